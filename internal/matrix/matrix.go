@@ -1,0 +1,113 @@
+// Package matrix names the axes of the benchmark, and turns a preset and a
+// selection into the cells and contenders to time.
+package matrix
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Path is what carries a reply, and so where its timing starts and stops.
+type Path string
+
+// The paths.
+const (
+	Encode Path = "encode" // handler's return to finished frame, in process
+	Stdio  Path = "stdio"  // request to the reply's last byte, undecoded
+	WS     Path = "ws"     // as Stdio
+	HTTP   Path = "http"   // as Stdio
+	Memory Path = "memory" // request until the caller holds a usable value
+)
+
+// InProcess reports whether the subject times the path itself.
+func (p Path) InProcess() bool { return p == Encode || p == Memory }
+
+// Transport returns the path on which the suite must pass for p to be timed.
+func (p Path) Transport() Path {
+	if p == Encode {
+		return Stdio
+	}
+	return p
+}
+
+// A Shape is a kind of payload.
+type Shape string
+
+// The generated shapes.
+const (
+	File       Shape = "file"
+	Terminal   Shape = "terminal"
+	List       Shape = "list"
+	Raw        Shape = "raw"
+	Blob       Shape = "blob"
+	Preencoded Shape = "preencoded"
+	Error      Shape = "error"
+	FailEarly  Shape = "fail-early"
+	FailLate   Shape = "fail-late"
+	Stamped    Shape = "stamped"
+	Sealed     Shape = "sealed"
+)
+
+// Names that stand in a contender's place without being one of the built-in
+// strategies or codecs.
+const (
+	Unchecked = "unchecked" // reference: no check at all
+	Floor     = "floor"     // reference: bytes encoded beforehand
+	NoCodec   = "none"      // the floor's codec
+	OwnCodec  = "own"       // an outside subject's codec
+)
+
+// Every value of each axis, in the order that reports use.
+var (
+	Strategies = []string{"gate", "persite", "single", "typed"}
+	Codecs     = []string{"std", "goccy", "sonic", "direct"}
+	Paths      = []Path{Encode, Stdio, WS, HTTP, Memory}
+	Shapes     = []Shape{File, Terminal, List, Raw, Blob, Preencoded, Error, FailEarly, FailLate, Stamped, Sealed}
+)
+
+// A Cell is one payload on one path. Contenders are compared within a cell.
+type Cell struct {
+	Path  Path  `json:"path"`
+	Shape Shape `json:"shape"`
+	Size  Size  `json:"size"`
+}
+
+func (c Cell) String() string {
+	return fmt.Sprintf("path=%s/shape=%s/size=%s", c.Path, c.Shape, c.Size)
+}
+
+// A Contender is a strategy under a codec, a reference, or an outside subject.
+type Contender struct {
+	Strategy string `json:"strategy"`
+	Codec    string `json:"codec"`
+}
+
+// String returns a name such as "gate/std", or an outside subject's own name.
+func (c Contender) String() string {
+	if c.Codec == OwnCodec || c.Codec == NoCodec {
+		return c.Strategy
+	}
+	return c.Strategy + "/" + c.Codec
+}
+
+// Name returns the benchmark name of a contender in a cell, without the
+// "Benchmark" prefix and the GOMAXPROCS suffix.
+func Name(cell Cell, c Contender) string {
+	return fmt.Sprintf("Respond/%s/codec=%s/strategy=%s", cell, c.Codec, c.Strategy)
+}
+
+// ParseName is the inverse of [Name].
+func ParseName(name string) (Cell, Contender, error) {
+	keys := []string{"Respond", "path=", "shape=", "size=", "codec=", "strategy="}
+	parts := strings.Split(name, "/")
+	ok := len(parts) == len(keys)
+	for i := 0; ok && i < len(keys); i++ {
+		parts[i], ok = strings.CutPrefix(parts[i], keys[i])
+	}
+	if !ok || parts[0] != "" {
+		return Cell{}, Contender{}, fmt.Errorf("%q is not the name of an acp-bench result", name)
+	}
+	// Recorded payloads come in sizes that a selection may not ask for.
+	size, err := parseSize(parts[3])
+	return Cell{Path(parts[1]), Shape(parts[2]), size}, Contender{Strategy: parts[5], Codec: parts[4]}, err
+}

@@ -1,0 +1,126 @@
+package matrix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Selection narrows or widens a preset. An empty axis keeps the preset's values.
+type Selection struct {
+	Strategies []string
+	Codecs     []string
+	Shapes     []Shape
+	Sizes      []Size
+	Paths      []Path
+}
+
+// A Preset is a ready choice of cells and contenders.
+type Preset struct {
+	Name   string
+	Rounds int
+	codecs []string
+	blocks []block // the last also serves paths that the preset does not name
+}
+
+// A block is a cross product of cells.
+type block struct {
+	paths  []Path
+	shapes []Shape
+	sizes  []Size
+}
+
+var (
+	commonShapes = []Shape{File, List, Raw}
+	fourSizes    = []Size{KB, 10 * KB, 100 * KB, MB}
+	endSizes     = []Size{KB, MB}
+
+	presets = []Preset{
+		{"quick", 10, Codecs, []block{
+			{[]Path{Encode}, commonShapes, fourSizes},
+			{[]Path{Stdio}, []Shape{File}, endSizes},
+		}},
+		{"ci", 10, []string{"std", "sonic"}, []block{
+			{[]Path{Encode}, commonShapes, endSizes},
+			{[]Path{Stdio}, []Shape{File}, []Size{MB}},
+		}},
+		{"full", 10, Codecs, []block{
+			{[]Path{Encode}, Shapes, append([]Size{MinSize}, fourSizes...)},
+			{[]Path{Stdio, WS, HTTP, Memory}, commonShapes, endSizes},
+		}},
+	}
+)
+
+// PresetNamed returns the preset quick, ci or full.
+func PresetNamed(name string) (Preset, error) {
+	var names []string
+	for _, p := range presets {
+		if strings.EqualFold(p.Name, name) {
+			return p, nil
+		}
+		names = append(names, p.Name)
+	}
+	return Preset{}, unknown("preset", name, names)
+}
+
+// Cells returns the cross product of the values that sel names and the
+// preset's values on the other axes.
+func (p Preset) Cells(sel Selection) []Cell {
+	var cells []Cell
+	for _, path := range Paths {
+		i := slices.IndexFunc(p.blocks, func(b block) bool { return slices.Contains(b.paths, path) })
+		if !slices.Contains(sel.Paths, path) && (len(sel.Paths) > 0 || i < 0) {
+			continue
+		}
+		if i < 0 {
+			i = len(p.blocks) - 1
+		}
+		for _, shape := range or(sel.Shapes, p.blocks[i].shapes) {
+			for _, size := range or(sel.Sizes, p.blocks[i].sizes) {
+				cells = append(cells, Cell{path, shape, size})
+			}
+		}
+	}
+	return cells
+}
+
+// Contenders returns the built-in strategy and codec pairs that sel and the
+// preset name, without references.
+func (p Preset) Contenders(sel Selection) []Contender {
+	var all []Contender
+	for _, codec := range or(sel.Codecs, p.codecs) {
+		for _, strategy := range or(sel.Strategies, Strategies) {
+			all = append(all, Contender{strategy, codec})
+		}
+	}
+	return all
+}
+
+func or[T any](chosen, fallback []T) []T {
+	if len(chosen) > 0 {
+		return chosen
+	}
+	return fallback
+}
+
+// Choose checks names against an axis's values. It returns those named, once
+// each and in the axis's order.
+func Choose[T ~string](axis string, names []string, values []T) ([]T, error) {
+	named := map[T]bool{}
+	for _, name := range names {
+		v := T(strings.ToLower(strings.TrimSpace(name)))
+		if !slices.Contains(values, v) {
+			return nil, unknown(axis, name, values)
+		}
+		named[v] = true
+	}
+	return slices.DeleteFunc(slices.Clone(values), func(v T) bool { return !named[v] }), nil
+}
+
+func unknown[T ~string](axis, name string, values []T) error {
+	list := make([]string, len(values))
+	for i, v := range values {
+		list[i] = string(v)
+	}
+	return fmt.Errorf("unknown %s %q; choose from %s", axis, name, strings.Join(list, ", "))
+}

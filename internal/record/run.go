@@ -1,0 +1,230 @@
+// Package record holds a run as it is stored on disk, and reads Go benchmark
+// output in the forms that people save it.
+package record
+
+import (
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// Format is the version of run.json that this program writes.
+const Format = 1
+
+// A Run is everything that one measurement found. Series live in bench.txt and
+// reference.txt; the rest is run.json.
+type Run struct {
+	Format  int       `json:"format"`
+	ID      string    `json:"id"` // a digest of the data
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Command []string  `json:"command"` // repeats the run, program name first
+	Preset  string    `json:"preset"`
+	Seed    uint64    `json:"seed"`
+	Rounds  int       `json:"rounds"`
+	Commit  Commit    `json:"commit"`
+	Shard   *Shard    `json:"shard,omitempty"`
+
+	Machine  Machine           `json:"machine"`
+	Go       string            `json:"go"`
+	Modules  map[string]string `json:"modules"`  // module path to version
+	Settings map[string]string `json:"settings"` // GOGC, GOMAXPROCS, sonic's API kind and the like
+	Sources  []Source          `json:"sources"`
+
+	Subjects []Subject   `json:"subjects"`
+	Suite    []Finding   `json:"suite"`
+	Excluded []Exclusion `json:"excluded,omitempty"`
+	Cold     []Cold      `json:"cold,omitempty"`
+	Seals    []Seal      `json:"seals,omitempty"`
+	Traffic  *Traffic    `json:"traffic,omitempty"`
+	Loads    []Load      `json:"loads,omitempty"`
+
+	Series   []Series  `json:"-"`
+	Profiles []Profile `json:"-"` // from the folder's profiles, if it has any
+	Warnings []string  `json:"-"` // what reading found amiss, such as data that does not match the id
+}
+
+// A Commit identifies the source that was timed. Hash is empty if unknown.
+type Commit struct {
+	Hash  string `json:"hash"`
+	Dirty bool   `json:"dirty,omitempty"`
+}
+
+// A Shard says which part of a larger run this is.
+type Shard struct {
+	Index int    `json:"index"` // from 1
+	Count int    `json:"count"`
+	Plan  string `json:"plan"` // a digest of the whole plan, equal in shards that belong together
+}
+
+// A Machine describes where a run was made.
+type Machine struct {
+	OS    string `json:"os"`
+	Arch  string `json:"arch"`
+	CPU   string `json:"cpu"`
+	Cores int    `json:"cores"`
+	Procs int    `json:"procs"` // GOMAXPROCS: the suffix of result names
+	// Pinned says whether contenders shared one CPU on the in-process paths.
+	Pinned bool `json:"pinned"`
+}
+
+// A Source is what a strategy costs to maintain, counted from its code.
+type Source struct {
+	Strategy string `json:"strategy"`
+	Lines    int    `json:"lines"` // not blank, comment or test
+	Sites    int    `json:"sites"` // places that check a value
+}
+
+// A Subject is a contender or reference that took part, as it introduced itself.
+type Subject struct {
+	matrix.Contender
+	Reference bool     `json:"reference,omitempty"` // timed, never ranked
+	Name      string   `json:"name"`
+	Version   string   `json:"version"`
+	Command   []string `json:"command,omitempty"` // outside subjects only
+}
+
+// A Status is the outcome of one case.
+type Status string
+
+// The statuses.
+const (
+	Pass Status = "pass"
+	Fail Status = "fail"
+	Skip Status = "skip"
+)
+
+// A Finding is one case of the suite, for one subject on one transport.
+type Finding struct {
+	Subject   string `json:"subject"` // a Contender's String
+	Transport string `json:"transport"`
+	Case      string `json:"case"`
+	Status    Status `json:"status"`
+	Required  bool   `json:"required"`
+	Detail    string `json:"detail"`
+	Why       string `json:"why,omitempty"` // for a guarantee, the question that it asks
+}
+
+// An Exclusion says why a contender has no numbers.
+type Exclusion struct {
+	matrix.Contender
+	Path   matrix.Path `json:"path,omitempty"` // empty for every path
+	Reason string      `json:"reason"`
+	// Failed is true for a fault, and false for something the subject does not offer.
+	Failed bool `json:"failed"`
+}
+
+// Cold is the first reply of a fresh process, before anything is compiled or
+// pooled. Its cell is the first of the run.
+type Cold struct {
+	matrix.Contender
+	Cell matrix.Cell `json:"cell"`
+	Ns   []float64   `json:"ns"` // one a round
+}
+
+// A Seal is what it cost a contender to seal a cell's payload once.
+type Seal struct {
+	matrix.Contender
+	Cell matrix.Cell `json:"cell"`
+	Ns   []float64   `json:"ns"` // one a round
+}
+
+// Traffic describes recorded traffic without holding any of its content.
+type Traffic struct {
+	Digest string   `json:"digest"`
+	Mix    []Weight `json:"mix"`
+}
+
+// A Weight is the share of replies that a timed payload stands for.
+type Weight struct {
+	Shape  matrix.Shape `json:"shape"`
+	Size   matrix.Size  `json:"size"`
+	Method string       `json:"method,omitempty"`
+	Share  float64      `json:"share"`
+}
+
+// A Load is how a contender fared with many requests in flight. Each slice
+// holds one figure a round.
+type Load struct {
+	matrix.Contender
+	Cell        matrix.Cell `json:"cell"`
+	Reference   bool        `json:"reference,omitempty"`
+	Concurrency int         `json:"concurrency"`
+	PerSecond   []float64   `json:"replies_per_second"` // with Concurrency requests always in flight
+	Rate        float64     `json:"scheduled_rate"`     // requests a second while latency was measured
+	P50Ns       []float64   `json:"p50_ns"`
+	P99Ns       []float64   `json:"p99_ns"`
+	// The latency of a 1 KB reply while 1 MB replies are in flight.
+	BehindP50Ns []float64 `json:"behind_p50_ns"`
+	BehindP99Ns []float64 `json:"behind_p99_ns"`
+	PeakBytes   []float64 `json:"peak_bytes,omitempty"` // resident; absent where the OS does not tell
+}
+
+// A Series is a contender's samples in a cell, one a round and in round order,
+// so that samples of one cell with the same index are paired.
+type Series struct {
+	matrix.Contender
+	Cell      matrix.Cell
+	Reference bool
+	Samples   []Sample
+}
+
+// A Sample is one round's result: a line of bench.txt.
+type Sample struct {
+	Iterations int
+	// Values holds the figures by unit. Only NsPerOp is always there: an
+	// outside subject does not count its allocations.
+	Values map[Unit]float64
+}
+
+// A Unit is a unit of the Go benchmark format.
+type Unit string
+
+// The units of a run, in the order of a result line.
+const (
+	NsPerOp     Unit = "ns/op"
+	MBPerSec    Unit = "MB/s"
+	CPUNsPerOp  Unit = "cpu-ns/op"
+	BytesPerOp  Unit = "B/op"
+	AllocsPerOp Unit = "allocs/op"
+)
+
+// Values returns the series' figures in one unit, or nil if a round lacks it.
+func (s Series) Values(u Unit) []float64 {
+	var values []float64
+	for _, sample := range s.Samples {
+		v, ok := sample.Values[u]
+		if !ok {
+			return nil
+		}
+		values = append(values, v)
+	}
+	return values
+}
+
+// A Profile is the digest of one contender's CPU profile in one cell.
+type Profile struct {
+	Name string `json:"name"` // as matrix.Name gives
+	// Stages divides CPU time among check, encode, frame, write, gc and other.
+	// The shares sum to 1.
+	Stages  map[string]float64 `json:"stages"`
+	Samples int                `json:"samples"`
+	Top     []Function         `json:"top"`
+	Flame   *Frame             `json:"flame,omitempty"`
+	Files   map[string]string  `json:"files"` // kind (cpu, allocs, mutex, block) to file name
+}
+
+// A Function is a share of a profile: Flat in its own code, Cum with its callees.
+type Function struct {
+	Name string  `json:"name"`
+	Flat float64 `json:"flat"`
+	Cum  float64 `json:"cum"`
+}
+
+// A Frame is a node of a flame graph.
+type Frame struct {
+	Name     string   `json:"name"`
+	Stage    string   `json:"stage,omitempty"`
+	Samples  int      `json:"samples"` // its own and its children's
+	Children []*Frame `json:"children,omitempty"`
+}
