@@ -1,0 +1,78 @@
+// Package peer is a bidirectional JSON-RPC 2.0 connection with one promise:
+// every request gets exactly one valid reply, with its id unchanged, and the
+// next request is still answered.
+//
+// How it finds out that a handler's result has no JSON form is up to its
+// [Strategy]; what carries the messages is up to its [Transport].
+package peer
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/acp-bench/acp-bench/codec"
+)
+
+// MaxFrame is the length of the longest message, in bytes.
+const MaxFrame = 64 << 20
+
+const (
+	maxHandlers     = 4096
+	maxRequestBytes = MaxFrame + 16<<20 // held by running handlers; one full frame leaves room for others
+	maxQueuedBytes  = 64 << 20          // notifications that await their turn
+	maxRefusalBytes = 1 << 20           // error replies that the reader has yet to get written
+	messageOverhead = 512               // counted on top of a message's length, so that tiny ones are bounded too
+
+	// maxSends bounds the messages being encoded or written at once. Without
+	// it, a reader that stops would leave an encoded reply for every handler.
+	maxSends = 4
+
+	stallTimeout = 30 * time.Second // the reader gives up after this long without progress
+	gracePeriod  = time.Second      // how long busy handlers get before a request is refused or they are cancelled
+)
+
+// cancelMethod is the notification by which a caller withdraws a request.
+const cancelMethod = "$/cancel_request"
+
+// A Handler answers a request, or acts on a notification.
+//
+// Requests are handled concurrently, notifications one at a time and in order.
+// A handler that calls the other side must pass on ctx, or a context derived
+// from it: that is how such a call avoids waiting for the handler that made it.
+//
+// An [*Error] is sent as it is, and any other error as [CodeInternal]. Neither
+// the result nor the error may change until the reply is sent or, on a
+// transport that carries values, for as long as the caller uses it.
+type Handler func(ctx context.Context, req *Request) (result any, err error)
+
+// Options configure a connection. The zero value is ready to use.
+type Options struct {
+	// Handler serves the other side. If nil, no method is found.
+	Handler Handler
+	// Strategy checks responses. If nil, they are encoded once and those bytes sent.
+	Strategy Strategy
+	// Codec encodes and decodes. If nil, it is [codec.Std].
+	Codec codec.Codec
+	// Stamp, if not nil, is added to the _meta of every successful result.
+	Stamp *Stamp
+	// Logger learns why a response was refused. If nil, it is [slog.Default].
+	Logger *slog.Logger
+}
+
+func (o *Options) codec() codec.Codec {
+	if o.Codec == nil {
+		return codec.Std()
+	}
+	return o.Codec
+}
+
+// log survives a log handler that panics, which must not cost a reply.
+func (o *Options) log(msg string, attrs ...slog.Attr) {
+	defer func() { _ = recover() }()
+	logger := o.Logger
+	if logger == nil {
+		logger = slog.Default()
+	}
+	logger.LogAttrs(context.Background(), slog.LevelError, msg, attrs...)
+}

@@ -1,0 +1,95 @@
+package peer
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+)
+
+var frameLimit = fmt.Sprintf("is longer than the frame limit of %d MiB", MaxFrame>>20)
+
+// Oversized returns the error for a frame longer than [MaxFrame]. It reads the
+// frame, in constant memory, only until it knows who is waiting on it; the
+// transport discards the rest.
+func Oversized(frame io.Reader) *FrameError {
+	return sniff(bufio.NewReaderSize(frame, 64<<10)).overLimit("the message " + frameLimit)
+}
+
+// An outline is what can be told of a frame that cannot be parsed.
+type outline struct {
+	id             ID
+	request, reply bool
+}
+
+func (o outline) call() ID {
+	if o.reply && !o.request {
+		return o.id
+	}
+	return ID{}
+}
+
+func (o outline) overLimit(text string) *FrameError {
+	err := &FrameError{Call: o.call(), Err: newError(CodeInvalidRequest, text)}
+	if err.Call.IsZero() {
+		err.Answer = o.id.orNull()
+	}
+	return err
+}
+
+// sniff follows only strings and brackets, to find the top level's members.
+func sniff(r io.ByteReader) outline {
+	const longest = 1 << 10 // of a name or id worth keeping
+	var (
+		o                 outline
+		depth             int
+		inString, escaped bool
+		inID              bool
+		token             []byte // the top level's text since its last punctuation
+	)
+	for o.id.IsZero() || !o.request && !o.reply {
+		c, err := r.ReadByte()
+		if err != nil {
+			break
+		}
+		switch {
+		case escaped:
+			escaped = false
+		case inString:
+			escaped, inString = c == '\\', c != '"'
+		case c == ' ' || c == '\t' || c == '\r' || c == '\n':
+		case depth == 0 && c != '{':
+			return o
+		case c == '"':
+			inString = true
+		case c == '{' || c == '[':
+			depth++
+			continue
+		case depth > 1:
+			if c == '}' || c == ']' {
+				depth--
+			}
+			continue
+		case c == ':':
+			name := string(bytes.TrimSpace(token))
+			o.request = o.request || name == `"method"`
+			o.reply = o.reply || name == `"result"` || name == `"error"`
+			inID, token = name == `"id"`, token[:0]
+			continue
+		case c == ',' || c == '}':
+			if inID && len(token) < longest && jsonscan.Check(token) == nil {
+				o.id = parseID(bytes.TrimSpace(token))
+			}
+			if inID, token = false, token[:0]; c == '}' {
+				return o
+			}
+			continue
+		}
+		if depth == 1 && len(token) < longest {
+			token = append(token, c)
+		}
+	}
+	return o
+}

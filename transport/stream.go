@@ -1,0 +1,109 @@
+// Package transport carries a peer's messages: as newline-delimited JSON on any
+// stream, or as values in memory. WebSocket and HTTP are in the package remote.
+package transport
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// Stream returns a transport of newline-delimited JSON. It accepts CRLF, blank
+// lines, a byte-order mark and a last line with no ending. Closing it closes r
+// and w if they are Closers.
+func Stream(r io.Reader, w io.Writer) peer.Transport {
+	return &stream{
+		in:  bufio.NewReaderSize(r, 64<<10),
+		out: w,
+		close: sync.OnceValue(func() error {
+			errW := closeIfCloser(w)
+			if errR := closeIfCloser(r); !alreadyClosed(errR) { // r and w may be one socket
+				return errors.Join(errW, errR)
+			}
+			return errW
+		}),
+	}
+}
+
+type stream struct {
+	in    *bufio.Reader
+	rest  *line // of an oversized frame, still to be discarded
+	out   io.Writer
+	close func() error
+}
+
+func (s *stream) CarriesValues() bool { return false }
+func (s *stream) Close() error        { return s.close() }
+
+func (s *stream) Write(m *peer.Message) error {
+	_, err := s.out.Write(append(m.Frame, '\n'))
+	return err
+}
+
+func (s *stream) Read() (*peer.Message, error) {
+	if s.rest != nil {
+		if _, err := io.Copy(io.Discard, s.rest); err != nil {
+			return nil, err
+		}
+		s.rest = nil
+	}
+	for {
+		frame, err := s.readLine()
+		if err != nil {
+			return nil, err
+		}
+		if frame = bytes.TrimPrefix(frame, []byte("\uFEFF")); len(bytes.TrimLeft(frame, " \t\r")) > 0 {
+			return &peer.Message{Frame: frame}, nil
+		}
+	}
+}
+
+// readLine returns the next line, without its ending, in a slice of its own.
+func (s *stream) readLine() ([]byte, error) {
+	var head chunks
+	defer head.release()
+	for {
+		last, err := s.in.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if err != nil && !more && (err != io.EOF || head.len+len(last) == 0) { //nolint:errorlint // as io.Reader specifies
+			return nil, err
+		}
+		if more {
+			head.add(last)
+			if head.len <= peer.MaxFrame+len("\r") {
+				continue
+			}
+			s.rest = &line{in: s.in}
+			return nil, peer.Oversized(io.MultiReader(head.reader(), s.rest))
+		}
+		frame := bytes.TrimSuffix(head.join(bytes.TrimSuffix(last, []byte("\n"))), []byte("\r"))
+		if len(frame) > peer.MaxFrame {
+			return nil, peer.Oversized(bytes.NewReader(frame))
+		}
+		return frame, nil
+	}
+}
+
+// A line reads up to the next line ending, and consumes that too.
+type line struct {
+	in    *bufio.Reader
+	ended bool
+}
+
+func (l *line) Read(p []byte) (int, error) {
+	if l.ended {
+		return 0, io.EOF
+	}
+	if _, err := l.in.Peek(1); err != nil {
+		return 0, err
+	}
+	ready, _ := l.in.Peek(min(len(p), l.in.Buffered()))
+	if i := bytes.IndexByte(ready, '\n'); i >= 0 {
+		ready, l.ended = ready[:i+1], true
+	}
+	return l.in.Discard(copy(p, ready))
+}
