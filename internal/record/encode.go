@@ -1,0 +1,118 @@
+package record
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// Package is the pkg line of a run, as "go test -bench" gives for the same cells.
+const Package = "github.com/acp-bench/acp-bench/bench"
+
+// lineUnits is the order of a result line: go test's own, then ours.
+var lineUnits = []Unit{NsPerOp, MBPerSec, BytesPerOp, AllocsPerOp, CPUNsPerOp}
+
+// Units returns the sample's units in the order of a result line.
+func (s Sample) Units() []Unit {
+	units := slices.Clone(lineUnits)
+	for _, u := range slices.Sorted(maps.Keys(s.Values)) {
+		if !slices.Contains(units, u) {
+			units = append(units, u)
+		}
+	}
+	return slices.DeleteFunc(units, func(u Unit) bool { _, ok := s.Values[u]; return !ok })
+}
+
+// encode sets the run's Format and ID, and returns its files by name.
+func encode(run *Run) (map[string][]byte, error) {
+	bench, err := benchText(run, false)
+	if err != nil {
+		return nil, err
+	}
+	reference, err := benchText(run, true)
+	if err != nil {
+		return nil, err
+	}
+	run.Format = Format
+	meta, err := json.Marshal(run)
+	if err != nil {
+		return nil, err
+	}
+	if run.ID, err = digest(meta, bench, reference); err != nil {
+		return nil, err
+	}
+	meta, err = json.MarshalIndent(run, "", "  ")
+	return map[string][]byte{RunFile: append(meta, '\n'), BenchFile: bench, ReferenceFile: reference}, err
+}
+
+// benchText writes the references, or the other series, in the Go benchmark
+// format. Figures keep every digit, so a run reads back exactly as it was.
+func benchText(run *Run, references bool) ([]byte, error) {
+	var b bytes.Buffer
+	m := run.Machine
+	for _, line := range [][2]string{{"goos", m.OS}, {"goarch", m.Arch}, {"pkg", Package}, {"cpu", m.CPU}} {
+		if value := strings.Join(strings.Fields(line[1]), " "); value != "" {
+			fmt.Fprintf(&b, "%s: %s\n", line[0], value)
+		}
+	}
+	for _, series := range run.Series {
+		if series.Reference != references {
+			continue
+		}
+		name := matrix.Name(series.Cell, series.Contender)
+		if _, _, err := matrix.ParseName(name); err != nil || len(strings.Fields(name)) != 1 {
+			return nil, fmt.Errorf("%q cannot be the name of a benchmark", name)
+		}
+		for _, sample := range series.Samples {
+			fmt.Fprintf(&b, "Benchmark%s%s\t%8d", name, m.suffix(), sample.Iterations)
+			for _, unit := range sample.Units() {
+				v := sample.Values[unit]
+				if math.IsNaN(v) || math.IsInf(v, 0) {
+					return nil, fmt.Errorf("%s measured %v %s", name, v, unit)
+				}
+				fmt.Fprintf(&b, "\t%10s %s", strconv.FormatFloat(v, 'f', -1, 64), unit)
+			}
+			b.WriteByte('\n')
+		}
+	}
+	return b.Bytes(), nil
+}
+
+// suffix ends every result name. Unlike go test we write "-1" too, so that a
+// subject called sdk-2 is never mistaken for sdk on two CPUs.
+func (m Machine) suffix() string { return "-" + strconv.Itoa(max(1, m.Procs)) }
+
+// digest returns the id of a run's files. It covers what they say and not how:
+// line endings, JSON layout and the id itself are left out. It works from the
+// files, not from [Run], so that old ids stay good when Run gains a field.
+func digest(meta, bench, reference []byte) (string, error) {
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(meta))
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil {
+		return "", err
+	}
+	delete(fields, "id")
+	canonical, err := json.Marshal(fields) // sorts keys
+	if err != nil {
+		return "", err
+	}
+	parts := []string{string(canonical)}
+	for _, text := range [][]byte{bench, reference} {
+		parts = append(parts, strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")))
+	}
+	return shortHash(parts), nil
+}
+
+func shortHash(parts []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return fmt.Sprintf("%x", sum[:8])
+}

@@ -1,0 +1,201 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// Merge joins all the shards of one run, given in any order. A lone run that is
+// not a shard is returned as it is.
+func Merge(runs []*Run) (*Run, error) {
+	if len(runs) == 1 && runs[0].Shard == nil {
+		return runs[0], nil
+	}
+	shards, err := inOrder(runs)
+	if err != nil {
+		return nil, err
+	}
+
+	whole := *shards[0]
+	whole.Shard, whole.Command = nil, withoutShard(whole.Command)
+	whole.Subjects, whole.Suite, whole.Excluded, whole.Cold, whole.Seals = nil, nil, nil, nil, nil
+	whole.Loads, whole.Series, whole.Profiles, whole.Warnings = nil, nil, nil, nil
+	whole.Seconds = 0
+	var ids []string
+	for _, shard := range shards {
+		ids = append(ids, shard.ID)
+		whole.add(shard)
+	}
+	whole.ID = shortHash(ids)
+
+	// A contender that failed on any machine has no numbers from the others.
+	whole.Series = slices.DeleteFunc(whole.Series, func(s Series) bool { return whole.failed(s.Contender, s.Cell) })
+	whole.Seals = slices.DeleteFunc(whole.Seals, func(s Seal) bool { return whole.failed(s.Contender, s.Cell) })
+	whole.Loads = slices.DeleteFunc(whole.Loads, func(l Load) bool { return whole.failed(l.Contender, l.Cell) })
+	whole.Cold = slices.DeleteFunc(whole.Cold, func(c Cold) bool { return whole.failed(c.Contender, c.Cell) })
+
+	for _, shard := range shards[1:] {
+		if a, b := shards[0].Machine.describe(), shard.Machine.describe(); a != b {
+			whole.warn("shard 1 ran on %s and shard %d on %s: compare contenders within a cell, not times across cells",
+				a, shard.Shard.Index, b)
+		}
+	}
+	return &whole, nil
+}
+
+// inOrder sorts runs by shard, having checked that they are one whole set.
+func inOrder(runs []*Run) ([]*Run, error) {
+	if len(runs) == 0 {
+		return nil, errors.New("there are no runs to join")
+	}
+	for _, run := range runs {
+		if run.Shard == nil {
+			return nil, fmt.Errorf("run %s is not a shard; name one run, or all the shards of one", run.ID)
+		}
+		if s := run.Shard; s.Index < 1 || s.Index > s.Count {
+			return nil, fmt.Errorf("run %s is damaged: it claims to be shard %d/%d", run.ID, s.Index, s.Count)
+		}
+	}
+	shards := slices.SortedStableFunc(slices.Values(runs), func(a, b *Run) int {
+		return cmp.Compare(a.Shard.Index, b.Shard.Index)
+	})
+	first := shards[0]
+	for i, shard := range shards[1:] {
+		if what := mismatch(first, shard); what != "" {
+			return nil, fmt.Errorf("shards %s and %s are not of one run: %s; make every shard with the same build and flags",
+				first.Shard, shard.Shard, what)
+		}
+		if shard.Shard.Index == shards[i].Shard.Index {
+			return nil, fmt.Errorf("shard %s is given twice; name each shard once", shard.Shard)
+		}
+	}
+	if len(shards) < first.Shard.Count {
+		return nil, missing(shards)
+	}
+	owner := map[matrix.Cell]*Shard{}
+	for _, shard := range shards {
+		for _, s := range shard.Series {
+			if other, ok := owner[s.Cell]; ok && other != shard.Shard {
+				return nil, fmt.Errorf("shards %s and %s are not of one run: both timed %s", other, shard.Shard, s.Cell)
+			}
+			owner[s.Cell] = shard.Shard
+		}
+	}
+	return shards, nil
+}
+
+func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+func missing(shards []*Run) error {
+	const listed = 10
+	count := shards[0].Shard.Count
+	var absent []string
+	for index := 1; index <= count && len(absent) <= listed; index++ {
+		if !slices.ContainsFunc(shards, func(r *Run) bool { return r.Shard.Index == index }) {
+			absent = append(absent, fmt.Sprintf("%d/%d", index, count))
+		}
+	}
+	if len(absent) > listed {
+		absent[listed] = "..."
+	}
+	return fmt.Errorf("missing shard %s; name all %d shards together", strings.Join(absent, ", "), count)
+}
+
+// mismatch says how two shards differ in what they must share, or returns "".
+func mismatch(a, b *Run) string {
+	facts := func(r *Run) [][2]string {
+		commit := r.Commit.Hash
+		if r.Commit.Dirty {
+			commit += " with changes"
+		}
+		return [][2]string{
+			{"shard counts", strconv.Itoa(r.Shard.Count)},
+			{"commits", commit},
+			{"presets", r.Preset},
+			{"seeds", strconv.FormatUint(r.Seed, 10)},
+			{"rounds", strconv.Itoa(r.Rounds)},
+			{"Go versions", r.Go},
+			{"plans", r.Shard.Plan},
+		}
+	}
+	theirs := facts(b)
+	for i, ours := range facts(a) {
+		if ours != theirs[i] {
+			return fmt.Sprintf("their %s differ (%q and %q)", ours[0], ours[1], theirs[i][1])
+		}
+	}
+	if !maps.Equal(a.Modules, b.Modules) {
+		return "their module versions differ"
+	}
+	return ""
+}
+
+// add takes in one shard. Of what every shard repeats, the first copy is kept,
+// except that a failed case replaces any other outcome.
+func (r *Run) add(shard *Run) {
+	if shard.Started.Before(r.Started) {
+		r.Started = shard.Started
+	}
+	r.Seconds += shard.Seconds
+	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
+	r.Subjects = union(r.Subjects, shard.Subjects, func(s Subject) matrix.Contender { return s.Contender })
+	r.Cold = union(r.Cold, shard.Cold, func(c Cold) matrix.Contender { return c.Contender })
+	r.Excluded = union(r.Excluded, shard.Excluded, func(e Exclusion) Exclusion { return e })
+	r.Seals = append(r.Seals, shard.Seals...)
+	r.Loads = append(r.Loads, shard.Loads...)
+	r.Series = append(r.Series, shard.Series...)
+	r.Profiles = append(r.Profiles, shard.Profiles...)
+	r.Warnings = append(r.Warnings, shard.Warnings...)
+
+	key := func(f Finding) [3]string { return [3]string{f.Subject, f.Transport, f.Case} }
+	r.Suite = union(r.Suite, shard.Suite, key)
+	for _, f := range shard.Suite {
+		if f.Status == Fail {
+			r.Suite[slices.IndexFunc(r.Suite, func(g Finding) bool { return key(g) == key(f) })] = f
+		}
+	}
+}
+
+// union appends to have the elements of more whose keys are new.
+func union[T any, K comparable](have, more []T, key func(T) K) []T {
+	seen := map[K]bool{}
+	for _, v := range have {
+		seen[key(v)] = true
+	}
+	for _, v := range more {
+		if !seen[key(v)] {
+			have = append(have, v)
+		}
+	}
+	return have
+}
+
+func (r *Run) failed(c matrix.Contender, cell matrix.Cell) bool {
+	return slices.ContainsFunc(r.Excluded, func(e Exclusion) bool {
+		return e.Failed && e.Contender == c && (e.Path == "" || e.Path == cell.Path)
+	})
+}
+
+func (m Machine) describe() string {
+	return fmt.Sprintf("%s (%s/%s, %d cores)", m.CPU, m.OS, m.Arch, m.Cores)
+}
+
+// withoutShard returns the command that makes the whole run in one piece.
+func withoutShard(command []string) []string {
+	var whole []string
+	for i := 0; i < len(command); i++ {
+		if command[i] == "--shard" {
+			i++
+		} else if !strings.HasPrefix(command[i], "--shard=") {
+			whole = append(whole, command[i])
+		}
+	}
+	return whole
+}
