@@ -81,7 +81,7 @@ func (x *exchange) prepare(failure error) (_ Outgoing, err error) {
 	if failure != nil {
 		x.Result, x.Error = nil, x.opts.toError(x.ID, failure)
 	} else if x.opts.Stamp != nil {
-		if x.Result, err = x.opts.Stamp.apply(c, x.Result); err != nil {
+		if x.Result, err = x.opts.Stamp.Apply(c, x.Result); err != nil {
 			return Outgoing{}, err
 		}
 	}

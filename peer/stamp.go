@@ -28,8 +28,8 @@ type Stamp struct {
 	Value any
 }
 
-// apply returns result unchanged along with any error.
-func (s *Stamp) apply(c codec.Codec, result any) (any, error) {
+// Apply returns result with the stamp, or unchanged along with an error.
+func (s *Stamp) Apply(c codec.Codec, result any) (any, error) {
 	if object, ok := result.(map[string]any); ok && object != nil {
 		if meta := s.addTo(object[metaName]); meta != nil {
 			object = maps.Clone(object)
