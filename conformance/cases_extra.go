@@ -1,0 +1,110 @@
+package conformance
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// guarantees are where designs that all keep the promise still differ. Any
+// answer to the question will do, but a valid reply must come.
+var guarantees = []*testCase{
+	{
+		Name: "extra/hook-flaky",
+		Why:  "Is a hook that succeeds once, then fails, answered without the last resort?",
+		Handler: countedHook(func(calls int32) ([]byte, error) {
+			if calls > 1 {
+				return nil, errors.New("it worked the first time")
+			}
+			return []byte(`{"ok":true}`), nil
+		}),
+		Want: either(result(`{"ok":true}`), refused),
+	},
+	{
+		Name:    "extra/hook-once",
+		Why:     "Is a hook with side effects run only once?",
+		Handler: countedHook(func(calls int32) ([]byte, error) { return fmt.Appendf(nil, `{"calls":%d}`, calls), nil }),
+		Want:    result(`{"calls":1}`),
+	},
+	{
+		Name:  "extra/changed-after-check",
+		Why:   "If the value changes between check and send, is what was checked what is sent?",
+		Stage: changedAfterCheck,
+	},
+	{
+		Name:  "extra/private-copy",
+		Why:   "Over memory, can the receiver write to the result without touching the handler's?",
+		Stage: privateCopy,
+	},
+	{
+		Name:    "extra/separators",
+		Why:     "Is U+2028 escaped, for readers that split lines on it?",
+		Handler: returns(fileWith(object{"text": "one\u2028two"})),
+		Want: want{
+			text: `a result with U+2028 written as \u2028`,
+			accepts: func(r *reply) bool {
+				return bytes.Contains(r.result, []byte(`\u2028`)) && !bytes.ContainsRune(r.frame, '\u2028')
+			},
+		},
+	},
+}
+
+// notGuaranteed is a staged guarantee's answer of no. Any other error from one
+// is a breach of the promise.
+type notGuaranteed string
+
+func (n notGuaranteed) Error() string { return string(n) }
+
+// countedHook returns a new value for each request, whose hook is told how often it has run.
+func countedHook(encode func(calls int32) ([]byte, error)) func() (any, error) {
+	return func() (any, error) {
+		var calls atomic.Int32
+		return hooked{func() ([]byte, error) { return encode(calls.Add(1)) }}, nil
+	}
+}
+
+func changedAfterCheck(s stage) error {
+	value, strategy := object{"state": "checked"}, s.opts.Strategy
+	s = s.serving(returns(value))
+	s.opts.Strategy = strategyFunc(func(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
+		defer func() { value["state"] = "changed" }()
+		if strategy == nil {
+			return r.Encode(c)
+		}
+		return strategy.Prepare(c, r)
+	})
+	var sent *reply
+	if err := s.expect(onPipes(), 1, want{accepts: func(r *reply) bool { sent = r; return true }}); err != nil {
+		return err
+	}
+	if !sameJSON(sent.result, []byte(`{"state":"checked"}`)) {
+		return notGuaranteed("the change was sent: " + show(sent.frame))
+	}
+	return nil
+}
+
+func privateCopy(s stage) error {
+	kept, l := fileWith(object{"owner": "handler"}), inMemory()
+	server := connect(l.server, s.serving(returns(kept)).opts)
+	defer server.Close()
+	client := peer.New(l.client, s.opts)
+	defer client.Close()
+
+	var received acp.ReadTextFileResponse
+	if err := client.Call(s.ctx, "staged", nil, &received); err != nil {
+		return err
+	}
+	if !sameJSON(mustEncode(received), mustEncode(kept)) {
+		return fmt.Errorf("the result %s in place of %s", show(mustEncode(received)), mustEncode(kept))
+	}
+	received.Meta["owner"] = "receiver"
+	if kept.Meta["owner"] != "handler" {
+		return notGuaranteed("the receiver's write reached the handler's _meta")
+	}
+	return nil
+}

@@ -1,0 +1,241 @@
+package conformance
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport"
+)
+
+// stagedCases are those that cannot be seen from outside, so the subject acts
+// them out and reports what it saw.
+var stagedCases = []*testCase{
+	{
+		Name:  "error/printed-once",
+		Why:   "an error's text may be costly or change, and the log must agree with the reply",
+		Stage: errorPrintedOnce,
+	},
+	{
+		Name:  "send/fails",
+		Why:   "a dead transport is not a bad result: nobody is left to tell, but its owner must know",
+		Stage: sendFails,
+	},
+	{
+		Name:  "send/aliasing",
+		Why:   "a buffer that is pooled too soon sends one caller another's reply",
+		Stage: sendAliasing,
+	},
+	{
+		Name:  "stamp/shared",
+		Why:   "writing to a result that many requests share is a data race",
+		Stage: stampShared,
+	},
+	{
+		Name:  "stamp/retained",
+		Why:   "a handler may keep what it returns, and a stamp left there leaks into later replies",
+		Stage: stampRetained,
+	},
+	{
+		Name:  "stamp/odd-meta",
+		Why:   "an untyped _meta need not be a map, and a stamp is not worth a reply",
+		Stage: stampOddMeta,
+	},
+	{
+		Name:  "stamp/opaque",
+		Why:   "a stamp that is added after the check goes unchecked",
+		Stage: stampOpaque,
+	},
+	{
+		Name:  "log/unencodable",
+		Why:   "a log encodes messages too, and turning it on must not cost a reply",
+		Stage: logUnencodable,
+	},
+	{
+		Name:  "dispatch/guard",
+		Why:   "if the code that waits for a reply dies, its caller waits forever",
+		Stage: dispatchGuard,
+	},
+}
+
+type countedError struct{ calls atomic.Int32 }
+
+func (e *countedError) Error() string { return fmt.Sprintf("failure number %d", e.calls.Add(1)) }
+
+func errorPrintedOnce(s stage) error {
+	for _, newLine := range lines {
+		var (
+			cause countedError
+			log   bytes.Buffer
+		)
+		s = s.serving(failsWith(&cause))
+		s.opts.Logger = slog.New(slog.NewTextHandler(&log, nil))
+		err := s.expect(newLine(), 1, failure(peer.CodeInternal, `{"details":"failure number 1"}`))
+		switch n := cause.calls.Load(); {
+		case n != 1:
+			return fmt.Errorf("the error's text was taken %d times", n)
+		case err != nil:
+			return err
+		case !strings.Contains(log.String(), "failure number 1"):
+			return fmt.Errorf("a log without the cause: %q", log.String())
+		}
+	}
+	return nil
+}
+
+func sendFails(s stage) error {
+	var (
+		errUnplugged = errors.New("unplugged")
+		replies      atomic.Int32
+		called       = make(chan struct{})
+		l            = inMemory()
+	)
+	ctx, giveUp := context.WithCancel(s.ctx)
+	defer giveUp()
+	server := connect(asBytes{tapped{l.server, func(m *peer.Message) error {
+		if m.Method == "pending" {
+			close(called)
+			return nil
+		}
+		if m.Method == "" && replies.Add(1) > 1 {
+			giveUp()
+		}
+		return errUnplugged
+	}}}, s.serving(returns(object{"ok": true})).opts)
+	defer server.Close()
+
+	go func() {
+		select {
+		case <-called:
+			_ = l.client.Write(&peer.Message{ID: peer.IntID(1), Method: "staged"}) // if lost, so is the case
+		case <-server.Done():
+		}
+	}()
+	pending := server.Call(ctx, "pending", nil, nil)
+	if ctx.Err() == nil {
+		select {
+		case <-server.Done():
+		case <-ctx.Done():
+		}
+	}
+	_ = server.Close()
+	switch ended := server.Wait(); {
+	case replies.Load() != 1:
+		return fmt.Errorf("%d attempts to reply on a transport that failed at the first", replies.Load())
+	case !errors.Is(ended, errUnplugged):
+		return fmt.Errorf("the connection's owner was told %q, not the transport's own error", fmt.Sprint(ended))
+	case !errors.Is(pending, peer.ErrClosed):
+		return fmt.Errorf("a pending call ended with %q, not with the connection", fmt.Sprint(pending))
+	}
+	return nil
+}
+
+// asBytes has a peer encode for a transport that does not need it.
+type asBytes struct{ peer.Transport }
+
+func (asBytes) CarriesValues() bool { return false }
+
+// sendAliasing makes further replies while each one is still held. It makes them
+// on the same goroutine, to which a pool hands back what it was last given.
+func sendAliasing(s stage) error {
+	const depth = 16
+	var respond func(t peer.Transport, n int) error
+	respond = func(t peer.Transport, n int) error {
+		if n == depth {
+			return nil
+		}
+		value := object{"text": strings.Repeat(string(rune('a'+n)), 100)}
+		hold := func(m *peer.Message) error {
+			if err := respond(t, n+1); err != nil {
+				return err
+			}
+			r, err := parseReply(s.frameOf(m))
+			if err != nil || !sameJSON(r.result, mustEncode(value)) {
+				return fmt.Errorf("while the transport held it, reply %d became %s", n, show(r.frame))
+			}
+			return nil
+		}
+		if !t.CarriesValues() {
+			return s.opts.Respond(tapped{t, hold}, peer.IntID(int64(n)), value, nil)
+		}
+		var kept *peer.Message // the receiver's, even after Write returns
+		keep := func(m *peer.Message) error { kept = m; return nil }
+		if err := s.opts.Respond(tapped{t, keep}, peer.IntID(int64(n)), value, nil); err != nil {
+			return err
+		}
+		return hold(kept)
+	}
+	values := inMemory().server
+	if err := respond(asBytes{values}, 0); err != nil {
+		return err
+	}
+	return respond(values, 0)
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func logUnencodable(s stage) error {
+	// A strategy would keep these values from the log, so none is used.
+	unchecked := strategyFunc(func(_ codec.Codec, r *peer.Response) (peer.Outgoing, error) { return r.Value(), nil })
+	anyReply := want{text: "a reply", accepts: func(*reply) bool { return true }}
+	for _, value := range []object{{"value": opaque}, cycle()} {
+		var log bytes.Buffer
+		s, l := s.serving(returns(value)), inMemory()
+		s.opts.Strategy, l.server = unchecked, logged(l.server, &log)
+		if err := s.expect(l, 1, anyReply); err != nil {
+			return err
+		}
+		var record struct{ Description string }
+		_, last, _ := bytes.Cut(log.Bytes(), []byte("\n"))
+		if json.Unmarshal(last, &record) != nil || record.Description == "" {
+			return fmt.Errorf("a log that does not describe the reply: %s", show(log.Bytes()))
+		}
+	}
+
+	for _, broken := range []writerFunc{
+		func([]byte) (int, error) { return 0, io.ErrShortWrite },
+		func([]byte) (int, error) { panic("the log is broken") },
+	} {
+		for _, newLine := range lines {
+			l := newLine()
+			l.server = logged(l.server, broken)
+			if err := s.serving(returns(object{"ok": true})).expect(l, 2, result(`{"ok":true}`)); err != nil {
+				return fmt.Errorf("with a broken log: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+func dispatchGuard(s stage) error {
+	d := &transport.Dispatcher{
+		Server:   s.serving(nil).opts,
+		Listener: func(context.Context, *peer.Request) (any, error) { panic("the listener is broken") },
+	}
+	d.Server.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
+		err := req.Conn().Notify(ctx, "progress", nil)
+		if req.Method == "wait" {
+			<-ctx.Done()
+		}
+		return object{}, err
+	}
+	for _, method := range []string{"return", "wait"} {
+		if dispatch(d, s.ctx, method, nil, nil) == nil {
+			return errors.New("an exchange that succeeded although its listener panicked")
+		}
+	}
+	if err := dispatch(d, s.ctx, "ping", nil, nil); err != nil {
+		return fmt.Errorf("the next exchange failed: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package conformance
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+)
+
+// A script is what the driver sends for one case. The requests of a round go
+// out without waiting, and the next round follows once all are answered.
+type script [][]request
+
+// A request is one frame to send, and what should come of it.
+type request struct {
+	method string
+	params []byte // {} if nil
+	id     string // as JSON; the session picks one if it is empty
+	// frame, if set, makes what is sent from the well-formed request.
+	frame func(id string, wellFormed []byte) []byte
+
+	want want
+	// silent says that no reply is due. Then want recognises one that comes anyway.
+	silent bool
+	// mayBeNull lets the reply have a null id, in place of the one sent.
+	mayBeNull bool
+	// status is an HTTP status that may stand for the reply.
+	status []int
+}
+
+func (r request) encode(id string) []byte {
+	params := r.params
+	if params == nil {
+		params = []byte("{}")
+	}
+	head := `{"jsonrpc":"2.0","id":` + id + `,"method":"` + r.method + `","params":`
+	frame := bytes.Join([][]byte{[]byte(head), params, []byte("}")}, nil)
+	if r.frame != nil {
+		return r.frame(id, frame)
+	}
+	return frame
+}
+
+// verbatim is a request's frame when that is a fixed text.
+func verbatim(text string) func(string, []byte) []byte {
+	return func(string, []byte) []byte { return []byte(text) }
+}
+
+// probe follows every case, to show that the next request is still answered.
+var probe = request{
+	method: contract.MethodHello,
+	want:   want{text: "a result for the next request", accepts: anyResult.accepts},
+}
+
+var held = want{
+	text: "a report that it holds",
+	accepts: func(r *reply) bool {
+		var got report
+		return json.Unmarshal(r.result, &got) == nil && got.Held
+	},
+}
+
+// request asks a subject to act out c.
+func (c *testCase) request() request {
+	r := request{method: contract.MethodCase, params: mustEncode(contract.Case{Name: c.Name}), want: c.Want}
+	if c.Stage != nil {
+		r.want = held
+	}
+	return r
+}
+
+func (c *testCase) script(passed []*testCase) script {
+	switch {
+	case c.Script != nil:
+		return append(slices.Clip(c.Script(passed)), []request{probe})
+	case c.isActed():
+		return script{{c.request()}, {probe}}
+	}
+	return script{{probe}}
+}

@@ -1,0 +1,202 @@
+package conformance
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport"
+)
+
+// What staged cases examine besides a strategy and a codec. The suite's own
+// tests put broken ones in their place, to show that each case can fail.
+var (
+	connect  = peer.New
+	dispatch = (*transport.Dispatcher).Call
+	logged   = transport.Logged
+)
+
+// A stage is where a subject acts out a case. It sets no time limit: the driver
+// does, and ends the process.
+type stage struct {
+	ctx  context.Context
+	opts peer.Options
+}
+
+// A line is the two ends of a transport.
+type line struct{ client, server peer.Transport }
+
+func inMemory() line {
+	client, server := transport.Memory()
+	return line{client, server}
+}
+
+func onPipes() line {
+	requests, toServer := io.Pipe()
+	replies, toClient := io.Pipe()
+	return line{transport.Stream(replies, toServer), transport.Stream(requests, toClient)}
+}
+
+// lines are the two kinds of transport: of bytes, and of values.
+var lines = []func() line{onPipes, inMemory}
+
+// serving returns s with a handler for every method, and no log: whatever goes
+// wrong on a stage is meant to.
+func (s stage) serving(handler func() (any, error)) stage {
+	s.opts.Handler = func(context.Context, *peer.Request) (any, error) { return handler() }
+	s.opts.Logger = slog.New(slog.DiscardHandler)
+	return s
+}
+
+// expect sends n requests at once, and checks that each gets one reply, as wanted.
+func (s stage) expect(l line, n int, w want) error {
+	requests := make([]json.RawMessage, n)
+	unanswered := map[string]bool{}
+	for i := range requests {
+		id := fmt.Sprint(i + 1)
+		requests[i], unanswered[id] = request{method: "staged"}.encode(id), true
+	}
+	frames, err := s.play(l, requests)
+	if err != nil {
+		return err
+	}
+	for _, frame := range frames {
+		r, err := parseReply(frame)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%w: %s", err, show(frame))
+		case !unanswered[r.id]:
+			return fmt.Errorf("a reply that no request was waiting for: %s", show(frame))
+		case !w.accepts(r):
+			return fmt.Errorf("%s in place of %s", show(frame), w.text)
+		}
+		delete(unanswered, r.id)
+	}
+	if len(unanswered) > 0 {
+		return fmt.Errorf("no reply to %d of %d requests", len(unanswered), n)
+	}
+	return nil
+}
+
+// expectOnBoth is expect for one request, on each kind of transport.
+func (s stage) expectOnBoth(w want) error {
+	for _, newLine := range lines {
+		if err := s.expect(newLine(), 1, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// play sends rounds of requests to a server on l, and returns every frame that
+// it writes before it has run out of input and closed the connection.
+func (s stage) play(l line, rounds ...[]json.RawMessage) ([][]byte, error) {
+	input := &finite{Transport: l.server}
+	for _, round := range rounds {
+		input.left += len(round)
+	}
+	server := connect(input, s.opts)
+	defer server.Close()
+	defer context.AfterFunc(s.ctx, func() { _ = server.Close() })()
+
+	var frames [][]byte
+	receive := func() bool {
+		m, err := l.client.Read()
+		if err == nil {
+			frames = append(frames, s.frameOf(m))
+		}
+		return err == nil
+	}
+	due := 0
+	for _, round := range rounds {
+		for _, frame := range round {
+			m := &peer.Message{Frame: frame}
+			if err := m.Parse(); err != nil {
+				return nil, err
+			}
+			if !m.ID.IsZero() {
+				due++
+			}
+			if l.client.CarriesValues() {
+				m.Frame = nil
+			}
+			if err := l.client.Write(m); err != nil {
+				return nil, fmt.Errorf("the connection ended early: %w", err)
+			}
+		}
+		for len(frames) < due && receive() { //nolint:revive // the condition does the work
+		}
+	}
+	for receive() { //nolint:revive // as above
+	}
+	return frames, server.Wait()
+}
+
+// finite is a transport whose input ends after a number of messages.
+type finite struct {
+	peer.Transport
+	left int
+}
+
+func (f *finite) Read() (*peer.Message, error) {
+	if f.left == 0 {
+		return nil, io.EOF
+	}
+	f.left--
+	return f.Transport.Read()
+}
+
+// frameOf encodes a reply that came as a value. One that the codec refuses got
+// past the strategy, and so is marked late, as it would be on a transport of bytes.
+func (s stage) frameOf(m *peer.Message) []byte {
+	if m.Frame != nil {
+		return m.Frame
+	}
+	var (
+		member, body = "result", []byte(m.Body.JSON)
+		err          error
+	)
+	if m.Error != nil {
+		member = "error"
+		body, err = s.opts.Codec.Append(nil, m.Error)
+	} else if body == nil {
+		body, err = s.opts.Codec.Append(nil, m.Body.Value)
+	}
+	if err != nil {
+		member = "error"
+		body = mustEncode(peer.Error{
+			Code:    peer.CodeInternal,
+			Message: "Internal error",
+			Data:    object{"details": "delivered, but has no JSON form: " + err.Error(), "late": true},
+		})
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%q:%s}`, m.ID, member, body)
+}
+
+// mustEncode is for the suite's own values, which are known to be good.
+func mustEncode(v any) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// A strategyFunc is a function as a strategy.
+type strategyFunc func(codec.Codec, *peer.Response) (peer.Outgoing, error)
+
+func (f strategyFunc) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
+	return f(c, r)
+}
+
+// tapped is a transport with its Write replaced.
+type tapped struct {
+	peer.Transport
+	write func(*peer.Message) error
+}
+
+func (t tapped) Write(m *peer.Message) error { return t.write(m) }
