@@ -1,0 +1,161 @@
+//go:build !purego
+
+package escape
+
+import "bytes"
+
+// A vector is the content of an AVX2 register. VPSHUFB treats its halves apart,
+// so a lookup table of 16 entries is held twice.
+type vector [32]byte
+
+func repeat(pattern ...byte) vector {
+	return vector(bytes.Repeat(pattern, len(vector{})/len(pattern)))
+}
+
+func byNibble(entry func(nibble byte) byte) (v vector) {
+	for i := range v {
+		v[i] = entry(byte(i) & 15)
+	}
+	return v
+}
+
+// The forms that a byte can take in the output.
+const (
+	asItself  = iota
+	asLetter  // \n
+	asLowHex  // \u000b
+	asHighHex // \u001b
+)
+
+// pieces is what escapes are made of, besides their last character.
+const pieces = `\u01`
+
+// common is the bytes that the narrow loop escapes. Their low nibbles differ,
+// which is why the form feed is left out: it shares one with the backslash.
+const common = "\"\\\b\t\n\r"
+
+// tables holds what the assembly reads, at offsets that it takes from go_asm.h.
+var tables = newTables()
+
+type lookup struct {
+	// narrow holds the shuffle that puts a backslash before some of 8 bytes,
+	// for each mask of those bytes. Its input is the bytes, then pieces.
+	narrow [256][16]byte
+
+	// wide holds the shuffle that spells out 4 bytes, for each choice of their
+	// forms at two bits a byte. Its input is their last characters, then
+	// pieces. The output is at most 24 bytes; the last entry is its length.
+	wide [256]vector
+
+	// By a byte's low nibble.
+	common       vector // the byte of common that has it, if any
+	commonLetter vector // that byte's letter
+	hexDigit     vector
+	lowDigitFix  vector // for bytes below 0x10: turns hexDigit into the last character, by XOR
+	lowFormFix   vector // likewise, turns asHighHex into the form
+
+	// The faults of UTF-8 that a pair of bytes may have, by three of its nibbles.
+	firstHigh, firstLow, secondHigh vector
+
+	pieces                   vector
+	pairWeights, quadWeights vector // sum four forms into an offset in wide
+
+	x01, x02, x03, x0F, x1F, x20, x21, x5C, x60, x70, x80, xA9, xE2 vector
+}
+
+func newTables() (t lookup) {
+	t = lookup{
+		common:      repeat(0xFF),
+		hexDigit:    repeat([]byte(hex)...),
+		lowDigitFix: byNibble(lowDigitFix),
+		lowFormFix:  byNibble(lowFormFix),
+		pieces:      repeat([]byte(pieces)...),
+		pairWeights: repeat(1, 4),
+		quadWeights: repeat(32, 0, 0, 2), // 32 and 16*32, as 16-bit words
+
+		x01: repeat(0x01), x02: repeat(0x02), x03: repeat(0x03), x0F: repeat(0x0F), x1F: repeat(0x1F),
+		x20: repeat(0x20), x21: repeat(0x21), x5C: repeat(0x5C), x60: repeat(0x60), x70: repeat(0x70),
+		x80: repeat(0x80), xA9: repeat(0xA9), xE2: repeat(0xE2),
+	}
+	for _, c := range []byte(common) {
+		for _, i := range []byte{c & 15, c&15 + 16} {
+			t.common[i], t.commonLetter[i] = c, letters[c]
+		}
+	}
+	for i := range 256 {
+		t.narrow[i], t.wide[i] = narrowShuffle(i), wideShuffle(i)
+	}
+	for bit, f := range utf8Faults {
+		for i := range len(vector{}) {
+			t.firstHigh[i] |= f.firstHigh.has(i&15) << bit
+			t.firstLow[i] |= f.firstLow.has(i&15) << bit
+			t.secondHigh[i] |= f.secondHigh.has(i&15) << bit
+		}
+	}
+	return t
+}
+
+func lowDigitFix(c byte) byte {
+	if letters[c] == 0 {
+		return 0
+	}
+	return hex[c] ^ letters[c]
+}
+
+func lowFormFix(c byte) byte {
+	if letters[c] == 0 {
+		return asHighHex ^ asLowHex
+	}
+	return asHighHex ^ asLetter
+}
+
+func narrowShuffle(mask int) (shuffle [16]byte) {
+	const backslash = 8
+	out := shuffle[:0]
+	for i := range byte(8) {
+		if mask>>i&1 != 0 {
+			out = append(out, backslash)
+		}
+		out = append(out, i)
+	}
+	return shuffle
+}
+
+func wideShuffle(forms int) (shuffle vector) {
+	const backslash, u, zero, one = 4, 5, 6, 7
+	prefixes := [...][]byte{
+		asItself:  {},
+		asLetter:  {backslash},
+		asLowHex:  {backslash, u, zero, zero, zero},
+		asHighHex: {backslash, u, zero, zero, one},
+	}
+	out := shuffle[:0]
+	for i := range byte(4) {
+		out = append(append(out, prefixes[forms>>(2*i)&3]...), i)
+	}
+	shuffle[len(shuffle)-1] = byte(len(out))
+	return shuffle
+}
+
+// nibbles is a set of the numbers 0 to 15.
+type nibbles uint16
+
+func span(first, last int) nibbles { return nibbles(1<<(last+1) - 1<<first) }
+func (s nibbles) has(n int) byte   { return byte(s >> n & 1) }
+
+// utf8Faults lists the ways in which two adjacent bytes break UTF-8, one to a
+// bit. The method is that of Keiser and Lemire, "Validating UTF-8 in less than
+// one instruction per byte".
+var utf8Faults = [8]struct{ firstHigh, firstLow, secondHigh nibbles }{
+	{span(0xC, 0xF), span(0x0, 0xF), ^span(0x8, 0xB)}, // a lead with no continuation
+	{span(0x0, 0x7), span(0x0, 0xF), span(0x8, 0xB)},  // a continuation after ASCII
+	{span(0xC, 0xC), span(0x0, 0x1), span(0x8, 0xB)},  // overlong, in two bytes
+	{span(0xE, 0xE), span(0x0, 0x0), span(0x8, 0x9)},  // overlong, in three
+	{span(0xE, 0xE), span(0xD, 0xD), span(0xA, 0xB)},  // a surrogate
+	{span(0xF, 0xF), span(0x4, 0xF), span(0x9, 0xB)},  // past U+10FFFF
+	{span(0xF, 0xF), ^span(0x1, 0x4), span(0x8, 0x8)}, // overlong in four, or past U+10FFFF
+
+	// Two continuations. This is right in a third or fourth byte, and
+	// required there, so the assembly flips the top bit at those places.
+	{span(0x8, 0xB), span(0x0, 0xF), span(0x8, 0xB)},
+}
