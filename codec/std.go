@@ -1,30 +1,28 @@
 package codec
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
+	"sync"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
-// Std returns the codec of encoding/json.
+// Std returns the codec of encoding/json. It is [Predictable].
 func Std() Codec { return std{} }
 
 type std struct{}
 
-func (std) Name() string                       { return "std" }
-func (std) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
-
-func (std) Append(dst []byte, v any) (out []byte, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			out, err = dst, fmt.Errorf("a hook panicked with a %T", p)
-		}
-	}()
-	w := bytes.NewBuffer(dst)
-	enc := json.NewEncoder(w)
+var stdStreams = sync.Pool{New: func() any {
+	s := new(stream)
+	enc := json.NewEncoder(s)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return dst, err
-	}
-	return w.Bytes()[:w.Len()-1], nil
-}
+	s.encode = enc.Encode
+	return s
+}}
+
+func (std) Name() string                             { return "std" }
+func (std) Append(dst []byte, v any) ([]byte, error) { return appendFrom(&stdStreams, dst, v) }
+func (std) Unmarshal(data []byte, v any) error       { return json.Unmarshal(data, v) }
+
+// SafeDepth is the limit of Go 1.27. Earlier releases have none.
+func (std) SafeDepth() int { return jsonscan.MaxDepth }

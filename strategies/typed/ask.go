@@ -1,0 +1,101 @@
+package typed
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+)
+
+// A scratch buffer takes the output of what the codec is asked to encode.
+type scratch struct {
+	out  []byte
+	peak int // the longest output in this walk
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// ask has the codec encode one part of the value.
+func (w *walker) ask(part any) *fault {
+	if w.scratch == nil {
+		w.scratch = scratches.Get().(*scratch)
+	}
+	s := w.scratch
+	var err error
+	if s.out, err = w.codec.Append(s.out[:0], part); err != nil {
+		return &fault{cause: err}
+	}
+	s.peak = max(s.peak, len(s.out))
+	return nil
+}
+
+// release keeps a buffer of any size for as long as it is put to use.
+func (w *walker) release() {
+	if s := w.scratch; s != nil && cap(s.out) <= max(64<<10, 16*s.peak) {
+		s.peak = 0
+		scratches.Put(s)
+	}
+}
+
+// suspect settles a part that the walk cannot pass. If the codec refuses it
+// alone, it will in its place. The reverse does not follow: its place is deeper.
+func (w *walker) suspect(part any) *fault {
+	if f := w.ask(part); f != nil {
+		return f
+	}
+	return undecided
+}
+
+// keys has the codec judge the keys of m without their values.
+func (w *walker) keys(keySet reflect.Type, m reflect.Value) *fault {
+	set, present := reflect.MakeMapWithSize(keySet, m.Len()), reflect.ValueOf(true)
+	for key := range m.Seq() {
+		set.SetMapIndex(key, present)
+	}
+	if w.ask(set.Interface()) != nil {
+		return w.suspect(m.Interface()) // for an error that names the map's own type
+	}
+	return nil
+}
+
+// hook checks a value that encodes itself, by having it do so.
+func (w *walker) hook(v reflect.Value, room int) *fault {
+	switch v.Kind() {
+	case reflect.Interface:
+		v = addressOf(v) // so that the codec calls the method that the interface names
+	case reflect.Map, reflect.Func, reflect.Chan:
+		if v.IsNil() {
+			return undecided // whether its hook is called depends on its place
+		}
+	}
+	if f := w.ask(v.Interface()); f != nil {
+		return f
+	}
+
+	// Go 1.27 counts the levels of a hook's output on top of those around it.
+	around := w.safeDepth - room
+	if out := w.scratch.out; around+len(out)/2 > jsonscan.MaxDepth && around+nesting(out) > jsonscan.MaxDepth {
+		return undecided
+	}
+	return nil
+}
+
+// nesting returns the depth of valid JSON.
+func nesting(data []byte) (deepest int) {
+	depth, quoted := 0, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+			deepest = max(deepest, depth)
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return deepest
+}
