@@ -1,0 +1,208 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// DialHTTP connects to a server by POST and server-sent events, over HTTP/2 if
+// the server speaks it. The URL and ctx are as for [DialWS]. The first message
+// must be an initialize request.
+//
+// Write takes a message with only its Frame set, whether or not that is JSON.
+// If the server refuses a POST, the connection carries on: Read returns an error
+// reply with the status in data.status, under the request's id or else null.
+func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
+	target, err := endpointURL(url)
+	if err != nil {
+		return nil, err
+	}
+	c := &clientConn{
+		url:       target.String(),
+		events:    make(chan received),
+		refusals:  make(chan *peer.Message, maxUnreadRefusals),
+		ending:    make(chan struct{}),
+		streams:   map[string]context.CancelFunc{},
+		lifecycle: map[string]string{},
+		routes:    map[peer.ID]string{},
+	}
+	c.ctx, c.end = context.WithCancelCause(context.Background())
+	c.close = sync.OnceFunc(c.terminate)
+
+	var life context.Context
+	life, c.hangUp = context.WithCancel(context.Background())
+	if c.http, err = negotiate(ctx, life, target); err != nil {
+		c.hangUp()
+		return nil, fmt.Errorf("cannot connect to %s: %w", target.Redacted(), err)
+	}
+	return c, nil
+}
+
+// maxUnreadRefusals is how far Write may run ahead of Read.
+const maxUnreadRefusals = 1024
+
+// A clientConn is the client's end of an HTTP connection.
+type clientConn struct {
+	http   *http.Client
+	url    string
+	ctx    context.Context // its cause is what Read returns at the end
+	end    context.CancelCauseFunc
+	hangUp context.CancelFunc // closes the sockets
+	close  func()
+
+	events   chan received
+	refusals chan *peer.Message
+	ending   chan struct{} // closed, under mu, once the connection's own stream has ended
+	pumps    sync.WaitGroup
+
+	mu        sync.Mutex
+	id        string                        // the connection's, once initialize is answered
+	streams   map[string]context.CancelFunc // by session
+	lifecycle map[string]string             // by id, calls that start a session ("") or end the one named
+	routes    map[peer.ID]string            // the sessions of the server's unanswered requests
+}
+
+func (c *clientConn) CarriesValues() bool { return false }
+
+func (c *clientConn) Close() error {
+	c.close()
+	return nil
+}
+
+func (c *clientConn) terminate() {
+	defer c.hangUp()
+	c.end(io.EOF)
+	if c.connectionID() == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if resp, err := c.do(c.request(ctx, http.MethodDelete, "")); err == nil { //nolint:bodyclose // discard closes it
+		discard(resp) // had it failed, the server would reclaim the connection in time
+	}
+}
+
+func (c *clientConn) Read() (*peer.Message, error) {
+	select {
+	case r := <-c.events:
+		return r.message, r.err
+	case m := <-c.refusals:
+		return m, nil
+	case <-c.ctx.Done():
+		return nil, context.Cause(c.ctx)
+	}
+}
+
+// Write waits for the status, since nothing else keeps POSTs in order.
+func (c *clientConn) Write(m *peer.Message) error {
+	if c.ctx.Err() != nil {
+		return net.ErrClosed
+	}
+	parsed := *m
+	malformed := parsed.Parse()
+	err := c.post(&parsed)
+	refusal, ok := errors.AsType[*statusError](err)
+	if errors.Is(context.Cause(c.ctx), io.EOF) {
+		return nil // a clean end overtook the status, and is Read's to report
+	} else if !ok {
+		return err
+	}
+	c.mu.Lock()
+	delete(c.lifecycle, parsed.ID.String())
+	c.mu.Unlock()
+	select {
+	case c.refusals <- refusalOf(&parsed, malformed, refusal):
+		return nil
+	case <-c.ctx.Done():
+		return net.ErrClosed
+	}
+}
+
+func (c *clientConn) post(m *peer.Message) error {
+	connected := c.connectionID() != ""
+	session := c.noteOutgoing(m)
+	if connected && session != "" && m.Method != "" {
+		if err := c.follow(session); err != nil {
+			return err
+		}
+	}
+
+	req := c.request(c.ctx, http.MethodPost, session)
+	req.Header.Set("Content-Type", jsonType)
+	if m.Method == "session/load" {
+		req.Header.Set("Prefer", preferSessionStream)
+	}
+	defer lend(req, m.Frame)()
+	resp, err := c.do(req) //nolint:bodyclose // discard closes it
+	if err != nil {
+		return err
+	}
+	defer discard(resp)
+	if connected {
+		return nil
+	}
+	return c.begin(resp)
+}
+
+func (c *clientConn) connectionID() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.id
+}
+
+func (c *clientConn) request(ctx context.Context, method, session string) *http.Request {
+	req, _ := http.NewRequestWithContext(ctx, method, c.url, nil) // the URL was checked when dialling
+	if id := c.connectionID(); id != "" {
+		req.Header.Set(connectionHeader, id)
+	}
+	if session != "" {
+		req.Header.Set(sessionHeader, session)
+	}
+	return req
+}
+
+// do returns a [*statusError] for any status but a success.
+func (c *clientConn) do(req *http.Request) (*http.Response, error) {
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	if refusal := statusOf(resp); refusal != nil {
+		return nil, refusal
+	}
+	return resp, nil
+}
+
+// refusalOf returns the error reply that stands for the refusal of m, which
+// failed to parse if malformed is not nil.
+func refusalOf(m *peer.Message, malformed error, refusal *statusError) *peer.Message {
+	// A reply's id is left out: it belongs to the server, and may match one of our calls.
+	id, code := "null", peer.CodeInvalidRequest
+	if bad, ok := errors.AsType[*peer.FrameError](malformed); ok {
+		if code = bad.Err.Code; !bad.Answer.IsZero() {
+			id = bad.Answer.String()
+		}
+	} else if m.Method != "" && !m.ID.IsZero() {
+		id = m.ID.String()
+	}
+	switch status := refusal.status; {
+	case status == http.StatusRequestEntityTooLarge:
+		code = peer.CodeInvalidRequest
+	case status >= 500 && status != http.StatusNotImplemented:
+		code = peer.CodeInternal
+	}
+	failure, _ := json.Marshal(peer.Error{ // strings and numbers always encode
+		Code:    code,
+		Message: fmt.Sprintf("HTTP %d %s", refusal.status, http.StatusText(refusal.status)),
+		Data:    map[string]any{"status": refusal.status, "details": refusal.text},
+	})
+	return &peer.Message{Frame: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, id, failure)}
+}

@@ -1,0 +1,145 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// post takes one message from a client.
+func (s *Server) post(w http.ResponseWriter, r *http.Request) *statusError {
+	if !mentions(r.Header, "Content-Type", jsonType) {
+		return &statusError{http.StatusUnsupportedMediaType, "Content-Type must be " + jsonType}
+	}
+	if r.Header.Get(connectionHeader) == "" {
+		return s.initialize(w, r)
+	}
+	c, refusal := s.find(r)
+	if refusal != nil {
+		return refusal
+	}
+	defer c.hold()()
+
+	weight := bodyWeight(r)
+	if refusal := c.reserve(r.Context(), weight); refusal != nil {
+		return refusal
+	}
+	defer c.posting.Release(weight)
+
+	m, err := readPost(r)
+	if err != nil {
+		// The status tells the sender. If this was a reply, its caller must hear too.
+		if bad, ok := errors.AsType[*peer.FrameError](err); ok && !bad.Call.IsZero() {
+			c.deliver(r.Context(), received{err: &peer.FrameError{Err: bad.Err, Call: bad.Call}})
+		}
+		return refusePost(m, err)
+	}
+	session, refusal := replyStream(r, m)
+	if refusal != nil {
+		return refusal
+	}
+	if !c.deliverFor(r.Context(), session, m) {
+		return errGone
+	}
+	w.WriteHeader(http.StatusAccepted)
+	return nil
+}
+
+// initialize starts a connection, and answers with the reply itself.
+func (s *Server) initialize(w http.ResponseWriter, r *http.Request) *statusError {
+	m, err := readPost(r)
+	if err != nil {
+		return refusePost(m, err)
+	}
+	if m.Method != "initialize" || m.ID.IsZero() {
+		return errNoConnection
+	}
+	id := rand.Text()
+	c := newServerConn(m.ID, func() { s.forget(id) })
+	defer c.hold()()
+	defer context.AfterFunc(r.Context(), c.close)() // nobody would know its id
+
+	s.admit(id, c)
+	c.deliver(r.Context(), received{message: m})
+	var reply []byte
+	select {
+	case reply = <-c.greeting:
+	case <-c.closed:
+		if len(c.greeting) == 0 {
+			return &statusError{http.StatusServiceUnavailable, "the connection ended before initialize was answered"}
+		}
+		reply = <-c.greeting
+	}
+	w.Header().Set(connectionHeader, id)
+	w.Header().Set("Content-Type", jsonType)
+	_, _ = w.Write(reply) // if the client has gone, the connection is reclaimed
+	return nil
+}
+
+// bodyWeight is the most memory that reading r's body may take.
+func bodyWeight(r *http.Request) int64 {
+	const overhead = 16 << 10 // of a request in progress
+	switch {
+	case r.ContentLength < 0:
+		return peer.MaxFrame + overhead
+	case r.ContentLength > peer.MaxFrame:
+		return overhead
+	}
+	return r.ContentLength + overhead
+}
+
+// readPost returns the parsed body. With an error, it returns the message only
+// if the whole of it was read.
+func readPost(r *http.Request) (m *peer.Message, err error) {
+	var frame []byte
+	switch {
+	case r.ContentLength < 0:
+		frame, err = readFrame(r.Body)
+	case r.ContentLength > peer.MaxFrame:
+		err = peer.Oversized(r.Body)
+	default:
+		frame = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, frame)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m = &peer.Message{Frame: bytes.TrimPrefix(frame, []byte("\uFEFF"))}
+	return m, m.Parse()
+}
+
+// refusePost returns the status for an error of readPost.
+func refusePost(m *peer.Message, err error) *statusError {
+	_, rejected := errors.AsType[*peer.FrameError](err)
+	switch {
+	case !rejected:
+		return &statusError{http.StatusBadRequest, "cannot read the body: " + err.Error()}
+	case m == nil:
+		return &statusError{http.StatusRequestEntityTooLarge, err.Error()}
+	case bytes.HasPrefix(bytes.TrimSpace(m.Frame), []byte("[")) && jsonscan.Check(m.Frame) == nil:
+		return &statusError{http.StatusNotImplemented, err.Error()}
+	}
+	return &statusError{http.StatusBadRequest, err.Error()}
+}
+
+// replyStream returns the session on whose stream m is to be answered, or ""
+// for the connection's.
+func replyStream(r *http.Request, m *peer.Message) (string, *statusError) {
+	if m.Method == "" {
+		return "", nil
+	}
+	session := r.Header.Get(sessionHeader)
+	if named := sessionIn(m.Body.JSON); named != "" && named != session {
+		return "", &statusError{http.StatusBadRequest, sessionHeader + " must be the sessionId in the params"}
+	}
+	if m.Method == "session/load" && !mentions(r.Header, "Prefer", preferSessionStream) {
+		return "", nil
+	}
+	return session, nil
+}

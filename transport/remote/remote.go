@@ -1,0 +1,69 @@
+// Package remote carries a peer's messages over WebSocket, and over HTTP with
+// server-sent events. Both are served on the one endpoint /acp, as ACP's
+// "Streamable HTTP & WebSocket Transport" proposal describes.
+//
+// There is no authentication, so a [Server] is for loopback only.
+package remote
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/chunks"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+const (
+	endpoint = "/acp"
+
+	connectionHeader = "Acp-Connection-Id"
+	sessionHeader    = "Acp-Session-Id"
+
+	jsonType   = "application/json"
+	eventsType = "text/event-stream"
+
+	// preferSessionStream, in a Prefer header, asks for the reply to session/load
+	// on the session's stream. On the connection's it could overtake the replay.
+	preferSessionStream = "reply=session-stream"
+
+	// closeTimeout is how long the other side gets to take part in a clean close.
+	closeTimeout = 500 * time.Millisecond
+)
+
+// readFrame reads r to its end. If that is too far, the error is a
+// [*peer.FrameError] and r may be left partly read.
+func readFrame(r io.Reader) ([]byte, error) {
+	var frame chunks.Buffer
+	defer frame.Release()
+	if err := frame.Fill(r, peer.MaxFrame); err != nil {
+		return nil, err
+	}
+	if frame.Len() > peer.MaxFrame {
+		return nil, peer.Oversized(io.MultiReader(frame.Reader(), r))
+	}
+	return frame.Bytes(), nil
+}
+
+// A received is what a transport's Read is to return.
+type received struct {
+	message *peer.Message
+	err     error
+}
+
+// sessionIn returns the sessionId in params or a result. It returns "" if there
+// is none that a header can carry, which leaves such a session's messages on
+// the connection's stream.
+func sessionIn(object []byte) string {
+	const longest = 1 << 10
+	value := jsonscan.Lookup(object, "sessionId")
+	if len(value) == 0 || len(value) > longest || value[0] != '"' {
+		return ""
+	}
+	id := string(jsonscan.Unquote(value))
+	if id != strings.TrimSpace(id) || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return ""
+	}
+	return id
+}

@@ -1,0 +1,51 @@
+package remote
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A statusError is an HTTP request's refusal, as a server sends it or a client gets it.
+type statusError struct {
+	status int
+	text   string
+}
+
+var (
+	errNoConnection = &statusError{http.StatusBadRequest, connectionHeader + " is missing; send initialize first, and use the id in its response"}
+	errGone         = &statusError{http.StatusNotFound, "the connection is unknown or has ended; send initialize for a new one"}
+)
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("HTTP %d %s: %s", e.status, http.StatusText(e.status), e.text)
+}
+
+func (e *statusError) write(w http.ResponseWriter, r *http.Request) {
+	rc := http.NewResponseController(w)
+	sending := r.ProtoMajor == 1 && r.ContentLength != 0 && rc.EnableFullDuplex() == nil
+
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Length", strconv.Itoa(len(e.text)+1))
+	w.WriteHeader(e.status)
+	fmt.Fprintln(w, e.text)
+
+	// To hang up on an HTTP/1.1 client that is still sending would lose it the status.
+	if sending && rc.Flush() == nil && rc.SetReadDeadline(time.Now().Add(stallTimeout)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
+}
+
+// statusOf returns nil for a success. Otherwise it reads and closes the body.
+func statusOf(resp *http.Response) *statusError {
+	if resp.StatusCode/100 == 2 {
+		return nil
+	}
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(resp.Body, 2<<10)) // the status says enough without it
+	return &statusError{resp.StatusCode, strings.TrimSpace(string(text))}
+}
