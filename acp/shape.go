@@ -1,0 +1,73 @@
+package acp
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// A union says how to tell the variants of a sealed interface apart.
+type union struct {
+	tag      string // the name of the member that does so, if any
+	variants []variant
+}
+
+type variant struct {
+	wire     reflect.Type // the type that implements the interface
+	tag      string
+	required []string // without a tag, the members that it or its first element has
+}
+
+// A closedEnum is a string type that has no other valid values.
+type closedEnum interface{ values() []string }
+
+// A member is a field of a generated struct.
+type member struct {
+	name      string
+	index     []int
+	required  bool
+	clearable bool // null is kept, as a pointer to nil
+	either    bool // one of the members so marked is required
+}
+
+var memberCache sync.Map // reflect.Type to []member
+
+func membersOf(t reflect.Type) []member {
+	if members, ok := memberCache.Load(t); ok {
+		return members.([]member)
+	}
+	var members []member
+	for _, f := range reflect.VisibleFields(t) {
+		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && f.IsExported() {
+			mark := f.Tag.Get("acp")
+			members = append(members, member{name, f.Index, options == "", mark == "clearable", mark == "either"})
+		}
+	}
+	memberCache.Store(t, members)
+	return members
+}
+
+// A shapeError says where a value departs from the schema. It quotes no value.
+type shapeError struct{ path, problem string }
+
+func (e *shapeError) Error() string {
+	if e.path == "" {
+		return e.problem
+	}
+	return strings.TrimPrefix(e.path, ".") + ": " + e.problem
+}
+
+func problem(format string, args ...any) *shapeError {
+	return &shapeError{problem: fmt.Sprintf(format, args...)}
+}
+
+func (e *shapeError) inMember(name string) *shapeError {
+	e.path = "." + name + e.path
+	return e
+}
+
+func (e *shapeError) inElement(i int) *shapeError {
+	e.path = fmt.Sprintf("[%d]%s", i, e.path)
+	return e
+}
