@@ -1,0 +1,149 @@
+package payloads
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/jsonread"
+)
+
+// compare reports the first difference in meaning between two JSON texts. If
+// adjust is not nil, it first changes what is wanted.
+func compare(root string, want, got []byte, adjust func(want any)) error {
+	if adjust == nil && bytes.Equal(want, got) {
+		return nil
+	}
+	var values [2]any
+	for i, data := range [][]byte{want, got} {
+		r, err := jsonread.New(data)
+		if err != nil {
+			return fmt.Errorf("cannot compare %s: %w", root, err)
+		}
+		values[i] = r.Verbatim()
+	}
+	if adjust != nil {
+		adjust(values[0])
+	}
+	if d := differ(values[0], values[1]); d != "" {
+		return fmt.Errorf("%s%s", root, d)
+	}
+	return nil
+}
+
+// differ returns a path and what is wrong there, or "" if nothing is.
+func differ(want, got any) string {
+	if kindOf(want) != kindOf(got) {
+		return fmt.Sprintf(": want %s, got %s", kindOf(want), kindOf(got))
+	}
+	switch want := want.(type) {
+	case map[string]any:
+		return differInMembers(want, got.(map[string]any))
+	case []any:
+		got := got.([]any)
+		for i := range min(len(want), len(got)) {
+			if d := differ(want[i], got[i]); d != "" {
+				return fmt.Sprintf("[%d]%s", i, d)
+			}
+		}
+		if len(want) != len(got) {
+			return fmt.Sprintf(": want %d elements, got %d", len(want), len(got))
+		}
+	case string:
+		if got := got.(string); want != got {
+			same := 0
+			for same < min(len(want), len(got)) && want[same] == got[same] {
+				same++
+			}
+			return fmt.Sprintf(": the text differs from byte %d on (want %d bytes, got %d)", same+1, len(want), len(got))
+		}
+	case json.Number:
+		if !sameNumber(string(want), string(got.(json.Number))) {
+			return ": the number differs"
+		}
+	case bool:
+		if want != got {
+			return ": the boolean differs"
+		}
+	}
+	return ""
+}
+
+func kindOf(v any) jsonread.Kind {
+	switch v.(type) {
+	case map[string]any:
+		return jsonread.Object
+	case []any:
+		return jsonread.Array
+	case string:
+		return jsonread.String
+	case json.Number:
+		return jsonread.Number
+	case bool:
+		return jsonread.Bool
+	}
+	return jsonread.Null
+}
+
+// differInMembers goes in order of name, so that its answer never varies.
+func differInMembers(want, got map[string]any) string {
+	for _, name := range slices.Sorted(maps.Keys(want)) {
+		value, ok := got[name]
+		if !ok {
+			return step(name) + ": missing"
+		}
+		if d := differ(want[name], value); d != "" {
+			return step(name) + d
+		}
+	}
+	if len(got) > len(want) {
+		for _, name := range slices.Sorted(maps.Keys(got)) {
+			if _, ok := want[name]; !ok {
+				return step(name) + ": not in the payload"
+			}
+		}
+	}
+	return ""
+}
+
+var fieldName = regexp.MustCompile(`^[A-Za-z_]{1,24}$`)
+
+// step hides a name that looks more like data than like the name of a field.
+func step(name string) string {
+	if fieldName.MatchString(name) {
+		return "." + name
+	}
+	return fmt.Sprintf(".(a name of %d bytes)", len(name))
+}
+
+// sameNumber holds an integer to its exact value, and any other number to the
+// nearest float64.
+func sameNumber(want, got string) bool {
+	if want == got || normalize(want) == normalize(got) {
+		return true
+	}
+	w, errWant := strconv.ParseFloat(want, 64)
+	g, errGot := strconv.ParseFloat(got, 64)
+	return strings.ContainsAny(want, ".eE") && errWant == nil && errGot == nil && w == g
+}
+
+// normalize gives all spellings of a number the same one.
+func normalize(number string) string {
+	mantissa, exponent, hasExponent := strings.Cut(strings.ToLower(number), "e")
+	mantissa, negative := strings.CutPrefix(mantissa, "-")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	if digits == "" {
+		return "0"
+	}
+	power, err := strconv.ParseInt(exponent, 10, 32)
+	if hasExponent && err != nil {
+		return number
+	}
+	return fmt.Sprint(negative, " 0.", strings.TrimRight(digits, "0"), "e", power+int64(len(digits)-len(fraction)))
+}

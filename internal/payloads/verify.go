@@ -1,0 +1,137 @@
+package payloads
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/jsonread"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// Verify returns nil if a frame is the right reply to a request for p. The order
+// of members and the spelling of numbers and strings are free; matching the id
+// is left to the caller. Its errors quote no values, which may be secret.
+func (p Payload) Verify(frame []byte) error {
+	r, err := parseReply(frame)
+	if err != nil {
+		return err
+	}
+	switch p.Form {
+	case contract.Plain, contract.Preencoded, contract.Stamped, contract.Sealed:
+		if r.failed {
+			return fmt.Errorf("want a result, got error %d", r.code)
+		}
+		return p.verifyResult(r.body)
+	case contract.ErrorData:
+		if err := r.wantError(contract.ErrorCode); err != nil {
+			return err
+		}
+		if r.body == nil { // null data may be left out
+			r.body = []byte("null")
+		}
+		return compare("error.data", p.JSON, r.body, nil)
+	case contract.FailEarly, contract.FailLate:
+		if err := r.wantError(peer.CodeInternal); err != nil {
+			return err
+		}
+		return verifyNotLate(r.body)
+	}
+	return fmt.Errorf("unknown form %q", p.Form)
+}
+
+func (p Payload) verifyResult(result []byte) error {
+	var adjust func(want any)
+	if p.Form == contract.Stamped {
+		adjust = addStamp
+	}
+	err := compare("result", p.JSON, result, adjust)
+	if err == nil || p.Form == contract.Preencoded || acp.NewResult(p.Method) == nil {
+		return err
+	}
+	// A result's type has no place for unknown members or optional nulls, so a
+	// subject that holds one rightly leaves them out.
+	held, undecodable := p.Value()
+	if undecodable != nil {
+		return err
+	}
+	return compare("result", encode(nil, held), result, adjust)
+}
+
+func addStamp(result any) {
+	object, ok := result.(map[string]any)
+	if !ok {
+		return
+	}
+	if object["_meta"] == nil {
+		object["_meta"] = map[string]any{}
+	}
+	if meta, ok := object["_meta"].(map[string]any); ok {
+		stamp, _ := jsonread.New([]byte(contract.StampValue)) // a valid constant
+		meta[contract.StampKey] = stamp.Verbatim()
+	}
+}
+
+func verifyNotLate(data []byte) error {
+	if members, _ := membersOf(data); members["late"] != nil {
+		return errors.New("the refusal has data.late: the check passed a value that the codec then refused")
+	}
+	return nil
+}
+
+type reply struct {
+	failed bool
+	code   int
+	body   []byte // the result, or the error's data if it has any
+}
+
+func (r reply) wantError(code int) error {
+	switch {
+	case !r.failed:
+		return fmt.Errorf("want error %d, got a result", code)
+	case r.code != code:
+		return fmt.Errorf("want error %d, got error %d", code, r.code)
+	}
+	return nil
+}
+
+func parseReply(frame []byte) (reply, error) {
+	members, err := membersOf(frame)
+	switch {
+	case err != nil:
+		return reply{}, fmt.Errorf("the reply is malformed: %w", err)
+	case !utf8.Valid(frame):
+		return reply{}, errors.New("the reply is not valid UTF-8")
+	case bytes.IndexByte(bytes.TrimSpace(frame), '\n') >= 0:
+		return reply{}, errors.New("the reply is more than one line")
+	case string(members["jsonrpc"]) != `"2.0"` || members["id"] == nil:
+		return reply{}, errors.New(`the reply lacks "jsonrpc":"2.0" or an id`)
+	case (members["result"] == nil) == (members["error"] == nil):
+		return reply{}, errors.New("the reply must have exactly one of result and error")
+	case members["result"] != nil:
+		return reply{body: members["result"]}, nil
+	}
+	members, err = membersOf(members["error"])
+	r := reply{failed: true, body: members["data"]}
+	if err != nil || json.Unmarshal(members["code"], &r.code) != nil || !bytes.HasPrefix(members["message"], []byte(`"`)) {
+		return reply{}, errors.New("the reply's error lacks an integer code or a message")
+	}
+	return r, nil
+}
+
+func membersOf(object []byte) (map[string][]byte, error) {
+	members, count := map[string][]byte{}, 0
+	err := jsonscan.Members(object, func(name, value []byte) {
+		members[string(name)] = value
+		count++
+	})
+	if err == nil && count > len(members) {
+		err = errors.New("a member is repeated")
+	}
+	return members, err
+}
