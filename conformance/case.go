@@ -39,7 +39,6 @@ var (
 	stopCase = &testCase{
 		Name: "subject/stop",
 		Why:  "output that was held in a buffer reaches the client when the process ends",
-		On:   []matrix.Path{matrix.Stdio},
 	}
 )
 

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"fmt"
-	"net/http"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -80,20 +79,19 @@ var (
 		frame:     func(id string, _ []byte) []byte { return []byte(`{"jsonrpc":"2.0","id":` + id + `,"params":{}}`) },
 		want:      code(peer.CodeInvalidRequest),
 		mayBeNull: true,
-		status:    rejections,
 	}
-
-	rejections = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusNotImplemented}
 )
 
 func withID(id string) request {
 	return request{method: contract.MethodHello, id: id, want: want{text: "a result with id " + id, accepts: anyResult.accepts}}
 }
 
+// rejected is a frame whose id cannot be read. Over http its refusal is a status,
+// which the client turns into the matching error.
 func rejected(frame string, n int) request {
 	w := code(n)
 	w.text += " with id null"
-	return request{frame: verbatim(frame), id: nullID, want: w, status: rejections}
+	return request{frame: verbatim(frame), id: nullID, want: w}
 }
 
 // kept returns the requests that load an object holding text, and that get it back.

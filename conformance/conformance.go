@@ -6,3 +6,75 @@
 // its replies; [Handler] acts out the cases inside a subject written in Go. To run
 // it on a strategy from a test, see the package conformancetest.
 package conformance
+
+import (
+	"context"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// A Subject is a program to check.
+type Subject struct {
+	// Name is the Subject of its findings.
+	Name string
+	// Command is the program and its arguments. It is started again after a crash
+	// or a hang, and several copies may run at once.
+	Command []string
+	// Env is added to the environment, as "KEY=value".
+	Env []string
+	// Outside is for a program that is not built on this module's peer. It may skip
+	// cases, word a refusal its own way, and end as it likes.
+	Outside bool
+}
+
+// A Finding is the outcome of one case for one subject on one transport. Its
+// fields are the strings Subject, Transport, Case, Detail and Why; Status, which
+// is [Pass], [Fail] or [Skip]; and the bool Required.
+//
+// A subject passes on a transport if none of its findings there is both Required
+// and failed. A guarantee is not Required, unless it got no valid reply.
+type Finding = record.Finding
+
+// The statuses of a [Finding].
+const (
+	Pass = record.Pass
+	Fail = record.Fail
+	Skip = record.Skip
+)
+
+// Check runs the suite on each of the transports stdio, ws, http and memory that
+// is named, or on stdio if none is. Whatever the subject does is a finding: the
+// error is only for an unknown transport, or the end of ctx.
+//
+// Staged cases do not depend on the transport. They run once and are reported
+// under the first, but one that breaks the promise is reported under all.
+func Check(ctx context.Context, subject Subject, transports ...string) ([]Finding, error) {
+	if len(transports) == 0 {
+		transports = []string{string(matrix.Stdio)}
+	}
+	paths, err := matrix.Choose("transport", transports, []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP, matrix.Memory})
+	if err != nil {
+		return nil, err
+	}
+
+	var all []Finding
+	for i, path := range paths {
+		chosen := slices.DeleteFunc(slices.Clone(cases), func(c *testCase) bool {
+			return !c.appliesTo(path) || c.Stage != nil && i > 0
+		})
+		found := newChecker(subject, path, chosen).run(ctx)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		for _, f := range all {
+			if f.Transport == string(paths[0]) && caseNamed(f.Case).Stage != nil && f.Required && f.Status == Fail {
+				f.Transport = string(path)
+				found = append(found, f)
+			}
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -101,6 +102,12 @@ func (r *reply) datum(name string) []byte {
 }
 
 func (r *reply) isLate() bool { return string(r.datum("late")) == "true" }
+
+// report returns the result of a staged case, or the zero report.
+func (r *reply) report() (staged report) {
+	_ = json.Unmarshal(r.result, &staged)
+	return staged
+}
 
 // show makes a subject's bytes fit to print: short, on one line, and with
 // nothing that a terminal would act on.

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -25,8 +24,6 @@ type request struct {
 	silent bool
 	// mayBeNull lets the reply have a null id, in place of the one sent.
 	mayBeNull bool
-	// status is an HTTP status that may stand for the reply.
-	status []int
 }
 
 func (r request) encode(id string) []byte {
@@ -50,16 +47,11 @@ func verbatim(text string) func(string, []byte) []byte {
 // probe follows every case, to show that the next request is still answered.
 var probe = request{
 	method: contract.MethodHello,
-	want:   want{text: "a result for the next request", accepts: anyResult.accepts},
+	want:   want{text: "a result for the next request", accepts: anyResult.accepts, vital: true},
 }
 
-var held = want{
-	text: "a report that it holds",
-	accepts: func(r *reply) bool {
-		var got report
-		return json.Unmarshal(r.result, &got) == nil && got.Held
-	},
-}
+// held is what a staged case wants. A report that says otherwise is no breach.
+var held = want{text: "a report that it holds", accepts: func(r *reply) bool { return r.report().Held }, vital: true}
 
 // request asks a subject to act out c.
 func (c *testCase) request() request {
@@ -71,11 +63,8 @@ func (c *testCase) request() request {
 }
 
 func (c *testCase) script(passed []*testCase) script {
-	switch {
-	case c.Script != nil:
+	if c.Script != nil {
 		return append(slices.Clip(c.Script(passed)), []request{probe})
-	case c.isActed():
-		return script{{c.request()}, {probe}}
 	}
-	return script{{probe}}
+	return script{{c.request()}, {probe}}
 }

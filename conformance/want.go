@@ -15,6 +15,7 @@ type want struct {
 	text    string
 	accepts func(*reply) bool
 	outside *want // what will do from an outside subject, if that is less
+	vital   bool  // any other reply is a breach, even for a guarantee
 }
 
 // orOutside returns w with a looser form for outside subjects.

@@ -1,0 +1,249 @@
+package conformance
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// A reply may take patience, and a further tenth of that for every half megabyte
+// that is loaded, before the subject is said to hang. After a twentieth of that
+// time, the other cases stop waiting for it.
+var patience = 10 * time.Second
+
+var errNotOffered = errors.New("the subject does not offer the transport")
+
+// A session is one life of a subject.
+type session struct {
+	ctx       context.Context
+	cancel    context.CancelFunc
+	subject   Subject
+	transport matrix.Path
+	board     *board
+	onStall   func() // called at most once a round
+
+	process  *driver.Process
+	link     *driver.Link
+	ledger   *ledger
+	patience time.Duration
+
+	frames  chan []byte // closed when reading fails
+	readErr error
+}
+
+func openSession(ctx context.Context, subject Subject, transport matrix.Path, b *board) (*session, error) {
+	if len(subject.Command) == 0 {
+		return nil, errors.New("cannot start: the command is empty")
+	}
+	began := time.Now()
+	p, err := driver.Start(ctx, driver.Spec{Command: subject.Command, Env: subject.Env})
+	if err != nil {
+		return nil, err
+	}
+	s := &session{subject: subject, transport: transport, board: b, process: p, frames: make(chan []byte)}
+
+	// How long the start took is a measure of the subject and of the machine's load.
+	s.patience = patience + 5*time.Since(began)
+	if p.Hello.Instrumented != "" {
+		s.patience += 5 * patience
+	}
+	if s.link, err = s.connect(ctx); err != nil {
+		p.Kill()
+		return nil, err
+	}
+	s.ledger = newLedger(subject.Outside, s.charge)
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	go s.read()
+
+	if p.Noise != nil {
+		s.ledger.noise(startCase, p.Noise)
+	}
+	b.ran(startCase)
+	return s, nil
+}
+
+func (s *session) connect(ctx context.Context) (*driver.Link, error) {
+	path := s.transport
+	if !s.process.Offers(path) && s.subject.Outside {
+		return nil, errNotOffered
+	}
+	if path == matrix.Memory {
+		path = matrix.Stdio
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
+	link, err := s.process.Link(ctx, path)
+	if err != nil {
+		return nil, s.process.WithStderr(fmt.Errorf("cannot connect over %s: %w", path, err))
+	}
+	return link, nil
+}
+
+// read never waits for a send, so that a subject which answers one request at a
+// time is not left writing to a full pipe.
+func (s *session) read() {
+	defer close(s.frames)
+	for {
+		var frame []byte
+		if frame, s.readErr = s.link.Receive(s.ctx); s.readErr != nil {
+			return
+		}
+		s.frames <- frame
+	}
+}
+
+func (s *session) close() {
+	s.cancel()
+	s.process.Kill()
+	for range s.frames { //nolint:revive // it waits for read to return
+	}
+}
+
+func (s *session) charge(c *testCase, f fault) {
+	if f.breach {
+		f.stderr = s.process.Stderr()
+	}
+	s.board.charge(c, f)
+}
+
+// run reports whether the subject is fit for another case.
+func (s *session) run(c *testCase) bool {
+	defer s.board.ran(c)
+	rounds := c.script(s.board.passed())
+	if s.transport == matrix.Memory && c.Stage == nil {
+		return s.relay(c, rounds)
+	}
+	limit := s.patience
+	for _, round := range rounds {
+		limit += patience / 10 * time.Duration(len(round[0].params)>>19)
+		if !s.exchange(c, round, limit) {
+			return false
+		}
+	}
+	return true
+}
+
+// exchange sends a round of requests, and judges what comes until all are
+// answered. It gives up when limit passes with no further reply.
+func (s *session) exchange(c *testCase, round []request, limit time.Duration) bool {
+	sent := make(chan error, 1)
+	go func(frames [][]byte) { sent <- s.send(frames) }(s.ledger.enter(c, round))
+
+	stalled, hung := time.NewTimer(limit/20), time.NewTimer(limit)
+	defer stalled.Stop()
+	defer hung.Stop()
+	var sendErr error
+	for sending := true; sending || len(s.ledger.waiting) > 0; {
+		select {
+		case sendErr = <-sent:
+			sending = false // what the subject wrote before a failure is still to be read
+		case frame, ok := <-s.frames:
+			if !ok {
+				return s.abandon(c, "no reply: "+describeEnd(s.readErr))
+			}
+			waiting := len(s.ledger.waiting)
+			if !s.ledger.judge(c, frame) {
+				return false
+			}
+			if len(s.ledger.waiting) < waiting {
+				hung.Reset(limit)
+			}
+		case <-stalled.C:
+			s.onStall()
+		case <-hung.C:
+			if sendErr != nil {
+				return s.abandon(c, "no reply: the request could not be sent: "+sendErr.Error())
+			}
+			return s.abandon(c, fmt.Sprintf("no reply in %v: the subject hangs, or dropped the request", limit.Round(time.Second)))
+		}
+	}
+	return true
+}
+
+func (s *session) send(frames [][]byte) error {
+	for _, frame := range frames {
+		if err := s.link.Send(s.ctx, frame); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describeEnd(err error) string {
+	if errors.Is(err, driver.ErrExited) {
+		return "a crash: " + err.Error()
+	}
+	return err.Error()
+}
+
+// abandon charges c with the replies that are missing, and returns false.
+func (s *session) abandon(c *testCase, came string) bool {
+	s.cancel()
+	s.process.Kill() // so that its stderr is complete
+	s.charge(c, fault{wanted: s.ledger.wanted(), came: came, breach: true})
+	return false
+}
+
+// relay has the subject play a script to itself over memory, and judges the
+// replies as it would those of any other connection.
+func (s *session) relay(c *testCase, rounds script) bool {
+	var (
+		inner  = newLedger(s.subject.Outside, s.charge)
+		params memoryParams
+		played memoryResult
+	)
+	for _, round := range rounds {
+		var frames []json.RawMessage
+		for _, frame := range inner.enter(c, round) {
+			frames = append(frames, frame)
+		}
+		params.Rounds = append(params.Rounds, frames)
+	}
+	r := request{method: methodMemory, params: mustEncode(params), want: want{
+		text:    inner.wanted(),
+		accepts: func(r *reply) bool { return json.Unmarshal(r.result, &played) == nil },
+		vital:   true,
+	}}
+	if !s.exchange(c, []request{r}, s.patience) {
+		return false
+	}
+	for _, frame := range played.Replies {
+		inner.judge(c, frame)
+	}
+	if len(inner.waiting) > 0 {
+		s.charge(c, fault{wanted: inner.wanted(), came: "no reply", breach: true})
+	}
+	return true
+}
+
+// stop ends the subject's input, and judges whatever it has still to say.
+func (s *session) stop() {
+	defer s.board.ran(stopCase)
+	limit := s.patience
+	if s.subject.Outside {
+		limit /= 4 // it is not required to exit
+	}
+	go s.process.Close() // TMP
+	timeout := time.NewTimer(limit)
+	defer timeout.Stop()
+	for reading := true; reading; {
+		var frame []byte
+		select {
+		case frame, reading = <-s.frames:
+			s.ledger.judge(stopCase, frame)
+		case <-timeout.C:
+			reading = false
+		}
+	}
+	if s.subject.Outside {
+		return
+	}
+	if err := s.process.Close(); err != nil {
+		s.charge(stopCase, fault{wanted: "a clean exit at the end of input", came: err.Error(), breach: true})
+	}
+}
