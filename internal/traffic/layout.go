@@ -1,0 +1,127 @@
+package traffic
+
+import (
+	"iter"
+	"strings"
+)
+
+// The head of a file ends at whichever of these comes first.
+const (
+	surveyBytes    = 16 << 20
+	surveyMessages = 5000
+)
+
+// A side is one end of an ACP connection.
+type side int
+
+const (
+	eitherSide side = 0
+	client     side = 1
+	agent      side = -client
+)
+
+// caller returns the side that sends a method.
+func caller(method string) side {
+	group, _, _ := strings.Cut(method, "/")
+	switch {
+	case method == "session/update", method == "session/request_permission",
+		group == "fs", group == "terminal", group == "elicitation":
+		return agent
+	case method == "initialize", method == "authenticate", method == "logout", group == "session":
+		return client
+	}
+	return eitherSide
+}
+
+// A layout is what the head of a file shows about it.
+type layout struct {
+	hasMessages bool
+	// oneWay is true if the file holds only what one side sent, so that its
+	// replies do not answer its requests, even where the ids are the same.
+	oneWay bool
+	sender side
+}
+
+// survey tries pairing a file with itself, and weighs how well that goes. A
+// reply whose members settle the matter counts for more than one that merely
+// has the right id.
+func survey(head iter.Seq[*message]) layout {
+	const sure = 4
+	var (
+		l          layout
+		waiting    pending
+		seen       int
+		bothWays   int    // the evidence for it, less that against
+		direction  string // of the first message
+		unanswered bool   // the last message was an initialize request
+	)
+	for m := range head {
+		if seen++; seen > surveyMessages {
+			break
+		}
+		if seen == 1 {
+			l.hasMessages, direction = true, m.direction
+		}
+		if m.direction != direction {
+			return layout{hasMessages: true}
+		}
+		if !m.isReply() {
+			from := caller(m.method)
+			if from != eitherSide && from == -l.sender {
+				bothWays += sure
+			} else if from != eitherSide {
+				l.sender = from
+			}
+			if m.kind == request {
+				if unanswered { // a client waits for that answer, so it is elsewhere
+					bothWays -= sure
+				}
+				waiting.add(m)
+				unanswered = m.method == "initialize"
+			}
+			continue
+		}
+		unanswered = false
+		shape := m.outline()
+		if l.sender == eitherSide {
+			l.sender = -caller(shape.guess)
+		}
+		c, ok := waiting.take(m, shape, newest)
+		switch {
+		case !ok || shape.fit(c.method) == misfit:
+			bothWays -= sure
+		case shape.fit(c.method) == match:
+			bothWays += sure
+		default:
+			bothWays++
+		}
+	}
+	l.oneWay = l.hasMessages && bothWays <= 0
+	return l
+}
+
+// partner returns the index of the file that holds the other direction of s,
+// or -1. Among several, it goes by how alike their names are.
+func partner(s *source, others []*source) int {
+	best, most := -1, -1
+	for i, o := range others {
+		opposite := s.sender == eitherSide || o.sender != s.sender
+		if n := likeness(s.path, o.path); s.oneWay && o.oneWay && opposite && n > most {
+			best, most = i, n
+		}
+	}
+	return best
+}
+
+// likeness is the length of the common prefix plus that of the common suffix.
+func likeness(a, b string) int {
+	n := min(len(a), len(b))
+	prefix, suffix := 0, 0
+	for prefix < n && a[prefix] == b[prefix] {
+		prefix++
+	}
+	for prefix+suffix < n && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
+		suffix++
+	}
+	return prefix + suffix
+}
