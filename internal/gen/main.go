@@ -52,7 +52,7 @@ func generate() (map[string][]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 
-	t := template.Must(template.New("").Funcs(template.FuncMap{"goName": goName}).Parse(templates))
+	t := template.Must(template.New("").Funcs(template.FuncMap{"goName": goName, "lower": strings.ToLower}).Parse(templates))
 	files := map[string][]byte{}
 	for _, file := range t.Templates() {
 		if !strings.HasSuffix(file.Name(), ".go") {

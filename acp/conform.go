@@ -1,0 +1,184 @@
+package acp
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// check returns an error if v holds something that Go's types allow and the
+// schema does not, such as a nil union or a value outside an enum.
+func check[T any](v T) error {
+	if _, err := (conformer{}).value(reflect.ValueOf(&v).Elem()); err != nil {
+		return err
+	}
+	return nil
+}
+
+// complete is like check, but makes required slices that are nil empty, so that
+// they are not sent as null. It copies what it must change.
+func complete[T any](v T) (T, error) {
+	p := reflect.ValueOf(&v).Elem()
+	changed, err := conformer{repair: true}.value(p)
+	if err != nil {
+		return v, err
+	}
+	if changed.IsValid() {
+		p.Set(changed)
+	}
+	return v, nil
+}
+
+// A conformer's methods take a value that is present or required, and return a
+// repaired copy or, if none is needed, the zero Value.
+type conformer struct{ repair bool }
+
+var unchanged reflect.Value
+
+func (c conformer) value(v reflect.Value) (reflect.Value, *shapeError) {
+	switch v.Kind() {
+	case reflect.String:
+		if e, ok := reflect.TypeAssert[closedEnum](v); ok && !slices.Contains(e.values(), v.String()) {
+			return unchanged, problem("want one of %s", strings.Join(e.values(), ", "))
+		}
+	case reflect.Pointer:
+		changed, err := c.value(v.Elem())
+		if changed.IsValid() {
+			return copyOf(changed).Addr(), nil
+		}
+		return unchanged, err
+	case reflect.Interface:
+		if v.NumMethod() == 0 {
+			return unchanged, checkScalarUnion(v)
+		}
+		return c.union(v)
+	case reflect.Struct:
+		return c.object(v)
+	case reflect.Slice:
+		return c.array(v)
+	case reflect.Map:
+		if v.Type().Elem() != reflect.TypeFor[any]() {
+			return c.entries(v)
+		}
+	}
+	return unchanged, nil
+}
+
+func copyOf(v reflect.Value) reflect.Value {
+	clone := reflect.New(v.Type()).Elem()
+	clone.Set(v)
+	return clone
+}
+
+func (c conformer) object(v reflect.Value) (clone reflect.Value, _ *shapeError) {
+	var either []string
+	satisfied := false
+	for _, m := range membersOf(v.Type()) {
+		field := v.FieldByIndex(m.index)
+		if m.either {
+			either, satisfied = append(either, m.name), satisfied || !field.IsZero()
+		}
+		if !m.required && field.IsZero() || m.clearable && field.Elem().IsZero() {
+			continue
+		}
+		changed, err := c.value(field)
+		if err != nil {
+			return unchanged, err.inMember(m.name)
+		}
+		if changed.IsValid() {
+			if !clone.IsValid() {
+				clone = copyOf(v)
+			}
+			clone.FieldByIndex(m.index).Set(changed)
+		}
+	}
+	if either != nil && !satisfied {
+		return unchanged, problem("want %s", strings.Join(either, " or "))
+	}
+	return clone, nil
+}
+
+func (c conformer) array(v reflect.Value) (clone reflect.Value, _ *shapeError) {
+	if v.IsNil() {
+		if !c.repair {
+			return unchanged, problem("want an array, got null")
+		}
+		return reflect.MakeSlice(v.Type(), 0, 0), nil
+	}
+	for i := range v.Len() {
+		changed, err := c.value(v.Index(i))
+		if err != nil {
+			return unchanged, err.inElement(i)
+		}
+		if changed.IsValid() {
+			if !clone.IsValid() {
+				clone = reflect.AppendSlice(reflect.Zero(v.Type()), v)
+			}
+			clone.Index(i).Set(changed)
+		}
+	}
+	return clone, nil
+}
+
+func (c conformer) entries(v reflect.Value) (clone reflect.Value, _ *shapeError) {
+	for key, value := range v.Seq2() {
+		changed, err := c.value(value)
+		if err != nil {
+			return unchanged, err.inMember(key.String())
+		}
+		if changed.IsValid() {
+			if !clone.IsValid() {
+				clone = reflect.MakeMap(v.Type())
+				for key, value := range v.Seq2() {
+					clone.SetMapIndex(key, value)
+				}
+			}
+			clone.SetMapIndex(key, changed)
+		}
+	}
+	return clone, nil
+}
+
+func (c conformer) union(v reflect.Value) (reflect.Value, *shapeError) {
+	variants := unions[v.Type()].variants
+	i := slices.IndexFunc(variants, func(w variant) bool { return !v.IsNil() && w.wire == v.Elem().Type() })
+	if i < 0 {
+		return unchanged, problem("want a variant of %s, got %T", v.Type(), v.Interface())
+	}
+	wire := v.Elem()
+	if wire.Kind() == reflect.Map {
+		for _, name := range variants[i].required {
+			if value := wire.MapIndex(reflect.ValueOf(name)); !value.IsValid() || value.Elem().Kind() != reflect.String {
+				return unchanged, problem("want a string").inMember(name)
+			}
+		}
+	}
+	return c.value(wire)
+}
+
+// checkScalarUnion narrows the two unions whose variants are not objects.
+func checkScalarUnion(v reflect.Value) *shapeError {
+	held := v.Elem()
+	isID := held.Kind() == reflect.String || held.CanInt() || held.CanUint()
+	switch v.Type() {
+	case reflect.TypeFor[RequestID]():
+		if !isID {
+			return problem("want a string or an integer")
+		}
+	case reflect.TypeFor[ElicitationContentValue]():
+		if !isID && !held.CanFloat() && held.Kind() != reflect.Bool && !isStrings(v.Interface()) {
+			return problem("want a string, a number, a boolean or an array of strings")
+		}
+	}
+	return nil
+}
+
+func isStrings(v any) bool {
+	switch v := v.(type) {
+	case []string:
+		return v != nil
+	case []any:
+		return v != nil && !slices.ContainsFunc(v, func(e any) bool { _, ok := e.(string); return !ok })
+	}
+	return false
+}
