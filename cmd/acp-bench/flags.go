@@ -76,14 +76,14 @@ func (c *choiceValue) Set(text string) error {
 	return err
 }
 
-// choiceFlag adds a flag that takes one of choices, the first by default.
-func choiceFlag(cmd *cobra.Command, name string, choices ...string) *string {
-	c := &choiceValue{what: name, value: choices[0], choices: choices}
+// choiceFlag adds a flag that takes one of choices.
+func choiceFlag(cmd *cobra.Command, name, initial string, choices []string) *string {
+	c := &choiceValue{what: name, value: initial, choices: choices}
 	cmd.Flags().Var(c, name, "one of "+strings.Join(choices, ", "))
 	return &c.value
 }
 
 // formatFlag adds --format, which takes text, markdown, json and any others named.
 func formatFlag(cmd *cobra.Command, others ...string) *string {
-	return choiceFlag(cmd, "format", append([]string{"text", "markdown", "json"}, others...)...)
+	return choiceFlag(cmd, "format", "text", append([]string{"text", "markdown", "json"}, others...))
 }

@@ -54,6 +54,17 @@ func Modules() map[string]string {
 	return modules
 }
 
+// Settings returns the choices made at build time that bear on speed.
+func Settings() map[string]string {
+	settings := map[string]string{}
+	for _, key := range []string{"GOAMD64", "GOARM64", "GOEXPERIMENT", "-tags", "-gcflags"} {
+		if value := setting(key); value != "" {
+			settings[key] = value
+		}
+	}
+	return settings
+}
+
 func setting(key string) string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, s := range info.Settings {

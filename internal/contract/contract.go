@@ -5,6 +5,7 @@ package contract
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
@@ -26,6 +27,7 @@ const (
 	MethodSample = "_bench/sample" // Get with a Path; Sampled
 	MethodBegin  = "_bench/begin"  // Begin; Begun
 	MethodBurst  = "_bench/burst"  // Burst; Timed
+	MethodCount  = "_bench/count"  // no params; {}. On a wire path, the gets that follow are for counting allocations
 	MethodEnd    = "_bench/end"    // no params; Usage
 )
 
@@ -36,11 +38,16 @@ type Hello struct {
 	Version  string   `json:"version"`
 	Cases    []string `json:"cases"`
 
-	Methods []string      `json:"methods,omitempty"` // beyond the four
+	Methods []string      `json:"methods,omitempty"` // those beyond the four, at least
 	Paths   []matrix.Path `json:"paths,omitempty"`   // stdio alone if empty
 	Forms   []Form        `json:"forms,omitempty"`
 	// Instrumented names a build that must not be timed: "race" or "coverage".
 	Instrumented string `json:"instrumented,omitempty"`
+}
+
+// Offers reports whether the subject can be reached or timed on a path.
+func (h Hello) Offers(path matrix.Path) bool {
+	return path == matrix.Stdio || slices.Contains(h.Paths, path)
 }
 
 // Case asks a handler to act out a case of the suite.
@@ -124,10 +131,9 @@ type Timed struct {
 	Ns int64 `json:"ns"`
 }
 
-// Usage is what a measurement consumed: in its timed operations on an
-// in-process path, and in the whole process on any other.
+// Usage is what one operation of a measurement consumed.
 type Usage struct {
-	CPUNs  float64 `json:"cpu_ns"` // garbage collection included
-	Bytes  uint64  `json:"bytes"`
-	Allocs uint64  `json:"allocs"`
+	CPUNs  float64 `json:"cpu_ns"` // garbage collection included; 0 if unknown
+	Bytes  float64 `json:"bytes"`
+	Allocs float64 `json:"allocs"`
 }

@@ -1,0 +1,104 @@
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/builtin"
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/runner"
+	"github.com/acp-bench/acp-bench/internal/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/timing"
+	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+var presetName = flag.String("preset", "quick", "the cells to run: quick, ci or full")
+
+func TestMain(m *testing.M) {
+	subjecttest.ServeIfAsked()
+	os.Exit(m.Run())
+}
+
+func BenchmarkRespond(b *testing.B) {
+	preset, err := matrix.PresetNamed(*presetName)
+	require.NoError(b, err)
+	plan, err := runner.NewPlan(b.Context(), runner.Options{Preset: preset, Seed: 1})
+	require.NoError(b, err)
+
+	// The suite runs when a contender is first reached, so that -bench narrows it too.
+	verdicts := map[string]error{}
+	admit := func(b *testing.B, spec *driver.Spec, task *timing.Task) {
+		key := fmt.Sprint(spec.Contender, task.Cell.Path.Transport())
+		if _, checked := verdicts[key]; !checked {
+			audits, err := runner.Check(b.Context(), []*driver.Spec{spec}, []*timing.Task{task}, io.Discard)
+			require.NoError(b, err)
+			verdicts[key] = audits[0].Err
+		}
+		require.NoError(b, verdicts[key])
+	}
+
+	for _, task := range plan.Tasks {
+		for _, spec := range plan.Specs {
+			if !runner.TakesPart(spec, task) {
+				continue
+			}
+			b.Run(strings.TrimPrefix(matrix.Name(task.Cell, spec.Contender), "Respond/"), func(b *testing.B) {
+				admit(b, spec, task)
+				b.SetBytes(int64(len(task.Payload.JSON)))
+				if task.Cell.Path.InProcess() {
+					inProcess(b, spec, task)
+				} else {
+					overWire(b, spec, task)
+				}
+			})
+		}
+	}
+}
+
+func inProcess(b *testing.B, spec *driver.Spec, task *timing.Task) {
+	strategy, codec, err := builtin.Lookup(spec.Contender)
+	require.NoError(b, err)
+	opts := peer.Options{Strategy: strategy, Codec: codec}
+	held, err := workload.Hold(task.Payload, opts)
+	require.NoError(b, err)
+	op, err := held.Op(task.Cell.Path, opts)
+	require.NoError(b, err)
+	defer op.Close()
+	require.NoError(b, task.Payload.Verify(op.Sample()))
+
+	op.Run() // to refill the pools, which verifying may have had collected
+	b.ReportAllocs()
+	for b.Loop() {
+		op.Run()
+	}
+}
+
+// overWire reports no allocations: those that go test can see are the driver's.
+func overWire(b *testing.B, spec *driver.Spec, task *timing.Task) {
+	ctx := b.Context()
+	process, err := driver.Start(ctx, *spec)
+	require.NoError(b, err)
+	defer process.Kill()
+	require.NoError(b, process.Call(ctx, contract.MethodLoad, task.LoadParams(), nil))
+	link, err := process.Link(ctx, task.Cell.Path)
+	require.NoError(b, err)
+
+	request := timing.GetRequest(1)
+	reply, _, err := link.RoundTrip(ctx, request)
+	require.NoError(b, err)
+	require.NoError(b, task.Payload.Verify(reply))
+	for b.Loop() {
+		if _, _, err := link.RoundTrip(ctx, request); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

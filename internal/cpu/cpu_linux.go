@@ -1,0 +1,93 @@
+package cpu
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// allowed is where the process could run before anything was pinned.
+var allowed = sync.OnceValue(func() (set unix.CPUSet) {
+	_ = unix.SchedGetaffinity(0, &set) // if this fails the set is empty, and nothing is pinned
+	return set
+})
+
+// Choose returns the CPU on which to time: the last that this process may use,
+// since the first tends to take the interrupts.
+func Choose() int {
+	set, last := allowed(), Any
+	for cpu, left := 0, set.Count(); left > 0; cpu++ {
+		if set.IsSet(cpu) {
+			last, left = cpu, left-1
+		}
+	}
+	return last
+}
+
+// Pin confines the calling thread to one CPU, and reports whether it could.
+func Pin(cpu int) bool {
+	set := allowed()
+	if cpu == Any || !set.IsSet(cpu) {
+		return false
+	}
+	set.Zero()
+	set.Set(cpu)
+	return unix.SchedSetaffinity(0, &set) == nil
+}
+
+// Unpin frees every thread of the process, since new threads inherit a pin.
+func Unpin() {
+	set := allowed()
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			_ = unix.SchedSetaffinity(id, &set) // the thread may have exited
+		}
+	}
+}
+
+// Used returns the CPU time of this process so far, or 0 if the system has no
+// clock fine enough to time a burst.
+func Used() time.Duration { return readClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
+
+// UsedBy returns the CPU time so far of a process and its living descendants,
+// which matter when a subject is started through a launcher. It is 0 if unknown.
+func UsedBy(pid int) time.Duration {
+	const schedulerClock = 2 // see clock_getcpuclockid(3)
+	total := readClock(int32(^pid<<3 | schedulerClock))
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // the thread may have exited
+		for field := range strings.FieldsSeq(string(text)) {
+			if child, err := strconv.Atoi(field); err == nil {
+				total += UsedBy(child)
+			}
+		}
+	}
+	return total
+}
+
+func readClock(id int32) time.Duration {
+	var t unix.Timespec
+	if unix.ClockGettime(id, &t) != nil {
+		return 0
+	}
+	return time.Duration(t.Nano())
+}
+
+// Model returns the processor's name, or "" if it is unknown.
+func Model() string {
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	for line := range strings.Lines(string(info)) {
+		if key, name, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
+			return strings.TrimSpace(name)
+		}
+	}
+	return ""
+}

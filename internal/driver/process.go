@@ -1,0 +1,165 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+const (
+	helloTimeout = 30 * time.Second // enough for "go run" to compile
+	exitTimeout  = 2 * time.Second
+)
+
+// A Process is a running subject. One goroutine may use it at a time, though
+// any may close it.
+type Process struct {
+	Hello contract.Hello
+	// Noise is the first line that Call met on stdout and that was no JSON-RPC
+	// message, such as a banner. Call passes over such lines.
+	Noise []byte
+
+	cmd     *exec.Cmd
+	pipes   *pipes
+	stdio   *Link
+	remotes []*Link
+	stderr  tail
+	lastID  int
+
+	exited    chan struct{}
+	waitErr   error // set before exited is closed
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Start starts a subject and says hello. ctx bounds only that: the process lives
+// until it is closed.
+func Start(ctx context.Context, spec Spec) (*Process, error) {
+	p, err := launch(spec)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start: %w", err)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, helloTimeout, fmt.Errorf("no reply in %v", helloTimeout))
+	defer cancel()
+	err = p.Call(ctx, contract.MethodHello, struct{}{}, &p.Hello)
+	if err == nil && p.Hello.Contract != contract.Version {
+		err = fmt.Errorf("it speaks contract %d, and this program speaks %d", p.Hello.Contract, contract.Version)
+	}
+	if err != nil {
+		if p.Noise != nil {
+			err = fmt.Errorf("%w; it printed %.200q to stdout", err, p.Noise)
+		}
+		p.Kill()
+		return nil, fmt.Errorf("cannot start: %w", p.WithStderr(err))
+	}
+	return p, nil
+}
+
+func launch(spec Spec) (*Process, error) {
+	p := &Process{exited: make(chan struct{})}
+	p.cmd = exec.Command(spec.Command[0], spec.Command[1:]...)
+	p.cmd.Env = append(os.Environ(), spec.Env...)
+	p.cmd.Stderr = &p.stderr
+	p.cmd.WaitDelay = 200 * time.Millisecond // for a grandchild that keeps stderr open
+	isolate(p.cmd)
+
+	theirIn, ourIn, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirIn.Close()
+	ourOut, theirOut, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, ourIn.Close())
+	}
+	defer theirOut.Close()
+	p.cmd.Stdin, p.cmd.Stdout = theirIn, theirOut
+	if err := p.cmd.Start(); err != nil {
+		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
+	}
+	p.pipes = newPipes(ourIn, ourOut)
+	p.stdio = &Link{carrier: p.pipes, process: p}
+	go func() {
+		p.waitErr = p.cmd.Wait()
+		killOrphans(p.cmd.Process)
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// PID returns the subject's process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Offers reports whether the subject can be reached or timed on a path.
+func (p *Process) Offers(path matrix.Path) bool { return p.Hello.Offers(path) }
+
+// Has reports whether the subject serves a method beyond the fixed four.
+func (p *Process) Has(method string) bool { return slices.Contains(p.Hello.Methods, method) }
+
+// Stderr returns the end of what the subject has written to stderr.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
+// WithStderr adds the end of the subject's stderr, if any, to err.
+func (p *Process) WithStderr(err error) error {
+	text := p.Stderr()
+	if text == "" {
+		return err
+	}
+	return fmt.Errorf("%w; its stderr ends %q", err, text[max(0, len(text)-400):])
+}
+
+// EndInput closes the subject's stdin, so that what it still writes can be
+// received to the end.
+func (p *Process) EndInput() { _ = p.pipes.in.Close() }
+
+// Close ends the subject's input and gives it a moment to exit, then kills it
+// and whatever it started. The error says if it did not exit cleanly by itself.
+func (p *Process) Close() error { return p.stop(exitTimeout) }
+
+// Kill is Close without the wait.
+func (p *Process) Kill() { _ = p.stop(0) }
+
+func (p *Process) stop(patience time.Duration) error {
+	p.closeOnce.Do(func() {
+		for _, l := range p.remotes {
+			l.Close()
+		}
+		p.EndInput()
+		select {
+		case <-p.exited:
+			if !errors.Is(p.waitErr, exec.ErrWaitDelay) {
+				p.closeErr = p.waitErr
+			}
+		case <-time.After(patience):
+			killTree(p.cmd.Process)
+			<-p.exited
+			p.closeErr = fmt.Errorf("still running %v after its input ended", patience)
+		}
+		_ = p.pipes.out.Close()
+	})
+	return p.closeErr
+}
+
+// ErrExited is wrapped by the error of an exchange that the subject's exit cut short.
+var ErrExited = errors.New("the subject exited")
+
+// explain puts the subject's exit, if that is what lies behind err, in its place.
+func (p *Process) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	select {
+	case <-p.exited:
+		return fmt.Errorf("%w (%v)", ErrExited, p.cmd.ProcessState)
+	case <-time.After(500 * time.Millisecond):
+		return fmt.Errorf("the connection ended: %w", err)
+	}
+}

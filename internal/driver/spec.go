@@ -1,0 +1,75 @@
+// Package driver starts a subject as a child process, and speaks raw frames to it.
+package driver
+
+import (
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// A Spec says how to start a subject, and under what name it takes part.
+type Spec struct {
+	matrix.Contender
+	Command   []string
+	Env       []string // added to the driver's own
+	Reference bool     // timed without passing the suite, and never ranked
+}
+
+// Outside reports whether the subject is someone else's program.
+func (s Spec) Outside() bool { return s.Codec == matrix.OwnCodec }
+
+// Builtin returns the Spec of a contender served by the acp-bench program exe.
+func Builtin(exe string, c matrix.Contender) Spec {
+	command := []string{exe, "serve", "--strategy", c.Strategy}
+	if c.Codec != matrix.NoCodec {
+		command = append(command, "--codec", c.Codec)
+	}
+	return Spec{Contender: c, Command: command, Reference: isReference(c.Strategy)}
+}
+
+func isReference(name string) bool { return name == matrix.Unchecked || name == matrix.Floor }
+
+// A name ends a benchmark's name, where a slash, a space or an equals sign has a meaning.
+var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]{0,63}$`)
+
+// ParseSpec reads an outside subject given as NAME=CMD.
+func ParseSpec(text string) (Spec, error) {
+	name, command, ok := strings.Cut(text, "=")
+	switch {
+	case !ok:
+		return Spec{}, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
+	case !nameSyntax.MatchString(name):
+		return Spec{}, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
+	case slices.Contains(matrix.Strategies, name) || isReference(name):
+		return Spec{}, fmt.Errorf("%q is the name of a built-in contender; choose another", name)
+	}
+	words, err := SplitCommand(command)
+	return Spec{Contender: matrix.Contender{Strategy: name, Codec: matrix.OwnCodec}, Command: words}, err
+}
+
+// SplitCommand splits a command into words as a POSIX shell would, with no
+// expansion. On Windows a backslash stands for itself, as it does in paths.
+func SplitCommand(command string) ([]string, error) {
+	const standIn = "\x00" // cannot occur in an argument
+	text := command
+	if runtime.GOOS == "windows" {
+		text = strings.ReplaceAll(text, `\`, standIn)
+	}
+	words, err := shellquote.Split(text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot split the command %q: %s", command, strings.ToLower(err.Error()))
+	}
+	if len(words) == 0 {
+		return nil, fmt.Errorf("the command %q is empty", command)
+	}
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, standIn, `\`)
+	}
+	return words, nil
+}

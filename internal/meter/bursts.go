@@ -1,0 +1,105 @@
+package meter
+
+import (
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/cpu"
+)
+
+// Bursts times an operation in short bursts, between which rivals take their turns.
+//
+// The collector never runs during a burst, its own or a rival's. Whole cycles run
+// between bursts, as often as GOGC would have them, and each operation's CPU time
+// is charged with the share of a cycle that its garbage brings on.
+type Bursts struct {
+	op    func()
+	cpu   int
+	quiet quiet
+
+	runway    uint64    // bytes allocated in a cycle
+	collected allocated // as of the last cycle
+	cycles    []float64 // the CPU time of each
+
+	ops       int
+	used      time.Duration
+	allocated allocated
+}
+
+// BeginBursts warms op up, to be run on the CPU given.
+func BeginBursts(op func(), onCPU int) (*Bursts, contract.Begun) {
+	b := &Bursts{op: op, cpu: onCPU, quiet: beQuiet()}
+	begun := contract.Begun{FirstNs: int64(b.run(1))}
+
+	const warmUp = 300 * time.Microsecond
+	var garbage allocated
+	for n := 1; ; n *= 4 {
+		before := readAllocated()
+		took := b.run(n)
+		garbage = readAllocated().since(before)
+		if begun.OpNs = float64(took) / float64(n); took >= warmUp {
+			break
+		}
+	}
+	if garbage.bytes > 0 {
+		touchHeap(b.quiet.runway())
+	}
+	b.collect()
+	begun.Pinned = cpu.Pin(b.cpu)
+	return b, begun
+}
+
+func (b *Bursts) run(n int) time.Duration {
+	start := time.Now()
+	for range n {
+		b.op()
+	}
+	return time.Since(start)
+}
+
+func (b *Bursts) collect() float64 {
+	took := collect()
+	b.runway, b.collected = b.quiet.runway(), readAllocated()
+	return float64(took)
+}
+
+// Burst times n operations. One more goes before them, untimed, to bring back
+// into the caches what the rivals have pushed out.
+func (b *Bursts) Burst(n int) time.Duration {
+	cpu.Pin(b.cpu) // each time, since the runtime may have changed threads
+	b.op()
+
+	before := readAllocated()
+	start := cpu.Used()
+	took := b.run(n)
+	b.used += cpu.Used() - start
+	after := readAllocated()
+
+	made := after.since(before)
+	b.ops += n
+	b.allocated.bytes += made.bytes
+	b.allocated.objects += made.objects
+	if after.since(b.collected).bytes >= min(b.runway, maxGarbage) {
+		b.cycles = append(b.cycles, b.collect())
+	}
+	return took
+}
+
+// End restores the process's settings, and returns the cost of one operation.
+func (b *Bursts) End() contract.Usage {
+	defer cpu.Unpin()
+	defer b.quiet.restore()
+	if b.ops == 0 {
+		return contract.Usage{}
+	}
+	if len(b.cycles) == 0 && b.allocated.bytes > 0 {
+		b.cycles = append(b.cycles, b.collect())
+	}
+	ops, bytes := float64(b.ops), float64(b.allocated.bytes)
+	collecting := median(b.cycles) * bytes / float64(b.runway)
+	return contract.Usage{
+		CPUNs:  (float64(b.used) + collecting) / ops,
+		Bytes:  bytes / ops,
+		Allocs: float64(b.allocated.objects) / ops,
+	}
+}

@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/build"
+	"github.com/acp-bench/acp-bench/internal/cpu"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/strategies"
+)
+
+// newRecord returns all that is known of a run before it begins.
+func (p *Plan) newRecord() *record.Run {
+	run := &record.Run{
+		Started: time.Now().UTC(),
+		Preset:  p.Preset.Name,
+		Seed:    p.Seed,
+		Rounds:  p.Rounds,
+		Shard:   p.Shard,
+		Machine: record.Machine{
+			OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cmp.Or(cpu.Model(), "unknown"),
+			Cores: runtime.NumCPU(), Procs: runtime.GOMAXPROCS(0),
+		},
+		Go:       runtime.Version(),
+		Modules:  build.Modules(),
+		Settings: settings(),
+		Traffic:  p.Traffic,
+		Excluded: slices.Clone(p.unavailable),
+	}
+	run.Commit.Hash, run.Commit.Dirty = build.Commit()
+	for _, s := range strategies.Sources() {
+		run.Sources = append(run.Sources, record.Source(s))
+	}
+	return run
+}
+
+// settings are those that subjects inherit, and that bear on their speed.
+func settings() map[string]string {
+	s := map[string]string{
+		"GOMAXPROCS":    strconv.Itoa(runtime.GOMAXPROCS(0)),
+		"GOGC":          cmp.Or(os.Getenv("GOGC"), "100"),
+		"GOMEMLIMIT":    cmp.Or(os.Getenv("GOMEMLIMIT"), "off"),
+		"sonic.APIKind": "UseStdJSON",
+	}
+	if codec.SonicNative() {
+		s["sonic.APIKind"] = "UseSonicJSON"
+	}
+	for _, name := range []string{"GODEBUG", "SONIC_MODE", "SONIC_ENCODER_USE_VM"} {
+		if value := os.Getenv(name); value != "" {
+			s[name] = value
+		}
+	}
+	maps.Copy(s, build.Settings())
+	return s
+}

@@ -1,0 +1,178 @@
+// Package timing takes paired samples. In a round, fresh processes take turns at
+// each payload in short bursts, so that whatever else the machine is doing falls
+// on all of them alike. docs/measuring.md gives the method and its reasons.
+package timing
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/cpu"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// DefaultEffort is enough to tell differences of about 5% in ten rounds.
+const DefaultEffort = 12 * time.Millisecond
+
+// A Heat is subjects that take turns at one task, and so can be compared.
+type Heat struct {
+	Task *Task
+	// Specs are told apart by address: within a round, heats that name the same
+	// one share its process.
+	Specs []*driver.Spec
+}
+
+// A Result is how one subject did in one heat.
+type Result struct {
+	Sample record.Sample
+	// Err, if not nil, is why there is no sample. Unless it wraps ErrNotOffered,
+	// the subject is at fault.
+	Err    error
+	ColdNs float64 // the process's first reply with a payload, if this heat had it
+	SealNs float64 // what sealing took, if it was done
+}
+
+// ErrNotOffered is wrapped by the error of a subject that lacks a heat's path or form.
+var ErrNotOffered = errors.New("not offered")
+
+// A Timer runs rounds, one at a time.
+type Timer struct {
+	// Effort is about how long a heat lasts for each subject in it.
+	Effort time.Duration
+	// AfterHeat, if not nil, is called as each heat ends, while nothing is being timed.
+	AfterHeat func(Heat)
+
+	rng      *rand.Rand
+	cpu      int
+	unpinned bool
+	verified map[entry]int // the length of the reply that was found right
+}
+
+// An entry is a subject in a task.
+type entry struct {
+	task *Task
+	spec *driver.Spec
+}
+
+// NewTimer returns a Timer whose orders of turns follow from seed.
+func NewTimer(seed uint64) *Timer {
+	return &Timer{
+		Effort:   DefaultEffort,
+		rng:      rand.New(rand.NewPCG(seed, 0)),
+		cpu:      cpu.Choose(),
+		verified: map[entry]int{},
+	}
+}
+
+// Pinned reports whether every subject so far has run its in-process paths on
+// the same CPU.
+func (t *Timer) Pinned() bool { return t.cpu != cpu.Any && !t.unpinned }
+
+// Round runs the heats in order, and returns a Result for each spec of each. The
+// first time that a subject meets a task, its reply is compared with the payload.
+// The error is only ever ctx's.
+func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
+	subjects := map[*driver.Spec]*subject{}
+	lastHeat := map[*driver.Spec]int{}
+	for i, heat := range heats {
+		for _, spec := range heat.Specs {
+			subjects[spec], lastHeat[spec] = &subject{spec: spec}, i
+		}
+	}
+	defer func() {
+		for _, s := range subjects {
+			s.kill()
+		}
+	}()
+
+	results := make([][]Result, len(heats))
+	for i, heat := range heats {
+		lanes := make([]*lane, len(heat.Specs))
+		for j, spec := range heat.Specs {
+			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, replyLen: t.verified[entry{heat.Task, spec}]}
+		}
+		t.race(ctx, slices.Clone(lanes))
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		for _, l := range lanes {
+			results[i] = append(results[i], l.Result)
+			if l.Err == nil {
+				t.verified[entry{heat.Task, l.spec}] = l.replyLen
+			} else if !errors.Is(l.Err, ErrNotOffered) {
+				l.kill() // it is in no known state; a later heat starts another
+			}
+		}
+		inParallel(lanes, func(l *lane) {
+			if lastHeat[l.spec] == i {
+				l.close()
+			}
+		})
+		if t.AfterHeat != nil {
+			t.AfterHeat(heat)
+		}
+	}
+	return results, nil
+}
+
+// minPasses is the fewest of which a median can drop an outlier.
+const minPasses = 3
+
+// race runs one heat. A lane that fails drops out, and the others go on.
+func (t *Timer) race(ctx context.Context, lanes []*lane) {
+	shuffle := func() {
+		lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return l.Err != nil })
+		t.rng.Shuffle(len(lanes), func(i, j int) { lanes[i], lanes[j] = lanes[j], lanes[i] })
+	}
+	warmUp := func(l *lane) { l.do(ctx, func(ctx context.Context) error { return l.warmUp(ctx, t.cpu) }) }
+
+	shuffle()
+	inParallel(lanes, func(l *lane) { l.do(ctx, l.load) })
+	if slices.ContainsFunc(lanes, func(l *lane) bool { return l.cold }) {
+		for _, l := range lanes { // a cold first reply is a figure, so nothing may run beside it
+			warmUp(l)
+		}
+	} else {
+		inParallel(lanes, warmUp)
+	}
+	inParallel(lanes, func(l *lane) { l.do(ctx, l.begin) })
+
+	start := time.Now()
+	for pass := 0; len(lanes) > 0 && (pass < minPasses || time.Since(start) < t.Effort*time.Duration(len(lanes))); pass++ {
+		shuffle()
+		for _, l := range lanes {
+			l.do(ctx, l.burst)
+		}
+	}
+
+	inParallel(lanes, func(l *lane) { l.do(ctx, l.end) })
+	shuffle()
+	times := make([][]float64, len(lanes))
+	for i, l := range lanes {
+		times[i] = l.bursts
+		t.unpinned = t.unpinned || l.task.Cell.Path.InProcess() && !l.pinned
+	}
+	for i, ns := range polish(times) {
+		lanes[i].settle(ns)
+	}
+}
+
+// inParallel is for the untimed steps of a heat.
+func inParallel(lanes []*lane, step func(*lane)) {
+	var wg sync.WaitGroup
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for _, l := range lanes {
+		cores <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-cores }()
+			step(l)
+		})
+	}
+	wg.Wait()
+}

@@ -1,0 +1,135 @@
+package timing
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/cpu"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// A wire times round trips to a subject from outside.
+type wire struct {
+	lane *lane
+	link *driver.Link
+
+	requests int           // since begin
+	cpuStart time.Duration // of a subject that does not measure itself
+}
+
+// firstID gives every id the same width, and so every reply the same length.
+const firstID = 10_000_000
+
+// GetRequest returns the frame that asks for the loaded payload.
+func GetRequest(id int) []byte {
+	return driver.Request(id, contract.MethodGet, []byte(`{"key":"`+Key+`"}`))
+}
+
+func (l *lane) warmUpWire(ctx context.Context) (begun contract.Begun, err error) {
+	w := &wire{lane: l}
+	if w.link, err = l.process.Link(ctx, l.task.Cell.Path); err != nil {
+		return begun, err
+	}
+	l.wire = w
+	first, err := w.get(ctx)
+	if err != nil {
+		return begun, err
+	}
+
+	// A subject whose runtime compiles what is hot needs many more replies than Go does.
+	warmUp := 2 * burstLength
+	if !w.metered() {
+		warmUp = 150 * time.Millisecond
+	}
+	fastest := first
+	for spent := time.Duration(0); spent < warmUp; {
+		took, err := w.get(ctx)
+		if err != nil {
+			return begun, err
+		}
+		spent, fastest = spent+max(took, time.Microsecond), min(fastest, took)
+	}
+	return contract.Begun{FirstNs: int64(first), OpNs: float64(fastest)}, nil
+}
+
+func (w *wire) metered() bool { return w.lane.process.Has(contract.MethodCount) }
+
+// get times one reply. One whose length is not that of a reply found right is
+// examined in full, so that a subject cannot turn quick by turning wrong.
+func (w *wire) get(ctx context.Context) (time.Duration, error) {
+	w.lane.lastID++
+	w.requests++
+	id := firstID + w.lane.lastID
+	reply, took, err := w.link.RoundTrip(ctx, GetRequest(id))
+	switch {
+	case err != nil:
+	case !hasID(reply, id):
+		err = fmt.Errorf("wrong reply: a line of %d bytes is not the reply to request %d", len(reply), id)
+	case len(reply) != w.lane.replyLen:
+		err = w.lane.verify(reply)
+	}
+	return took, err
+}
+
+// hasID looks at the ends first, where every encoder puts the id, so that a
+// timed reply need not be parsed.
+func hasID(reply []byte, id int) bool {
+	const end = 64
+	text := strconv.AppendInt(nil, int64(id), 10)
+	if bytes.Contains(reply[:min(end, len(reply))], text) || bytes.Contains(reply[max(0, len(reply)-end):], text) {
+		return true
+	}
+	m := peer.Message{Frame: reply}
+	return m.Parse() == nil && m.ID == peer.IntID(int64(id))
+}
+
+func (w *wire) begin(ctx context.Context) error {
+	w.requests = 0
+	if w.metered() {
+		return w.lane.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: w.lane.task.Cell.Path, CPU: cpu.Any}, nil)
+	}
+	w.cpuStart = cpu.UsedBy(w.lane.process.PID())
+	return nil
+}
+
+// burst makes one more request than it times, to wake the subject and bring back
+// into the caches what its rivals have pushed out.
+func (w *wire) burst(ctx context.Context, n int) (timed contract.Timed, err error) {
+	if _, err := w.get(ctx); err != nil {
+		return timed, err
+	}
+	for range n {
+		took, err := w.get(ctx)
+		if err != nil {
+			return timed, err
+		}
+		timed.Ns += int64(took)
+	}
+	return timed, nil
+}
+
+func (w *wire) end(ctx context.Context) (map[record.Unit]float64, error) {
+	defer w.link.Close()
+	if !w.metered() {
+		values := map[record.Unit]float64{}
+		if used := cpu.UsedBy(w.lane.process.PID()) - w.cpuStart; used > 0 {
+			values[record.CPUNsPerOp] = tenths(float64(used) / float64(w.requests))
+		}
+		return values, nil
+	}
+	if err := w.lane.process.Call(ctx, contract.MethodCount, struct{}{}, nil); err != nil {
+		return nil, err
+	}
+	// Three whole exchanges lie between them, of which the first may refill pools.
+	const counted = 4
+	if _, err := w.burst(ctx, counted-1); err != nil {
+		return nil, err
+	}
+	return endMeasurement(ctx, w.lane.process)
+}

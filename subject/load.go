@@ -1,0 +1,92 @@
+package subject
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+func (s *subject) load(req *peer.Request) (any, error) {
+	params, err := decodeLoad(req)
+	if err != nil {
+		return nil, err
+	}
+	if params.Value == nil {
+		return nil, peer.InvalidParams(errors.New(`"value" is missing`))
+	}
+	s.drop(params.Key)
+	held, err := workload.Hold(payloads.Payload{Method: params.Method, Form: params.Form, JSON: params.Value}, s.opts)
+	if err != nil {
+		return nil, peer.InvalidParams(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held[params.Key] = held
+	return contract.Loaded{SealNs: int64(held.SealTime)}, nil
+}
+
+// drop frees a kept value, and with it the buffers that its replies left in
+// pools, which take two cycles. Either would slow the timing of the next.
+func (s *subject) drop(key string) {
+	s.mu.Lock()
+	_, kept := s.held[key]
+	delete(s.held, key)
+	s.mu.Unlock()
+	if kept {
+		runtime.GC()
+		runtime.GC()
+	}
+}
+
+// decodeLoad cuts the value out rather than have the codec scan and copy it: a
+// run loads thousands, and every contender should get its own the same way.
+func decodeLoad(req *peer.Request) (params contract.Load, err error) {
+	if req.Params.JSON == nil {
+		return params, req.Decode(&params)
+	}
+	fields := map[string]any{"key": &params.Key, "method": &params.Method, "form": &params.Form}
+	scanErr := jsonscan.Members(req.Params.JSON, func(name, value []byte) {
+		if field := fields[string(name)]; field != nil && json.Unmarshal(value, field) != nil {
+			err = fmt.Errorf("%q must be a string", name)
+		} else if string(name) == "value" {
+			params.Value = value
+		}
+	})
+	if err = errors.Join(scanErr, err); err != nil {
+		return params, peer.InvalidParams(err)
+	}
+	return params, nil
+}
+
+func (s *subject) get(req *peer.Request) (any, error) {
+	var params contract.Get
+	if err := req.Decode(&params); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	held, err := s.find(params.Key)
+	if s.measurement.served != nil {
+		s.measurement.served.Request()
+	}
+	s.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return held.Answer()
+}
+
+// find needs s.mu held.
+func (s *subject) find(key string) (*workload.Held, error) {
+	held := s.held[key]
+	if held == nil {
+		return nil, peer.InvalidParams(fmt.Errorf("nothing is loaded under the key %.100q", key))
+	}
+	return held, nil
+}

@@ -1,0 +1,134 @@
+// Package subject turns a strategy and a codec into a program that acp-bench can
+// check and time on every path. The program is also a small ACP agent.
+//
+// docs/subjects.md specifies the methods that it serves.
+package subject
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/agent"
+	"github.com/acp-bench/acp-bench/internal/build"
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport"
+)
+
+// Config is what a subject is made of.
+type Config struct {
+	// Name and Version introduce the subject in results.
+	Name, Version string
+	// Strategy is the design under test.
+	Strategy peer.Strategy
+	// Codec is [codec.Std] if nil.
+	Codec codec.Codec
+}
+
+// Main serves on standard input and output until the input ends, then exits.
+func Main(cfg Config) {
+	if err := Serve(context.Background(), transport.Stdio(), cfg); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", cfg.Name, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// Serve serves on t until its input or ctx ends. It logs to standard error.
+// While it is being timed it changes the runtime's settings, so it is best left
+// a process of its own.
+func Serve(ctx context.Context, t peer.Transport, cfg Config) error {
+	s := newSubject(cfg)
+	defer s.close()
+	conn := s.connect(t)
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	return conn.Wait()
+}
+
+// A subject is the state that all of a program's connections share.
+type subject struct {
+	cfg      Config
+	opts     peer.Options
+	logLevel slog.LevelVar
+	suite    peer.Handler
+	methods  map[string]method
+
+	mu          sync.Mutex
+	held        map[string]*workload.Held
+	measurement measurement
+	endpoint    *endpoint
+}
+
+type method func(*peer.Request) (any, error)
+
+func newSubject(cfg Config) *subject {
+	s := &subject{cfg: cfg, held: map[string]*workload.Held{}}
+	s.opts = peer.Options{
+		Strategy: cfg.Strategy,
+		Codec:    cmp.Or(cfg.Codec, codec.Std()),
+		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &s.logLevel})),
+	}
+	s.suite = conformance.Handler(s.opts)
+	s.methods = map[string]method{
+		contract.MethodHello:  s.hello,
+		contract.MethodLoad:   s.load,
+		contract.MethodGet:    s.get,
+		contract.MethodListen: s.listen,
+		contract.MethodSample: s.sample,
+		contract.MethodBegin:  s.begin,
+		contract.MethodBurst:  s.burst,
+		contract.MethodCount:  s.count,
+		contract.MethodEnd:    s.end,
+	}
+	return s
+}
+
+func (s *subject) connect(t peer.Transport) *peer.Conn {
+	echo := agent.New()
+	opts := s.opts
+	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
+		if method := s.methods[req.Method]; method != nil {
+			return method(req)
+		}
+		if strings.HasPrefix(req.Method, "_bench/") {
+			return s.suite(ctx, req)
+		}
+		return echo(ctx, req)
+	}
+	return peer.New(t, opts)
+}
+
+func (s *subject) hello(*peer.Request) (any, error) {
+	return contract.Hello{
+		Contract: contract.Version,
+		Name:     s.cfg.Name,
+		Version:  s.cfg.Version,
+		Cases:    conformance.Cases(),
+		Methods:  slices.Sorted(maps.Keys(s.methods)),
+		Paths:    matrix.Paths,
+		Forms: []contract.Form{
+			contract.Preencoded, contract.ErrorData, contract.FailEarly, contract.FailLate, contract.Stamped, contract.Sealed,
+		},
+		Instrumented: build.Instrumented(),
+	}, nil
+}
+
+func (s *subject) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endMeasurement()
+	if s.endpoint != nil {
+		_ = s.endpoint.server.Close() // nobody is left to tell
+	}
+}
