@@ -10,8 +10,9 @@ const (
 	highBits = 0x8080808080808080
 )
 
-func skipString(data []byte, i int) int {
-	for i++; ; {
+// skipText is skipString from within a string, at any place but inside an escape.
+func skipText(data []byte, i int) int {
+	for {
 		// Pass over plain text a word at a time. A borrow can mark a byte
 		// wrongly, but only after one that is marked rightly.
 		for i+8 <= len(data) {

@@ -1,0 +1,137 @@
+package direct
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+
+	"github.com/acp-bench/acp-bench/codec/direct/internal/escape"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+)
+
+// Each encoder appends to b and returns it, even with an error. The depth is
+// the number of interfaces on the way to the value. Every cycle passes through
+// one, so past ownDepth the library takes over and finds it.
+const ownDepth = 64
+
+func appendValue(b []byte, v any, depth int) ([]byte, error) {
+	switch t := v.(type) {
+	case nil:
+		return append(b, `null`...), nil
+	case string:
+		return escape.AppendQuoted(b, t), nil
+	case bool:
+		return strconv.AppendBool(b, t), nil
+	case int:
+		return strconv.AppendInt(b, int64(t), 10), nil
+	case int64:
+		return strconv.AppendInt(b, t, 10), nil
+	case uint64:
+		return strconv.AppendUint(b, t, 10), nil
+	case float64:
+		return appendFloat(b, t)
+	case []string:
+		return appendStrings(b, t), nil
+	case map[string]string:
+		return appendStringMap(b, t), nil
+	case json.RawMessage:
+		return appendRaw(b, t)
+	case map[string]any:
+		if depth <= ownDepth {
+			return appendMap(b, t, depth+1)
+		}
+	case []any:
+		if depth <= ownDepth {
+			return appendSlice(b, t, depth+1)
+		}
+	default:
+		if depth <= ownDepth {
+			return appendTyped(b, v, depth+1)
+		}
+	}
+	return library.Append(b, v)
+}
+
+func appendOther(b []byte, v any) ([]byte, error) { return library.Append(b, v) }
+
+func appendMap(b []byte, m map[string]any, depth int) (_ []byte, err error) {
+	if m == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	for key, v := range m {
+		b = appendKey(b, key)
+		if s, ok := v.(string); ok {
+			b = escape.AppendQuoted(b, s)
+		} else if b, err = appendValue(b, v, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendSlice(b []byte, s []any, depth int) (_ []byte, err error) {
+	if s == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, '[')
+	for i, v := range s {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		if b, err = appendValue(b, v, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, ']'), nil
+}
+
+func appendStringMap(b []byte, m map[string]string) []byte {
+	if m == nil {
+		return append(b, `null`...)
+	}
+	start := len(b)
+	for key, s := range m {
+		b = escape.AppendQuoted(appendKey(b, key), s)
+	}
+	return closeObject(b, start)
+}
+
+func appendStrings(b []byte, list []string) []byte {
+	if list == nil {
+		return append(b, `null`...)
+	}
+	b = append(b, '[')
+	for i, s := range list {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = escape.AppendQuoted(b, s)
+	}
+	return append(b, ']')
+}
+
+// appendFloat writes f as encoding/json does.
+func appendFloat(b []byte, f float64) ([]byte, error) {
+	switch size := math.Abs(f); {
+	case size >= 1 && size < 1<<53 && float64(int64(f)) == f:
+		return strconv.AppendInt(b, int64(f), 10), nil
+	case size >= 1e-6 && size < 1e21 || f == 0:
+		return strconv.AppendFloat(b, f, 'f', -1, 64), nil
+	case size <= math.MaxFloat64:
+		b = strconv.AppendFloat(b, f, 'e', -1, 64)
+		if n := len(b); string(b[n-3:n-1]) == "-0" { // e-07 becomes e-7
+			b = append(b[:n-2], b[n-1])
+		}
+		return b, nil
+	}
+	return library.Append(b, f)
+}
+
+// appendRaw leaves anything amiss to the library, to repair or to refuse.
+func appendRaw(b []byte, raw json.RawMessage) ([]byte, error) {
+	if out, ok := jsonscan.AppendCompact(b, raw); ok && escape.ValidUTF8(raw) {
+		return out, nil
+	}
+	return library.Append(b, raw)
+}
