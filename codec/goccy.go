@@ -19,7 +19,7 @@ var goccyStreams = sync.Pool{New: func() any {
 	enc := gojson.NewEncoder(s)
 	enc.SetEscapeHTML(false)
 	options := []gojson.EncodeOptionFunc{gojson.UnorderedMap(), gojson.OptimizeFieldOrder()}
-	s.encode = func(v any) error { return enc.EncodeWithOption(v, options...) }
+	s.encode = goccyDefect.guard(func(v any) error { return enc.EncodeWithOption(v, options...) })
 	return s
 }}
 

@@ -25,7 +25,7 @@ const sonicOptions = encoder.CompactMarshaler | encoder.NoEncoderNewline
 
 var sonicStreams = sync.Pool{New: func() any {
 	s := new(stream)
-	s.encode = func(v any) error { return encoder.EncodeInto(&s.buf, v, sonicOptions) }
+	s.encode = sonicDefect.guard(func(v any) error { return encoder.EncodeInto(&s.buf, v, sonicOptions) })
 	return s
 }}
 

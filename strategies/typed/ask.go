@@ -61,8 +61,6 @@ func (w *walker) keys(keySet reflect.Type, m reflect.Value) *fault {
 // hook checks a value that encodes itself, by having it do so.
 func (w *walker) hook(v reflect.Value, room int) *fault {
 	switch v.Kind() {
-	case reflect.Interface:
-		v = addressOf(v) // so that the codec calls the method that the interface names
 	case reflect.Map, reflect.Func, reflect.Chan:
 		if v.IsNil() {
 			return undecided // whether its hook is called depends on its place

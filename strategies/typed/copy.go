@@ -43,7 +43,7 @@ func (c copier) detach(p *plan, v reflect.Value) bool {
 		return true
 	case t == reflect.TypeFor[*time.Time](), t == reflect.TypeFor[*json.RawMessage]():
 		return c.detach(p, repoint(v))
-	case p.op == opHook, p.op == opAddrHook, p.op == opUnknown:
+	case p.op == opHook, p.op == opAddrHook, p.op == opUnsure, p.op == opOpaque && !v.IsZero():
 		return false
 	}
 	switch v.Kind() {

@@ -23,19 +23,13 @@ type field struct {
 
 type zeroer interface{ IsZero() bool }
 
-// fieldsOf returns the fields of t that encoding/json encodes. It reports false
-// if t uses anything on which libraries or Go releases disagree.
-func fieldsOf(t reflect.Type) ([]field, bool) {
-	all, ok := candidates(t, nil, nil)
-	if !ok {
-		return nil, false
-	}
+// dominant drops the fields that others hide. Of those with one name the
+// shallowest wins, then the tagged one, and a tie hides them all.
+func dominant(all []field) []field {
 	byName := map[string][]field{}
 	for _, f := range all {
 		byName[f.name] = append(byName[f.name], f)
 	}
-	// Of the fields with one name the shallowest wins, then the tagged one. A
-	// tie hides them all.
 	rank := func(a, b field) int {
 		return cmp.Or(cmp.Compare(len(a.index), len(b.index)), cmp.Compare(untagged(a), untagged(b)))
 	}
@@ -43,7 +37,7 @@ func fieldsOf(t reflect.Type) ([]field, bool) {
 		return slices.ContainsFunc(byName[f.name], func(rival field) bool {
 			return rank(rival, f) <= 0 && !slices.Equal(rival.index, f.index)
 		})
-	}), true
+	})
 }
 
 func untagged(f field) int {
@@ -54,13 +48,11 @@ func untagged(f field) int {
 }
 
 // candidates lists the fields of t and of the structs embedded in it, before
-// any is hidden. A struct that is embedded twice is left to the codec.
+// any is hidden. It reports false for anything on which libraries or Go releases
+// may disagree, such as a struct that is embedded twice or an unknown option.
 func candidates(t reflect.Type, at []int, seen map[reflect.Type]bool) (all []field, ok bool) {
 	if seen[t] {
 		return nil, false
-	}
-	if seen == nil {
-		seen = map[reflect.Type]bool{}
 	}
 	seen[t] = true
 

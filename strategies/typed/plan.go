@@ -46,7 +46,8 @@ const (
 	opStruct
 	opHook     // encodes itself
 	opAddrHook // encodes itself, or does so differently, if the codec has its address
-	opUnknown  // nothing is known: a channel, say
+	opOpaque   // has no JSON form, unless the codec says otherwise
+	opUnsure   // can be judged only in its place, with the whole value
 )
 
 var proofs sync.Map // reflect.Type to *proof
@@ -73,13 +74,14 @@ func (c *compiler) plan(t reflect.Type) *plan {
 	}
 	// A type that meets itself finds this plan open, as it must be: its values
 	// can be cyclic.
-	p := &plan{op: opUnknown}
+	p := &plan{op: opUnsure}
 	c.plans[t] = p
 
 	byValue, byAddr := hooksOf(t), hooksOf(reflect.PointerTo(t))
 	switch {
-	case (byValue|byAddr)&foreignHook != 0 && byValue&jsonHook == 0:
-		c.odd = true
+	case (byValue|byAddr)&foreignHook != 0 && byValue&jsonHook == 0,
+		byValue != 0 && t.Kind() == reflect.Interface: // its place decides which hook is called
+		p.op, c.odd = opUnsure, true
 	case byAddr&^byValue != 0:
 		p.op, p.elem = opAddrHook, &plan{op: opHook}
 		if byValue == 0 {
@@ -119,7 +121,7 @@ func (c *compiler) byKind(p *plan, t reflect.Type) {
 	case kind == reflect.Struct:
 		c.structure(p, t)
 	default:
-		p.op = opUnknown
+		p.op = opOpaque
 	}
 }
 
@@ -131,22 +133,21 @@ func (c *compiler) container(p *plan, o op, t reflect.Type) {
 }
 
 func (c *compiler) structure(p *plan, t reflect.Type) {
-	fields, ok := fieldsOf(t)
+	all, ok := candidates(t, nil, map[reflect.Type]bool{})
 	if !ok {
-		p.op, c.odd = opUnknown, true
+		p.op, c.odd = opUnsure, true
 		return
 	}
-	for i := range fields {
-		f := &fields[i]
-		f.plan = c.plan(f.typ)
-		if f.omitEmpty && !hasEmpty(f.typ.Kind()) {
-			c.odd = true
-		}
+	for i, f := range all { // a codec may compile even the hidden ones
+		all[i].plan = c.plan(f.typ)
+		c.odd = c.odd || f.omitEmpty && !hasEmpty(f.typ.Kind())
+	}
+	p.op, p.fields = opStruct, dominant(all)
+	for _, f := range p.fields {
 		if f.plan.op != opClosed || f.asksIsZero { // IsZero may panic
-			p.open = append(p.open, *f)
+			p.open = append(p.open, f)
 		}
 	}
-	p.op, p.fields = opStruct, fields
 	if p.open == nil {
 		p.op = opClosed
 	}

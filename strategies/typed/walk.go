@@ -116,10 +116,8 @@ func (w *walker) value(p *plan, v reflect.Value, room int) *fault {
 			return nil
 		}
 		return undecided
-	case opUnknown:
-		if v.Kind() == reflect.Struct || hooksOf(reflect.PointerTo(v.Type())) != 0 {
-			return undecided
-		}
+	case opUnsure:
+		return undecided
 	}
 	return w.suspect(v.Interface())
 }
