@@ -1,0 +1,125 @@
+// Package compare judges one set of benchmark results against another, and
+// writes the outcome as text, Markdown or JSON.
+package compare
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// A Result is a whole comparison of old with new.
+type Result struct {
+	Old         string          `json:"old"` // what was compared, as the user named it
+	New         string          `json:"new"`
+	Threshold   stats.Threshold `json:"threshold"`
+	Comparisons []Comparison    `json:"comparisons"`
+	OnlyOld     []string        `json:"only_old,omitempty"`
+	OnlyNew     []string        `json:"only_new,omitempty"`
+	Failures    []string        `json:"failures,omitempty"` // any one of these fails the comparison
+	Notes       []string        `json:"notes,omitempty"`    // advice, and what was left out on purpose
+	Warnings    []string        `json:"warnings,omitempty"` // reasons to doubt the result
+}
+
+// A Comparison is one benchmark in one unit, judged.
+type Comparison struct {
+	Measure
+	stats.Result
+}
+
+// MarshalJSON writes null for a figure that is infinite.
+func (c Comparison) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Name       string        `json:"name"`
+		Package    string        `json:"package,omitempty"`
+		Unit       string        `json:"unit"`
+		Old        *float64      `json:"old"`
+		New        *float64      `json:"new"`
+		Delta      *float64      `json:"delta"`
+		Low        *float64      `json:"low"`
+		High       *float64      `json:"high"`
+		Confidence float64       `json:"confidence"`
+		P          float64       `json:"p"`
+		Adjusted   float64       `json:"p_adjusted"`
+		N          int           `json:"n"`
+		Need       int           `json:"n_needed,omitempty"`
+		Verdict    stats.Verdict `json:"verdict"`
+	}{
+		c.Name, c.Package, c.Unit,
+		stats.Finite(c.Old), stats.Finite(c.New), stats.Finite(c.Delta), stats.Finite(c.Low), stats.Finite(c.High),
+		c.Confidence, c.P, c.Adjusted, c.N, c.Need, c.Verdict,
+	})
+}
+
+// A mean is the geometric mean of the changes in one unit.
+type mean struct {
+	Unit  string  `json:"unit"`
+	Delta float64 `json:"delta"`
+	Count int     `json:"count"`
+}
+
+// means covers the benchmarks that both sides have and whose medians are above zero.
+func (r *Result) means() []mean {
+	var means []mean
+	for _, c := range r.Comparisons {
+		if c.Old <= 0 || c.New <= 0 || stats.Finite(math.Log1p(c.Delta)) == nil {
+			continue
+		}
+		i := slices.IndexFunc(means, func(m mean) bool { return m.Unit == c.Unit })
+		if i < 0 {
+			i, means = len(means), append(means, mean{Unit: c.Unit})
+		}
+		means[i].Delta += math.Log1p(c.Delta)
+		means[i].Count++
+	}
+	for i, m := range means {
+		means[i].Delta = math.Expm1(m.Delta / float64(m.Count))
+	}
+	return slices.DeleteFunc(means, func(m mean) bool { return m.Count < 2 })
+}
+
+func (r *Result) with(verdict stats.Verdict) []Comparison {
+	return slices.DeleteFunc(slices.Clone(r.Comparisons), func(c Comparison) bool { return c.Verdict != verdict })
+}
+
+// Fault says in one line why the comparison fails, or returns "" if it passes.
+// If strict, an unsure verdict fails it too.
+func (r *Result) Fault(strict bool) string {
+	var faults []string
+	if len(r.Failures) > 0 {
+		faults = append(faults, firstOf(r.Failures))
+	}
+	for _, verdict := range []stats.Verdict{stats.Worse, stats.Unsure} {
+		var names []string
+		for _, c := range r.with(verdict) {
+			names = append(names, fmt.Sprintf("%s is %s in %s", c.Name, verdict, c.Unit))
+		}
+		if len(names) > 0 && (verdict == stats.Worse || strict) {
+			faults = append(faults, firstOf(names))
+		}
+	}
+	return strings.Join(faults, "; ")
+}
+
+func firstOf(list []string) string {
+	if len(list) == 1 {
+		return list[0]
+	}
+	return fmt.Sprintf("%s (and %d more)", list[0], len(list)-1)
+}
+
+// tally counts the verdicts and failures in a sentence.
+func (r *Result) tally() string {
+	var parts []string
+	if len(r.Failures) > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", len(r.Failures)))
+	}
+	for _, v := range []stats.Verdict{stats.Worse, stats.Better, stats.Same, stats.Unsure} {
+		parts = append(parts, fmt.Sprintf("%d %s", len(r.with(v)), v))
+	}
+	return fmt.Sprintf("%s at a threshold of %s", strings.Join(parts, ", "), r.Threshold)
+}

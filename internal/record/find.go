@@ -1,0 +1,55 @@
+package record
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Find returns the run folders at or below root, in lexical order, and a
+// sentence for each folder that it passed over though it might have held a run.
+func Find(root string) (dirs, skipped []string, err error) {
+	if info, err := os.Stat(root); err != nil {
+		return nil, nil, fmt.Errorf("cannot read %s: %w", root, cause(err))
+	} else if !info.IsDir() {
+		return nil, nil, fmt.Errorf("%s is a file; name a folder of runs", root)
+	}
+	var visit func(dir string, depth int)
+	visit = func(dir string, depth int) {
+		const maxDepth = 8 // also ends a loop of links
+		entries, err := os.ReadDir(dir)
+		has := func(name string) bool {
+			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+		}
+		switch {
+		case err != nil:
+			skipped = append(skipped, fmt.Sprintf("cannot read %s: %v", dir, cause(err)))
+			return
+		case has(RunFile):
+			dirs = append(dirs, dir)
+			return
+		case has(BenchFile):
+			skipped = append(skipped, fmt.Sprintf("%s has no %s", dir, RunFile))
+		}
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if info, err := os.Stat(path); err != nil || !info.IsDir() {
+				continue
+			}
+			switch {
+			case strings.HasPrefix(entry.Name(), partial):
+				skipped = append(skipped, path+" was never finished")
+			case strings.HasPrefix(entry.Name(), "."):
+			case depth == maxDepth:
+				skipped = append(skipped, fmt.Sprintf("%s is over %d folders deep", path, maxDepth))
+			default:
+				visit(path, depth+1)
+			}
+		}
+	}
+	visit(root, 0)
+	return dirs, skipped, nil
+}
