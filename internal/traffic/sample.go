@@ -39,20 +39,28 @@ func Sample(ctx context.Context, files []string, seed uint64) (*Sampled, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &Sampled{Traffic: record.Traffic{Digest: sum.Digest}, Warnings: sum.Warnings}
-	if kept.oversize > 0 {
-		s.warnf("left %s over %s out of the sample", count(kept.oversize, "result", "results"), matrix.MaxSize)
+	s, err := kept.sample()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", printable(strings.Join(files, ", ")), err)
+	}
+	s.Traffic.Digest, s.Warnings = sum.Digest, slices.Concat(sum.Warnings, s.Warnings)
+	return s, nil
+}
+
+func (r *reservoir) sample() (*Sampled, error) {
+	s := new(Sampled)
+	if r.oversize > 0 {
+		s.warnf("left %s over %s out of the sample", count(r.oversize, "result", "results"), matrix.MaxSize)
 	}
 
-	bins := kept.sorted()
+	bins := r.sorted()
 	timed := make(map[*bin]payloads.Payload)
 	chosen := choose(bins, func(b *bin) (ok bool) {
 		timed[b], ok = s.payload(b)
 		return ok
 	})
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("found no result to time in %s: each reply is an error, is over %s, or would not survive decoding",
-			printable(strings.Join(files, ", ")), matrix.MaxSize)
+		return nil, fmt.Errorf("no result to time: each reply is an error, is over %s, or would not survive decoding", matrix.MaxSize)
 	}
 	slices.SortFunc(chosen, func(a, b *bin) int {
 		return cmp.Or(cmp.Compare(a.method, b.method), cmp.Compare(a.class, b.class))
@@ -61,9 +69,9 @@ func Sample(ctx context.Context, files []string, seed uint64) (*Sampled, error) 
 	shapes := make(shapeNames)
 	for i, share := range shares(bins, chosen) {
 		b := chosen[i]
-		r := Recorded{shapes.of(b.method), matrix.Size(len(b.example)), timed[b]}
-		s.Payloads = append(s.Payloads, r)
-		s.Traffic.Mix = append(s.Traffic.Mix, record.Weight{Shape: r.Shape, Size: r.Size, Method: b.method, Share: share})
+		p := Recorded{shapes.of(b.method), matrix.Size(len(b.example)), timed[b]}
+		s.Payloads = append(s.Payloads, p)
+		s.Traffic.Mix = append(s.Traffic.Mix, record.Weight{Shape: p.Shape, Size: p.Size, Method: b.method, Share: share})
 	}
 	return s, nil
 }

@@ -121,7 +121,8 @@ func (s *scanner) object() []byte {
 		s.doomed = make(map[int64]bool)
 	}
 	for _, at := range s.open {
-		if s.buf[at] == '{' {
+		// The limit is no fault of an object that began well after this one.
+		if s.buf[at] == '{' && (n < s.limit || at < s.limit/16) {
 			s.doomed[s.offset+int64(at)] = true
 		}
 	}

@@ -74,7 +74,7 @@ func (l *ledger) skip(p piece) {
 	if p.first > l.held.last {
 		l.flush()
 		l.held = piece{reason: p.reason, first: p.first}
-	} else if p.isLoss() {
+	} else if p.isLoss() && !l.held.isLoss() {
 		l.held.reason = p.reason
 	}
 	l.held.last = p.last

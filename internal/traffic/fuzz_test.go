@@ -1,0 +1,98 @@
+package traffic
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestRecordOverTheLimitCostsOnlyItself(t *testing.T) {
+	big := replies("_big", `"`+strings.Repeat("x", 5000)+`"`)
+	text := newScanner(strings.NewReader(big.bare() + `{"all":` + array(strings.Repeat(sample.bare(), 9)) + "}"))
+	text.limit = 4096
+	var l ledger
+	n := 0
+	for range messages(text, &l) {
+		n++
+	}
+	assert.Equal(t, 1+9*len(sample), n)
+	assert.Equal(t, []Skip{{"", TooLarge, 2, []Span{{2, 3}}}}, l.skips)
+	assert.LessOrEqual(t, len(text.store), 2*text.limit)
+}
+
+func decoded(t *testing.T, data []byte) (v any) {
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.UseNumber()
+	require.NoError(t, d.Decode(&v))
+	return v
+}
+
+// FuzzRead checks that any text can be read, that how it arrives makes no
+// difference, that compacting keeps a value, and that nothing hides the
+// messages on the lines after it.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{sample.bare(), sample.wrapped(), sample.zed(), sample.tee(client), `{"id":1,"result":"\ud83d\u0041\/"}`} {
+		f.Add(seed, sample.tee(agent))
+	}
+	f.Fuzz(func(t *testing.T, a, b string) {
+		read := func(r io.Reader) (all []message, l ledger) {
+			for m := range messages(newScanner(r), &l) {
+				if m.isReply() {
+					before := bytes.Clone(m.body)
+					m.body = bytes.Clone(compact(m.body))
+					require.True(t, json.Valid(m.body))
+					require.Equal(t, decoded(t, before), decoded(t, m.body))
+				}
+				all = append(all, *m)
+			}
+			return all, l
+		}
+		all, l := read(strings.NewReader(a))
+		trickled, l2 := read(iotest.OneByteReader(strings.NewReader(a)))
+		require.Equal(t, all, trickled)
+		require.Equal(t, l, l2)
+		skipped := 0
+		for _, s := range l.skips {
+			skipped += s.Lines
+		}
+		require.LessOrEqual(t, skipped, 1+strings.Count(a, "\n"))
+
+		want, _ := read(strings.NewReader(sample.bare()))
+		got, _ := read(strings.NewReader(a + "\n" + sample.bare()))
+		require.Equal(t, want, got[max(0, len(got)-len(want)):])
+
+		// Pairing loses no reply and counts none twice.
+		kept := newReservoir(1)
+		tally := &tally{methods: make(map[string]*Method), reservoir: kept}
+		log := func(text string) func(func(*message) bool) { return messages(scanBytes([]byte(text)), new(ledger)) }
+		survey(log(a))
+		pairWithin(log(a), tally)
+		pairAcross(log(a), log(b), tally)
+		unaccounted := 0
+		for _, text := range []string{a, a, b} {
+			for m := range log(text) {
+				if m.isReply() {
+					unaccounted++
+				}
+			}
+		}
+		for _, m := range tally.methods {
+			unaccounted -= m.Responses
+		}
+		require.Zero(t, unaccounted)
+
+		if s, err := kept.sample(); err == nil {
+			sum := 0.0
+			for _, w := range s.Traffic.Mix {
+				sum += w.Share
+			}
+			require.InDelta(t, 1, sum, 1e-9)
+		}
+	})
+}
