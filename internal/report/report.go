@@ -1,43 +1,102 @@
-// Package report presents a stored run. Its output depends on nothing but the
-// run and the options.
+// Package report presents a stored run as text, Markdown, HTML, CSV or JSON. Its
+// output depends on nothing but the run and the options, except that text has
+// colour on a terminal.
+//
+// Judging is left to package advice and drawing to package chart. This package
+// puts their results into words and tables once, and each format lays those out
+// and escapes them in its own way.
 package report
 
 import (
-	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
 // Options adjust a report. The zero value gives the defaults.
-type Options struct {
-	Color bool // in the text format
+type Options = advice.Options
+
+// The files that Save writes, besides the charts that the Markdown shows.
+const (
+	MarkdownFile = "report.md"
+	HTMLFile     = "report.html"
+)
+
+// A report is a run with what follows from it.
+type report struct {
+	*advice.Advice
+	run *record.Run
 }
 
-// Write writes the report of run in one format.
-func Write(w io.Writer, format string, run *record.Run, _ Options) error {
-	if format != "text" && format != "markdown" {
-		return fmt.Errorf("unknown format %q", format)
-	}
-	tw := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, s := range run.Series {
-		if ns := slices.Sorted(slices.Values(s.Values(record.NsPerOp))); len(ns) > 0 {
-			fmt.Fprintf(tw, "%s\t%s\t%.0f ns/op\n", s.Cell, s.Contender, ns[len(ns)/2])
-		}
-	}
-	return tw.Flush()
+func newReport(run *record.Run, opts Options) (*report, error) {
+	a, err := advice.New(run, opts)
+	return &report{a, run}, err
 }
 
-// Save writes the report's files into dir.
-func Save(dir string, run *record.Run, opts Options) error {
-	var b bytes.Buffer
-	if err := Write(&b, "markdown", run, opts); err != nil {
+// Write writes the report of run as text, markdown, html, csv or json. Markdown
+// written this way has no charts, since it has no files beside it.
+func Write(w io.Writer, format string, run *record.Run, opts Options) error {
+	r, err := newReport(run, opts)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "report.md"), b.Bytes(), 0o666)
+	var out []byte
+	switch format {
+	case "text":
+		out = r.text(wantsColor(w))
+	case "markdown":
+		out = r.markdown(nil)
+	case "html":
+		out, err = r.html()
+	case "csv":
+		out, err = r.csv()
+	case "json":
+		out, err = r.json()
+	default:
+		err = fmt.Errorf("unknown format %q; choose from text, markdown, html, csv, json", format)
+	}
+	if err == nil {
+		_, err = w.Write(out)
+	}
+	return err
+}
+
+// Save writes report.md, its chart files and report.html into dir, which it
+// makes if need be. They replace any earlier report there.
+func Save(dir string, run *record.Run, opts Options) error {
+	r, err := newReport(run, opts)
+	if err != nil {
+		return err
+	}
+	page, err := r.html()
+	if err != nil {
+		return err
+	}
+	figures := r.figures()
+	files := map[string][]byte{MarkdownFile: r.markdown(figures), HTMLFile: page}
+	for _, f := range figures {
+		files[f.file] = f.svg
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return fmt.Errorf("cannot save the report: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := os.WriteFile(filepath.Join(dir, name), files[name], 0o666); err != nil {
+			return fmt.Errorf("cannot save the report: %w", err)
+		}
+	}
+	return nil
+}
+
+// Warn writes the run's warnings for a terminal.
+func Warn(w io.Writer, run *record.Run) {
+	for _, warning := range run.Warnings {
+		fmt.Fprint(w, wrap(warning, "acp-bench: warning: ", "  "))
+	}
 }

@@ -1,0 +1,73 @@
+// Package advice judges a stored run: how its contenders compare, which to
+// choose in each situation, and what the choice is worth. It holds numbers and
+// verdicts only; wording and drawing are left to its callers.
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// DefaultRate is the replies a second at which CPU is priced, unless told otherwise.
+const DefaultRate = 1000
+
+// Options adjust the advice. The zero value gives the defaults.
+type Options struct {
+	Mix      Mix     // if empty, the run's recorded traffic, or else every size with an equal share of the bytes
+	Baseline string  // a strategy, or one contender such as "gate/std"; if empty, gate or the first there is
+	Rate     float64 // replies a second
+}
+
+// Advice is everything that follows from a run. Its JSON is the report's.
+type Advice struct {
+	Results *Results `json:"-"`
+
+	Baseline  Baseline  `json:"baseline"`
+	MixSource MixSource `json:"mix_source"`
+	Rate      float64   `json:"rate"`
+
+	Answers []Answer `json:"answers"`
+	// Outside ranks outside subjects beside the rest, on each path that they
+	// were timed on and that the first answer does not already rest on.
+	Outside   []*Ranking `json:"outside"`
+	Rows      []Row      `json:"results"`
+	Overheads []Overhead `json:"gate_overheads"`
+	Fits      []Fit      `json:"costs"`
+	Crossings []Crossing `json:"crossings"`
+	Seals     []Payback  `json:"sealing"`
+}
+
+// New judges run. It fails if the options name something that was not timed.
+func New(run *record.Run, opts Options) (*Advice, error) {
+	if opts.Rate < 0 || math.IsNaN(opts.Rate) || math.IsInf(opts.Rate, 0) {
+		return nil, fmt.Errorf("rate %v is not a number of replies a second; give one above 0", opts.Rate)
+	}
+	res := index(run)
+	baseline, err := res.baseline(opts.Baseline)
+	if err != nil {
+		return nil, err
+	}
+	mix, err := res.weigher(opts.Mix, run.Traffic)
+	if err != nil {
+		return nil, err
+	}
+	a := &Advice{
+		Results:   res,
+		Baseline:  baseline,
+		MixSource: mix.source,
+		Rate:      cmp.Or(opts.Rate, DefaultRate),
+		Rows:      res.Against(baseline),
+		Overheads: res.overheads(),
+		Fits:      res.fits(),
+		Crossings: res.crossings(),
+		Seals:     res.paybacks(run.Seals),
+	}
+	for _, s := range []Situation{TakesBytes, EncodesInternally, InMemory} {
+		a.Answers = append(a.Answers, res.answer(s, mix, baseline))
+	}
+	a.Outside = res.outside(mix, a.Answers[0].Ranking)
+	return a, nil
+}

@@ -1,0 +1,177 @@
+package advice
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// A Ranking orders contenders by their mean time a reply over a mix.
+type Ranking struct {
+	Path    matrix.Path `json:"path"`
+	Shares  []Share     `json:"mix"`
+	Covered float64     `json:"mix_covered"` // the part of the mix that Shares stand for
+	// Standings is fastest first and never empty.
+	Standings []Standing `json:"standings"`
+	Partial   []Partial  `json:"partial,omitempty"`
+}
+
+// A Standing is one contender's place.
+type Standing struct {
+	matrix.Contender
+	Ns    Estimate  `json:"ns"`
+	CPUNs *Estimate `json:"cpu_ns,omitempty"`
+	// Lead is the leader's time against this one's. It is nil for the leader.
+	Lead *Difference `json:"lead,omitempty"`
+}
+
+// Wins reports whether s leads, or was not shown to be behind the leader.
+func (s Standing) Wins() bool { return s.Lead == nil || !s.Lead.Verdict.Decided() }
+
+// Partial is a contender that is not ranked, because it lacks cells of the mix.
+type Partial struct {
+	matrix.Contender
+	Missing []matrix.Cell `json:"missing"`
+	// Shared is its time against the leader's in the cells that it has.
+	Shared *Difference `json:"shared,omitempty"`
+}
+
+// Leader returns the standing with the least time.
+func (r *Ranking) Leader() Standing { return r.Standings[0] }
+
+// Winners returns the leader and all who tie with it.
+func (r *Ranking) Winners() []matrix.Contender {
+	var winners []matrix.Contender
+	for _, s := range where(r.Standings, Standing.Wins) {
+		winners = append(winners, s.Contender)
+	}
+	return winners
+}
+
+// find returns the fastest standing that matches, or nil.
+func (r *Ranking) find(match func(Standing) bool) *Standing {
+	if i := slices.IndexFunc(r.Standings, match); i >= 0 {
+		return &r.Standings[i]
+	}
+	return nil
+}
+
+// rank ranks the admitted contenders on a path, or returns nil if there are
+// none. Only those timed in every cell of the mix take part. If nobody was, the
+// mix shrinks to the cells of whoever has the most of it, by bytes.
+func (r *Results) rank(path matrix.Path, mix weigher, admit func(matrix.Contender) bool) *Ranking {
+	shares, covered := mix.shares(r.cellsOn(path))
+	own := func(c matrix.Contender, of []Share) []Share {
+		return where(of, func(s Share) bool { return r.ranked(s.Cell, c) })
+	}
+	field := where(r.Contenders, func(c matrix.Contender) bool { return admit(c) && len(own(c, shares)) > 0 })
+	if len(field) == 0 {
+		return nil
+	}
+	widest := slices.MaxFunc(field, func(a, b matrix.Contender) int {
+		return cmp.Compare(meanSize(own(a, shares)), meanSize(own(b, shares)))
+	})
+	ranking := &Ranking{Path: path, Covered: covered}
+	if ranking.Shares = own(widest, shares); len(ranking.Shares) < len(shares) {
+		kept := 0.0
+		for _, s := range ranking.Shares {
+			kept += s.Share
+		}
+		for i := range ranking.Shares {
+			ranking.Shares[i].Share /= kept
+		}
+		ranking.Covered *= kept
+	}
+
+	complete := func(c matrix.Contender) bool { return len(own(c, ranking.Shares)) == len(ranking.Shares) }
+	ranking.Standings = r.standings(where(field, complete), ranking.Shares, record.NsPerOp)
+
+	var tests family
+	for _, c := range slices.DeleteFunc(field, complete) {
+		shared := own(c, ranking.Shares)
+		p := Partial{Contender: c, Shared: tests.test(
+			r.blend(ranking.Leader().Contender, shared, record.NsPerOp), r.blend(c, shared, record.NsPerOp))}
+		for _, s := range ranking.Shares {
+			if !r.ranked(s.Cell, c) {
+				p.Missing = append(p.Missing, s.Cell)
+			}
+		}
+		ranking.Partial = append(ranking.Partial, p)
+	}
+	tests.settle()
+	return ranking
+}
+
+func meanSize(shares []Share) (bytes float64) {
+	for _, s := range shares {
+		bytes += s.Share * float64(max(s.Size, 1))
+	}
+	return bytes
+}
+
+// standings orders those of field who have the unit. The leader is picked from
+// the same data that test it, so the correction covers every pair, not only
+// the leader's.
+func (r *Results) standings(field []matrix.Contender, shares []Share, unit record.Unit) []Standing {
+	var all []Standing
+	rounds := map[matrix.Contender][]float64{}
+	for _, c := range field {
+		if rounds[c] = r.blend(c, shares, unit); rounds[c] == nil {
+			continue
+		}
+		s := Standing{Contender: c, Ns: typical(rounds[c])}
+		if cpu := r.blend(c, shares, record.CPUNsPerOp); cpu != nil {
+			s.CPUNs = new(typical(cpu))
+		}
+		all = append(all, s)
+	}
+	slices.SortStableFunc(all, func(a, b Standing) int { return cmp.Compare(a.Ns.Value, b.Ns.Value) })
+
+	var tests family
+	for j := range all {
+		for i := range j {
+			if d := tests.test(rounds[all[j].Contender], rounds[all[i].Contender]); i == 0 {
+				all[j].Lead = d
+			}
+		}
+	}
+	tests.settle()
+	return all
+}
+
+// blend returns c's mean time a reply over the shares, one figure a round, or
+// nil if a cell lacks the unit.
+func (r *Results) blend(c matrix.Contender, shares []Share, unit record.Unit) []float64 {
+	var sums []float64
+	for i, s := range shares {
+		values := r.times(s.Cell, c, unit)
+		if values == nil {
+			return nil
+		}
+		if i == 0 {
+			sums = make([]float64, len(values))
+		}
+		sums = sums[:min(len(sums), len(values))]
+		for round := range sums {
+			sums[round] += s.Share * values[round]
+		}
+	}
+	return sums
+}
+
+func (r *Results) outside(mix weigher, shown *Ranking) []*Ranking {
+	var rankings []*Ranking
+	for _, path := range matrix.Paths {
+		ranking := r.rank(path, mix, func(matrix.Contender) bool { return true })
+		if ranking == nil || shown != nil && shown.Path == path {
+			continue
+		}
+		if slices.ContainsFunc(ranking.Standings, func(s Standing) bool { return s.Codec == matrix.OwnCodec }) ||
+			slices.ContainsFunc(ranking.Partial, func(p Partial) bool { return p.Codec == matrix.OwnCodec }) {
+			rankings = append(rankings, ranking)
+		}
+	}
+	return rankings
+}

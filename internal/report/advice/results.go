@@ -1,0 +1,142 @@
+package advice
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// The strategies that the advice has to tell from the rest.
+const (
+	gate   = "gate"
+	single = "single"
+)
+
+// Results are a run's series, indexed and in the order that reports use.
+type Results struct {
+	Cells      []matrix.Cell
+	Contenders []matrix.Contender // references too
+
+	series map[entry]record.Series
+}
+
+type entry struct {
+	cell matrix.Cell
+	who  matrix.Contender
+}
+
+// index leaves out the series of a contender that failed on their path. A run
+// should hold none, but such a contender must never be recommended.
+func index(run *record.Run) *Results {
+	r := &Results{series: map[entry]record.Series{}}
+	failed := failures(run)
+	for _, s := range run.Series {
+		s.Reference = s.Reference || s.Strategy == matrix.Unchecked || s.Strategy == matrix.Floor
+		if positive(s.Values(record.NsPerOp)) == nil || !s.Reference && failed.covers(s.Contender, s.Cell.Path) {
+			continue
+		}
+		r.series[entry{s.Cell, s.Contender}] = s
+		r.Cells = append(r.Cells, s.Cell)
+		r.Contenders = append(r.Contenders, s.Contender)
+	}
+	slices.SortFunc(r.Cells, compareCells)
+	slices.SortFunc(r.Contenders, CompareContenders)
+	r.Cells, r.Contenders = slices.Compact(r.Cells), slices.Compact(r.Contenders)
+	return r
+}
+
+// failureSet holds, by a contender's name, the paths that it failed on. The
+// empty path stands for all.
+type failureSet map[string][]matrix.Path
+
+func failures(run *record.Run) failureSet {
+	failed := failureSet{}
+	for _, f := range run.Suite {
+		if f.Required && f.Status == record.Fail {
+			path := matrix.Path(f.Transport)
+			if !slices.Contains(matrix.Paths, path) {
+				path = ""
+			}
+			failed[f.Subject] = append(failed[f.Subject], path)
+		}
+	}
+	for _, e := range run.Excluded {
+		if e.Failed {
+			failed[e.String()] = append(failed[e.String()], e.Path)
+		}
+	}
+	return failed
+}
+
+func (f failureSet) covers(c matrix.Contender, path matrix.Path) bool {
+	return slices.ContainsFunc(f[c.String()], func(p matrix.Path) bool {
+		return p == "" || p == path || p == path.Transport()
+	})
+}
+
+// times returns a contender's figures in a unit of time, one a round, or nil.
+func (r *Results) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) []float64 {
+	return positive(r.series[entry{cell, c}].Values(unit))
+}
+
+func (r *Results) wall(cell matrix.Cell, c matrix.Contender) []float64 {
+	return r.times(cell, c, record.NsPerOp)
+}
+
+// ranked reports whether c has a series in cell that may be ranked.
+func (r *Results) ranked(cell matrix.Cell, c matrix.Contender) bool {
+	s, ok := r.series[entry{cell, c}]
+	return ok && !s.Reference
+}
+
+func (r *Results) cellsOn(path matrix.Path) []matrix.Cell {
+	return where(r.Cells, func(c matrix.Cell) bool { return c.Path == path })
+}
+
+// Sweeps groups the cells by path and shape, each group in order of size.
+func (r *Results) Sweeps() [][]matrix.Cell {
+	var sweeps [][]matrix.Cell
+	for i, c := range r.Cells {
+		if i == 0 || c.Path != r.Cells[i-1].Path || c.Shape != r.Cells[i-1].Shape {
+			sweeps = append(sweeps, nil)
+		}
+		sweeps[len(sweeps)-1] = append(sweeps[len(sweeps)-1], c)
+	}
+	return sweeps
+}
+
+// positive returns values if they all have a logarithm, and otherwise nil. A
+// coarse CPU clock can read zero.
+func positive(values []float64) []float64 {
+	if slices.ContainsFunc(values, func(v float64) bool { return !(v > 0) || math.IsInf(v, 1) }) {
+		return nil
+	}
+	return values
+}
+
+func where[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !keep(v) })
+}
+
+func compareCells(a, b matrix.Cell) int {
+	return cmp.Or(byAxis(matrix.Paths, a.Path, b.Path), byAxis(matrix.Shapes, a.Shape, b.Shape), cmp.Compare(a.Size, b.Size))
+}
+
+// CompareContenders orders contenders by codec and then by strategy.
+func CompareContenders(a, b matrix.Contender) int {
+	return cmp.Or(byAxis(matrix.Codecs, a.Codec, b.Codec), byAxis(matrix.Strategies, a.Strategy, b.Strategy))
+}
+
+// byAxis orders an axis's own values first, and any others by name.
+func byAxis[T ~string](axis []T, a, b T) int {
+	position := func(v T) int {
+		if i := slices.Index(axis, v); i >= 0 {
+			return i
+		}
+		return len(axis)
+	}
+	return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a, b))
+}

@@ -1,0 +1,124 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Lines is a chart with logarithmic axes.
+type Lines struct {
+	Title          string
+	XLabel, YLabel func(float64) string
+	Series         []Series
+}
+
+// A Series is one line. Its points are in order of X, and all above zero.
+type Series struct {
+	Name   string
+	Class  string // from CSS
+	Points []Point
+}
+
+// A Point has an interval if Low and High are finite.
+type Point struct{ X, Y, Low, High float64 }
+
+// markers are paths around the current point, so that colour is never the only
+// way to tell two lines apart.
+var markers = map[string]string{
+	"gate":      "m-3.2 -3.2h6.4v6.4h-6.4z",
+	"persite":   "m0 -4.4l4.2 7.4h-8.4z",
+	"single":    "m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0 -7.2 0",
+	"typed":     "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z",
+	"outside0":  "m0 4.4l4.2 -7.4h-8.4z",
+	"outside1":  "m4.4 0l-7.4 4.2v-8.4z",
+	"outside2":  "m-4.4 0l7.4 4.2v-8.4z",
+	"unchecked": "m-4 -.8h8v1.6h-8z",
+	"floor":     "m-1.5 -1.5h3v3h-3z",
+}
+
+// Draw draws the chart, with a key below. There must be at least one point.
+func (l Lines) Draw() Drawing {
+	const width, left, right, top, bottom = 420, 52, 412, 30, 246
+	var xs, ys []float64
+	for _, s := range l.Series {
+		for _, p := range s.Points {
+			xs, ys = append(xs, p.X), append(ys, p.Y)
+		}
+	}
+	slices.Sort(xs)
+	xs = slices.Compact(xs)
+	x := logScale{xs[0], xs[len(xs)-1], left + 18, right - 18}
+	y := logScale{slices.Min(ys) / 1.15, slices.Max(ys) * 1.15, bottom, top}
+
+	var c, grid canvas
+	c.text(0, 14, "strong", clip(l.Title, width))
+	for _, v := range y.ticks() {
+		grid.printf("M%d %gH%d", left, y.at(v), right)
+		c.text(left-6, y.at(v)+4, "tick end", l.YLabel(v))
+	}
+	free := 0.0 // where the last label ended
+	for _, v := range xs {
+		grid.printf("M%g %dV%d", x.at(v), top, bottom)
+		if half := textWidth(l.XLabel(v)) / 2; x.at(v)-half > free {
+			c.text(x.at(v), bottom+16, "tick mid", l.XLabel(v))
+			free = x.at(v) + half + 4
+		}
+	}
+	c.path("grid", grid.String())
+
+	keyX, keyY := 0.0, float64(bottom+38)
+	for _, s := range l.Series {
+		name := clip(s.Name, 160)
+		if keyX+24+textWidth(name) > width {
+			keyX, keyY = 0, keyY+18
+		}
+		var line, ranges, marks canvas
+		for i, p := range s.Points {
+			line.printf("%c%g %g", "ML"[min(i, 1)], x.at(p.X), y.at(p.Y))
+			marks.printf("M%g %g%s", x.at(p.X), y.at(p.Y), markers[s.Class])
+			if bounded(p.Low, p.High) && p.Low < p.High {
+				ranges.printf("M%g %gh6h-3V%gh-3h6", px(x.at(p.X)-3), y.at(p.Low), y.at(p.High))
+			}
+		}
+		c.printf(`<g class="%s">`, s.Class)
+		c.path("line", fmt.Sprintf("%sM%g %gh20", line.String(), px(keyX), keyY-4))
+		c.path("range", ranges.String())
+		c.path("mark", fmt.Sprintf("%sM%g %g%s", marks.String(), px(keyX+10), keyY-4, markers[s.Class]))
+		c.printf("</g>")
+		c.text(keyX+24, keyY, "", name)
+		keyX += 24 + textWidth(name) + 8
+	}
+	return Drawing{title: l.Title, width: width, height: keyY + 8, body: c.String()}
+}
+
+// A logScale maps values from low to high onto coordinates from start to end.
+type logScale struct{ low, high, start, end float64 }
+
+// at holds a value to the scale's range, so a wide interval ends at the edge.
+func (s logScale) at(v float64) float64 {
+	if s.low == s.high {
+		return px((s.start + s.end) / 2)
+	}
+	v = min(max(v, s.low), s.high)
+	return px(s.start + (s.end-s.start)*math.Log(v/s.low)/math.Log(s.high/s.low))
+}
+
+// ticks returns round values in range: the sparsest set that has three.
+func (s logScale) ticks() []float64 {
+	var ticks []float64
+	for _, steps := range [][]float64{{1}, {1, 2, 5}, {1, 1.5, 2, 3, 5, 7}, {1, 1.1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9}} {
+		ticks = nil
+		for power := int(math.Floor(math.Log10(s.low))); math.Pow10(power) <= s.high; power++ {
+			for _, step := range steps {
+				if v := step * math.Pow10(power); v >= s.low && v <= s.high {
+					ticks = append(ticks, v)
+				}
+			}
+		}
+		if len(ticks) >= 3 {
+			break
+		}
+	}
+	return ticks
+}

@@ -1,0 +1,225 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/report/chart"
+)
+
+var (
+	//go:embed page/page.html
+	pageSource string
+	//go:embed page/page.css
+	pageCSS string
+	//go:embed page/page.js
+	pageScript string
+)
+
+// Parsed on first use, since every subject is this program too.
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"svg":     func(d chart.Drawing) template.HTML { return template.HTML(d.Inline()) },
+		"percent": percent,
+	}).Parse(pageSource))
+})
+
+// A page is what the template lays out.
+type page struct {
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
+
+	ID, Date, Commit, Machine, Command, Method string
+	Headline                                   conclusion
+	Warnings, Remarks                          []string
+	Cards                                      []card
+
+	Panels    []panel
+	Baselines []string // the report's own first
+
+	Costs, Loads       []table
+	Notes              []note
+	Guarantees, Upkeep table
+	Cases, Mix         table
+	Profiles           []profileView
+	Stages             []string
+	Facts              [][2]string
+}
+
+// A card is a conclusion with the ranking behind it.
+type card struct {
+	conclusion
+	Classes []string // of the winners
+	Chart   *chart.Drawing
+	Table   table
+}
+
+// A panel is what the picker shows for one path, shape and codec.
+type panel struct {
+	Path, Shape, Codec string
+	Open               bool
+	Time               *chart.Drawing
+	Ratios             []*chart.Drawing // one a baseline, nil where it was not timed
+	Tables             []table
+}
+
+type profileView struct {
+	record.Profile
+	Title string
+	Flame *chart.Drawing
+	Top   table
+}
+
+func (r *report) html() ([]byte, error) {
+	// The hash has to be of the script as it ends up in the page.
+	script := printable(pageScript)
+	hash := sha256.Sum256([]byte(script))
+	p := page{
+		Style: template.CSS(chart.CSS + pageCSS), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+
+		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.commit(), Machine: r.machine(),
+		Command: shellCommand(r.run.Command), Method: method, Warnings: r.run.Warnings, Remarks: r.remarks(),
+
+		Cards: each(r.conclusions(), r.card),
+		Costs: withRows(r.overheadTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable(), r.coldTable()),
+		Loads: r.loadTables(),
+		Notes: r.suiteNotes(), Guarantees: r.guaranteeTable(true), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
+
+		Profiles: each(r.run.Profiles, viewProfile), Stages: chart.Stages,
+		Facts: r.facts(),
+	}
+	if i := slices.IndexFunc(p.Cards, func(c card) bool { return c.Chart != nil }); i >= 0 {
+		p.Headline = p.Cards[i].conclusion
+	}
+	baselines := r.baselines()
+	p.Baselines, p.Panels = each(baselines, advice.Baseline.String), r.panels(baselines)
+
+	var b strings.Builder
+	err := pageTemplate().Execute(&b, p)
+	return []byte(printable(b.String())), err
+}
+
+func withRows(tables ...table) []table {
+	return only(tables, func(t table) bool { return len(t.Rows) > 0 })
+}
+
+func (r *report) card(c conclusion) card {
+	if c.ranking == nil {
+		return card{conclusion: c}
+	}
+	return card{
+		conclusion: c,
+		Classes:    distinct(c.ranking.Winners(), func(w matrix.Contender) string { return r.class(w.Strategy) }),
+		Chart:      new(r.rankingChart(c.ranking, 420)),
+		Table:      r.rankingTable("The ranking in figures", c.ranking),
+	}
+}
+
+// baselines returns those that the picker offers.
+func (r *report) baselines() []advice.Baseline {
+	all := []advice.Baseline{r.Baseline}
+	for _, c := range r.Results.Contenders {
+		if b := (advice.Baseline{Strategy: c.Strategy}); sharesCodec(c) && !slices.Contains(all, b) {
+			all = append(all, b)
+		}
+	}
+	return all
+}
+
+func (r *report) panels(baselines []advice.Baseline) []panel {
+	against := each(baselines, func(b advice.Baseline) [][]advice.Row { return groups(r.Results.Against(b), sweepOf) })
+	var panels []panel
+	for i, all := range groups(r.Rows, sweepOf) {
+		for _, codec := range r.codecs() {
+			rows := under(codec, all)
+			if rows == nil {
+				continue
+			}
+			p := panel{
+				Path: string(all[0].Path), Shape: string(all[0].Shape), Codec: codec,
+				Time: r.timeChart("Time a reply", rows), Tables: r.panelTables(codec, rows),
+			}
+			for j, b := range baselines {
+				p.Ratios = append(p.Ratios, r.ratioChart(b, under(codec, against[j][i])))
+			}
+			panels = append(panels, p)
+		}
+	}
+	if codec := r.leadingCodec(); panels != nil {
+		panels[max(0, slices.IndexFunc(panels, func(p panel) bool { return p.Codec == codec }))].Open = true
+	}
+	return panels
+}
+
+func (r *report) panelTables(codec string, rows []advice.Row) []table {
+	bySize := func(title, note string, has func(advice.Row) bool, show func(advice.Row) field) table {
+		return pivot(title, note, cellKeys[2:], only(rows, has), func(row advice.Row) (spot, field) {
+			return spot{[]string{sizeName(row.Size)}, columnName(row)}, show(row)
+		})
+	}
+	fits := only(r.Fits, func(f advice.Fit) bool {
+		return sweep{f.Path, f.Shape} == sweepOf(rows[0]) && (f.Codec == codec || !sharesCodec(f.Contender))
+	})
+	return withRows(
+		bySize("Wall time", r.timeNote(), func(advice.Row) bool { return true }, timeField),
+		bySize("CPU time", "Garbage collection included.", func(row advice.Row) bool { return row.CPUNs != nil }, cpuField),
+		bySize("Allocations a reply", "", func(row advice.Row) bool { return row.Bytes != nil }, allocationField),
+		pivot("Fixed and per-byte cost", fitNote, cellKeys[1:2], fits, func(f advice.Fit) (spot, field) {
+			return spot{[]string{string(f.Shape)}, f.Strategy}, fitField(f)
+		}),
+	)
+}
+
+func viewProfile(p record.Profile) profileView {
+	v := profileView{Profile: p, Title: profileName(p), Flame: flameChart(p)}
+	v.Top = table{Title: "Top functions", Keys: 1, Head: []string{"function", "in itself", "with callees"}}
+	for _, f := range p.Top[:min(len(p.Top), 10)] {
+		v.Top.Rows = append(v.Top.Rows, fields(f.Name, percent(f.Flat), percent(f.Cum)))
+	}
+	if len(p.Files) > 0 {
+		v.Top.Note = "For go tool pprof: " + strings.Join(slices.Sorted(maps.Values(p.Files)), ", ")
+	}
+	return v
+}
+
+func (r *report) facts() [][2]string {
+	run := r.run
+	pinned := "not pinned"
+	if run.Machine.Pinned {
+		pinned = "pinned to one CPU"
+	}
+	facts := [][2]string{
+		{"Machine", r.machine()},
+		{"Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), count(run.Seconds))},
+		{"Plan", fmt.Sprintf("preset %s, %s, seed %d", cmp.Or(run.Preset, "none"), plural(run.Rounds, "round"), run.Seed)},
+		{"In-process paths", pinned},
+		{"Go", run.Go},
+	}
+	if run.Shard != nil {
+		facts = append(facts, [2]string{"Shard", run.Shard.String()})
+	}
+	if run.Traffic != nil {
+		facts = append(facts, [2]string{"Recorded traffic", run.Traffic.Digest})
+	}
+	for _, s := range only(run.Subjects, func(s record.Subject) bool { return len(s.Command) > 0 }) {
+		facts = append(facts, [2]string{s.Contender.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, shellCommand(s.Command))})
+	}
+	for _, named := range []map[string]string{run.Settings, run.Modules} {
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			facts = append(facts, [2]string{name, named[name]})
+		}
+	}
+	return facts
+}

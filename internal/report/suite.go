@@ -1,0 +1,172 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// A note is one line about the suite, with any detail in lines of its own.
+type note struct {
+	Label        string // PASS, FAIL and the like
+	Tone         tone
+	Text, Detail string
+}
+
+func subjectOf(f record.Finding) string { return f.Subject }
+func caseOf(f record.Finding) string    { return f.Case }
+func isRequired(f record.Finding) bool  { return f.Required }
+
+func withStatus(s record.Status, findings []record.Finding) []record.Finding {
+	return only(findings, func(f record.Finding) bool { return f.Status == s })
+}
+
+// suiteNotes tallies the required cases, with alike subjects on one line, and
+// then gives the failures and exclusions.
+func (r *report) suiteNotes() []note {
+	type tally struct {
+		transport               string
+		passed, failed, skipped int
+	}
+	tallyOf := func(findings []record.Finding) tally {
+		n := func(s record.Status) int { return len(withStatus(s, findings)) }
+		return tally{findings[0].Transport, n(record.Pass), n(record.Fail), n(record.Skip)}
+	}
+	required := only(r.run.Suite, isRequired)
+	sittings := groups(required, func(f record.Finding) [2]string { return [2]string{f.Subject, f.Transport} })
+
+	var notes []note
+	for _, alike := range groups(sittings, tallyOf) {
+		t := tallyOf(alike[0])
+		n, who := note{Label: "PASS", Tone: good}, plural(len(alike), "contender")
+		if len(alike) <= 4 || t.failed > 0 {
+			who = list(each(alike, func(s []record.Finding) string { return s[0].Subject }), 8)
+		}
+		n.Text = fmt.Sprintf("%s, %s: %s passed", cmp.Or(t.transport, "staged"), who, plural(t.passed, "required case"))
+		if t.failed > 0 {
+			n.Label, n.Tone = "FAIL", bad
+			n.Text += fmt.Sprintf(", %d failed", t.failed)
+		}
+		if t.skipped > 0 {
+			n.Text += fmt.Sprintf(", %d skipped", t.skipped)
+		}
+		notes = append(notes, n)
+	}
+
+	for _, same := range groups(withStatus(record.Fail, required), func(f record.Finding) [3]string { return [3]string{f.Case, f.Transport, f.Detail} }) {
+		f := same[0]
+		n := note{Label: "FAIL", Tone: bad, Detail: f.Detail}
+		n.Text = fmt.Sprintf("%s on %s: %s", f.Case, cmp.Or(f.Transport, "staged"), list(distinct(same, subjectOf), 8))
+		if f.Why != "" && !strings.Contains(f.Detail, f.Why) {
+			n.Detail = "why it matters: " + f.Why + "\n" + f.Detail
+		}
+		notes = append(notes, n)
+	}
+	for _, e := range r.run.Excluded {
+		n := note{Label: "NOT TIMED", Tone: faint, Text: excludedName(e), Detail: e.Reason}
+		if e.Failed {
+			n.Label, n.Tone = "EXCLUDED", bad
+		}
+		notes = append(notes, n)
+	}
+	return notes
+}
+
+func excludedName(e record.Exclusion) string {
+	if e.Path == "" {
+		return e.String()
+	}
+	return fmt.Sprintf("%s on %s", e.Contender, e.Path)
+}
+
+// failedNames returns those whom a fault keeps out of some ranking.
+func (r *report) failedNames() []string {
+	names := each(only(r.run.Excluded, func(e record.Exclusion) bool { return e.Failed }), record.Exclusion.String)
+	names = append(names, distinct(withStatus(record.Fail, only(r.run.Suite, isRequired)), subjectOf)...)
+	return only(distinct(names, func(s string) string { return s }), func(name string) bool {
+		return !slices.ContainsFunc(r.run.Subjects, func(s record.Subject) bool { return s.Reference && s.Contender.String() == name })
+	})
+}
+
+// entrant names a contender where it is ranked. An outside subject may have
+// passed by skipping cases, so it carries their count.
+func (r *report) entrant(c matrix.Contender) string {
+	if c.Codec != matrix.OwnCodec {
+		return c.String()
+	}
+	return fmt.Sprintf("%s [%s skipped]", c, plural(r.skipped(c), "case"))
+}
+
+// skipped counts the cases that c acted out on no transport.
+func (r *report) skipped(c matrix.Contender) int {
+	own := only(r.run.Suite, func(f record.Finding) bool { return f.Subject == c.String() })
+	return len(only(groups(own, caseOf), func(findings []record.Finding) bool {
+		return len(withStatus(record.Skip, findings)) == len(findings)
+	}))
+}
+
+// designOf returns a finding's strategy and codec, or an outside subject's name.
+func designOf(f record.Finding) (design, codec string) {
+	design, codec, _ = strings.Cut(f.Subject, "/")
+	return design, codec
+}
+
+// caseTable shows cases against designs, each over all its codecs and transports.
+func caseTable(title, note string, findings []record.Finding, name func(record.Finding) string, pass, fail string) table {
+	entries := groups(findings, func(f record.Finding) [2]string { design, _ := designOf(f); return [2]string{f.Case, design} })
+	names := map[string]string{}
+	for _, f := range findings {
+		if names[f.Case] == "" || f.Why != "" {
+			names[f.Case] = name(f)
+		}
+	}
+	return pivot(title, note, []string{"case"}, entries, func(findings []record.Finding) (spot, field) {
+		design, _ := designOf(findings[0])
+		passed, failed := withStatus(record.Pass, findings), withStatus(record.Fail, findings)
+		f := field{Text: "skipped", Tone: faint}
+		switch {
+		case passed != nil && failed != nil:
+			f = field{Text: fail + " " + circumstance(failed, passed), Tone: bad}
+		case failed != nil:
+			f = field{Text: fail, Tone: bad}
+		case passed != nil:
+			f = field{Text: pass, Tone: good}
+		}
+		return spot{[]string{names[findings[0].Case]}, design}, f
+	})
+}
+
+// circumstance says what sets some findings apart from the rest.
+func circumstance(some, rest []record.Finding) string {
+	codecOf := func(f record.Finding) string { _, codec := designOf(f); return codec }
+	transportOf := func(f record.Finding) string { return f.Transport }
+	apart := func(key func(record.Finding) string) bool {
+		values := distinct(some, key)
+		return !slices.ContainsFunc(rest, func(f record.Finding) bool { return slices.Contains(values, key(f)) })
+	}
+	switch {
+	case apart(codecOf):
+		return "under " + strings.Join(distinct(some, codecOf), ", ")
+	case apart(transportOf):
+		return "on " + strings.Join(distinct(some, transportOf), ", ")
+	}
+	return fmt.Sprintf("in %d of %d", len(some), len(some)+len(rest))
+}
+
+func (r *report) requiredTable() table {
+	return caseTable("Every required case", "", only(r.run.Suite, isRequired), caseOf, "pass", "fail")
+}
+
+// guaranteeTable says "kept" and not "yes", as a question may ask after a fault.
+func (r *report) guaranteeTable(withQuestions bool) table {
+	name := caseOf
+	if withQuestions {
+		name = func(f record.Finding) string { return strings.TrimSuffix(f.Case+": "+f.Why, ": ") }
+	}
+	return caseTable("Guarantees", "Not required. This is where designs that all pass the suite still differ.",
+		only(r.run.Suite, func(f record.Finding) bool { return !f.Required }), name, "kept", "not kept")
+}

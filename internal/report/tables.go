@@ -1,0 +1,276 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/report/chart"
+)
+
+var cellKeys = []string{"path", "shape", "size"}
+
+func cellKey(c matrix.Cell) []string {
+	return []string{string(c.Path), string(c.Shape), sizeName(c.Size)}
+}
+
+// sharesCodec reports whether c runs under a codec that others use too.
+func sharesCodec(c matrix.Contender) bool {
+	return c.Codec != matrix.OwnCodec && c.Codec != matrix.NoCodec
+}
+
+// leadingCodec is the one shown where there is room for only one.
+func (r *report) leadingCodec() string {
+	for _, a := range r.Answers {
+		if a.Ranking == nil {
+			continue
+		}
+		for _, s := range a.Ranking.Standings {
+			if sharesCodec(s.Contender) {
+				return s.Codec
+			}
+		}
+	}
+	return r.codecs()[0]
+}
+
+// codecs returns at least one name.
+func (r *report) codecs() []string {
+	if codecs := distinct(only(r.Results.Contenders, sharesCodec), func(c matrix.Contender) string { return c.Codec }); codecs != nil {
+		return codecs
+	}
+	return []string{matrix.OwnCodec}
+}
+
+// under returns the rows of one codec, with the floor and the outside subjects.
+func under(codec string, rows []advice.Row) []advice.Row {
+	return only(rows, func(row advice.Row) bool { return row.Codec == codec || !sharesCodec(row.Contender) })
+}
+
+func columnName(row advice.Row) string {
+	if row.Reference && row.Codec == matrix.OwnCodec {
+		return row.Strategy + " (reference)"
+	}
+	return row.Strategy
+}
+
+func timeField(row advice.Row) field {
+	f := field{Text: duration(row.Ns.Value) + " " + spread(row.Ns)}
+	return compared(f, row, func(c *advice.Comparison) *advice.Difference { return c.Time })
+}
+
+func cpuField(row advice.Row) field {
+	f := field{Text: duration(row.CPUNs.Value) + " " + spread(*row.CPUNs)}
+	return compared(f, row, func(c *advice.Comparison) *advice.Difference { return c.CPU })
+}
+
+func compared(f field, row advice.Row, pick func(*advice.Comparison) *advice.Difference) field {
+	if row.Versus != nil && pick(row.Versus) != nil {
+		if f.Aside = judged(pick(row.Versus)); !row.Reference {
+			f.Tone = toneOf(pick(row.Versus))
+		}
+	}
+	return f
+}
+
+func allocationField(row advice.Row) field {
+	f := field{Text: byteCount(row.Bytes.Value)}
+	if row.Allocs != nil {
+		f.Aside = plural(int(row.Allocs.Value+0.5), "allocation")
+	}
+	return f
+}
+
+func (r *report) timeNote() string {
+	return fmt.Sprintf("Medians with their 95%% intervals, and the paired change against %s with its own.", r.Baseline)
+}
+
+func (r *report) rankingTable(title string, ranking *advice.Ranking) table {
+	t := table{
+		Title: title, Keys: 1, Head: []string{"contender", "mean time a reply", "CPU", "the leader takes"},
+		Note: fmt.Sprintf("On the %s path, over the mix.", ranking.Path),
+	}
+	for _, s := range ranking.Standings {
+		row := fields(r.entrant(s.Contender), duration(s.Ns.Value)+" "+spread(s.Ns), "-", "-")
+		if s.CPUNs != nil {
+			row[2].Text = duration(s.CPUNs.Value)
+		}
+		if s.Lead != nil {
+			row[3].Text = judged(s.Lead)
+		}
+		if s.Wins() {
+			row[0].Tone = bold
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func (r *report) mixTable() table {
+	var shares []advice.Share
+	for _, a := range r.Answers {
+		if a.Ranking != nil && !slices.Contains(shares, a.Ranking.Shares[0]) {
+			shares = append(shares, a.Ranking.Shares...)
+		}
+	}
+	return pivot("Share of replies in each cell", "", cellKeys, shares, func(s advice.Share) (spot, field) {
+		return spot{cellKey(s.Cell), "share"}, field{Text: smallPercent(s.Share)}
+	})
+}
+
+func (r *report) overheadTable() table {
+	return pivot("What gate costs over unchecked",
+		"Time added to each reply. A ~ marks a cost that the paired test does not show to differ from none.",
+		cellKeys, r.Overheads, func(o advice.Overhead) (spot, field) {
+			f := field{Text: signed(duration(o.Ns)), Aside: change(o.Change.Delta)}
+			if !o.Change.Verdict.Decided() {
+				f.Aside, f.Tone = "~", faint
+			}
+			return spot{cellKey(o.Cell), o.Codec}, f
+		})
+}
+
+// roughFit is the error beyond which a straight line describes a cost badly.
+const roughFit = 0.25
+
+const fitNote = "A straight line through the measured sizes. One marked * misses some size by over 25%."
+
+func fitField(f advice.Fit) field {
+	text := fmt.Sprintf("%s + %s/B", duration(f.FixedNs), duration(f.PerByteNs))
+	if f.Misfit > roughFit {
+		text += "*"
+	}
+	return field{Text: text}
+}
+
+// fitTable leaves out the paths whose fixed cost is mostly the transport's,
+// unless an answer rests on one.
+func (r *report) fitTable(codec string) table {
+	fits := only(r.Fits, func(f advice.Fit) bool {
+		return f.Codec == codec && slices.ContainsFunc(r.Answers, func(a advice.Answer) bool { return a.Ranking != nil && a.Ranking.Path == f.Path })
+	})
+	return pivot("Fixed and per-byte cost under "+codec, fitNote, cellKeys[:2], fits, func(f advice.Fit) (spot, field) {
+		return spot{[]string{string(f.Path), string(f.Shape)}, f.Strategy}, fitField(f)
+	})
+}
+
+func (r *report) crossingTable() table {
+	t := table{
+		Title: "Where two strategies cross", Keys: 5,
+		Note: "Interpolated between two measured sizes, at each of which the paired test shows a difference.",
+		Head: []string{"path", "shape", "codec", "faster below", "faster above", "crossing"},
+	}
+	for _, c := range r.Crossings {
+		t.Rows = append(t.Rows, append(fields(string(c.Path), string(c.Shape), c.Codec, c.Below, c.Above),
+			field{Text: "about " + terse(byteCount(float64(c.Size))), Aside: sizeName(c.From) + " to " + sizeName(c.To)}))
+	}
+	return t
+}
+
+func (r *report) sealTable() table {
+	t := table{
+		Title: "When sealing repays", Keys: 4,
+		Note: "Reuses of one sealed result after which the time saved has paid for sealing it.",
+		Head: []string{"path", "size", "contender", "against", "to seal", "saved a reply", "reuses"},
+	}
+	for _, p := range r.Seals {
+		against, saved, reuses := p.Against.Strategy, duration(p.SavedNs), count(float64(p.Reuses))
+		if p.Against == p.Contender {
+			against = "unsealed"
+		}
+		if p.Reuses == 0 {
+			saved, reuses = "none shown", "-"
+		}
+		t.Rows = append(t.Rows, fields(string(p.Path), sizeName(p.Size), p.Contender.String(), against, duration(p.SealNs), saved, reuses))
+	}
+	return t
+}
+
+func median(samples []float64, format func(float64) string) string {
+	if e := advice.Median(samples); e != nil {
+		return format(e.Value)
+	}
+	return "-"
+}
+
+func (r *report) coldTable() table {
+	cold := slices.SortedStableFunc(slices.Values(r.run.Cold), func(a, b record.Cold) int {
+		return advice.CompareContenders(a.Contender, b.Contender)
+	})
+	return pivot("Cold first reply", "The median first reply of a fresh process, before anything is compiled or pooled.",
+		[]string{"cell", "strategy"}, cold, func(c record.Cold) (spot, field) {
+			return spot{[]string{cellName(c.Cell), c.Strategy}, c.Codec}, field{Text: median(c.Ns, duration)}
+		})
+}
+
+func (r *report) loadTables() []table {
+	type setting struct {
+		cell        matrix.Cell
+		concurrency int
+	}
+	return each(groups(r.run.Loads, func(l record.Load) setting { return setting{l.Cell, l.Concurrency} }), func(loads []record.Load) table {
+		t := table{
+			Title: fmt.Sprintf("Under load: %s, %d in flight", cellName(loads[0].Cell), loads[0].Concurrency), Keys: 1,
+			Note: "Medians over rounds. Latency is at the scheduled rate; behind is a 1KB reply's among 1MB ones.",
+			Head: []string{"contender", "replies/s", "scheduled", "p50", "p99", "behind p50", "behind p99", "peak memory"},
+		}
+		slices.SortStableFunc(loads, func(a, b record.Load) int { return advice.CompareContenders(a.Contender, b.Contender) })
+		for _, l := range loads {
+			name, perSecond := r.entrant(l.Contender), "-"
+			if l.Reference {
+				name = l.Contender.String() + " (reference)"
+			}
+			if e := advice.Median(l.PerSecond); e != nil {
+				perSecond = count(e.Value) + " " + spread(*e)
+			}
+			t.Rows = append(t.Rows, fields(name, perSecond, count(l.Rate)+"/s", median(l.P50Ns, duration), median(l.P99Ns, duration),
+				median(l.BehindP50Ns, duration), median(l.BehindP99Ns, duration), median(l.PeakBytes, byteCount)))
+		}
+		return t
+	})
+}
+
+func profileName(p record.Profile) string {
+	if cell, c, err := matrix.ParseName(p.Name); err == nil {
+		return fmt.Sprintf("%s, %s", c, cellName(cell))
+	}
+	return p.Name
+}
+
+func (r *report) stageTable() table {
+	t := table{Title: "CPU time by stage", Keys: 1, Head: slices.Concat([]string{"profile"}, chart.Stages)}
+	for _, p := range r.run.Profiles {
+		shares := each(chart.Stages, func(stage string) string { return percent(p.Stages[stage]) })
+		t.Rows = append(t.Rows, fields(slices.Concat([]string{profileName(p)}, shares)...))
+	}
+	return t
+}
+
+func (r *report) sourceTable() table {
+	t := table{
+		Title: "What each strategy costs to maintain", Keys: 1, Head: []string{"strategy", "lines of code", "check sites"},
+		Note: "Counted from the source when the program was built, without comments or tests.",
+	}
+	for _, s := range r.run.Sources {
+		t.Rows = append(t.Rows, fields(s.Strategy, strconv.Itoa(s.Lines), strconv.Itoa(s.Sites)))
+	}
+	return t
+}
+
+func (r *report) machine() string {
+	m := r.run.Machine
+	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(m.CPU, "unknown CPU"), plural(m.Cores, "core"), m.OS, m.Arch)
+}
+
+func (r *report) commit() string {
+	c := r.run.Commit
+	name := cmp.Or(c.Hash[:min(len(c.Hash), 12)], "unknown")
+	if c.Dirty {
+		name += "+dirty"
+	}
+	return name
+}
