@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
 // A call is an outgoing request that awaits its reply.
@@ -110,6 +112,10 @@ func (c *Conn) send(ctx context.Context, id ID, method string, params any) (<-ch
 	}
 	m := &Message{ID: id, Method: method}
 	if c.out.CarriesValues() {
+		// No parser will hold these to the limit on depth.
+		if len(f.b) > 2*jsonscan.MaxDepth && errors.Is(jsonscan.Check(f.b), jsonscan.ErrTooDeep) {
+			return nil, fmt.Errorf("%s: %w", method, jsonscan.ErrTooDeep)
+		}
 		m.Body.Value, m.size = params, len(f.b)
 	} else {
 		m.Frame, m.Body.JSON = f.b, f.body()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,7 +17,8 @@ type Conn struct {
 	ctx    context.Context // the parent of every handler's context
 	cancel context.CancelCauseFunc
 	done   chan struct{}
-	err    error // why the connection ended; set before done is closed
+	err    error       // why the connection ended; set before over is
+	over   atomic.Bool // set as the ending begins, so that what it cancels writes nothing
 	ending sync.Once
 
 	sends    chan struct{} // holds a token for each message being encoded or written
@@ -29,9 +31,13 @@ type Conn struct {
 	calls        map[string]*call    // awaiting replies, by ID.key
 	noMoreCalls  error               // set once no reply can come
 	running      map[string]*Request // can be cancelled, by ID.key
+	unstarted    int                 // requests whose handlers have not begun
 	handlers     int                 // requests whose replies have not begun
 	unanswered   int                 // requests whose replies have not been written
+	backlog      int                 // handlers that have returned and await a token in sends
+	mayStart     sync.Cond           // signalled when backlog may be below maxBacklog
 	requestBytes int
+	saturated    bool // a request waited in vain for room, and none has been answered since
 	refusalBytes int
 	idleWorkers  int
 	inbox        inbox
@@ -48,7 +54,8 @@ func New(t Transport, opts Options) *Conn {
 		calls:    map[string]*call{},
 		running:  map[string]*Request{},
 	}
-	c.out = outlet{Transport: t, conn: c}
+	c.mayStart.L = &c.mu
+	c.out = outlet{Transport: t, conn: c, turn: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	go c.read()
 	return c
@@ -74,11 +81,12 @@ func (c *Conn) Wait() error {
 
 func (c *Conn) end(cause error) {
 	c.ending.Do(func() {
+		defer close(c.done)
 		c.err = cause
+		c.over.Store(true)
 		c.cancel(closedBy(cause))
 		c.failCalls(closedBy(cause))
 		_ = c.out.Close() // nobody is left to tell
-		close(c.done)
 	})
 }
 
@@ -89,14 +97,7 @@ func closedBy(cause error) error {
 	return fmt.Errorf("%w: %w", ErrClosed, cause)
 }
 
-func (c *Conn) ended() bool {
-	select {
-	case <-c.done:
-		return true
-	default:
-		return false
-	}
-}
+func (c *Conn) ended() bool { return c.over.Load() }
 
 // update changes the state that the reader may be waiting on.
 func (c *Conn) update(change func()) {
@@ -135,15 +136,18 @@ func (c *Conn) await(patience time.Duration, try func() bool) bool {
 type outlet struct {
 	Transport
 	conn *Conn
-	mu   sync.Mutex
+	turn chan struct{} // a lock that can be given up on, in case Close cannot end a Write
 }
 
 var errWriteAbandoned = errors.New("the transport's Write did not return")
 
 // Write ends the connection if it fails.
 func (o *outlet) Write(m *Message) (err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+	select {
+	case o.turn <- struct{}{}:
+		defer func() { <-o.turn }()
+	case <-o.conn.done:
+	}
 	if o.conn.ended() {
 		return closedBy(o.conn.err)
 	}

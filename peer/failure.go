@@ -21,7 +21,7 @@ func (o *Options) toError(id ID, failure error) *Error {
 	if !ok {
 		text = errorText(failure)
 	}
-	o.log("handler failed", slog.String("id", id.text), slog.String("cause", abridge(text)))
+	o.log("handler failed", slog.String("id", abridge(id.text)), slog.String("cause", abridge(text)))
 
 	// Errors that wrap a service's reply often have JSON for their text.
 	if data := []byte(text); jsonscan.Members(data, nil) == nil {

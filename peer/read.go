@@ -91,16 +91,18 @@ func reserve(used *int, n, limit int) bool {
 }
 
 // drain finishes what was read before the input ended. Handlers that would wait
-// for the other side forever are cancelled after a grace period.
+// for the other side forever are cancelled after a grace period, which begins
+// once all have started.
 func (c *Conn) drain() error {
 	c.failCalls(fmt.Errorf("%w: end of input", ErrClosed))
 	finished := func() bool { return c.unanswered == 0 && c.refusalBytes == 0 && !c.inbox.busy }
-	if c.await(gracePeriod, finished) {
-		return nil
-	}
-	c.cancel(ErrClosed)
-	if c.await(stallTimeout, finished) {
-		return nil
+	if c.await(stallTimeout, func() bool { return c.unstarted == 0 }) {
+		if !c.await(gracePeriod, finished) {
+			c.cancel(ErrClosed)
+		}
+		if c.await(stallTimeout, finished) {
+			return nil
+		}
 	}
 	return fmt.Errorf("input ended, and handlers or their replies then made no progress for %v", stallTimeout)
 }

@@ -42,14 +42,13 @@ func (r *Request) Decode(dst any) error {
 
 // start hands a request to a worker, or refuses it if too much is running.
 func (c *Conn) start(r *Request) error {
-	var full bool
-	admitted := c.await(gracePeriod, func() bool {
-		if full = c.handlers >= maxHandlers; full {
-			return true
+	var admitted, full bool
+	c.await(gracePeriod, func() bool {
+		full = c.handlers >= maxHandlers
+		if admitted = !full && reserve(&c.requestBytes, r.weight, maxRequestBytes); !admitted {
+			return full || c.saturated // or a flood would be refused at one request a second
 		}
-		if !reserve(&c.requestBytes, r.weight, maxRequestBytes) {
-			return false
-		}
+		c.unstarted++
 		c.handlers++
 		c.unanswered++
 		r.ctx, r.cancel = context.WithCancelCause(c.inbox.contextForRequest(c))
@@ -60,6 +59,7 @@ func (c *Conn) start(r *Request) error {
 	case full:
 		return c.refuse(r.ID, newError(CodeInternal, fmt.Sprintf("the limit of %d handlers at once is reached", maxHandlers)))
 	case !admitted:
+		c.update(func() { c.saturated = true })
 		return c.refuse(r.ID, newError(CodeInternal, fmt.Sprintf("the limit of %d MiB of requests at once is reached", maxRequestBytes>>20)))
 	}
 	select {
@@ -73,10 +73,23 @@ func (c *Conn) start(r *Request) error {
 // work serves r and then waits for more, because a new goroutine would have to
 // grow its stack again in the middle of encoding.
 func (c *Conn) work(r *Request) {
-	for r != nil {
+	for r != nil && c.awaitTurn() {
 		c.handle(r, c.answer)
 		r = c.nextRequest()
 	}
+}
+
+// awaitTurn waits while replies are backed up, and reports whether there is
+// still anyone to answer.
+func (c *Conn) awaitTurn() bool {
+	c.update(func() {
+		for c.backlog >= maxBacklog {
+			c.mayStart.Wait()
+		}
+		c.unstarted--
+	})
+	c.mayStart.Signal() // one at a time, so that each sees the results of those before
+	return !c.ended()
 }
 
 func (c *Conn) nextRequest() *Request {
@@ -131,23 +144,45 @@ func (c *Conn) answer(r *Request, result any, err error) {
 		err = newError(CodeCancelled, context.Cause(r.ctx).Error())
 	}
 
+	defer r.cancel(nil)
+	if !c.awaitSend() {
+		return
+	}
+	defer func() {
+		<-c.sends
+		c.update(func() { c.unanswered-- })
+	}()
+
 	// The request stops counting before its reply is written, so that a caller
 	// who has seen the reply can reuse its id and its place.
-	c.sends <- struct{}{}
 	c.update(func() {
 		if key := r.ID.key(); c.running[key] == r {
 			delete(c.running, key)
 		}
 		c.handlers--
 		c.requestBytes -= r.weight
+		c.saturated = false
 	})
-	defer func() {
-		<-c.sends
-		r.cancel(nil)
-		c.update(func() { c.unanswered-- })
-	}()
 	if !c.ended() {
 		_ = c.opts.Respond(&c.out, r.ID, result, err) // the outlet ends the connection if this fails
+	}
+}
+
+// awaitSend takes a token for a reply, unless the connection ends first.
+func (c *Conn) awaitSend() bool {
+	select {
+	case c.sends <- struct{}{}:
+		return true
+	default:
+	}
+	c.update(func() { c.backlog++ })
+	defer c.mayStart.Signal()
+	defer c.update(func() { c.backlog-- })
+	select {
+	case c.sends <- struct{}{}:
+		return true
+	case <-c.done:
+		return false
 	}
 }
 

@@ -22,6 +22,7 @@ func (o *Options) Respond(t Transport, id ID, result any, failure error) (err er
 	// The write is deferred because a hook may panic or end the goroutine.
 	defer func() {
 		if x.reply == nil {
+			x.ID = id
 			x.refuse(details{Details: abnormalEnd("encoding the reply", recover())})
 		}
 		err = t.Write(x.reply)
@@ -58,22 +59,21 @@ func (x *exchange) build(id ID, failure error) {
 		x.refuseFor(err, false)
 		return
 	}
-	if x.values {
-		x.handOver(out.frame)
-		return
-	}
-	if out.frame == nil {
+	if out.frame == nil && !x.values {
 		if out, err = x.Encode(x.opts.codec()); err != nil {
 			x.refuseFor(err, true)
 			return
 		}
 	}
-	if len(out.frame.b) > MaxFrame {
+	switch {
+	case out.frame != nil && len(out.frame.b) > MaxFrame:
 		out.Discard()
 		x.refuse(details{Details: "the reply " + frameLimit})
-		return
+	case x.values:
+		x.handOver(out.frame)
+	default:
+		x.send(out.frame)
 	}
-	x.send(out.frame)
 }
 
 func (x *exchange) prepare(failure error) (_ Outgoing, err error) {
@@ -130,7 +130,7 @@ func (x *exchange) refuseFor(cause error, late bool) {
 }
 
 func (x *exchange) refuse(d details) {
-	x.opts.log("response refused", slog.String("id", x.ID.text), slog.String("cause", d.Details), slog.Bool("late", d.Late))
+	x.opts.log("response refused", slog.String("id", abridge(x.ID.text)), slog.String("cause", d.Details), slog.Bool("late", d.Late))
 	x.Result, x.Error = nil, d.withCode(CodeInternal)
 	if x.values {
 		x.handOver(nil)

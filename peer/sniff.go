@@ -39,9 +39,19 @@ func (o outline) overLimit(text string) *FrameError {
 	return err
 }
 
+// longestToken is the length from which a name or id is not worth keeping.
+const longestToken = 1 << 10
+
+// wholeValue returns the JSON value that token is, or nil.
+func wholeValue(token []byte) []byte {
+	if len(token) >= longestToken || jsonscan.Check(token) != nil {
+		return nil
+	}
+	return bytes.TrimSpace(token)
+}
+
 // sniff follows only strings and brackets, to find the top level's members.
 func sniff(r io.ByteReader) outline {
-	const longest = 1 << 10 // of a name or id worth keeping
 	var (
 		o                 outline
 		depth             int
@@ -60,6 +70,10 @@ func sniff(r io.ByteReader) outline {
 		case inString:
 			escaped, inString = c == '\\', c != '"'
 		case c == ' ' || c == '\t' || c == '\r' || c == '\n':
+			if len(token) == 0 || token[len(token)-1] == ' ' {
+				continue
+			}
+			c = ' ' // one stands for a run of any length
 		case depth == 0 && c != '{':
 			return o
 		case c == '"':
@@ -73,21 +87,21 @@ func sniff(r io.ByteReader) outline {
 			}
 			continue
 		case c == ':':
-			name := string(bytes.TrimSpace(token))
-			o.request = o.request || name == `"method"`
-			o.reply = o.reply || name == `"result"` || name == `"error"`
-			inID, token = name == `"id"`, token[:0]
+			name := string(stringValue(wholeValue(token)))
+			o.request = o.request || name == "method"
+			o.reply = o.reply || name == "result" || name == "error"
+			inID, token = name == "id", token[:0]
 			continue
 		case c == ',' || c == '}':
-			if inID && len(token) < longest && jsonscan.Check(token) == nil {
-				o.id = parseID(bytes.TrimSpace(token))
+			if inID {
+				o.id = parseID(wholeValue(token))
 			}
 			if inID, token = false, token[:0]; c == '}' {
 				return o
 			}
 			continue
 		}
-		if depth == 1 && len(token) < longest {
+		if depth == 1 && len(token) < longestToken {
 			token = append(token, c)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
@@ -41,28 +42,28 @@ type logRecord struct {
 func (l *logged) Read() (*peer.Message, error) {
 	m, err := l.Transport.Read()
 	if err == nil {
-		l.log("inbound", m)
+		l.log("inbound", func() (json.RawMessage, string) { return render(m) })
 	} else if bad, ok := err.(*peer.FrameError); ok { //nolint:errorlint // transports return it bare
-		l.write(logRecord{Direction: "inbound", Description: bad.Error()})
+		l.log("inbound", func() (json.RawMessage, string) { return nil, bad.Error() })
 	}
 	return m, err
 }
 
 // Write logs first, because m is not its to read once it has been sent.
 func (l *logged) Write(m *peer.Message) error {
-	l.log("outbound", m)
+	l.log("outbound", func() (json.RawMessage, string) { return render(m) })
 	return l.Transport.Write(m)
 }
 
 // log runs hooks and the log's writer on a goroutine of their own, in case one
 // of them ends it.
-func (l *logged) log(direction string, m *peer.Message) {
+func (l *logged) log(direction string, render func() (message json.RawMessage, description string)) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		record := logRecord{Direction: direction, Description: "a message whose encoding did not return"}
 		defer func() { l.write(record) }()
-		record.Message, record.Description = render(m)
+		record.Message, record.Description = render()
 	}()
 	<-done
 }
@@ -81,10 +82,10 @@ func (l *logged) write(record logRecord) {
 // render returns m as JSON or, failing that, a description of it.
 func render(m *peer.Message) (json.RawMessage, string) {
 	if m.Frame != nil {
-		if json.Valid(m.Frame) {
+		if json.Valid(m.Frame) && utf8.Valid(m.Frame) {
 			return m.Frame, ""
 		}
-		return nil, fmt.Sprintf("%d bytes that are not JSON: %.200q", len(m.Frame), m.Frame)
+		return nil, fmt.Sprintf("%d bytes that are not UTF-8 JSON: %.200q", len(m.Frame), m.Frame)
 	}
 
 	var wire struct {

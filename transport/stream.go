@@ -9,6 +9,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/acp-bench/acp-bench/internal/chunks"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -56,7 +57,7 @@ func (s *stream) Read() (*peer.Message, error) {
 		if err != nil {
 			return nil, err
 		}
-		if frame = bytes.TrimPrefix(frame, []byte("\uFEFF")); len(bytes.TrimLeft(frame, " \t\r")) > 0 {
+		if len(bytes.TrimLeft(frame, " \t\r")) > 0 {
 			return &peer.Message{Frame: frame}, nil
 		}
 	}
@@ -64,28 +65,36 @@ func (s *stream) Read() (*peer.Message, error) {
 
 // readLine returns the next line, without its ending, in a slice of its own.
 func (s *stream) readLine() ([]byte, error) {
-	var head chunks
-	defer head.release()
-	for {
-		last, err := s.in.ReadSlice('\n')
-		more := errors.Is(err, bufio.ErrBufferFull)
-		if err != nil && !more && (err != io.EOF || head.len+len(last) == 0) { //nolint:errorlint // as io.Reader specifies
-			return nil, err
-		}
-		if more {
-			head.add(last)
-			if head.len <= peer.MaxFrame+len("\r") {
-				continue
-			}
-			s.rest = &line{in: s.in}
-			return nil, peer.Oversized(io.MultiReader(head.reader(), s.rest))
-		}
-		frame := bytes.TrimSuffix(head.join(bytes.TrimSuffix(last, []byte("\n"))), []byte("\r"))
-		if len(frame) > peer.MaxFrame {
-			return nil, peer.Oversized(bytes.NewReader(frame))
-		}
-		return frame, nil
+	head, err := s.in.ReadSlice('\n')
+	head = bytes.TrimPrefix(head, []byte("\uFEFF"))
+	switch {
+	case errors.Is(err, bufio.ErrBufferFull):
+		return s.readLongLine(head)
+	case err == nil || err == io.EOF && len(head) > 0: //nolint:errorlint // as io.Reader specifies
+		return bytes.Clone(trimEnding(head)), nil
 	}
+	return nil, err
+}
+
+func (s *stream) readLongLine(head []byte) ([]byte, error) {
+	const longest = peer.MaxFrame + len("\r\n")
+	var text chunks.Buffer
+	defer text.Release()
+	rest := &line{in: s.in}
+	if err := text.Fill(io.MultiReader(bytes.NewReader(head), rest), longest); err != nil {
+		return nil, err
+	}
+	if text.Len() <= longest {
+		if frame := trimEnding(text.Bytes()); len(frame) <= peer.MaxFrame {
+			return frame, nil
+		}
+	}
+	s.rest = rest
+	return nil, peer.Oversized(io.MultiReader(text.Reader(), rest))
+}
+
+func trimEnding(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 }
 
 // A line reads up to the next line ending, and consumes that too.

@@ -26,13 +26,13 @@ func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
 		return nil, err
 	}
 	c := &clientConn{
-		url:       target.String(),
-		events:    make(chan received),
-		refusals:  make(chan *peer.Message, maxUnreadRefusals),
-		ending:    make(chan struct{}),
-		streams:   map[string]context.CancelFunc{},
-		lifecycle: map[string]string{},
-		routes:    map[peer.ID]string{},
+		url:      target.String(),
+		events:   make(chan received),
+		refusals: make(chan *peer.Message, maxUnreadRefusals),
+		ending:   make(chan struct{}),
+		followed: map[string]bool{},
+		starting: map[string]bool{},
+		routes:   map[peer.ID]string{},
 	}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	c.close = sync.OnceFunc(c.terminate)
@@ -63,11 +63,11 @@ type clientConn struct {
 	ending   chan struct{} // closed, under mu, once the connection's own stream has ended
 	pumps    sync.WaitGroup
 
-	mu        sync.Mutex
-	id        string                        // the connection's, once initialize is answered
-	streams   map[string]context.CancelFunc // by session
-	lifecycle map[string]string             // by id, calls that start a session ("") or end the one named
-	routes    map[peer.ID]string            // the sessions of the server's unanswered requests
+	mu       sync.Mutex
+	id       string             // the connection's, once initialize is answered
+	followed map[string]bool    // the sessions whose streams are open
+	starting map[string]bool    // the ids of unanswered calls that start a session
+	routes   map[peer.ID]string // the sessions of the server's unanswered requests
 }
 
 func (c *clientConn) CarriesValues() bool { return false }
@@ -116,7 +116,7 @@ func (c *clientConn) Write(m *peer.Message) error {
 		return err
 	}
 	c.mu.Lock()
-	delete(c.lifecycle, parsed.ID.String())
+	delete(c.starting, parsed.ID.String())
 	c.mu.Unlock()
 	select {
 	case c.refusals <- refusalOf(&parsed, malformed, refusal):

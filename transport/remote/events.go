@@ -14,10 +14,11 @@ var errEventsEnded = errors.New("the event stream ended")
 // in constant memory. Only their data matters to ACP.
 type eventReader struct {
 	in      *bufio.Reader
-	begun   bool // a byte-order mark can no longer come
-	inEvent bool // the event has had a data line
-	inValue bool // of a data line
-	afterCR bool // an LF now would be part of the same line ending
+	err     error // from in, which reports each only once
+	begun   bool  // a byte-order mark can no longer come
+	inEvent bool  // the event has had a data line
+	inValue bool  // of a data line
+	afterCR bool  // an LF now would be part of the same line ending
 }
 
 func newEventReader(r io.Reader) *eventReader {
@@ -73,12 +74,15 @@ func (e *eventReader) Read(p []byte) (int, error) {
 }
 
 func (e *eventReader) peek() (byte, error) {
-	next, err := e.in.Peek(1)
+	if e.err == nil {
+		var next []byte
+		if next, e.err = e.in.Peek(1); e.err == nil {
+			return next[0], nil
+		}
+	}
 	switch {
-	case err == nil:
-		return next[0], nil
-	case err != io.EOF: //nolint:errorlint // as io.Reader specifies
-		return 0, err
+	case e.err != io.EOF: //nolint:errorlint // as io.Reader specifies
+		return 0, e.err
 	case e.inEvent:
 		return 0, io.ErrUnexpectedEOF
 	}

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -26,15 +25,15 @@ func (c *clientConn) begin(resp *http.Response) error {
 	c.id = id
 	c.mu.Unlock()
 
-	frame, err := readFrame(resp.Body)
-	if _, oversized := errors.AsType[*peer.FrameError](err); err != nil && !oversized {
-		return err
+	frame, rejection := readFrame(resp.Body)
+	if isFatal(rejection) {
+		return rejection
 	}
+	events, err := c.open("")
 	go func() {
-		c.pass("", frame, err)
-		events, err := c.open(c.ctx, "")
+		c.pass("", frame, rejection)
 		if err == nil {
-			err = c.pump(c.ctx, "", events)
+			err = c.pump("", events)
 		}
 		if err != nil {
 			c.end(fmt.Errorf("the connection's event stream failed: %w", err))
@@ -48,44 +47,40 @@ func (c *clientConn) begin(resp *http.Response) error {
 	return nil
 }
 
-// follow opens a session's stream, unless that is done already.
+// follow opens a session's stream, unless that is done already. It then stays
+// open, since replies may come even after that to session/close.
 func (c *clientConn) follow(session string) error {
 	c.mu.Lock()
-	if c.streams[session] != nil || isClosed(c.ending) {
+	if c.followed[session] || isClosed(c.ending) {
 		c.mu.Unlock()
 		return nil
 	}
-	ctx, stop := context.WithCancel(c.ctx)
-	c.streams[session] = stop
+	c.followed[session] = true
 	c.pumps.Add(1)
 	c.mu.Unlock()
-
-	events, err := c.open(ctx, session)
-	if err != nil {
-		c.unfollow(session)
+	unfollow := func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.followed, session)
 		c.pumps.Done()
+	}
+
+	events, err := c.open(session)
+	if err != nil {
+		unfollow()
 		return err
 	}
 	go func() {
-		defer c.pumps.Done()
-		if err := c.pumpSession(ctx, session, events); err != nil && ctx.Err() == nil {
+		defer unfollow()
+		if err := c.pumpSession(session, events); err != nil {
 			c.end(fmt.Errorf("the event stream of session %q failed: %w", session, err))
 		}
 	}()
 	return nil
 }
 
-func (c *clientConn) unfollow(session string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if stop := c.streams[session]; stop != nil {
-		stop()
-		delete(c.streams, session)
-	}
-}
-
-func (c *clientConn) open(ctx context.Context, session string) (io.ReadCloser, error) {
-	req := c.request(ctx, http.MethodGet, session)
+func (c *clientConn) open(session string) (io.ReadCloser, error) {
+	req := c.request(c.ctx, http.MethodGet, session)
 	req.Header.Set("Accept", eventsType)
 	resp, err := c.do(req)
 	if err != nil {
@@ -94,9 +89,9 @@ func (c *clientConn) open(ctx context.Context, session string) (io.ReadCloser, e
 	return resp.Body, nil
 }
 
-func (c *clientConn) pumpSession(ctx context.Context, session string, events io.ReadCloser) error {
+func (c *clientConn) pumpSession(session string, events io.ReadCloser) error {
 	for {
-		err := c.pump(ctx, session, events)
+		err := c.pump(session, events)
 		if err != nil {
 			return err
 		}
@@ -105,10 +100,9 @@ func (c *clientConn) pumpSession(ctx context.Context, session string, events io.
 			return nil
 		case <-time.After(reopenDelay):
 		}
-		events, err = c.open(ctx, session)
+		events, err = c.open(session)
 		if refusal, ok := errors.AsType[*statusError](err); ok && refusal.status == http.StatusNotFound {
-			c.unfollow(session) // it has ended, or the connection has
-			return nil
+			return nil // the session has ended, or the connection has
 		} else if err != nil {
 			return err
 		}
@@ -116,18 +110,17 @@ func (c *clientConn) pumpSession(ctx context.Context, session string, events io.
 }
 
 // pump passes a stream's events to Read, and returns nil at its clean end.
-func (c *clientConn) pump(ctx context.Context, session string, stream io.ReadCloser) error {
+func (c *clientConn) pump(session string, stream io.ReadCloser) error {
 	defer stream.Close()
-	for events := newEventReader(stream); ctx.Err() == nil; {
+	for events := newEventReader(stream); ; {
 		frame, err := events.next()
 		if errors.Is(err, errEventsEnded) {
 			return nil
-		} else if _, oversized := errors.AsType[*peer.FrameError](err); err != nil && !oversized {
+		} else if isFatal(err) {
 			return err
 		}
 		c.pass(session, frame, err)
 	}
-	return context.Cause(ctx)
 }
 
 // pass gives Read a frame that came on a session's stream, or its rejection.
@@ -158,9 +151,7 @@ func (c *clientConn) noteOutgoing(m *peer.Message) (session string) {
 		session = c.routes[m.ID]
 		delete(c.routes, m.ID)
 	case "session/new", "session/fork":
-		c.lifecycle[m.ID.String()] = ""
-	case "session/close", "session/delete":
-		c.lifecycle[m.ID.String()] = session
+		c.starting[m.ID.String()] = true
 	}
 	return session
 }
@@ -168,8 +159,7 @@ func (c *clientConn) noteOutgoing(m *peer.Message) (session string) {
 // noteIncoming learns what it must from m. Of a reply, which may be large, it
 // reads only the first few members unless that starts a session.
 func (c *clientConn) noteIncoming(session string, m *peer.Message) {
-	kind := jsonscan.First(m.Frame, "method", "result", "error")
-	if kind == "method" {
+	if jsonscan.First(m.Frame, "method", "result", "error") == "method" {
 		if session != "" && m.Parse() == nil && !m.ID.IsZero() { // the peer is spared this parse
 			c.mu.Lock()
 			defer c.mu.Unlock()
@@ -180,19 +170,16 @@ func (c *clientConn) noteIncoming(session string, m *peer.Message) {
 
 	c.mu.Lock()
 	var id string
-	if len(c.lifecycle) > 0 {
+	if len(c.starting) > 0 {
 		id = string(jsonscan.Lookup(m.Frame, "id"))
 	}
-	ended, awaited := c.lifecycle[id]
-	delete(c.lifecycle, id)
+	starts := c.starting[id]
+	delete(c.starting, id)
 	c.mu.Unlock()
-	switch {
-	case !awaited || kind != "result":
-	case ended != "":
-		c.unfollow(ended)
-	default:
-		if started := sessionIn(jsonscan.Lookup(m.Frame, "result")); started != "" {
-			_ = c.follow(started) // the session's first message tries again, and reports a failure
-		}
+	if !starts {
+		return
+	}
+	if started := sessionIn(jsonscan.Lookup(m.Frame, "result")); started != "" {
+		_ = c.follow(started) // the session's first message tries again, and reports a failure
 	}
 }

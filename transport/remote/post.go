@@ -116,9 +116,8 @@ func readPost(r *http.Request) (m *peer.Message, err error) {
 
 // refusePost returns the status for an error of readPost.
 func refusePost(m *peer.Message, err error) *statusError {
-	_, rejected := errors.AsType[*peer.FrameError](err)
 	switch {
-	case !rejected:
+	case isFatal(err):
 		return &statusError{http.StatusBadRequest, "cannot read the body: " + err.Error()}
 	case m == nil:
 		return &statusError{http.StatusRequestEntityTooLarge, err.Error()}

@@ -6,6 +6,7 @@
 package remote
 
 import (
+	"errors"
 	"io"
 	"strings"
 	"time"
@@ -44,6 +45,12 @@ func readFrame(r io.Reader) ([]byte, error) {
 		return nil, peer.Oversized(io.MultiReader(frame.Reader(), r))
 	}
 	return frame.Bytes(), nil
+}
+
+// isFatal reports whether err is more than the rejection of one frame.
+func isFatal(err error) bool {
+	_, rejection := errors.AsType[*peer.FrameError](err)
+	return err != nil && !rejection
 }
 
 // A received is what a transport's Read is to return.
