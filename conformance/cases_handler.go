@@ -92,7 +92,7 @@ var handlerCases = []*testCase{
 	{
 		Name:    "result/late",
 		Why:     "an encoder that streams has sent a megabyte by the time that it fails",
-		Handler: func() (any, error) { return []any{prose(1 << 20), opaque}, nil },
+		Handler: func() (any, error) { return []any{string(appendProse(nil, 1<<20)), opaque}, nil },
 		Want:    refused,
 		Costly:  true,
 	},

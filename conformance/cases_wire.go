@@ -94,30 +94,34 @@ func rejected(frame string, n int) request {
 	return request{frame: verbatim(frame), id: nullID, want: w}
 }
 
-// kept returns the requests that load an object holding text, and that get it back.
-func kept(key, text string) (load, get request) {
+// kept returns the requests that load an object with its key and n bytes of text,
+// and that get it back.
+func kept(key string, n int) (load, get request) {
 	head := fmt.Sprintf(`{"key":%q,"value":`, key)
-	params := []byte(head + `{"text":"` + text + `"}}`)
+	params := append(appendProse([]byte(head+`{"text":"`+key), n), `"}}`...)
 	return request{method: contract.MethodLoad, params: params, want: anyResult},
 		request{method: contract.MethodGet, params: mustEncode(contract.Get{Key: key}), want: resultBytes(params[len(head) : len(params)-1])}
 }
 
 func large() script {
-	load, get := kept("suite/large", prose(12<<20))
+	load, get := kept("suite/large", 12<<20)
 	return script{{load}, {get}}
 }
 
 // interleaved mixes values that differ from one another with the cases that have
 // passed alone, so that a fault which is known already does not hide this one.
 func interleaved(passed []*testCase) script {
-	const total, values, largeSize = 1000, 25, 80 << 10 // more than a pipe holds
+	const (
+		total, values = 1000, 25
+		largeSize     = 80 << 10 // more than a pipe holds
+	)
 	var loads, gets, others, costly []request
 	for i := range values {
-		text := fmt.Sprint("value ", i)
+		size := 0
 		if i == 0 {
-			text = prose(largeSize)
+			size = largeSize
 		}
-		load, get := kept(fmt.Sprint("suite/", i), text)
+		load, get := kept(fmt.Sprint("suite/", i), size)
 		loads, gets = append(loads, load), append(gets, get)
 	}
 	for _, c := range passed {

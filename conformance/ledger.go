@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+
+	"github.com/acp-bench/acp-bench/internal/driver"
 )
 
 // A ledger pairs the frames of one connection with the requests that they answer.
@@ -107,7 +109,7 @@ func (l *ledger) noise(c *testCase, line []byte) {
 // find returns the request that r answers, or nil. Many share the id null, and
 // those are told apart by what each wanted.
 func (l *ledger) find(r *reply) *entry {
-	if n, err := strconv.Atoi(r.id); err == nil && n >= tmpFirstID && n < tmpFirstID+10 {
+	if n, err := strconv.Atoi(r.id); err == nil && n >= driver.FirstID && n < driver.FirstID+10 {
 		return &entry{owner: startCase, answered: true} // one of the driver's own opening calls
 	}
 	sent := l.byID[r.id]
@@ -139,5 +141,3 @@ func (e *entry) wrong(r *reply) fault {
 	}
 	return f
 }
-
-const tmpFirstID = 900_000_000

@@ -228,7 +228,7 @@ func (s *session) stop() {
 	if s.subject.Outside {
 		limit /= 4 // it is not required to exit
 	}
-	go s.process.Close() // TMP
+	s.process.EndInput()
 	timeout := time.NewTimer(limit)
 	defer timeout.Stop()
 	for reading := true; reading; {

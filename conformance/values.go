@@ -84,15 +84,14 @@ type unprintable struct{}
 
 func (u unprintable) Error() string { panic(u) }
 
-// prose returns at least n bytes of text that needs no escaping. No two parts
-// are alike, so that one out of place shows, and some characters take several
-// bytes, so that a reader who decodes piece by piece splits one.
-func prose(n int) string {
+// appendProse appends at least n bytes of text that needs no escaping. No two
+// parts are alike, so that one out of place shows, and some characters take
+// several bytes, so that a reader who decodes piece by piece splits one.
+func appendProse(b []byte, n int) []byte {
 	filler := strings.Repeat("a reply, naïve or not, goes → to whoever asked. ", 20)
-	var b strings.Builder
-	b.Grow(n + 2*len(filler))
-	for b.Len() < n {
-		fmt.Fprintf(&b, "%d: %s", b.Len(), filler)
+	b = slices.Grow(b, n+2*len(filler))
+	for end := len(b) + n; len(b) < end; {
+		b = fmt.Appendf(b, "%d: %s", len(b), filler)
 	}
-	return b.String()
+	return b
 }
