@@ -63,7 +63,7 @@ func (s *subject) begin(req *peer.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	bursts, begun := meter.BeginBursts(op.Run, params.CPU)
+	bursts, begun := meter.BeginBursts(op.Run, params)
 	s.measurement = measurement{bursts: bursts, op: op}
 	return begun, nil
 }

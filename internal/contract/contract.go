@@ -111,7 +111,15 @@ type Begin struct {
 	Key  string      `json:"key"`
 	Path matrix.Path `json:"path"`
 	// CPU is where to run an in-process path, or -1 for anywhere.
-	CPU int `json:"cpu"`
+	CPU      int      `json:"cpu"`
+	Handicap Handicap `json:"handicap,omitzero"`
+}
+
+// A Handicap slows an in-process path by a known amount, so that calibration can
+// see whether that is noticed. No run or gate sets one.
+type Handicap struct {
+	Work    float64 `json:"work,omitempty"`    // 0.03 is 3% more
+	Garbage int     `json:"garbage,omitempty"` // bytes an operation
 }
 
 // Begun answers Begin. Its times are those of an in-process path's warm-up.

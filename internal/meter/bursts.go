@@ -15,6 +15,7 @@ import (
 type Bursts struct {
 	op    func()
 	cpu   int
+	work  float64 // a handicap
 	quiet quiet
 
 	runway    uint64    // bytes allocated in a cycle
@@ -26,9 +27,12 @@ type Bursts struct {
 	allocated allocated
 }
 
-// BeginBursts warms op up, to be run on the CPU given.
-func BeginBursts(op func(), onCPU int) (*Bursts, contract.Begun) {
-	b := &Bursts{op: op, cpu: onCPU, quiet: beQuiet()}
+// BeginBursts warms op up, to be run as params say.
+func BeginBursts(op func(), params contract.Begin) (*Bursts, contract.Begun) {
+	b := &Bursts{op: op, cpu: params.CPU, work: params.Handicap.Work, quiet: beQuiet()}
+	if garbage := params.Handicap.Garbage; garbage > 0 {
+		b.op = func() { op(); sink = make([]byte, garbage) }
+	}
 	begun := contract.Begun{FirstNs: int64(b.run(1))}
 
 	const warmUp = 300 * time.Microsecond
@@ -54,7 +58,11 @@ func (b *Bursts) run(n int) time.Duration {
 	for range n {
 		b.op()
 	}
-	return time.Since(start)
+	took := time.Since(start)
+	for goal := took + time.Duration(float64(took)*b.work); took < goal; {
+		took = time.Since(start)
+	}
+	return took
 }
 
 func (b *Bursts) collect() float64 {

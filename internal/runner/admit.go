@@ -24,9 +24,13 @@ type Audit struct {
 	Spec     *driver.Spec
 	Hello    contract.Hello
 	Findings []record.Finding
-	// Err, if not nil, is why none of the subject's numbers can count.
+	// Err, if not nil, is why none of the subject's numbers can count. Its text
+	// can follow the subject's name in a sentence.
 	Err error
 }
+
+// Started reports whether the subject said hello.
+func (a Audit) Started() bool { return a.Hello.Contract != 0 }
 
 // Check audits each subject on every transport that it would be timed on. A
 // reference need only start. The error is for a job that cannot be done.

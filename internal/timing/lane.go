@@ -17,6 +17,8 @@ const (
 	// enough to dwarf the reading of the clock.
 	burstLength = 500 * time.Microsecond
 
+	minOpNs = 20 // in case a coarse clock reads zero
+
 	stepTimeout = 60 * time.Second
 )
 
@@ -24,12 +26,14 @@ const (
 type lane struct {
 	*subject
 	Result
-	task *Task
-	wire *wire // nil on an in-process path
+	task     *Task
+	handicap contract.Handicap
+	wire     *wire // nil on an in-process path
 
 	replyLen int // of a reply known to be right, or 0 if none has been checked
 	pinned   bool
-	n        int       // operations in a burst
+	fastest  float64 // ns/op, by which bursts are sized
+	ops      int
 	bursts   []float64 // ns/op
 	usage    map[record.Unit]float64
 }
@@ -66,18 +70,18 @@ func (l *lane) load(ctx context.Context) error {
 	return err
 }
 
-// warmUp makes the first replies, and sizes a burst by them.
+// warmUp makes the first replies, which give the first bursts their size.
 func (l *lane) warmUp(ctx context.Context, onCPU int) (err error) {
 	var begun contract.Begun
 	if path := l.task.Cell.Path; path.InProcess() {
-		err = l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: path, CPU: onCPU}, &begun)
+		err = l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: path, CPU: onCPU, Handicap: l.handicap}, &begun)
 	} else {
 		begun, err = l.warmUpWire(ctx)
 	}
 	if l.cold {
 		l.cold, l.ColdNs = false, float64(begun.FirstNs)
 	}
-	l.pinned, l.n = begun.Pinned, max(1, int(float64(burstLength)/max(begun.OpNs, 1)))
+	l.pinned, l.fastest = begun.Pinned, begun.OpNs
 	return err
 }
 
@@ -89,13 +93,15 @@ func (l *lane) begin(ctx context.Context) error {
 }
 
 func (l *lane) burst(ctx context.Context) (err error) {
+	n := max(1, int(float64(burstLength)/max(l.fastest, minOpNs)))
 	var timed contract.Timed
 	if l.wire == nil {
-		err = l.process.Call(ctx, contract.MethodBurst, contract.Burst{N: l.n}, &timed)
+		err = l.process.Call(ctx, contract.MethodBurst, contract.Burst{N: n}, &timed)
 	} else {
-		timed, err = l.wire.burst(ctx, l.n)
+		timed, err = l.wire.burst(ctx, n)
 	}
-	l.bursts = append(l.bursts, float64(timed.Ns)/float64(l.n))
+	ns := float64(timed.Ns) / float64(n)
+	l.bursts, l.ops, l.fastest = append(l.bursts, ns), l.ops+n, min(l.fastest, ns)
 	return err
 }
 
@@ -139,7 +145,7 @@ func endMeasurement(ctx context.Context, p *driver.Process) (map[record.Unit]flo
 func (l *lane) settle(ns float64) {
 	l.usage[record.NsPerOp] = tenths(ns)
 	l.usage[record.MBPerSec] = math.Round(float64(len(l.task.Payload.JSON))/ns*1e3*1e3) / 1e3 // decimal MB, as in go test
-	l.Sample = record.Sample{Iterations: l.n * len(l.bursts), Values: l.usage}
+	l.Sample = record.Sample{Iterations: l.ops, Values: l.usage}
 }
 
 func tenths(ns float64) float64 { return math.Round(ns*10) / 10 }

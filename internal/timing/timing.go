@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/cpu"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -26,6 +27,8 @@ type Heat struct {
 	// Specs are told apart by address: within a round, heats that name the same
 	// one share its process.
 	Specs []*driver.Spec
+	// Handicaps are for calibration alone.
+	Handicaps map[*driver.Spec]contract.Handicap
 }
 
 // A Result is how one subject did in one heat.
@@ -95,7 +98,7 @@ func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
 	for i, heat := range heats {
 		lanes := make([]*lane, len(heat.Specs))
 		for j, spec := range heat.Specs {
-			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, replyLen: t.verified[entry{heat.Task, spec}]}
+			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, handicap: heat.Handicaps[spec], replyLen: t.verified[entry{heat.Task, spec}]}
 		}
 		t.race(ctx, slices.Clone(lanes))
 		if ctx.Err() != nil {

@@ -43,7 +43,7 @@ func (l *lane) warmUpWire(ctx context.Context) (begun contract.Begun, err error)
 	}
 
 	// A subject whose runtime compiles what is hot needs many more replies than Go does.
-	warmUp := 2 * burstLength
+	warmUp := 4 * burstLength
 	if !w.metered() {
 		warmUp = 150 * time.Millisecond
 	}
