@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/acp-bench/acp-bench/internal/traffic"
@@ -27,9 +25,7 @@ printed. With no FILE, list the generated shapes.`,
 		if err != nil {
 			return err
 		}
-		for _, warning := range summary.Warnings {
-			fmt.Fprintln(cmd.ErrOrStderr(), "acp-bench: warning:", warning)
-		}
+		warn(cmd, summary.Warnings)
 		return summary.Write(cmd.OutOrStdout(), *format)
 	}
 	return cmd

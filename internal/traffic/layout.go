@@ -39,7 +39,9 @@ type layout struct {
 	// oneWay is true if the file holds only what one side sent, so that its
 	// replies do not answer its requests, even where the ids are the same.
 	oneWay bool
-	sender side
+	// certain is true if there is more than matching ids to show both directions.
+	certain bool
+	sender  side
 }
 
 // survey tries pairing a file with itself, and weighs how well that goes. A
@@ -63,12 +65,12 @@ func survey(head iter.Seq[*message]) layout {
 			l.hasMessages, direction = true, m.direction
 		}
 		if m.direction != direction {
-			return layout{hasMessages: true}
+			return layout{hasMessages: true, certain: true}
 		}
 		if !m.isReply() {
 			from := caller(m.method)
 			if from != eitherSide && from == -l.sender {
-				bothWays += sure
+				bothWays, l.certain = bothWays+sure, true
 			} else if from != eitherSide {
 				l.sender = from
 			}
@@ -91,7 +93,7 @@ func survey(head iter.Seq[*message]) layout {
 		case !ok || shape.fit(c.method) == misfit:
 			bothWays -= sure
 		case shape.fit(c.method) == match:
-			bothWays += sure
+			bothWays, l.certain = bothWays+sure, true
 		default:
 			bothWays++
 		}
@@ -105,8 +107,9 @@ func survey(head iter.Seq[*message]) layout {
 func partner(s *source, others []*source) int {
 	best, most := -1, -1
 	for i, o := range others {
-		opposite := s.sender == eitherSide || o.sender != s.sender
-		if n := likeness(s.path, o.path); s.oneWay && o.oneWay && opposite && n > most {
+		suits := o.oneWay && (s.sender == eitherSide || o.sender != s.sender) ||
+			!o.certain && s.sender != eitherSide && o.sender == -s.sender
+		if n := likeness(s.path, o.path); suits && n > most {
 			best, most = i, n
 		}
 	}

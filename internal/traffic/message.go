@@ -3,6 +3,7 @@ package traffic
 import (
 	"bytes"
 	"crypto/sha256"
+	"strconv"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
@@ -134,7 +135,8 @@ func isError(value []byte) bool {
 	_ = jsonscan.Members(value, func(name, value []byte) { // any other value has no members
 		switch string(name) {
 		case "code":
-			code = jsonKind(value) == '0'
+			_, err := strconv.ParseFloat(string(bytes.Trim(value, `"`)), 64)
+			code = err == nil
 		case "message":
 			text = jsonKind(value) == '"'
 		case "data":

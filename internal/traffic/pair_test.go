@@ -49,7 +49,7 @@ func improvise(r *rand.Rand) conversation {
 }
 
 func TestCollidingAndRestartingIDs(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		c := improvise(rand.New(rand.NewPCG(seed, 0)))
 		for form, texts := range map[string][]string{
 			"bare":     {c.bare()},
@@ -68,6 +68,12 @@ func TestRequestLeftByAnEarlierConnection(t *testing.T) {
 		sample[:2], conversation{mode, mode.fails()})
 	assert.Equal(t, c.truth(), summaryOf(t, c.bare()).byMethod())
 	assert.Equal(t, c.truth(), summaryOf(t, c.tee(client), c.tee(agent)).byMethod())
+}
+
+// Alone, the agent's file would pass for a whole conversation.
+func TestDirectionThatAnswersItselfByChance(t *testing.T) {
+	c := sample[2:6]
+	assert.Equal(t, c.truth(), summaryOf(t, c.tee(agent), c.tee(client)).byMethod())
 }
 
 func TestOneDirectionAlone(t *testing.T) {

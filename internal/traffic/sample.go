@@ -11,6 +11,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -41,7 +42,7 @@ func Sample(ctx context.Context, files []string, seed uint64) (*Sampled, error) 
 	}
 	s, err := kept.sample()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", printable(strings.Join(files, ", ")), err)
+		return nil, fmt.Errorf("%s: %w", display.Text(strings.Join(files, ", ")), err)
 	}
 	s.Traffic.Digest, s.Warnings = sum.Digest, slices.Concat(sum.Warnings, s.Warnings)
 	return s, nil
@@ -88,9 +89,9 @@ func (s *Sampled) payload(b *bin) (payloads.Payload, bool) {
 	if hasType && survives(typed) {
 		return typed, true
 	}
-	what := fmt.Sprintf("a %d-byte result of %s", len(b.example), printable(b.method))
+	what := fmt.Sprintf("a %d-byte result of %s", len(b.example), display.Text(b.method))
 	if !survives(untyped) {
-		s.warnf("passed over %s: decoding would alter it, as it does a number too precise for 64 bits", what)
+		s.warnf("passed over %s: decoding would alter it", what)
 		return payloads.Payload{}, false
 	}
 	if hasType {

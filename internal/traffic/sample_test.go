@@ -74,8 +74,7 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 		"fs/read_text_file", `{ "content": "x" }`,
 		"session/new", `{"sessionId":"s","models":"SECRET"}`,
 		"terminal/output", `{"output":7}`,
-		"_wide", `{"n":18446744073709551617}`,
-		"_custom", `[1.5,9007199254740993]`,
+		"_custom", `[1.5,9007199254740993,1e999]`,
 	).bare())
 
 	got := map[string]string{}
@@ -84,11 +83,10 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 		assert.True(t, survives(p.Payload))
 	}
 	assert.Equal(t, map[string]string{
-		`{"content":"x"}`: "fs/read_text_file", `{"sessionId":"s","models":"SECRET"}`: "", `{"output":7}`: "", `[1.5,9007199254740993]`: "",
+		`{"content":"x"}`: "fs/read_text_file", `{"sessionId":"s","models":"SECRET"}`: "", `{"output":7}`: "", `[1.5,9007199254740993,1e999]`: "",
 	}, got)
 	warnings := strings.Join(s.Warnings, "\n")
 	assert.Contains(t, warnings, "35-byte result of session/new untyped")
-	assert.Contains(t, warnings, "passed over a 26-byte result of _wide")
 	assert.NotContains(t, warnings, "SECRET")
 }
 

@@ -29,6 +29,7 @@ type scanner struct {
 	doomed  map[int64]bool // objects that were open at a fault, and so share it
 	damaged int64          // the offset of the last fault
 	damage  Reason
+	ruined  int64 // no object is looked for before this offset
 }
 
 // A piece is an object, or else a line's worth of text that is skipped.
@@ -50,7 +51,7 @@ func scanBytes(text []byte) *scanner {
 func (s *scanner) next() (piece, bool) {
 	for len(s.buf) > 0 || s.fill() {
 		p := piece{reason: NotJSON, first: s.line, last: s.line}
-		if s.buf[0] == '{' && !s.doomed[s.offset] {
+		if s.buf[0] == '{' && s.offset >= s.ruined && !s.doomed[s.offset] {
 			p.object = s.object()
 		}
 		delete(s.doomed, s.offset)
@@ -116,6 +117,9 @@ func (s *scanner) object() []byte {
 	n, ok := s.balance()
 	if ok && jsonscan.Check(s.buf[:n]) == nil {
 		return s.buf[:n:n]
+	}
+	if ok && s.offset < s.damaged {
+		s.ruined = s.offset + int64(n) // or each level of it would be scanned afresh
 	}
 	if s.doomed == nil {
 		s.doomed = make(map[int64]bool)

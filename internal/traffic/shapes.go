@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 )
@@ -45,7 +46,7 @@ func WriteShapes(w io.Writer, format string) error {
 		t.rows = append(t.rows, []string{string(shape), cmp.Or(p.Method, "(untyped)"), shapeDescriptions[shape]})
 	}
 	if format == "json" {
-		return writeJSON(w, map[string]any{"shapes": entries})
+		return display.JSON(w, map[string]any{"shapes": entries})
 	}
 	return t.write(w, format)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/display"
 )
 
 // A Reason says why lines were skipped.
@@ -54,7 +56,7 @@ func (s Skip) String() string {
 		label = "line"
 	}
 	return fmt.Sprintf("%s: skipped %s, %s: %s %s",
-		printable(s.File), count(s.Lines, "line", "lines"), s.Reason, label, strings.Join(places, ", "))
+		display.Text(s.File), count(s.Lines, "line", "lines"), s.Reason, label, strings.Join(places, ", "))
 }
 
 // A ledger charges each skipped line of a file to one reason. A line that

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/textfile"
 )
@@ -81,7 +82,7 @@ func cannotRead(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", printable(name), err)
+	return fmt.Errorf("cannot read %s: %w", display.Text(name), err)
 }
 
 // survey reads the head of the file to set its layout.

@@ -11,6 +11,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/display"
 )
 
 // A Summary is what some files hold.
@@ -51,28 +53,39 @@ func read(ctx context.Context, files []string, stdin io.Reader, keep *reservoir)
 	}
 
 	t := &tally{methods: make(map[string]*Method), reservoir: keep}
-	var warnings []string
-	for unread := slices.Clone(sources); len(unread) > 0; {
-		s := unread[0]
-		unread = unread[1:]
-		switch i := partner(s, unread); {
-		case i >= 0:
-			pairAcross(s.messages(ctx), unread[i].messages(ctx), t)
-			unread = slices.Delete(unread, i, i+1)
-		case s.oneWay:
-			before := t.inferred + t.unpaired
-			pairAcross(s.messages(ctx), func(func(*message) bool) {}, t)
-			if t.inferred+t.unpaired > before {
-				warnings = append(warnings, printable(s.name)+" holds one direction only; name the other direction's file with it")
-			}
-		default:
-			pairWithin(s.messages(ctx), t)
-		}
-	}
+	warnings := pairAll(ctx, sources, t)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return summarize(files, sources, t, warnings)
+}
+
+// pairAll reads the files of one direction first, since any other may turn out
+// to be the partner of one.
+func pairAll(ctx context.Context, sources []*source, t *tally) (warnings []string) {
+	unread := slices.Clone(sources)
+	for {
+		i := slices.IndexFunc(unread, func(s *source) bool { return s.oneWay })
+		if i < 0 {
+			break
+		}
+		s := unread[i]
+		unread = slices.Delete(unread, i, i+1)
+		if i = partner(s, unread); i >= 0 {
+			pairAcross(s.messages(ctx), unread[i].messages(ctx), t)
+			unread = slices.Delete(unread, i, i+1)
+			continue
+		}
+		before := t.inferred + t.unpaired
+		pairAcross(s.messages(ctx), func(func(*message) bool) {}, t)
+		if t.inferred+t.unpaired > before {
+			warnings = append(warnings, display.Text(s.name)+" holds one direction only; name the other direction's file with it")
+		}
+	}
+	for _, s := range unread {
+		pairWithin(s.messages(ctx), t)
+	}
+	return warnings
 }
 
 // maxWarnings keeps a folder of the wrong things from filling the screen.
@@ -83,11 +96,11 @@ func summarize(files []string, sources []*source, t *tally, warnings []string) (
 	for _, s := range sources {
 		switch {
 		case errors.Is(s.err, io.ErrUnexpectedEOF):
-			warnings = append(warnings, printable(s.name)+" is compressed and cut short; read it as far as it goes")
+			warnings = append(warnings, display.Text(s.name)+" is compressed and cut short; read it as far as it goes")
 		case s.err != nil:
 			return nil, cannotRead(s.name, s.err)
 		case !s.useful && len(sources) > 1:
-			warnings = append(warnings, printable(s.name)+" holds no JSON-RPC messages")
+			warnings = append(warnings, display.Text(s.name)+" holds no JSON-RPC messages")
 		}
 		for _, skip := range s.ledger.skips {
 			sum.Skipped, warnings = append(sum.Skipped, skip), append(warnings, skip.String())
@@ -117,7 +130,7 @@ func summarize(files []string, sources []*source, t *tally, warnings []string) (
 }
 
 func noReplies(files []string, t *tally, skipped []Skip) error {
-	where := printable(strings.Join(files, ", "))
+	where := display.Text(strings.Join(files, ", "))
 	if calls := t.requests + t.notifications; calls > 0 {
 		return fmt.Errorf("found no replies in %s, only %s; record both directions, and name both files if there are two",
 			where, count(calls, "request or notification", "requests or notifications"))

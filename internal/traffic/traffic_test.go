@@ -201,7 +201,7 @@ func TestSilentInputCanBeInterrupted(t *testing.T) {
 
 func TestMethodNamesStayText(t *testing.T) {
 	sum := summaryOf(t, `{"id":1,"method":"\u001b[2J|<b>","params":{}} {"id":1,"result":0}`)
-	for format, want := range map[string]string{"text": `"\x1b[2J|<b>"`, "markdown": `"\\x1b\[2J\|\<b\>"`} {
+	for format, want := range map[string]string{"text": `\x1b[2J|<b>`, "markdown": "`\\x1b[2J\\|<b>`"} {
 		var b strings.Builder
 		require.NoError(t, sum.Write(&b, format))
 		assert.Contains(t, b.String(), want)

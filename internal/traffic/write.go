@@ -2,43 +2,40 @@ package traffic
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/acp-bench/acp-bench/internal/display"
 )
 
 // Write writes the summary as "text", "markdown" or "json". Only the last
 // includes the warnings.
 func (s *Summary) Write(w io.Writer, format string) error {
 	if format == "json" {
-		return writeJSON(w, s)
+		return display.JSON(w, s)
+	}
+	show := display.Text
+	if format == "markdown" {
+		show = display.Cell
 	}
 	t := table{words: 1, rows: [][]string{{"method", "responses", "errors", "bytes", "largest"}}}
-	add := func(m Method) {
-		t.rows = append(t.rows, []string{m.Method, fmt.Sprint(m.Responses), fmt.Sprint(m.Errors), fmt.Sprint(m.Bytes), fmt.Sprint(m.Largest)})
+	add := func(name string, m Method) {
+		t.rows = append(t.rows, []string{name, fmt.Sprint(m.Responses), fmt.Sprint(m.Errors), fmt.Sprint(m.Bytes), fmt.Sprint(m.Largest)})
 	}
-	all := Method{Method: "total"}
+	var all Method
 	for _, m := range s.Methods {
-		add(m)
+		add(show(m.Method), m)
 		all.Responses += m.Responses
 		all.Errors += m.Errors
 		all.Bytes += m.Bytes
 		all.Largest = max(all.Largest, m.Largest)
 	}
-	add(all)
+	add("total", all)
 	t.note = fmt.Sprintf("Also %s and %s, which are not timed. Digest %s.",
 		count(s.Requests, "request", "requests"), count(s.Notifications, "notification", "notifications"), s.Digest)
 	return t.write(w, format)
-}
-
-func writeJSON(w io.Writer, v any) error {
-	e := json.NewEncoder(w)
-	e.SetIndent("", "  ")
-	return e.Encode(v)
 }
 
 // A table's first row is its heading.
@@ -48,8 +45,6 @@ type table struct {
 	note  string
 }
 
-var markup = regexp.MustCompile("[\\\\`*\\[\\]<>|&~$@#:]|\\b_|_\\b")
-
 func (t table) write(w io.Writer, format string) error {
 	start, gap, end := "", "  ", ""
 	if format == "markdown" {
@@ -58,9 +53,6 @@ func (t table) write(w io.Writer, format string) error {
 	widths := make([]int, len(t.rows[0]))
 	for _, row := range t.rows {
 		for i := range row {
-			if row[i] = printable(row[i]); format == "markdown" {
-				row[i] = markup.ReplaceAllString(row[i], `\$0`)
-			}
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}
@@ -82,14 +74,6 @@ func (t table) write(w io.Writer, format string) error {
 	fmt.Fprintf(&b, "\n%s\n", t.note)
 	_, err := b.WriteTo(w)
 	return err
-}
-
-// printable quotes a name that would otherwise act on a terminal.
-func printable(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) || !utf8.ValidString(name) {
-		return strconv.Quote(name)
-	}
-	return name
 }
 
 func count(n int, one, many string) string {
