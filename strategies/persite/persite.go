@@ -7,7 +7,7 @@ package persite
 import (
 	"encoding/json"
 	"errors"
-	"sync"
+	"reflect"
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
@@ -33,28 +33,23 @@ func (Strategy) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) 
 
 // trySites encodes all the sites of a known result in one call.
 func trySites(c codec.Codec, result any) (settled bool, err error) {
-	b := batches.Get().(*batch)
-	s := &b[0][0][0][0][0][0][0][0][0][0]
-	if settled = s.ofPointer(result) || s.ofValue(result); len(*s) > 0 {
-		err = encode(c, b)
-		clear(*s)
-		*s = (*s)[:0]
+	if v := reflect.ValueOf(result); v.Kind() == reflect.Pointer && v.IsNil() {
+		return false, nil
 	}
-	batches.Put(b)
+	s := pool.Get().(*sites)
+	s.depth = 2 // a pointer and a struct
+	if settled = s.ofPointer(result) || s.ofValue(result); len(s.list) > 0 {
+		err = encode(c, s.batch())
+	}
+	s.release()
 	if err == nil {
 		return settled, nil
 	}
-	// A batch is deeper than the result, so it may be refused for that alone.
+	// The batch may be deeper than the result, and refused for that alone.
 	// Only an unsupported type is sure to be the result's own fault.
 	_, settled = errors.AsType[*json.UnsupportedTypeError](err)
 	return settled, err
 }
-
-// A batch nests its sites as deep as the deepest site of any result, so that a
-// value which is just too deep for the codec cannot pass by being taken out.
-type batch [1][1][1][1][1][1][1][1][1][1]sites
-
-var batches = sync.Pool{New: func() any { return new(batch) }}
 
 func check(c codec.Codec, v any) error {
 	if v == nil {

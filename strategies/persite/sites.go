@@ -2,93 +2,81 @@ package persite
 
 import "github.com/acp-bench/acp-bench/acp"
 
-// sites collects the open parts of a result. A test fails if the protocol gains
-// one that is not listed here.
-type sites []any
+// This file has a site for every open field of every result. A test fails if
+// the protocol gains one that is not here, or that lies deeper than is stated.
 
-func (s *sites) meta(m map[string]any) {
-	if len(m) > 0 {
-		*s = append(*s, m)
-	}
-}
-
-// A union is an interface, so its variant is not known, and is encoded whole.
-func (s *sites) union(u any) {
-	if u != nil {
-		*s = append(*s, u)
-	}
-}
-
-func unions[U any](s *sites, list []U) {
-	for _, u := range list {
-		s.union(u)
-	}
-}
-
-// ofValue reports whether result is of a known type. The match is exact: a
-// struct that embeds a known type may add anything to it.
-func (s *sites) ofValue(result any) bool {
+// ofPointer reports whether result points to a known type. The match is exact:
+// a struct that embeds a known type may add anything to it.
+func (s *sites) ofPointer(result any) bool {
 	switch r := result.(type) {
-	case acp.InitializeResponse:
+	case *acp.InitializeResponse:
+		s.depth = 12
 		s.agentCapabilities(r.AgentCapabilities)
 		unions(s, r.AuthMethods)
 		if r.AgentInfo != nil {
 			s.meta(r.AgentInfo.Meta)
 		}
 		s.meta(r.Meta)
-	case acp.AuthenticateResponse:
+	case *acp.AuthenticateResponse:
 		s.meta(r.Meta)
-	case acp.LogoutResponse:
+	case *acp.LogoutResponse:
 		s.meta(r.Meta)
-	case acp.NewSessionResponse:
+	case *acp.NewSessionResponse:
+		s.depth = 6
 		s.modes(r.Modes)
 		unions(s, r.ConfigOptions)
 		s.meta(r.Meta)
-	case acp.LoadSessionResponse:
+	case *acp.LoadSessionResponse:
+		s.depth = 6
 		s.modes(r.Modes)
 		unions(s, r.ConfigOptions)
 		s.meta(r.Meta)
-	case acp.ResumeSessionResponse:
+	case *acp.ResumeSessionResponse:
+		s.depth = 6
 		s.modes(r.Modes)
 		unions(s, r.ConfigOptions)
 		s.meta(r.Meta)
-	case acp.ListSessionsResponse:
+	case *acp.ListSessionsResponse:
+		s.depth = 4
 		for i := range r.Sessions {
 			s.meta(r.Sessions[i].Meta)
 		}
 		s.meta(r.Meta)
-	case acp.DeleteSessionResponse:
+	case *acp.DeleteSessionResponse:
 		s.meta(r.Meta)
-	case acp.CloseSessionResponse:
+	case *acp.CloseSessionResponse:
 		s.meta(r.Meta)
-	case acp.SetSessionModeResponse:
+	case *acp.SetSessionModeResponse:
 		s.meta(r.Meta)
-	case acp.SetSessionConfigOptionResponse:
+	case *acp.SetSessionConfigOptionResponse:
+		s.depth = 3
 		unions(s, r.ConfigOptions)
 		s.meta(r.Meta)
-	case acp.PromptResponse:
+	case *acp.PromptResponse:
 		s.meta(r.Meta)
-	case acp.ReadTextFileResponse:
+	case *acp.ReadTextFileResponse:
 		s.meta(r.Meta)
-	case acp.WriteTextFileResponse:
+	case *acp.WriteTextFileResponse:
 		s.meta(r.Meta)
-	case acp.RequestPermissionResponse:
+	case *acp.RequestPermissionResponse:
 		s.union(r.Outcome)
 		s.meta(r.Meta)
-	case acp.CreateTerminalResponse:
+	case *acp.CreateTerminalResponse:
 		s.meta(r.Meta)
-	case acp.TerminalOutputResponse:
+	case *acp.TerminalOutputResponse:
+		s.depth = 4
 		if r.ExitStatus != nil {
 			s.meta(r.ExitStatus.Meta)
 		}
 		s.meta(r.Meta)
-	case acp.ReleaseTerminalResponse:
+	case *acp.ReleaseTerminalResponse:
 		s.meta(r.Meta)
-	case acp.WaitForTerminalExitResponse:
+	case *acp.WaitForTerminalExitResponse:
 		s.meta(r.Meta)
-	case acp.KillTerminalResponse:
+	case *acp.KillTerminalResponse:
 		s.meta(r.Meta)
-	case acp.CreateElicitationResponse:
+	case *acp.CreateElicitationResponse:
+		s.depth = 4
 		for _, value := range r.Content {
 			s.union(value)
 		}
@@ -160,51 +148,51 @@ func (s *sites) sessionCapabilities(c *acp.SessionCapabilities) {
 	s.meta(c.Meta)
 }
 
-// ofPointer is ofValue for a pointer to a known type.
-func (s *sites) ofPointer(result any) bool {
+// ofValue is ofPointer for a known type itself.
+func (s *sites) ofValue(result any) bool {
 	switch r := result.(type) {
-	case *acp.InitializeResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.AuthenticateResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.LogoutResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.NewSessionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.LoadSessionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.ResumeSessionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.ListSessionsResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.DeleteSessionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.CloseSessionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.SetSessionModeResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.SetSessionConfigOptionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.PromptResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.ReadTextFileResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.WriteTextFileResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.RequestPermissionResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.CreateTerminalResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.TerminalOutputResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.ReleaseTerminalResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.WaitForTerminalExitResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.KillTerminalResponse:
-		return r == nil || s.ofValue(*r)
-	case *acp.CreateElicitationResponse:
-		return r == nil || s.ofValue(*r)
+	case acp.InitializeResponse:
+		return s.ofPointer(&r)
+	case acp.AuthenticateResponse:
+		return s.ofPointer(&r)
+	case acp.LogoutResponse:
+		return s.ofPointer(&r)
+	case acp.NewSessionResponse:
+		return s.ofPointer(&r)
+	case acp.LoadSessionResponse:
+		return s.ofPointer(&r)
+	case acp.ResumeSessionResponse:
+		return s.ofPointer(&r)
+	case acp.ListSessionsResponse:
+		return s.ofPointer(&r)
+	case acp.DeleteSessionResponse:
+		return s.ofPointer(&r)
+	case acp.CloseSessionResponse:
+		return s.ofPointer(&r)
+	case acp.SetSessionModeResponse:
+		return s.ofPointer(&r)
+	case acp.SetSessionConfigOptionResponse:
+		return s.ofPointer(&r)
+	case acp.PromptResponse:
+		return s.ofPointer(&r)
+	case acp.ReadTextFileResponse:
+		return s.ofPointer(&r)
+	case acp.WriteTextFileResponse:
+		return s.ofPointer(&r)
+	case acp.RequestPermissionResponse:
+		return s.ofPointer(&r)
+	case acp.CreateTerminalResponse:
+		return s.ofPointer(&r)
+	case acp.TerminalOutputResponse:
+		return s.ofPointer(&r)
+	case acp.ReleaseTerminalResponse:
+		return s.ofPointer(&r)
+	case acp.WaitForTerminalExitResponse:
+		return s.ofPointer(&r)
+	case acp.KillTerminalResponse:
+		return s.ofPointer(&r)
+	case acp.CreateElicitationResponse:
+		return s.ofPointer(&r)
 	}
 	return false
 }
