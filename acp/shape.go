@@ -3,6 +3,7 @@ package acp
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -38,8 +39,14 @@ func membersOf(t reflect.Type) []member {
 		return members.([]member)
 	}
 	var members []member
-	for _, f := range reflect.VisibleFields(t) {
-		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && f.IsExported() {
+	for f := range t.Fields() {
+		// Not reflect.VisibleFields, to which the variant Content hides its field Content.
+		if f.Anonymous && f.Type.Kind() == reflect.Struct {
+			for _, m := range membersOf(f.Type) {
+				m.index = slices.Concat(f.Index, m.index)
+				members = append(members, m)
+			}
+		} else if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && f.IsExported() {
 			mark := f.Tag.Get("acp")
 			members = append(members, member{name, f.Index, options == "", mark == "clearable", mark == "either"})
 		}

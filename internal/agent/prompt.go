@@ -93,7 +93,7 @@ func (t turn) send(ctx context.Context, block acp.ContentBlock) error {
 }
 
 var (
-	fileURI = regexp.MustCompile(`^(?i:file):(?://([^/?#]*))?(/[^?#]*)`)
+	fileURI = regexp.MustCompile(`^(?i:file):(?://([^/?#]*))?([^?#]*)`)
 	escape  = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
 	drive   = regexp.MustCompile(`^/?[A-Za-z]:(/|$)`)
 )
@@ -102,7 +102,7 @@ var (
 // is more lenient than [url.Parse], since some editors put a path in unescaped.
 func filePath(uri string) (path string, ok bool) {
 	m := fileURI.FindStringSubmatch(uri)
-	if m == nil {
+	if m == nil || !strings.HasPrefix(m[2], "/") {
 		return "", false
 	}
 	host := m[1]

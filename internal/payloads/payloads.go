@@ -10,6 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonread"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -58,34 +59,41 @@ func Generate(shape matrix.Shape, size matrix.Size, seed uint64) (Payload, error
 // [contract.ErrorData]. For the failing forms it is one element of a slice and
 // a channel is the other, because no codec can reorder a slice.
 func (p Payload) Value() (any, error) {
-	r, err := jsonread.New(p.JSON)
-	if err != nil {
-		return nil, fmt.Errorf("the value is not JSON: %w", err)
-	}
 	switch p.Form {
 	case contract.Plain, contract.Stamped, contract.Sealed:
-		return p.decode(r)
+		return p.decode()
 	case contract.Preencoded:
+		if err := jsonscan.Check(p.JSON); err != nil {
+			return nil, fmt.Errorf("the value is not JSON: %w", err)
+		}
 		return json.RawMessage(bytes.Clone(p.JSON)), nil
 	case contract.ErrorData:
-		return r.Any(), nil
+		return p.untyped()
 	case contract.FailEarly:
-		v, err := p.decode(r)
+		v, err := p.decode()
 		return []any{make(chan int), v}, err
 	case contract.FailLate:
-		v, err := p.decode(r)
+		v, err := p.decode()
 		return []any{v, make(chan int)}, err
 	}
 	return nil, fmt.Errorf("unknown form %q", p.Form)
 }
 
-func (p Payload) decode(r *jsonread.Reader) (any, error) {
+func (p Payload) decode() (any, error) {
 	result := acp.NewResult(p.Method)
-	if result == nil || r.Kind() == jsonread.Null { // peers do send null for an empty result
-		return r.Any(), nil
+	if result == nil || string(bytes.TrimSpace(p.JSON)) == "null" { // peers do send null for an empty result
+		return p.untyped()
 	}
 	if err := acp.Unmarshal(p.JSON, result); err != nil {
 		return nil, fmt.Errorf("the value is not a result of %s: %w", p.Method, err)
 	}
 	return result, nil
+}
+
+func (p Payload) untyped() (any, error) {
+	r, err := jsonread.New(p.JSON)
+	if err != nil {
+		return nil, fmt.Errorf("the value is not JSON: %w", err)
+	}
+	return r.Any(), nil
 }

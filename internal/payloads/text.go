@@ -32,26 +32,29 @@ var (
 		"for i, %n := range %n.%Ns {",
 		"for len(%n) > %d {",
 	}
+	terse = []string{"%n++", "%n = \"%v\"", "%n.%v(\"%n\", \"%n\")", "%n = nil\n", "%n[\"%n\"] = \"\\t\""}
 	exits = []string{"return nil, fmt.Errorf(\"%v %n: %%w\", err)", "return %n, nil", "return nil, err%N"}
 )
 
-// source returns text like a Go file's. Its tabs, line ends and quotes run above
-// escapePercent, and comments are added whenever they do.
+// source returns text like a Go file's. It holds to escapePercent, even in a short
+// file, by adding comments when it runs above and terse lines when it runs below.
 func (g *generator) source(size int) string {
-	depth, escapes, mayComment := 0, 0, false
+	depth, escapes := 0, 0
 	return fill(size, func(b []byte) []byte {
 		start, indent := len(b), depth
 		var line string
-		switch roll := g.IntN(10); {
-		case mayComment && escapes*100 > len(b)*escapePercent:
-			line = g.pick("// %Ns %s, and %s.", "// It must %s.", "// TODO: %s (see %p).")
+		switch roll, surplus := g.IntN(10), escapes-len(b)*escapePercent/100; {
+		case surplus > 2:
+			line = g.pick("// The %n must %s.", "// TODO: %s (see %p).")
 		case depth == 0:
-			line = g.pick("func %v%N(%n *%N) (*%N, error) {", "func (s *%N) %v(ctx context.Context, %n []%N) (*%N, error) {")
+			line = g.pick("func %v%N(%n *%N) (*%N, error) {", "func (s *%N) %v(ctx context.Context) (*%N, error) {")
 			depth++
+		case surplus < -4:
+			line = g.pick(terse...)
 		case roll < 3 && depth < 4:
 			line = g.pick(blocks...)
 			depth++
-		case roll < 6:
+		case roll < 5:
 			depth--
 			line = g.pick(exits...) + "\n" + "\t\t\t"[:depth] + "}"
 			if depth == 0 {
@@ -60,7 +63,6 @@ func (g *generator) source(size int) string {
 		default:
 			line = g.pick(statements...)
 		}
-		mayComment = line[0] != '/' || depth < 3 || g.IntN(4) > 0
 		b = append(g.expand(append(b, "\t\t\t\t"[:indent]...), line), '\n')
 		for _, c := range b[start:] {
 			escapes += encodedWidth(rune(c)) - 1
