@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -49,16 +48,11 @@ func thresholdFlag(cmd *cobra.Command) *stats.Threshold {
 
 // finishComparison prints a result and returns the error for its exit status.
 func finishComparison(cmd *cobra.Command, result *compare.Result, format string, strict bool) error {
-	for _, warning := range result.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "acp-bench: warning:", display.Text(warning))
-	}
+	printWarnings(cmd, result.Warnings)
 	if err := result.Write(cmd.OutOrStdout(), format); err != nil {
 		return err
 	}
-	if fault := result.Fault(strict); fault != "" {
-		return fmt.Errorf("%w: %s", errFailed, display.Text(fault))
-	}
-	return nil
+	return faultError(result.Fault(strict))
 }
 
 // interruptible lets Ctrl-C end work that may be waiting on standard input.

@@ -42,7 +42,7 @@ func Merge(runs []*Run) (*Run, error) {
 	whole.Cold = slices.DeleteFunc(whole.Cold, func(c Cold) bool { return whole.failed(c.Contender, c.Cell) })
 
 	for _, shard := range shards[1:] {
-		if a, b := shards[0].Machine.describe(), shard.Machine.describe(); a != b {
+		if a, b := shards[0].Machine.Kind(), shard.Machine.Kind(); a != b {
 			whole.warn("shard 1 ran on %s and shard %d on %s: compare contenders within a cell, not times across cells",
 				a, shard.Shard.Index, b)
 		}
@@ -183,7 +183,8 @@ func (r *Run) failed(c matrix.Contender, cell matrix.Cell) bool {
 	})
 }
 
-func (m Machine) describe() string {
+// Kind describes the machine. Machines of one kind are taken to be alike.
+func (m Machine) Kind() string {
 	return fmt.Sprintf("%s (%s/%s, %d cores)", m.CPU, m.OS, m.Arch, m.Cores)
 }
 

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/acp-bench/acp-bench/internal/display"
+	"github.com/acp-bench/acp-bench/internal/history"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+func historyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "history [DIR]",
+		Short: "Find steps and drift in stored runs",
+		Long: `History follows each contender's ratio to a reference timed in the same run, over the runs
+under DIR (by default, ` + record.ResultsDir + `). The exit status is 1 if a ratio is still worse in the newest run.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
+	last := cmd.Flags().Uint16("last", 0, "use only the newest `N` runs")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir := record.ResultsDir
+		if len(args) > 0 {
+			dir = args[0]
+		}
+		h, err := history.Load(dir, *threshold, int(*last))
+		if err != nil {
+			return errors.New(display.Text(err.Error())) // it may quote a stored run
+		}
+		printWarnings(cmd, h.Warnings)
+		if err := h.Write(cmd.OutOrStdout(), *format); err != nil {
+			return err
+		}
+		return faultError(h.Fault())
+	}
+	return cmd
+}
+
+func printWarnings(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "acp-bench: warning:", display.Text(warning))
+	}
+}
+
+// faultError returns the error for exit status 1, or nil if there is no fault.
+func faultError(fault string) error {
+	if fault == "" {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", errFailed, display.Text(fault))
+}
