@@ -54,16 +54,16 @@ func check(t failer, dst []byte, s string) {
 var (
 	plainText   = []string{"a", "Z", " ", "!", "#", "[", "]", "<", "&", "\x7f", "plain words"}
 	shortEscape = []string{`"`, `\`, "\n", "\t", "\r", "\b"}
-	longEscape  = []string{"\f", "\x00", "\x0b", "\x0f", "\x10", "\x1b", "\x1c", "\x1f"}
+	longEscape  = []string{"\f", "\x00.", "\x0b\n", "\x0f\\", "\x10\x1c..", "\a\x1b[K", "\x1b[", "\x1f\""}
 	beyondASCII = []string{"é", "\u0080", "\u07ff", "\u0800", "語", "\u2027", "\u202a", "\ud7ff", "\ufffd", "😀", "\U0010ffff"}
-	separator   = []string{"\u2028", "\u2029"}
+	uncommon    = []string{"\u2028", "\u2029", "\x00", "\x1b\x1b\x1b"}
 	badUTF8     = []string{
 		"\x80", "\xbf", "\xff", "\xc3", "\xe2\x80", "\xf0\x9f\x98", "\xc0\x80", "\xe0\x9f\xbf",
 		"\xed\xa0\x80", "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80", "\x80\x80\x80\x80\x80",
 	}
 
 	// Text drawn from the first few kinds stays on the path that those take.
-	kinds = [][]string{plainText, shortEscape, longEscape, beyondASCII, separator, badUTF8}
+	kinds = [][]string{plainText, shortEscape, longEscape, beyondASCII, uncommon, badUTF8}
 )
 
 func randomText(r *rand.Rand, kinds [][]string, n int) string {

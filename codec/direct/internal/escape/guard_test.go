@@ -43,10 +43,10 @@ func TestStaysInsideItsBuffers(t *testing.T) {
 	}
 
 	// The texts that write the most, against every amount of room.
-	for _, c := range []string{"\n", "\x1b", "\xff"} {
+	for _, c := range []string{"\n", "\x1b\n", "\x1b", "\xff"} {
 		for _, n := range []int{31, 32, 33, 64} {
 			for room := range 6*n + 256 {
-				try(strings.Repeat(c, n), room)
+				try(strings.Repeat(c, n)[:n], room)
 			}
 		}
 	}

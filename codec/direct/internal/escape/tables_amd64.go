@@ -12,13 +12,6 @@ func repeat(pattern ...byte) vector {
 	return vector(bytes.Repeat(pattern, len(vector{})/len(pattern)))
 }
 
-func byNibble(entry func(nibble byte) byte) (v vector) {
-	for i := range v {
-		v[i] = entry(byte(i) & 15)
-	}
-	return v
-}
-
 // The forms that a byte can take in the output.
 const (
 	asItself  = iota
@@ -43,37 +36,32 @@ type lookup struct {
 	narrow [256][16]byte
 
 	// wide holds the shuffle that spells out 4 bytes, for each choice of their
-	// forms at two bits a byte. Its input is their last characters, then
-	// pieces. The output is at most 24 bytes; the last entry is its length.
-	wide [256]vector
+	// forms: the low bits in one nibble, the high bits in the next. Its input
+	// is their last characters, then pieces.
+	wide       [256][16]byte
+	wideLength [256]uint16
 
 	// By a byte's low nibble.
 	common       vector // the byte of common that has it, if any
 	commonLetter vector // that byte's letter
 	hexDigit     vector
-	lowDigitFix  vector // for bytes below 0x10: turns hexDigit into the last character, by XOR
-	lowFormFix   vector // likewise, turns asHighHex into the form
 
 	// The faults of UTF-8 that a pair of bytes may have, by three of its nibbles.
 	firstHigh, firstLow, secondHigh vector
 
-	pieces                   vector
-	pairWeights, quadWeights vector // sum four forms into an offset in wide
+	pieces, f vector
 
-	x01, x02, x03, x0F, x1F, x20, x21, x5C, x60, x70, x80, xA9, xE2 vector
+	x01, x02, x0C, x0F, x1F, x20, x21, x5C, x60, x70, x80, xA9, xE2 vector
 }
 
 func newTables() (t lookup) {
 	t = lookup{
-		common:      repeat(0xFF),
-		hexDigit:    repeat([]byte(hex)...),
-		lowDigitFix: byNibble(lowDigitFix),
-		lowFormFix:  byNibble(lowFormFix),
-		pieces:      repeat([]byte(pieces)...),
-		pairWeights: repeat(1, 4),
-		quadWeights: repeat(32, 0, 0, 2), // 32 and 16*32, as 16-bit words
+		common:   repeat(0xFF),
+		hexDigit: repeat([]byte(hex)...),
+		pieces:   repeat([]byte(pieces)...),
+		f:        repeat('f'),
 
-		x01: repeat(0x01), x02: repeat(0x02), x03: repeat(0x03), x0F: repeat(0x0F), x1F: repeat(0x1F),
+		x01: repeat(0x01), x02: repeat(0x02), x0C: repeat(0x0C), x0F: repeat(0x0F), x1F: repeat(0x1F),
 		x20: repeat(0x20), x21: repeat(0x21), x5C: repeat(0x5C), x60: repeat(0x60), x70: repeat(0x70),
 		x80: repeat(0x80), xA9: repeat(0xA9), xE2: repeat(0xE2),
 	}
@@ -83,7 +71,8 @@ func newTables() (t lookup) {
 		}
 	}
 	for i := range 256 {
-		t.narrow[i], t.wide[i] = narrowShuffle(i), wideShuffle(i)
+		t.narrow[i] = narrowShuffle(i)
+		t.wide[i], t.wideLength[i] = wideShuffle(i)
 	}
 	for bit, f := range utf8Faults {
 		for i := range len(vector{}) {
@@ -93,20 +82,6 @@ func newTables() (t lookup) {
 		}
 	}
 	return t
-}
-
-func lowDigitFix(c byte) byte {
-	if letters[c] == 0 {
-		return 0
-	}
-	return hex[c] ^ letters[c]
-}
-
-func lowFormFix(c byte) byte {
-	if letters[c] == 0 {
-		return asHighHex ^ asLowHex
-	}
-	return asHighHex ^ asLetter
 }
 
 func narrowShuffle(mask int) (shuffle [16]byte) {
@@ -121,7 +96,10 @@ func narrowShuffle(mask int) (shuffle [16]byte) {
 	return shuffle
 }
 
-func wideShuffle(forms int) (shuffle vector) {
+// wideShuffle sets a top bit if the output does not fit, which takes three long
+// escapes in four bytes. Room for them would slow all text, because a store of
+// twice the size is twice as likely to straddle a boundary in the cache.
+func wideShuffle(forms int) (shuffle [16]byte, length uint16) {
 	const backslash, u, zero, one = 4, 5, 6, 7
 	prefixes := [...][]byte{
 		asItself:  {},
@@ -131,10 +109,12 @@ func wideShuffle(forms int) (shuffle vector) {
 	}
 	out := shuffle[:0]
 	for i := range byte(4) {
-		out = append(append(out, prefixes[forms>>(2*i)&3]...), i)
+		out = append(append(out, prefixes[forms>>i&1|forms>>(4+i)&1<<1]...), i)
 	}
-	shuffle[len(shuffle)-1] = byte(len(out))
-	return shuffle
+	if len(out) > len(shuffle) {
+		return [16]byte{0x80}, uint16(len(shuffle))
+	}
+	return shuffle, uint16(len(out))
 }
 
 // nibbles is a set of the numbers 0 to 15.

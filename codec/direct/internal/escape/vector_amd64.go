@@ -10,11 +10,10 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
-// blockSlack is the most that expand writes for one block of 32 bytes: seven
-// groups of 24 bytes, then the last stored as a whole vector.
-const blockSlack = 7*24 + 32
+// blockSlack is the most that expand writes for one block of 32 bytes.
+const blockSlack = 8 * 16
 
 // copyPlain copies plain ASCII from src to dst, both of n >= 16 bytes, and
 // returns how much: n, or less if it met anything else.
@@ -23,11 +22,12 @@ const blockSlack = 7*24 + 32
 func copyPlain(dst, src *byte, n int) int
 
 // expand escapes n bytes from src into dst, passing those beyond ASCII through
-// unchecked, and reports whether there were none. It returns written < 0 if it
-// starts a block with less than blockSlack left of room.
+// unchecked, and reports whether there were none. The output is of no use unless
+// complete, which it may not be after a run of control characters. It returns
+// written < 0 if it starts a block with less than blockSlack left of room.
 //
 //go:noescape
-func expand(dst *byte, room int, src *byte, n int) (written int, ascii bool)
+func expand(dst *byte, room int, src *byte, n int) (written int, ascii, complete bool)
 
 // verbatimUTF8 reports whether n bytes at src are valid UTF-8 with no U+2028 or U+2029.
 //
@@ -105,11 +105,11 @@ func appendChunk(dst []byte, s string) ([]byte, bool) {
 			return dst, true
 		}
 	}
-	n, ascii := expand(spare(dst), cap(dst)-len(dst), unsafe.StringData(s), len(s))
+	n, ascii, complete := expand(spare(dst), cap(dst)-len(dst), unsafe.StringData(s), len(s))
 	switch {
 	case n < 0:
 		return nil, false
-	case ascii || verbatimUTF8(unsafe.StringData(s), len(s)):
+	case complete && (ascii || verbatimUTF8(unsafe.StringData(s), len(s))):
 		return dst[:len(dst)+n], true
 	}
 	return appendWords(dst, s), true

@@ -75,6 +75,13 @@ TEXT ·copyPlain(SB), NOSPLIT, $0-32
 	CMPQ    CX, $64
 	JBE     last
 
+	// The first step is cut short so that later stores are aligned, which
+	// makes them several times as fast.
+	MOVL DI, R9
+	ANDL $31, R9
+	NEGL R9
+	ADDL $64, R9
+
 pairs:
 	VMOVDQU   (SI)(AX*1), Y0
 	VMOVDQU   32(SI)(AX*1), Y1
@@ -86,7 +93,8 @@ pairs:
 	VPMOVMSKB Y2, R8
 	TESTL     R8, R8
 	JNZ       done
-	ADDQ      $64, AX
+	ADDQ      R9, AX
+	MOVL      $64, R9
 	CMPQ      AX, DX
 	JB        pairs
 
@@ -124,35 +132,48 @@ done:
 	VZEROUPPER
 	RET
 
-// CLASSIFY loads the block at SI into Y0, and marks its control characters in
-// Y1 and its bytes of the constant common in Y2.
+// CLASSIFY takes the block at SI from Y10 into Y0, and moves SI on. It marks
+// control characters in Y1, and bytes of the constant common in Y2.
+//
+// It loads the next block, if there is one, before this one is stored. Many
+// hosts stop a load from passing a store whose address is not yet known, which
+// would otherwise make each block wait for the length of the one before.
 #define CLASSIFY \
-	VMOVDQU  (SI), Y0;     \
+	VMOVDQA  Y10, Y0;      \
+	LEAQ     32(SI), SI;   \
+	MOVQ     SI, AX;       \
+	CMPQ     AX, R8;       \
+	CMOVQGT  R8, AX;       \
+	VMOVDQU  (AX), Y10;    \
 	VPOR     Y0, Y15, Y15; \
 	VPMINUB  Y0, Y11, Y1;  \
 	VPCMPEQB Y0, Y1, Y1;   \
 	VPSHUFB  Y0, Y12, Y2;  \
 	VPCMPEQB Y0, Y2, Y2
 
-// EIGHTH takes the next 8 bits from the mask in AX. It leaves the offset of
-// their shuffle in shuffle, and their count in count.
-#define EIGHTH(shuffle, count) \
-	MOVBLZX AL, shuffle;    \
-	SHRL    $8, AX;         \
-	POPCNTL shuffle, count; \
-	SHLL    $4, shuffle
+// EIGHTH leaves in CX the offset of the shuffle for the ith byte of the mask in
+// AX, and in count the number of its bits.
+#define EIGHTH(i, count) \
+	RORXL   $((8*i+28)%32), AX, CX; \
+	ANDL    $(0xFF<<4), CX;         \
+	POPCNTL CX, count
 
-// GROUP spells out the ith four bytes of a block, whose input is at the offset
-// given in the scratch space.
-#define GROUP(i, input) \
-	MOVL         (64+4*i)(R10), AX;             \
-	VPBROADCASTQ input(R10), Y0;                \
-	VPSHUFB      lookup_wide(BX)(AX*1), Y0, Y0; \
-	MOVBLZX      (lookup_wide+31)(BX)(AX*1), AX; \
-	VMOVDQU      Y0, (DI);                      \
-	ADDQ         AX, DI
+// GROUPS spells out the four bytes at the start of each half of v, by bytes i
+// and i+2 of forms, and leaves the lengths of the results in low and high. The
+// indexes are doubled, so that one serves both tables.
+#define GROUPS(v, forms, i, low, high) \
+	RORXL       $((8*i+31)%32), forms, low;            \
+	RORXL       $(8*i+15), forms, high;                \
+	ANDL        $(0xFF<<1), low;                       \
+	ANDL        $(0xFF<<1), high;                      \
+	VMOVDQU     lookup_wide(BX)(low*8), X4;            \
+	VINSERTI128 $1, lookup_wide(BX)(high*8), Y4, Y4;   \
+	MOVWLZX     lookup_wideLength(BX)(low*1), low;     \
+	MOVWLZX     lookup_wideLength(BX)(high*1), high;   \
+	VPOR        Y4, Y8, Y8;                            \
+	VPSHUFB     Y4, v, v
 
-// func expand(dst *byte, room int, src *byte, n int) (written int, ascii bool)
+// func expand(dst *byte, room int, src *byte, n int) (written int, ascii, complete bool)
 //
 // Source text has an escape every dozen bytes, at places that no branch
 // predictor can learn. So neither loop here looks for the next escape: each does
@@ -161,26 +182,29 @@ done:
 //
 //	R8   the last address at which a whole block starts
 //	R9   the last address at which a block's output may start
-//	R10  aligned scratch: 64 bytes of input for GROUP, 32 of its offsets, 32 for PAD
+//	Y8   the OR of the wide loop's shuffles
 //	Y15  the OR of all blocks
-TEXT ·expand(SB), $168-41
+TEXT ·expand(SB), $40-42
 	MOVQ    dst+0(FP), DI
 	MOVQ    room+8(FP), R9
 	MOVQ    src+16(FP), SI
 	MOVQ    n+24(FP), R8
 	LEAQ    -32(SI)(R8*1), R8
 	LEAQ    -const_blockSlack(DI)(R9*1), R9
-	LEAQ    31(SP), R10
-	ANDQ    $~31, R10
 	MOVQ    $0, padding-8(SP)
 	LEAQ    ·tables(SB), BX
+	VMOVDQU lookup_x0C(BX), Y9
 	VMOVDQU lookup_x1F(BX), Y11
 	VMOVDQU lookup_common(BX), Y12
 	VMOVDQU lookup_commonLetter(BX), Y13
 	VMOVDQU lookup_pieces(BX), Y14
+	VPXOR   Y8, Y8, Y8
 	VPXOR   Y15, Y15, Y15
 	CMPQ    SI, R8
 	JGT     tail
+
+start:
+	VMOVDQU (SI), Y10
 
 narrow:
 	CMPQ   DI, R9
@@ -197,15 +221,14 @@ narrow:
 	VPUNPCKLQDQ Y14, Y0, Y3    // the first and third eighths
 	VPUNPCKHQDQ Y14, Y0, Y4    // the second and fourth
 
-	EIGHTH(CX, DX)
+	EIGHTH(0, DX)
 	VMOVDQU     lookup_narrow(BX)(CX*1), X5
-	EIGHTH(CX, R11)
+	EIGHTH(1, R11)
 	VMOVDQU     lookup_narrow(BX)(CX*1), X6
-	EIGHTH(CX, R12)
+	EIGHTH(2, R12)
 	VINSERTI128 $1, lookup_narrow(BX)(CX*1), Y5, Y5
-	POPCNTL     AX, R13
-	SHLL        $4, AX
-	VINSERTI128 $1, lookup_narrow(BX)(AX*1), Y6, Y6
+	EIGHTH(3, R13)
+	VINSERTI128 $1, lookup_narrow(BX)(CX*1), Y6, Y6
 	VPSHUFB     Y5, Y3, Y3
 	VPSHUFB     Y6, Y4, Y4
 
@@ -218,7 +241,6 @@ narrow:
 	VEXTRACTI128 $1, Y3, 16(DI)(R11*1)
 	VEXTRACTI128 $1, Y4, 24(DI)(R12*1)
 	LEAQ         32(DI)(R13*1), DI
-	ADDQ         $32, SI
 	CMPQ         SI, R8
 	JLE          narrow
 	JMP          tail
@@ -229,45 +251,64 @@ wide:
 	CLASSIFY
 
 widen:
-	// An index with its top bit set looks up zero, so Y3 serves bytes below 0x10 alone.
-	VPADDUSB lookup_x70(BX), Y0, Y3
-
-	// The last character of each byte's output: itself, a letter or a hex digit.
+	// The last character of each byte's output: itself, a hex digit or a letter.
+	VPCMPEQB  Y9, Y0, Y3
 	VMOVDQU   lookup_hexDigit(BX), Y4
-	VMOVDQU   lookup_lowDigitFix(BX), Y5
 	VPSHUFB   Y0, Y4, Y4
-	VPSHUFB   Y3, Y5, Y5
-	VPXOR     Y5, Y4, Y4
-	VPBLENDVB Y1, Y4, Y0, Y0
+	VPSHUFB   Y0, Y13, Y5
+	VPBLENDVB Y1, Y4, Y0, Y7
+	VPBLENDVB Y2, Y5, Y7, Y7
+	VPBLENDVB Y3, lookup_f(BX), Y7, Y7
 
-	// Give each 4 bytes a quadword, with the pieces of an escape beside them.
-	VPUNPCKLDQ Y14, Y0, Y4 // groups 0, 1, 4 and 5
-	VPUNPCKHDQ Y14, Y0, Y5 // groups 2, 3, 6 and 7
-	VMOVDQA    Y4, (R10)
-	VMOVDQA    Y5, 32(R10)
+	// The form of each byte: its high bit in DX, and its low bit in AX.
+	VPOR      Y3, Y2, Y2 // asLetter
+	VPANDN    Y1, Y2, Y1 // asLowHex or asHighHex
+	VPSLLW    $3, Y0, Y0 // bit 4 tells which
+	VPAND     Y1, Y0, Y0
+	VPOR      Y2, Y0, Y0
+	VPMOVMSKB Y1, DX
+	VPMOVMSKB Y0, AX
 
-	// The form of each byte, and from those the offset of each group's shuffle.
-	VMOVDQU    lookup_lowFormFix(BX), Y4
-	VPSHUFB    Y3, Y4, Y4
-	VPAND      lookup_x03(BX), Y1, Y1         // asHighHex
-	VPAND      lookup_x01(BX), Y2, Y2         // asLetter
-	VPXOR      Y4, Y1, Y1
-	VPOR       Y2, Y1, Y1
-	VPMADDUBSW lookup_pairWeights(BX), Y1, Y1
-	VPMADDWD   lookup_quadWeights(BX), Y1, Y1
-	VMOVDQA    Y1, 64(R10)
+	// Swap the odd nibbles of AX with the even ones of DX. That leaves a byte
+	// for each group of four: the even groups in AX, and the odd ones in CX.
+	MOVL AX, CX
+	SHRL $4, CX
+	XORL DX, CX
+	ANDL $0x0F0F0F0F, CX
+	MOVL CX, R10
+	XORL DX, CX
+	SHLL $4, R10
+	XORL R10, AX
 
-	GROUP(0, 0)
-	GROUP(1, 8)
-	GROUP(2, 32)
-	GROUP(3, 40)
-	GROUP(4, 16)
-	GROUP(5, 24)
-	GROUP(6, 48)
-	GROUP(7, 56)
-	ADDQ $32, SI
-	CMPQ SI, R8
-	JLE  wide
+	// Give each group a half register, with the pieces of an escape beside it.
+	VPUNPCKLDQ  Y14, Y7, Y0 // groups 0 and 4
+	VPUNPCKHQDQ Y0, Y0, Y1  // 1 and 5
+	VPUNPCKHDQ  Y14, Y7, Y2 // 2 and 6
+	VPUNPCKHQDQ Y2, Y2, Y3  // 3 and 7
+
+	// All the loads come before the stores, for the reason given at CLASSIFY.
+	GROUPS(Y0, AX, 0, DX, R13)
+	GROUPS(Y1, CX, 0, R10, R14)
+	GROUPS(Y2, AX, 1, R11, AX)
+	GROUPS(Y3, CX, 1, R12, CX)
+	VMOVDQU      X0, (DI)
+	ADDQ         DX, DI
+	VMOVDQU      X1, (DI)
+	ADDQ         R10, DI
+	VMOVDQU      X2, (DI)
+	ADDQ         R11, DI
+	VMOVDQU      X3, (DI)
+	ADDQ         R12, DI
+	VEXTRACTI128 $1, Y0, (DI)
+	ADDQ         R13, DI
+	VEXTRACTI128 $1, Y1, (DI)
+	ADDQ         R14, DI
+	VEXTRACTI128 $1, Y2, (DI)
+	ADDQ         AX, DI
+	VEXTRACTI128 $1, Y3, (DI)
+	ADDQ         CX, DI
+	CMPQ         SI, R8
+	JLE          wide
 
 tail:
 	// Pad what is left to a block and go round once more. Each space makes
@@ -278,10 +319,10 @@ tail:
 	MOVQ SI, AX
 	SUBQ R8, AX
 	MOVQ AX, padding-8(SP)
-	LEAQ 96(R10), R8
+	MOVQ SP, R8
 	PAD(R8)
 	MOVQ R8, SI
-	JMP  narrow
+	JMP  start
 
 done:
 	SUBQ      padding-8(SP), DI
@@ -290,12 +331,16 @@ done:
 	VPMOVMSKB Y15, AX
 	TESTL     AX, AX
 	SETEQ     ascii+40(FP)
+	VPMOVMSKB Y8, AX
+	TESTL     AX, AX
+	SETEQ     complete+41(FP)
 	VZEROUPPER
 	RET
 
 full:
 	MOVQ $-1, written+32(FP)
 	MOVB $0, ascii+40(FP)
+	MOVB $0, complete+41(FP)
 	VZEROUPPER
 	RET
 
