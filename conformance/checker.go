@@ -2,16 +2,22 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-// maxUnderstudies bounds the further copies of a subject that run at once.
-const maxUnderstudies = 8
+const (
+	// patience is the least time that a reply is given before the subject is said to hang.
+	patience = 10 * time.Second
+	// maxUnderstudies bounds the further copies of a subject that run at once.
+	maxUnderstudies = 8
+)
 
 // A checker takes one subject through the suite on one transport.
 //
@@ -22,13 +28,15 @@ const maxUnderstudies = 8
 type checker struct {
 	subject      Subject
 	transport    matrix.Path
+	patience     time.Duration
 	board        *board
 	queue        chan *testCase
 	understudies errgroup.Group
 }
 
 func newChecker(subject Subject, transport matrix.Path, chosen []*testCase) *checker {
-	k := &checker{subject: subject, transport: transport, board: newBoard(chosen), queue: make(chan *testCase, len(chosen))}
+	k := &checker{subject: subject, transport: transport, patience: patience, board: newBoard(chosen)}
+	k.queue = make(chan *testCase, len(chosen))
 	for _, c := range chosen {
 		if c != startCase && c != stopCase {
 			k.queue <- c
@@ -44,7 +52,7 @@ func (k *checker) run(ctx context.Context) []Finding {
 	_ = k.understudies.Wait() // what they could not do stayed in the queue
 
 	switch {
-	case err == errNotOffered: //nolint:errorlint // it is never wrapped
+	case errors.Is(err, errNotOffered):
 		k.board.skipRest(fmt.Sprintf("its hello does not list the path %s", k.transport))
 	case err != nil:
 		k.board.charge(startCase, fault{wanted: "a subject that starts and answers _bench/hello", came: err.Error(), breach: true})
@@ -61,7 +69,7 @@ func (k *checker) run(ctx context.Context) []Finding {
 // work runs cases until none is left, or the subject cannot be started.
 func (k *checker) work(ctx context.Context) error {
 	for len(k.queue) > 0 && ctx.Err() == nil {
-		s, err := openSession(ctx, k.subject, k.transport, k.board)
+		s, err := k.openSession(ctx)
 		if err != nil {
 			return err
 		}

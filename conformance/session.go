@@ -11,10 +11,8 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-// A reply may take patience, and a further tenth of that for every half megabyte
-// that is loaded, before the subject is said to hang. After a twentieth of that
-// time, the other cases stop waiting for it.
-var patience = 10 * time.Second
+// timePerMB is added to a session's patience for a value that it loads.
+const timePerMB = 2 * time.Second
 
 var errNotOffered = errors.New("the subject does not offer the transport")
 
@@ -25,7 +23,7 @@ type session struct {
 	subject   Subject
 	transport matrix.Path
 	board     *board
-	onStall   func() // called at most once a round
+	onStall   func() // called when a round has used a twentieth of its time
 
 	process  *driver.Process
 	link     *driver.Link
@@ -36,7 +34,8 @@ type session struct {
 	readErr error
 }
 
-func openSession(ctx context.Context, subject Subject, transport matrix.Path, b *board) (*session, error) {
+func (k *checker) openSession(ctx context.Context) (*session, error) {
+	subject := k.subject
 	if len(subject.Command) == 0 {
 		return nil, errors.New("cannot start: the command is empty")
 	}
@@ -45,12 +44,12 @@ func openSession(ctx context.Context, subject Subject, transport matrix.Path, b 
 	if err != nil {
 		return nil, err
 	}
-	s := &session{subject: subject, transport: transport, board: b, process: p, frames: make(chan []byte)}
+	s := &session{subject: subject, transport: k.transport, board: k.board, process: p, frames: make(chan []byte)}
 
 	// How long the start took is a measure of the subject and of the machine's load.
-	s.patience = patience + 5*time.Since(began)
+	s.patience = k.patience + 5*time.Since(began)
 	if p.Hello.Instrumented != "" {
-		s.patience += 5 * patience
+		s.patience += 5 * k.patience
 	}
 	if s.link, err = s.connect(ctx); err != nil {
 		p.Kill()
@@ -63,7 +62,7 @@ func openSession(ctx context.Context, subject Subject, transport matrix.Path, b 
 	if p.Noise != nil {
 		s.ledger.noise(startCase, p.Noise)
 	}
-	b.ran(startCase)
+	k.board.ran(startCase)
 	return s, nil
 }
 
@@ -120,7 +119,7 @@ func (s *session) run(c *testCase) bool {
 	}
 	limit := s.patience
 	for _, round := range rounds {
-		limit += patience / 10 * time.Duration(len(round[0].params)>>19)
+		limit += time.Duration(len(round[0].params)>>20) * timePerMB
 		if !s.exchange(c, round, limit) {
 			return false
 		}
