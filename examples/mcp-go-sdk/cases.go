@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"runtime"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+type (
+	object  = map[string]any
+	handler = func() (mcp.Result, error)
+)
+
+// An error's data is raw JSON in this SDK, so error/opaque-data cannot arise.
+var cases = map[string]handler{
+	"result/plain": returns(&struct {
+		mcp.ResultBase
+		OK bool `json:"ok"`
+	}{OK: true}),
+	"result/opaque": holds(object{"value": make(chan int)}),
+	"result/nan":    holds(math.NaN()),
+	"result/cycle": func() (mcp.Result, error) {
+		cycle := object{}
+		cycle["self"] = cycle
+		return holds(cycle)()
+	},
+	"result/late":  holds([]any{strings.Repeat("x", 1<<20), make(chan int)}),
+	"typed/opaque": returns(&fileResult{mcp.ResultBase{Meta: object{"value": make(chan int)}}, "x"}),
+
+	"error/data":             fails(&jsonrpc.Error{Code: -32002, Message: "Resource not found", Data: []byte(`{"uri":"x"}`)}),
+	"error/invalid-raw-data": fails(&jsonrpc.Error{Code: -32002, Message: "Resource not found", Data: []byte(`{"uri":`)}),
+	"error/plain":            fails(errors.New("boom")),
+	"error/json-text":        fails(errors.New(`{"reason":"quota"}`)),
+	"error/unprintable":      fails(unprintable{}),
+	"error/typed-nil":        fails((*jsonrpc.Error)(nil)),
+
+	"handler/panic":  func() (mcp.Result, error) { panic("boom") },
+	"handler/goexit": func() (mcp.Result, error) { runtime.Goexit(); return nil, nil },
+	"stamp/retained": retainedMeta,
+}
+
+func returns(r mcp.Result) handler { return func() (mcp.Result, error) { return r, nil } }
+func fails(err error) handler      { return func() (mcp.Result, error) { return nil, err } }
+
+// holds returns a custom result with one open field.
+func holds(value any) handler {
+	return returns(&struct {
+		mcp.ResultBase
+		Value any `json:"value"`
+	}{Value: value})
+}
+
+type unprintable struct{}
+
+func (unprintable) Error() string { panic("no text") }

@@ -1,0 +1,77 @@
+// A subject on the MCP go-sdk, with the four methods as custom methods.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const sdk = "github.com/modelcontextprotocol/go-sdk"
+
+type params struct {
+	mcp.ParamsBase
+	Name   string          `json:"name"`
+	Key    string          `json:"key"`
+	Method string          `json:"method"`
+	Value  json.RawMessage `json:"value"`
+}
+
+var kept sync.Map
+
+func main() {
+	server := mcp.NewServer(&mcp.Implementation{Name: "mcp-go-sdk", Version: "1"}, nil)
+	add := func(method string, handle func(*params) (mcp.Result, error)) error {
+		return mcp.AddReceivingCustomMethod(server, method, func(_ context.Context, _ *mcp.ServerSession, p *params) (mcp.Result, error) {
+			return handle(p)
+		})
+	}
+	err := errors.Join(add("_bench/hello", hello), add("_bench/case", act), add("_bench/load", load), add("_bench/get", get))
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// The driver sends no initialize, so start as a session that is past it.
+	state := &mcp.ServerSessionState{InitializeParams: new(mcp.InitializeParams), InitializedParams: new(mcp.InitializedParams)}
+	session, err := server.Connect(context.Background(), new(mcp.StdioTransport), &mcp.ServerSessionOptions{State: state})
+	if err == nil {
+		err = session.Wait()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func hello(*params) (mcp.Result, error) {
+	build, _ := debug.ReadBuildInfo()
+	i := slices.IndexFunc(build.Deps, func(m *debug.Module) bool { return m.Path == sdk })
+	return &untyped{value: object{"contract": 1, "name": sdk, "version": build.Deps[i].Version, "cases": slices.Sorted(maps.Keys(cases))}}, nil
+}
+
+func act(p *params) (mcp.Result, error) {
+	if act := cases[p.Name]; act != nil {
+		return act()
+	}
+	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no such case"}
+}
+
+func load(p *params) (mcp.Result, error) {
+	result, err := decode(p.Method, p.Value)
+	kept.Store(p.Key, result)
+	return new(mcp.ResultBase), err
+}
+
+func get(p *params) (mcp.Result, error) {
+	if result, ok := kept.Load(p.Key); ok {
+		return result.(mcp.Result), nil
+	}
+	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no such key"}
+}
