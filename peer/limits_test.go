@@ -1,0 +1,126 @@
+package peer_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport"
+)
+
+// These tests are of timing. Those of memory are in internal/limits.
+
+// weighing returns a parsed message that counts for about so many MiB.
+func weighing(mib int, id peer.ID, method string) *peer.Message {
+	return &peer.Message{ID: id, Method: method, Frame: ballast[:mib<<20]}
+}
+
+var ballast = make([]byte, 32<<20)
+
+func TestHandlerLimit(t *testing.T) {
+	onWire(t, untilCancelled, func(t *testing.T, w *wire) {
+		for id := range 4097 {
+			require.NoError(t, w.request(id, "m"))
+		}
+		assert.Regexp(t, `"id":4096,"error".*limit of 4096 handlers`, w.receive())
+
+		// Whoever has seen a reply can use its place.
+		require.NoError(t, w.send(`{"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":0}}`))
+		assert.Contains(t, w.receive(), `"id":0,"error":{"code":-32800`)
+		require.NoError(t, w.request(0, "m"))
+		replies := strings.Join(w.finish(), "\n")
+		assert.Equal(t, 4096, strings.Count(replies, "-32800"))
+	})
+}
+
+func TestLargeRequestsWaitBrieflyForRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := transport.Memory()
+		start(t, a, peer.Options{Handler: methods{"wait": untilCancelled, "brief": func(context.Context, *peer.Request) (any, error) {
+			time.Sleep(time.Second / 2)
+			return nil, nil
+		}}.handle})
+		ask := func(method string, ids ...int64) (errs []*peer.Error) {
+			sent := inBackground(func() (err error) {
+				for _, id := range ids {
+					err = b.Write(weighing(30, peer.IntID(id), method))
+				}
+				return err
+			})
+			for range 5 {
+				m, err := b.Read()
+				require.NoError(t, err)
+				errs = append(errs, m.Error)
+			}
+			require.NoError(t, <-sent)
+			return errs
+		}
+		assert.Equal(t, make([]*peer.Error, 5), ask("brief", 1, 2, 3, 4, 5))
+
+		began := time.Now() // by the bubble's clock
+		for _, err := range ask("wait", 1, 2, 3, 4, 5, 6, 7) {
+			assert.ErrorContains(t, err, "limit of 80 MiB")
+		}
+		assert.Equal(t, time.Second, time.Since(began), "only the first refusal waits")
+	})
+}
+
+func TestFullInbox(t *testing.T) {
+	for pause, want := range map[time.Duration]string{29 * time.Second: "", 31 * time.Second: "limit of 64 MiB of queued notifications"} {
+		t.Run(fmt.Sprint(pause), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				a, b := transport.Memory()
+				var handled atomic.Int64
+				conn := start(t, a, peer.Options{Handler: func(ctx context.Context, _ *peer.Request) (any, error) {
+					select {
+					case <-time.After(pause):
+						handled.Add(1)
+					case <-ctx.Done():
+					}
+					return nil, nil
+				}})
+				for sent := int64(0); sent < 10 && b.Write(weighing(30, peer.ID{}, "m")) == nil; sent++ {
+					assert.LessOrEqual(t, sent-handled.Load(), int64(2), "two are queued, and the reader holds one")
+				}
+				b.Close()
+				if err := conn.Wait(); want == "" {
+					assert.NoError(t, err)
+				} else {
+					assert.ErrorContains(t, err, want)
+				}
+			})
+		})
+	}
+}
+
+func TestHandlersArePutOffWhileRepliesAreNotRead(t *testing.T) {
+	var started atomic.Int64
+	onWire(t, func(context.Context, *peer.Request) (any, error) { return started.Add(1), nil }, func(t *testing.T, w *wire) {
+		for id := range 100 {
+			require.NoError(t, w.request(id, "m"))
+			synctest.Wait()
+		}
+		time.Sleep(time.Hour)
+		assert.EqualValues(t, 8, started.Load())
+		assert.Len(t, w.finish(), 100)
+	})
+}
+
+func TestSenderThatNeverReadsIsDropped(t *testing.T) {
+	onWire(t, nil, func(t *testing.T, w *wire) {
+		sent := 0
+		for w.send("not JSON") == nil {
+			sent++
+			require.Less(t, sent, 3000)
+		}
+		assert.ErrorContains(t, w.Wait(), "has read no reply for 30s")
+	})
+}
