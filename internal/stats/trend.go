@@ -61,7 +61,7 @@ func FindTrend(points []Point, threshold float64, family int) Trend {
 	alpha := Alpha / float64(family)
 	noise := s.roughNoise()
 	penalty := noise * (2*math.Log(float64(n)) + 4)
-	cuts := s.prune(s.partition(penalty), alpha/float64(n-1)) // any gap could have been chosen
+	cuts := s.prune(s.partition(penalty), noise, alpha/float64(n-1)) // any gap could have been chosen
 	squares := s.squaresOf(cuts)
 	for i := range len(cuts) - 1 {
 		for j := cuts[i]; j < cuts[i+1]; j++ {
@@ -169,14 +169,16 @@ func (s *series) partition(penalty float64) []int {
 	return cuts
 }
 
-// prune drops the weakest cut until all that remain are significant.
-func (s *series) prune(cuts []int, alpha float64) []int {
+// prune drops the weakest cut until all that remain are significant. Enough
+// cuts fit anything, so the residuals are never taken to be less than noise.
+func (s *series) prune(cuts []int, noise, alpha float64) []int {
 	for len(cuts) > 2 {
-		squares := s.squaresOf(cuts)
+		freedoms := len(s.y) - len(cuts) + 1
+		squares := max(s.squaresOf(cuts), noise*float64(max(1, freedoms)))
 		weakest, highest := 0, alpha
 		for i := 1; i < len(cuts)-1; i++ {
 			a, b, c := cuts[i-1], cuts[i], cuts[i+1]
-			_, p := s.test(s.mean(b, c)-s.mean(a, b), 1/float64(b-a)+1/float64(c-b), squares, len(s.y)-len(cuts)+1)
+			_, p := s.test(s.mean(b, c)-s.mean(a, b), 1/float64(b-a)+1/float64(c-b), squares, freedoms)
 			if p > highest {
 				weakest, highest = i, p
 			}

@@ -1,0 +1,104 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// A world is the true times in one run.
+type world struct {
+	cpu                    string
+	gate, unchecked, floor float64
+}
+
+func run(i int, size matrix.Size, w world) *record.Run {
+	rng := rand.New(rand.NewPCG(uint64(i), uint64(size)))
+	r := &record.Run{
+		Started: time.Date(2031, 1, 1+i, 0, 0, 0, 0, time.UTC),
+		Commit:  record.Commit{Hash: fmt.Sprint("c", i)}, Machine: record.Machine{CPU: w.cpu},
+	}
+	for j, c := range []matrix.Contender{{Strategy: "gate", Codec: "std"}, {Strategy: matrix.Unchecked, Codec: "std"}, {Strategy: matrix.Floor, Codec: matrix.NoCodec}} {
+		s := record.Series{Contender: c, Cell: matrix.Cell{Path: matrix.Encode, Shape: matrix.File, Size: size}, Reference: j > 0}
+		for range 10 {
+			ns := []float64{w.gate, w.unchecked, w.floor}[j] * math.Exp(0.01*rng.NormFloat64())
+			s.Samples = append(s.Samples, record.Sample{Iterations: 1, Values: map[record.Unit]float64{record.NsPerOp: ns}})
+		}
+		r.Series = append(r.Series, s)
+	}
+	return r
+}
+
+var usual = world{"A", 200, 100, 10}
+
+func TestStories(t *testing.T) {
+	from := func(at int, w world) func(int) world {
+		return func(i int) world {
+			if i < at {
+				return usual
+			}
+			return w
+		}
+	}
+	tests := map[string]struct {
+		world       func(i int) world
+		says, fault string
+	}{
+		"step":             {from(7, world{"A", 220, 100, 10}), `began at c7:\s+- \+(9|10)\S+ sec/op of gate/std over unchecked/std`, "strategy=gate"},
+		"shared slowdown":  {from(7, world{"A", 240, 120, 10}), `began at c7:\s+- \S+ sec/op of unchecked/std over floor`, "strategy=unchecked"},
+		"busy machine":     {from(7, world{"A", 400, 200, 20}), `0 worse, 0 better, 2 same`, ""},
+		"new machine":      {from(7, world{"B", 600, 300, 15}), `0 worse, 0 better, 3 same`, ""},
+		"unlike machine":   {from(7, world{"B", 660, 300, 15}), `machine\s+changed\s+too`, ""},
+		"gain":             {from(7, world{"A", 160, 100, 10}), `0 worse, 1 better`, ""},
+		"drift":            {func(i int) world { return world{"A", 200 + 2*float64(i), 100, 10} }, `Drift:\s+- \+1\d\S+ .* from c0 to c11`, "strategy=gate"},
+		"gain, then loss":  {func(i int) world { return world{"A", []float64{200, 120, 150}[i/4], 100, 10} }, `began at c8`, "strategy=gate"},
+		"loss, then fixed": {func(i int) world { return world{"A", []float64{200, 240, 200}[i/4], 100, 10} }, `began at c4`, ""},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			for i := range 12 {
+				require.NoError(t, record.Write(filepath.Join(dir, fmt.Sprint(i)), run(i, matrix.KB, test.world(i)), nil))
+			}
+			h, err := Load(dir, stats.DefaultThreshold, 0)
+			require.NoError(t, err)
+			var text strings.Builder
+			require.NoError(t, h.Write(&text, "text"))
+			assert.Regexp(t, test.says, text.String())
+			assert.Contains(t, h.Fault(), test.fault)
+			assert.Equal(t, test.fault == "", h.Fault() == "", h.Fault())
+			assert.NoError(t, h.Write(&text, "json"))
+			assert.NoError(t, h.Write(&text, "markdown"))
+		})
+	}
+}
+
+func TestShardsAndSkips(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 5 { // two whole runs of one commit, and half of a third
+		r := run(i, matrix.KB<<(i%2), usual)
+		r.Commit.Hash, r.Shard = "c", &record.Shard{Index: 1 + i%2, Count: 2}
+		require.NoError(t, record.Write(filepath.Join(dir, fmt.Sprint(i)), r, nil))
+	}
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "copy"), os.DirFS(filepath.Join(dir, "0"))))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "torn"), 0o777))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "torn", record.RunFile), []byte("{"), 0o666))
+
+	h, err := Load(dir, stats.DefaultThreshold, 0)
+	require.NoError(t, err)
+	assert.Len(t, h.Runs, 2)
+	assert.Len(t, h.Series, 4)
+	assert.Regexp(t, "is a copy of.*is damaged.*missing shard 2/2", h.Skipped)
+}

@@ -1,0 +1,181 @@
+package record
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+var gate = matrix.Contender{Strategy: "gate", Codec: "std"}
+
+func example(size matrix.Size) *Run {
+	samples := []Sample{
+		{200, map[Unit]float64{NsPerOp: 2100.25, MBPerSec: 487.56, BytesPerOp: 0, AllocsPerOp: 0, CPUNsPerOp: 2200}},
+		{300, map[Unit]float64{NsPerOp: 1900, MBPerSec: 538.95, BytesPerOp: 16, AllocsPerOp: 1, CPUNsPerOp: 2000}},
+	}
+	cell := matrix.Cell{Path: matrix.Encode, Shape: matrix.File, Size: size}
+	return &Run{
+		Started: time.Date(2031, 4, 5, 6, 7, 8, 0, time.UTC), Seed: 1<<63 + 1, Rounds: 2,
+		Machine: Machine{OS: "linux", Arch: "arm64", CPU: "Test CPU", Cores: 2, Procs: 2},
+		Suite:   []Finding{{Subject: "gate/std", Transport: "stdio", Case: "result/plain", Status: Pass, Required: true}},
+		Series: []Series{
+			{Contender: gate, Cell: cell, Samples: samples},
+			{Contender: matrix.Contender{Strategy: "sdk-2", Codec: matrix.OwnCodec}, Cell: cell, Reference: true, Samples: samples},
+		},
+	}
+}
+
+func TestRoundTrip(t *testing.T) {
+	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "a", "b")} {
+		run := example(matrix.KB)
+		require.NoError(t, Write(dir, run, func(stage string) error {
+			return os.WriteFile(filepath.Join(stage, "id"), []byte(run.ID), 0o666)
+		}))
+		got, err := Read(dir)
+		require.NoError(t, err)
+		assert.Equal(t, run, got)
+		id, _ := os.ReadFile(filepath.Join(dir, "id"))
+		assert.Equal(t, got.ID, string(id))
+		entries, _ := os.ReadDir(dir)
+		assert.Len(t, entries, 4)
+	}
+}
+
+func TestFormat1StaysReadable(t *testing.T) {
+	got, err := Read("testdata/format1")
+	require.NoError(t, err)
+	want := example(matrix.KB)
+	want.Format, want.ID = 1, got.ID
+	assert.Equal(t, want, got)
+}
+
+func TestFailedWriteLeavesNothing(t *testing.T) {
+	root := t.TempDir()
+	for _, out := range []string{root, filepath.Join(root, "run")} {
+		dir, err := Reserve(out, time.Now())
+		require.NoError(t, err)
+		require.Error(t, Write(dir, example(matrix.KB), func(string) error { return errors.New("disk full") }))
+		entries, _ := os.ReadDir(root)
+		assert.Empty(t, entries)
+	}
+}
+
+func TestReserve(t *testing.T) {
+	t.Chdir(t.TempDir())
+	now := time.Date(2031, 4, 5, 6, 7, 8, 0, time.UTC)
+	a, err := Reserve("", now)
+	require.NoError(t, err)
+	b, _ := Reserve("", now)
+	assert.Regexp(t, `^results.2031-04-05-060708-`, a)
+	assert.NotEqual(t, a, b)
+	assert.NoDirExists(t, ResultsDir)
+
+	require.NoError(t, os.WriteFile("file", nil, 0o666))
+	for _, out := range []string{".", "file", "file/run"} {
+		_, err := Reserve(out, now)
+		assert.ErrorContains(t, err, "cannot write a run to", out)
+	}
+}
+
+func TestRivalWritersBothSurvive(t *testing.T) {
+	for _, exists := range []bool{false, true} {
+		root := t.TempDir()
+		dir := filepath.Join(root, "run")
+		if exists {
+			require.NoError(t, os.Mkdir(dir, 0o777))
+		}
+		var errs [2]error
+		var wg sync.WaitGroup
+		for i := range errs {
+			wg.Go(func() { errs[i] = Write(dir, example(matrix.KB<<i), nil) })
+		}
+		wg.Wait()
+		assert.True(t, (errs[0] == nil) != (errs[1] == nil), "%v", errs)
+		dirs, _, _ := Find(root)
+		require.Len(t, dirs, 2)
+		for _, dir := range dirs {
+			run, err := Read(dir)
+			require.NoError(t, err)
+			assert.Empty(t, run.Warnings)
+		}
+	}
+}
+
+func TestEdits(t *testing.T) {
+	tests := []struct{ file, from, to, want string }{
+		{BenchFile, "\n", "\r\n", ""},
+		{RunFile, "\n", "\r\n", ""},
+		{BenchFile, "1900", "1800", "does not match its id"},
+		{ReferenceFile, "1900", "1800", "does not match its id"},
+		{RunFile, "Test CPU", "Fast CPU", "does not match its id"},
+		{BenchFile, "1900", "oops", "bench.txt:6"},
+		{RunFile, `"format": 1,`, `"format": 2, "seed": "new",`, "use a newer acp-bench"},
+		{RunFile, "}", "", "is damaged"},
+	}
+	for _, test := range tests {
+		dir := t.TempDir()
+		require.NoError(t, Write(dir, example(matrix.KB), nil))
+		path := filepath.Join(dir, test.file)
+		text, _ := os.ReadFile(path)
+		require.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(text), test.from, test.to)), 0o666))
+		require.NoError(t, os.Mkdir(filepath.Join(dir, "profiles"), 0o777))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, ProfilesFile), []byte(`{"profiles":[{"name":"x"}]}`), 0o666))
+
+		switch run, err := Read(dir); {
+		case test.want == "":
+			require.NoError(t, err)
+			assert.Empty(t, run.Warnings)
+			assert.Len(t, run.Profiles, 1)
+		case err != nil:
+			assert.ErrorContains(t, err, test.want)
+		default:
+			assert.Contains(t, strings.Join(run.Warnings, "\n"), test.want)
+		}
+	}
+}
+
+func TestMerge(t *testing.T) {
+	shard := func(index int, edit func(*Run)) *Run {
+		run := example(matrix.KB * matrix.Size(index))
+		run.Shard = &Shard{Index: index, Count: 2, Plan: "p"}
+		run.Command = []string{"acp-bench", "run", "--shard", run.Shard.String()}
+		if edit != nil {
+			edit(run)
+		}
+		return run
+	}
+	whole, err := Merge([]*Run{shard(2, func(r *Run) { r.Machine.CPU = "Other CPU" }), shard(1, nil)})
+	require.NoError(t, err)
+	assert.Len(t, whole.Series, 4)
+	assert.Len(t, whole.Suite, 1)
+	assert.Equal(t, []string{"acp-bench", "run"}, whole.Command)
+	assert.Regexp(t, "Test CPU.*Other CPU", whole.Warnings)
+
+	whole, err = Merge([]*Run{shard(1, nil), shard(2, func(r *Run) {
+		r.Suite[0].Status, r.Excluded = Fail, []Exclusion{{Contender: gate, Failed: true}}
+	})})
+	require.NoError(t, err)
+	assert.Equal(t, Fail, whole.Suite[0].Status)
+	assert.Len(t, whole.Series, 2, "only the reference is left")
+
+	for want, other := range map[string][]*Run{
+		"missing shard 2/2": nil,
+		"given twice":       {shard(1, nil)},
+		"not a shard":       {example(matrix.MB)},
+		"plans differ":      {shard(2, func(r *Run) { r.Shard.Plan = "q" })},
+		"commits differ":    {shard(2, func(r *Run) { r.Commit.Hash = "f00" })},
+		"both timed":        {shard(2, func(r *Run) { r.Series = example(matrix.KB).Series })},
+	} {
+		_, err := Merge(append(other, shard(1, nil)))
+		assert.ErrorContains(t, err, want)
+	}
+}
