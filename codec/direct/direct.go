@@ -21,9 +21,18 @@ type direct struct{}
 // would not write. So hooks run only there, and its rules are this codec's.
 var library = codec.Goccy().(codec.Predictable)
 
+// decoder is sonic, which is much the quickest on long strings, unless it would
+// fall back to encoding/json.
+var decoder = func() codec.Codec {
+	if codec.SonicNative() {
+		return codec.Sonic()
+	}
+	return library
+}()
+
 func (direct) Name() string                       { return "direct" }
 func (direct) SafeDepth() int                     { return library.SafeDepth() }
-func (direct) Unmarshal(data []byte, v any) error { return library.Unmarshal(data, v) }
+func (direct) Unmarshal(data []byte, v any) error { return decoder.Unmarshal(data, v) }
 
 func (direct) Append(dst []byte, v any) ([]byte, error) {
 	out, err := appendValue(dst, v, 0)

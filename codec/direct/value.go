@@ -52,8 +52,6 @@ func appendValue(b []byte, v any, depth int) ([]byte, error) {
 	return library.Append(b, v)
 }
 
-func appendOther(b []byte, v any) ([]byte, error) { return library.Append(b, v) }
-
 func appendMap(b []byte, m map[string]any, depth int) (_ []byte, err error) {
 	if m == nil {
 		return append(b, `null`...), nil

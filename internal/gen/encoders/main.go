@@ -1,5 +1,6 @@
-// Encoders writes the generated file of package direct into the current
-// directory: an encoder for each type that package acp generates.
+// Encoders writes the generated files of package direct into the current
+// directory: an encoder for each type of package acp, and a list of those
+// types for the tests.
 package main
 
 import (
@@ -17,8 +18,6 @@ import (
 	"strings"
 )
 
-const output = "acp_gen.go"
-
 // inputs are the files of package acp that declare what goes on the wire.
 var inputs = []string{"types_gen.go", "unions_gen.go"}
 
@@ -28,16 +27,19 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: encoders DIR, where DIR holds package acp")
 	}
-	source, err := generate(os.Args[1])
-	if err == nil {
-		err = os.WriteFile(output, source, 0o644)
-	}
+	files, err := generate(os.Args[1])
 	if err != nil {
 		log.Fatal(err)
 	}
+	for name, source := range files {
+		if err := os.WriteFile(name, source, 0o644); err != nil {
+			log.Fatal(err)
+		}
+	}
 }
 
-func generate(dir string) ([]byte, error) {
+// generate returns the source of each file, by name.
+func generate(dir string) (map[string][]byte, error) {
 	declared, err := load(dir)
 	if err != nil {
 		return nil, err
@@ -47,7 +49,13 @@ func generate(dir string) ([]byte, error) {
 	if err := errors.Join(w.problems...); err != nil {
 		return nil, err
 	}
-	return format.Source(w.Bytes())
+	files := map[string][]byte{"acp_gen.go": w.Bytes(), "acp_gen_test.go": listTypes(declared)}
+	for name, source := range files {
+		if files[name], err = format.Source(source); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return files, nil
 }
 
 // load returns the types that the inputs in dir declare, in order of name.
