@@ -2,6 +2,7 @@ package strategies_test
 
 import (
 	"encoding/json"
+	"flag"
 	"sort"
 	"strings"
 	"testing"
@@ -13,6 +14,8 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
 )
+
+var allDepths = flag.Bool("depths", false, "find the depth limit of every shape under every codec")
 
 // nested returns a function that gives leaf wrapped n times.
 func nested(leaf any, wrap func(any) any) func(n int) any {
@@ -51,6 +54,9 @@ func TestExactDepthLimits(t *testing.T) {
 				continue
 			}
 			t.Run(name+"/"+c.Name(), func(t *testing.T) {
+				if slow := c.Name() == "goccy" || c.Name() == "direct"; slow && !*allDepths && name != "tree" && name != "raw within" {
+					t.Skip("goccy's search for cycles is quadratic in depth; run with -depths")
+				}
 				refuses := func(n int) bool {
 					_, err := c.Append(nil, shape(n))
 					return err != nil

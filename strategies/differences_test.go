@@ -9,7 +9,7 @@ import (
 )
 
 // A difference is a kind of type that some codecs treat otherwise than
-// encoding/json does. Package codec pins each with an example. Whatever the
+// encoding/json does. docs/codecs.md lists them. Whatever the
 // codec makes of such a type, a check must still agree with it.
 type difference struct {
 	what   string

@@ -1,0 +1,19 @@
+package gate_test
+
+import (
+	"fmt"
+
+	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/strategies/gate"
+)
+
+func Example() {
+	opts := peer.Options{Strategy: gate.Strategy{}, Codec: codec.Std()}
+
+	result := &acp.ReadTextFileResponse{Content: "x", Meta: map[string]any{"done": make(chan int)}}
+	_, err := opts.Strategy.Prepare(opts.Codec, &peer.Response{Result: result})
+	fmt.Println(err)
+	// Output: chan int has no JSON form
+}
