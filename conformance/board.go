@@ -24,7 +24,7 @@ func (f *fault) lines() []string {
 	}
 	lines := []string{"wanted: " + f.wanted, "came: " + visible([]byte(f.came))}
 	for _, line := range endOf(f.stderr) {
-		lines = append(lines, "stderr: "+show([]byte(line)))
+		lines = append(lines, "stderr: "+show([]byte(strings.ReplaceAll(line, "\t", "  "))))
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/peer"
@@ -221,7 +222,7 @@ var handlerCases = []*testCase{
 	{
 		Name:    "error/json-text-multiline",
 		Why:     "error text that is passed on as JSON may be indented",
-		Handler: failsWith(errors.New(indented)),
+		Handler: failsWith(errors.New(strings.TrimSpace(indented))),
 		Want:    failure(peer.CodeInternal, `{"ok":true}`),
 	},
 	{

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -215,9 +216,11 @@ func serveOutside(name string) error {
 	kept := map[string]json.RawMessage{}
 	for in := bufio.NewReader(os.Stdin); ; {
 		line, err := in.ReadBytes('\n')
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			fmt.Print(atExit)
-			return nil //nolint:nilerr // the input has ended
+			return nil
+		} else if err != nil {
+			return err
 		}
 		fmt.Print(say(answer(line, kept)))
 	}

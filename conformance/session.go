@@ -99,7 +99,7 @@ func (s *session) read() {
 func (s *session) close() {
 	s.cancel()
 	s.process.Kill()
-	for range s.frames { //nolint:revive // it waits for read to return
+	for range s.frames { // until read has returned
 	}
 }
 
@@ -175,7 +175,7 @@ func (s *session) send(frames [][]byte) error {
 
 func describeEnd(err error) string {
 	if errors.Is(err, driver.ErrExited) {
-		return "a crash: " + err.Error()
+		return "a crash or an early end: " + err.Error()
 	}
 	return err.Error()
 }

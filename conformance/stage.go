@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
@@ -104,12 +105,14 @@ func (s stage) play(l line, rounds ...[]json.RawMessage) ([][]byte, error) {
 	defer context.AfterFunc(s.ctx, func() { _ = server.Close() })()
 
 	var frames [][]byte
-	receive := func() bool {
-		m, err := l.client.Read()
-		if err == nil {
+	receive := func(total int) {
+		for len(frames) < total {
+			m, err := l.client.Read()
+			if err != nil {
+				return // the server has closed, and knows why
+			}
 			frames = append(frames, s.frameOf(m))
 		}
-		return err == nil
 	}
 	due := 0
 	for _, round := range rounds {
@@ -128,11 +131,9 @@ func (s stage) play(l line, rounds ...[]json.RawMessage) ([][]byte, error) {
 				return nil, fmt.Errorf("the connection ended early: %w", err)
 			}
 		}
-		for len(frames) < due && receive() { //nolint:revive // the condition does the work
-		}
+		receive(due)
 	}
-	for receive() { //nolint:revive // as above
-	}
+	receive(math.MaxInt)
 	return frames, server.Wait()
 }
 
