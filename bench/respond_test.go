@@ -70,9 +70,10 @@ func inProcess(b *testing.B, spec *driver.Spec, task *timing.Task) {
 	opts := peer.Options{Strategy: strategy, Codec: codec}
 	held, err := workload.Hold(task.Payload, opts)
 	require.NoError(b, err)
-	op, err := held.Op(task.Cell.Path, opts)
+	p, err := workload.NewPeer(task.Cell.Path, opts)
 	require.NoError(b, err)
-	defer op.Close()
+	defer p.Close()
+	op := p.Op(held)
 	require.NoError(b, task.Payload.Verify(op.Sample()))
 
 	op.Run() // to refill the pools, which verifying may have had collected
@@ -88,11 +89,11 @@ func overWire(b *testing.B, spec *driver.Spec, task *timing.Task) {
 	process, err := driver.Start(ctx, *spec)
 	require.NoError(b, err)
 	defer process.Kill()
-	require.NoError(b, process.Call(ctx, contract.MethodLoad, task.LoadParams(), nil))
+	require.NoError(b, process.Call(ctx, contract.MethodLoad, task.LoadParams(timing.Key), nil))
 	link, err := process.Link(ctx, task.Cell.Path)
 	require.NoError(b, err)
 
-	request := timing.GetRequest(1)
+	request := timing.GetRequest(timing.FirstID, timing.Key)
 	reply, _, err := link.RoundTrip(ctx, request)
 	require.NoError(b, err)
 	require.NoError(b, task.Payload.Verify(reply))

@@ -36,7 +36,7 @@ type endpoint struct {
 	url    string
 }
 
-func (s *subject) listen(*peer.Request) (any, error) {
+func (s *subject) listen(context.Context, *peer.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.endpoint == nil {

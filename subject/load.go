@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-func (s *subject) load(req *peer.Request) (any, error) {
+func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	params, err := decodeLoad(req)
 	if err != nil {
 		return nil, err
@@ -65,7 +66,7 @@ func decodeLoad(req *peer.Request) (params contract.Load, err error) {
 	return params, nil
 }
 
-func (s *subject) get(req *peer.Request) (any, error) {
+func (s *subject) get(_ context.Context, req *peer.Request) (any, error) {
 	var params contract.Get
 	if err := req.Decode(&params); err != nil {
 		return nil, err

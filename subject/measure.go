@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 
@@ -14,39 +15,48 @@ import (
 // A measurement lasts from begin to end. At most one of its meters is set.
 type measurement struct {
 	bursts *meter.Bursts
-	op     workload.Op // what bursts runs
+	peer   *workload.Peer // what bursts times
 	served *meter.Served
 }
 
-// op needs s.mu held.
-func (s *subject) op(key string, path matrix.Path) (workload.Op, error) {
-	held, err := s.find(key)
+// levelSilent keeps the log's writer out of a measurement.
+const levelSilent = slog.LevelError + 1
+
+// ops returns a new in-process peer, for the caller to close, and its work for
+// each key. It needs s.mu held.
+func (s *subject) ops(path matrix.Path, opts peer.Options, keys ...string) (*workload.Peer, []workload.Op, error) {
+	p, err := workload.NewPeer(path, opts)
 	if err != nil {
-		return workload.Op{}, err
+		return nil, nil, peer.InvalidParams(err)
 	}
-	op, err := held.Op(path, s.opts)
-	if err != nil {
-		return op, peer.InvalidParams(err)
+	var ops []workload.Op
+	for _, key := range keys {
+		held, err := s.find(key)
+		if err != nil {
+			p.Close()
+			return nil, nil, err
+		}
+		ops = append(ops, p.Op(held))
 	}
-	return op, nil
+	return p, ops, nil
 }
 
-func (s *subject) sample(req *peer.Request) (any, error) {
+func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
 	var params contract.Get
 	if err := req.Decode(&params); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	op, err := s.op(params.Key, params.Path)
+	p, ops, err := s.ops(params.Path, s.opts, params.Key)
 	if err != nil {
 		return nil, err
 	}
-	defer op.Close()
-	return contract.Sampled{Reply: op.Sample()}, nil
+	defer p.Close()
+	return contract.Sampled{Reply: ops[0].Sample()}, nil
 }
 
-func (s *subject) begin(req *peer.Request) (any, error) {
+func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 	var params contract.Begin
 	if err := req.Decode(&params); err != nil {
 		return nil, err
@@ -55,22 +65,22 @@ func (s *subject) begin(req *peer.Request) (any, error) {
 	defer s.mu.Unlock()
 	s.endMeasurement()
 	if !params.Path.InProcess() {
-		s.logLevel.Set(slog.LevelError + 1) // as in process, the log's writer is not timed
+		s.logLevel.Set(levelSilent)
 		s.measurement.served = meter.BeginServed()
 		return contract.Begun{}, nil
 	}
-	op, err := s.op(params.Key, params.Path)
+	p, ops, err := s.ops(params.Path, s.opts, params.Key)
 	if err != nil {
 		return nil, err
 	}
-	bursts, begun := meter.BeginBursts(op.Run, params)
-	s.measurement = measurement{bursts: bursts, op: op}
+	bursts, begun := meter.BeginBursts(ops[0].Run, params)
+	s.measurement = measurement{bursts: bursts, peer: p}
 	return begun, nil
 }
 
 var errNotBegun = peer.InvalidParams(errors.New("no measurement of that kind has begun"))
 
-func (s *subject) burst(req *peer.Request) (any, error) {
+func (s *subject) burst(_ context.Context, req *peer.Request) (any, error) {
 	var params contract.Burst
 	if err := req.Decode(&params); err != nil {
 		return nil, err
@@ -83,7 +93,7 @@ func (s *subject) burst(req *peer.Request) (any, error) {
 	return contract.Timed{Ns: int64(s.measurement.bursts.Burst(params.N))}, nil
 }
 
-func (s *subject) count(*peer.Request) (any, error) {
+func (s *subject) count(context.Context, *peer.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.measurement.served == nil {
@@ -93,7 +103,7 @@ func (s *subject) count(*peer.Request) (any, error) {
 	return struct{}{}, nil
 }
 
-func (s *subject) end(*peer.Request) (any, error) {
+func (s *subject) end(context.Context, *peer.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.endMeasurement(), nil
@@ -104,7 +114,7 @@ func (s *subject) endMeasurement() (usage contract.Usage) {
 	switch m := s.measurement; {
 	case m.bursts != nil:
 		usage = m.bursts.End()
-		m.op.Close()
+		m.peer.Close()
 	case m.served != nil:
 		usage = m.served.End()
 		s.logLevel.Set(slog.LevelInfo)

@@ -21,8 +21,10 @@ import (
 	"github.com/acp-bench/acp-bench/internal/build"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/meter"
 	"github.com/acp-bench/acp-bench/internal/workload"
 	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/strategies/single"
 	"github.com/acp-bench/acp-bench/transport"
 )
 
@@ -30,7 +32,7 @@ import (
 type Config struct {
 	// Name and Version introduce the subject in results.
 	Name, Version string
-	// Strategy is the design under test.
+	// Strategy is the design under test, or single if nil.
 	Strategy peer.Strategy
 	// Codec is [codec.Std] if nil.
 	Codec codec.Codec
@@ -60,27 +62,28 @@ func Serve(ctx context.Context, t peer.Transport, cfg Config) error {
 type subject struct {
 	cfg      Config
 	opts     peer.Options
+	staged   meter.Staged // the strategy, where it may be profiled
 	logLevel slog.LevelVar
 	suite    peer.Handler
-	methods  map[string]method
+	methods  map[string]peer.Handler
 
 	mu          sync.Mutex
 	held        map[string]*workload.Held
 	measurement measurement
+	stopProfile func() contract.Profiles // nil unless one is being taken
 	endpoint    *endpoint
 }
-
-type method func(*peer.Request) (any, error)
 
 func newSubject(cfg Config) *subject {
 	s := &subject{cfg: cfg, held: map[string]*workload.Held{}}
 	s.opts = peer.Options{
-		Strategy: cfg.Strategy,
+		Strategy: cmp.Or[peer.Strategy](cfg.Strategy, single.Strategy{}),
 		Codec:    cmp.Or(cfg.Codec, codec.Std()),
 		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &s.logLevel})),
 	}
+	s.staged.Strategy = s.opts.Strategy
 	s.suite = conformance.Handler(s.opts)
-	s.methods = map[string]method{
+	s.methods = map[string]peer.Handler{
 		contract.MethodHello:  s.hello,
 		contract.MethodLoad:   s.load,
 		contract.MethodGet:    s.get,
@@ -90,16 +93,20 @@ func newSubject(cfg Config) *subject {
 		contract.MethodBurst:  s.burst,
 		contract.MethodCount:  s.count,
 		contract.MethodEnd:    s.end,
+
+		contract.MethodStress:       s.stress,
+		contract.MethodStartProfile: s.startProfile,
+		contract.MethodStopProfile:  s.finishProfile,
 	}
 	return s
 }
 
 func (s *subject) connect(t peer.Transport) *peer.Conn {
 	echo := agent.New()
-	opts := s.opts
+	opts := s.stagedOptions()
 	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
 		if method := s.methods[req.Method]; method != nil {
-			return method(req)
+			return method(ctx, req)
 		}
 		if strings.HasPrefix(req.Method, "_bench/") {
 			return s.suite(ctx, req)
@@ -109,7 +116,13 @@ func (s *subject) connect(t peer.Transport) *peer.Conn {
 	return peer.New(t, opts)
 }
 
-func (s *subject) hello(*peer.Request) (any, error) {
+func (s *subject) stagedOptions() peer.Options {
+	opts := s.opts
+	opts.Strategy = &s.staged
+	return opts
+}
+
+func (s *subject) hello(context.Context, *peer.Request) (any, error) {
 	return contract.Hello{
 		Contract: contract.Version,
 		Name:     s.cfg.Name,

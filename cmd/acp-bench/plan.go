@@ -6,9 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/runner"
+	"github.com/acp-bench/acp-bench/internal/stress"
 )
 
 // planFlags adds the flags that say what to time: a selection, --preset,
@@ -43,8 +45,19 @@ func outsideFlags(cmd *cobra.Command) func() ([]driver.Spec, error) {
 	}
 }
 
+// concurrencyFlag adds --concurrency. The function that it returns reads it, as 0 if it is absent.
+func concurrencyFlag(cmd *cobra.Command, usage string) func() (int, error) {
+	n := cmd.Flags().Int("concurrency", 0, usage)
+	return func() (int, error) {
+		if cmd.Flags().Changed("concurrency") && (*n < 1 || *n > stress.MaxConcurrency) {
+			return 0, fmt.Errorf("--concurrency must be from 1 to %d", stress.MaxConcurrency)
+		}
+		return *n, nil
+	}
+}
+
 func warn(cmd *cobra.Command, warnings []string) {
 	for _, w := range warnings {
-		fmt.Fprintf(cmd.ErrOrStderr(), "acp-bench: warning: %s\n", w)
+		fmt.Fprintf(cmd.ErrOrStderr(), "acp-bench: warning: %s\n", display.Text(w))
 	}
 }

@@ -79,7 +79,7 @@ func (l *lab) startLoop(ctx context.Context, spec *driver.Spec, h contract.Handi
 		return nil, err
 	}
 	var begun contract.Begun
-	if err = process.Call(ctx, contract.MethodLoad, l.trial.Task.LoadParams(), nil); err == nil {
+	if err = process.Call(ctx, contract.MethodLoad, l.trial.Task.LoadParams(timing.Key), nil); err == nil {
 		err = process.Call(ctx, contract.MethodBegin, contract.Begin{Key: timing.Key, Path: trialCell.Path, CPU: cpu.Any, Handicap: h}, &begun)
 	}
 	if err != nil {

@@ -91,3 +91,23 @@ func Model() string {
 	}
 	return ""
 }
+
+// SleepUntil is more punctual than Go's timers, which can be a millisecond late.
+func SleepUntil(t time.Time) {
+	const slack = 100 * time.Microsecond // by which the kernel may oversleep
+	for left := time.Until(t); left > 0; left = time.Until(t) {
+		if left > slack {
+			_ = unix.Nanosleep(new(unix.NsecToTimespec(int64(left-slack))), nil) // the loop resumes after a signal
+		}
+	}
+}
+
+// PeakMemory returns the most memory that a process has had resident, in bytes,
+// or 0 if that is unknown.
+func PeakMemory(pid int) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kB int64
+	_, _ = fmt.Sscan(rest, &kB)
+	return kB << 10
+}

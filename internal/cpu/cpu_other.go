@@ -15,3 +15,9 @@ func Unpin() {}
 
 // UsedBy returns 0: another process's CPU time is read only on Linux.
 func UsedBy(int) time.Duration { return 0 }
+
+// SleepUntil is as punctual as Go's timers.
+func SleepUntil(t time.Time) { time.Sleep(time.Until(t)) }
+
+// PeakMemory returns 0: another process's memory is read only on Linux.
+func PeakMemory(int) int64 { return 0 }

@@ -50,9 +50,9 @@ func (l *Link) call(ctx context.Context, method string, params []byte, result an
 
 func (l *Link) awaitResult(ctx context.Context, id peer.ID, result any) error {
 	for {
-		frame, err := l.carrier.receive(ctx)
+		frame, err := l.Borrow(ctx)
 		if err != nil {
-			return l.process.explain(ctx, err)
+			return err
 		}
 		switch m := (&peer.Message{Frame: frame}); {
 		case m.Parse() != nil:

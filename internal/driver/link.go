@@ -63,11 +63,17 @@ func (l *Link) Send(ctx context.Context, frame []byte) error {
 // Receive returns the next frame, in a slice of its own. If ctx ends first, it
 // returns ctx's cause and the link can still be used.
 func (l *Link) Receive(ctx context.Context) ([]byte, error) {
+	frame, err := l.Borrow(ctx)
+	return bytes.Clone(frame), err
+}
+
+// Borrow is Receive without the copy: the frame is good until the next is received.
+func (l *Link) Borrow(ctx context.Context) ([]byte, error) {
 	frame, err := l.carrier.receive(ctx)
 	if err != nil {
 		return nil, l.process.explain(ctx, err)
 	}
-	return bytes.Clone(frame), nil
+	return frame, nil
 }
 
 // RoundTrip times the sending of a frame and the arrival of the last byte of the

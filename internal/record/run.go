@@ -1,5 +1,4 @@
-// Package record holds a run as it is stored on disk, and reads Go benchmark
-// output in the forms that people save it.
+// Package record holds a run as it is stored on disk.
 package record
 
 import (

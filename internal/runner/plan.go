@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -31,6 +32,8 @@ type Options struct {
 	Outside   []driver.Spec // subjects and references
 	Payloads  []string      // files of recorded traffic
 	Shard     *record.Shard // its Plan is filled in
+	// Concurrency, if not 0, adds a measurement with that many requests in flight.
+	Concurrency int
 }
 
 // A Plan is a run that has been found possible, and not yet begun.
@@ -54,6 +57,9 @@ func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
 	var err error
 	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed); err != nil {
 		return nil, err
+	}
+	if p.Concurrency > 0 && !slices.ContainsFunc(p.Tasks, takesLoad) {
+		return nil, errors.New("--concurrency needs a connection; select --path stdio, ws, http or memory")
 	}
 	if err := p.chooseSpecs(); err != nil {
 		return nil, err
@@ -141,7 +147,7 @@ func (p *Plan) keepShard() error {
 
 func (p *Plan) digest() string {
 	h := sha256.New()
-	fmt.Fprintln(h, p.Rounds, p.Seed, p.Shard.Count)
+	fmt.Fprintln(h, p.Rounds, p.Seed, p.Shard.Count, p.Concurrency)
 	for _, task := range p.Tasks {
 		fmt.Fprintf(h, "%s %x\n", task.Cell, sha256.Sum256(task.Payload.JSON))
 	}

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -23,14 +22,32 @@ func (p *Plan) Run(ctx context.Context, stderr io.Writer) (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.time(ctx, run, heats, stderr); err != nil {
+	results, err := p.time(ctx, run, heats, stderr)
+	if err != nil {
 		return nil, err
+	}
+	var loads map[entry]*record.Load
+	if p.Concurrency > 0 {
+		if loads, err = p.measureLoad(ctx, run, heats, stderr); err != nil {
+			return nil, err
+		}
+	}
+
+	// Only now is it known whose numbers count.
+	for _, heat := range heats {
+		for _, spec := range heat.Specs {
+			e := entry{heat.Task, spec}
+			addSeries(run, heat.Task.Cell, spec, results[e])
+			if load := loads[e]; load != nil {
+				run.Loads = append(run.Loads, *load)
+			}
+		}
 	}
 	run.Seconds = time.Since(run.Started).Round(100 * time.Millisecond).Seconds()
 	return run, nil
 }
 
-func (p *Plan) time(ctx context.Context, run *record.Run, heats []timing.Heat, stderr io.Writer) error {
+func (p *Plan) time(ctx context.Context, run *record.Run, heats []timing.Heat, stderr io.Writer) (map[entry][]timing.Result, error) {
 	work := 0
 	for _, heat := range heats {
 		work += weight(heat.Task)
@@ -39,66 +56,52 @@ func (p *Plan) time(ctx context.Context, run *record.Run, heats []timing.Heat, s
 	defer bar.Close()
 
 	timer := timing.NewTimer(p.Seed)
-	results := map[*timing.Task]map[*driver.Spec][]timing.Result{}
-	for _, heat := range heats {
-		results[heat.Task] = map[*driver.Spec][]timing.Result{}
-	}
+	results := map[entry][]timing.Result{}
 	for round := 1; round <= p.Rounds; round++ {
 		timer.AfterHeat = func(h timing.Heat) { bar.Add(weight(h.Task), fmt.Sprintf("Timing round %d of %d", round, p.Rounds)) }
 		got, err := timer.Round(ctx, heats)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		var faults []Fault
-		for i, heat := range heats {
+		for i, heat := range slices.Clone(heats) {
 			for j, spec := range heat.Specs {
-				if r := got[i][j]; r.Err != nil {
-					faults = append(faults, Fault{spec, heat.Task, r.Err})
-				} else {
-					results[heat.Task][spec] = append(results[heat.Task][spec], r)
+				e := entry{heat.Task, spec}
+				if r := got[i][j]; r.Err == nil {
+					results[e] = append(results[e], r)
+				} else if e.in(heats) {
+					e.exclude(run, heats, r.Err)
 				}
 			}
 		}
-		for _, fault := range faults {
-			fault.Exclude(run, heats)
-		}
 	}
-
 	run.Machine.Pinned = timer.Pinned()
-	for _, heat := range heats {
-		for _, spec := range heat.Specs {
-			addSeries(run, heat.Task.Cell, spec, results[heat.Task][spec])
-		}
-	}
-	return nil
+	return results, nil
 }
 
-// A Fault is a subject's failure to do a task.
-type Fault struct {
-	Spec *driver.Spec
-	Task *timing.Task
-	Err  error
+// An entry is a subject at a task.
+type entry struct {
+	task *timing.Task
+	spec *driver.Spec
 }
 
-// Exclude records the fault, and takes the subject out of the heats: a contender
+func (e entry) in(heats []timing.Heat) bool {
+	return slices.ContainsFunc(heats, func(h timing.Heat) bool { return h.Task == e.task && slices.Contains(h.Specs, e.spec) })
+}
+
+// exclude records a fault, and takes the subject out of the heats: a contender
 // out of all of them, since none of its numbers can now be trusted, and a
 // reference, which never claimed to be right, out of the one that it failed.
-func (f Fault) Exclude(run *record.Run, heats []timing.Heat) {
-	everywhere := !f.Spec.Reference && !errors.Is(f.Err, timing.ErrNotOffered)
-	removed := false
+func (e entry) exclude(run *record.Run, heats []timing.Heat, fault error) {
+	exclusion := record.Exclusion{Contender: e.spec.Contender, Reason: fmt.Sprintf("%s: %v", e.task.Cell, fault), Failed: true}
+	if e.spec.Reference {
+		exclusion.Path = e.task.Cell.Path
+	}
+	run.Excluded = append(run.Excluded, exclusion)
 	for i, heat := range heats {
-		if j := slices.Index(heat.Specs, f.Spec); j >= 0 && (everywhere || heat.Task == f.Task) {
-			heats[i].Specs, removed = slices.Delete(heat.Specs, j, j+1), true
+		if !e.spec.Reference || heat.Task == e.task {
+			heats[i].Specs = slices.DeleteFunc(slices.Clone(heat.Specs), func(s *driver.Spec) bool { return s == e.spec })
 		}
 	}
-	if !removed { // by an earlier fault in the same round
-		return
-	}
-	e := record.Exclusion{Contender: f.Spec.Contender, Reason: fmt.Sprintf("%s: %v", f.Task.Cell, f.Err), Failed: true}
-	if !everywhere {
-		e.Path = f.Task.Cell.Path
-	}
-	run.Excluded = append(run.Excluded, e)
 }
 
 func addSeries(run *record.Run, cell matrix.Cell, spec *driver.Spec, rounds []timing.Result) {

@@ -65,7 +65,7 @@ func (l *lane) load(ctx context.Context) error {
 	if l.task.Payload.Form == contract.Sealed {
 		result = &loaded
 	}
-	err := l.process.Call(ctx, contract.MethodLoad, l.task.LoadParams(), result)
+	err := l.process.Call(ctx, contract.MethodLoad, l.task.LoadParams(Key), result)
 	l.SealNs = float64(loaded.SealNs)
 	return err
 }
@@ -121,11 +121,8 @@ func (l *lane) end(ctx context.Context) (err error) {
 }
 
 func (l *lane) verify(reply []byte) error {
-	if err := l.task.verify(reply); err != nil {
-		return fmt.Errorf("wrong reply: %w", err)
-	}
 	l.replyLen = len(reply)
-	return nil
+	return l.task.Verify(reply)
 }
 
 func endMeasurement(ctx context.Context, p *driver.Process) (map[record.Unit]float64, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"sync"
 
 	"github.com/acp-bench/acp-bench/codec"
@@ -26,16 +27,20 @@ type Task struct {
 }
 
 // LoadParams returns the params with which to load the payload into a subject.
-func (t *Task) LoadParams() json.RawMessage {
+func (t *Task) LoadParams(key string) json.RawMessage {
 	// The value is spliced in over a placeholder, to spare it a scan.
 	const placeholder = "0}"
-	head, _ := codec.Std().Append(nil, contract.Load{Key: Key, Method: t.Payload.Method, Form: t.Payload.Form, Value: []byte("0")})
+	head, _ := codec.Std().Append(nil, contract.Load{Key: key, Method: t.Payload.Method, Form: t.Payload.Form, Value: []byte("0")})
 	return append(append(head[:len(head)-len(placeholder)], t.Payload.JSON...), '}')
 }
 
-func (t *Task) verify(reply []byte) error {
+// Verify says what is wrong with a reply to the task, or returns nil.
+func (t *Task) Verify(reply []byte) error {
 	verdict, _ := t.verdicts.LoadOrStore(sha256.Sum256(reply), sync.OnceValue(func() error { return t.Payload.Verify(reply) }))
-	return verdict.(func() error)()
+	if err := verdict.(func() error)(); err != nil {
+		return fmt.Errorf("wrong reply: %w", err)
+	}
+	return nil
 }
 
 // A Workload is the tasks of a run.

@@ -1,17 +1,14 @@
 package timing
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/cpu"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/peer"
 )
 
 // A wire times round trips to a subject from outside.
@@ -21,14 +18,6 @@ type wire struct {
 
 	requests int           // since begin
 	cpuStart time.Duration // of a subject that does not measure itself
-}
-
-// firstID gives every id the same width, and so every reply the same length.
-const firstID = 10_000_000
-
-// GetRequest returns the frame that asks for the loaded payload.
-func GetRequest(id int) []byte {
-	return driver.Request(id, contract.MethodGet, []byte(`{"key":"`+Key+`"}`))
 }
 
 func (l *lane) warmUpWire(ctx context.Context) (begun contract.Begun, err error) {
@@ -65,28 +54,16 @@ func (w *wire) metered() bool { return w.lane.process.Has(contract.MethodCount) 
 func (w *wire) get(ctx context.Context) (time.Duration, error) {
 	w.lane.lastID++
 	w.requests++
-	id := firstID + w.lane.lastID
-	reply, took, err := w.link.RoundTrip(ctx, GetRequest(id))
+	id := FirstID + w.lane.lastID
+	reply, took, err := w.link.RoundTrip(ctx, GetRequest(id, Key))
 	switch {
 	case err != nil:
-	case !hasID(reply, id):
+	case ReplyID(reply) != id:
 		err = fmt.Errorf("wrong reply: a line of %d bytes is not the reply to request %d", len(reply), id)
 	case len(reply) != w.lane.replyLen:
 		err = w.lane.verify(reply)
 	}
 	return took, err
-}
-
-// hasID looks at the ends first, where every encoder puts the id, so that a
-// timed reply need not be parsed.
-func hasID(reply []byte, id int) bool {
-	const end = 64
-	text := strconv.AppendInt(nil, int64(id), 10)
-	if bytes.Contains(reply[:min(end, len(reply))], text) || bytes.Contains(reply[max(0, len(reply)-end):], text) {
-		return true
-	}
-	m := peer.Message{Frame: reply}
-	return m.Parse() == nil && m.ID == peer.IntID(int64(id))
 }
 
 func (w *wire) begin(ctx context.Context) error {

@@ -9,56 +9,79 @@ import (
 	"io"
 	"log/slog"
 	"reflect"
+	"strconv"
 
 	"github.com/acp-bench/acp-bench/acp"
-	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
 )
 
-// An Op is one reply's worth of work on an in-process path.
+// A Peer answers with held payloads on an in-process path.
+type Peer struct {
+	opts peer.Options
+
+	// On the path memory, a request's method is the index of what it asks for.
+	client, server *peer.Conn
+	held           []*Held
+}
+
+// NewPeer returns a peer with the options given. Its refusals go unlogged, so
+// that the log's writer is not timed.
+func NewPeer(path matrix.Path, opts peer.Options) (*Peer, error) {
+	if !path.InProcess() {
+		return nil, fmt.Errorf("path %.40q is not timed in process", path)
+	}
+	opts.Logger = slog.New(slog.DiscardHandler)
+	p := &Peer{opts: opts}
+	if path == matrix.Memory {
+		opts.Handler = func(_ context.Context, req *peer.Request) (any, error) {
+			i, _ := strconv.Atoi(req.Method)
+			return p.held[i].Answer()
+		}
+		near, far := transport.Memory()
+		p.client, p.server = peer.New(near, peer.Options{Codec: opts.Codec, Logger: opts.Logger}), peer.New(far, opts)
+	}
+	return p, nil
+}
+
+// Close ends the peer's connection, if it has one.
+func (p *Peer) Close() {
+	if p.client != nil {
+		_ = errors.Join(p.client.Close(), p.server.Close())
+	}
+}
+
+// An Op is one reply's worth of work.
 type Op struct {
-	// Run does the work.
+	// Run does the work. It is safe for concurrent use.
 	Run func()
 	// Sample does the same work, and returns the reply that came of it as a frame.
 	Sample func() []byte
-	Close  func()
 }
 
-// Op returns the work of answering with h on a path, for a peer with the
-// options given. Refusals go unlogged, so that the log's writer is not timed.
-func (h *Held) Op(path matrix.Path, opts peer.Options) (Op, error) {
-	opts.Logger = slog.New(slog.DiscardHandler)
-	switch path {
-	case matrix.Encode:
-		return h.encodeOp(opts), nil
-	case matrix.Memory:
-		return h.memoryOp(opts), nil
+// Op returns the work of answering with h. Call it before any Op runs.
+func (p *Peer) Op(h *Held) Op {
+	if p.client == nil {
+		return p.encodeOp(h)
 	}
-	return Op{}, fmt.Errorf("path %q is not timed in process", path)
+	return p.memoryOp(h)
 }
 
 var requestID = peer.IntID(1)
 
-func (h *Held) encodeOp(opts peer.Options) Op {
+func (p *Peer) encodeOp(h *Held) Op {
 	respond := func(to *sink) {
 		result, err := h.Answer()
-		_ = opts.Respond(to, requestID, result, err) // a sink never fails
+		_ = p.opts.Respond(to, requestID, result, err) // a sink never fails
 	}
 	discard := new(sink)
-	return Op{
-		Run:    func() { respond(discard) },
-		Sample: func() []byte { return capture(respond) },
-		Close:  func() {},
-	}
+	return Op{Run: func() { respond(discard) }, Sample: func() []byte { return capture(respond) }}
 }
 
-func (h *Held) memoryOp(opts peer.Options) Op {
-	near, far := transport.Memory()
-	opts.Handler = func(context.Context, *peer.Request) (any, error) { return h.Answer() }
-	server := peer.New(far, opts)
-	client := peer.New(near, peer.Options{Codec: opts.Codec, Logger: opts.Logger})
+func (p *Peer) memoryOp(h *Held) Op {
+	method := strconv.Itoa(len(p.held))
+	p.held = append(p.held, h)
 
 	resultType := reflect.TypeFor[any]()
 	if typed := acp.NewResult(h.method); typed != nil {
@@ -66,7 +89,7 @@ func (h *Held) memoryOp(opts peer.Options) Op {
 	}
 	call := func() (any, error) {
 		result := reflect.New(resultType).Interface()
-		err := client.Call(context.Background(), contract.MethodGet, nil, result)
+		err := p.client.Call(context.Background(), method, nil, result)
 		if e, ok := errors.AsType[*peer.Error](err); ok {
 			if raw, ok := e.Data.(json.RawMessage); ok { // not yet a usable value
 				e.Data = nil
@@ -81,7 +104,6 @@ func (h *Held) memoryOp(opts peer.Options) Op {
 			result, err := call()
 			return capture(func(to *sink) { _ = new(peer.Options).Respond(to, requestID, result, err) })
 		},
-		Close: func() { _ = errors.Join(client.Close(), server.Close()) },
 	}
 }
 

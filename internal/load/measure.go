@@ -1,0 +1,105 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/cpu"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/timing"
+)
+
+const (
+	warmUpTime = 50 * time.Millisecond
+	phaseTime  = 300 * time.Millisecond
+
+	// A schedule runs long enough for this many requests, within maxScheduleTime.
+	minRequests     = 100
+	maxScheduleTime = 2 * time.Second
+	maxRate         = 2000 // a second; beyond it, keeping the schedule takes a core
+	behindRate      = 100
+)
+
+// A Meter measures subjects under load. Unlike bursts, a load needs the whole
+// machine, so subjects take their turns one after another.
+type Meter struct {
+	concurrency  int
+	small, large *timing.Task
+}
+
+// NewMeter returns a Meter that keeps the given number of requests in flight.
+func NewMeter(concurrency int, seed uint64) (*Meter, error) {
+	small, errSmall := payloads.Generate(matrix.File, matrix.KB, seed)
+	large, errLarge := payloads.Generate(matrix.File, matrix.MB, seed)
+	return &Meter{concurrency, &timing.Task{Payload: small}, &timing.Task{Payload: large}}, errors.Join(errSmall, errLarge)
+}
+
+// Capacity returns the replies a second that a subject manages at a task.
+func (m *Meter) Capacity(ctx context.Context, spec *driver.Spec, task *timing.Task) (float64, error) {
+	s, err := Open(ctx, spec, task)
+	if err != nil {
+		return 0, err
+	}
+	defer s.Close()
+	return m.saturate(ctx, s, warmUpTime)
+}
+
+// Rate returns the schedule on which to compare subjects of which the slowest
+// has the capacity given: one that all of them can keep.
+func Rate(slowest float64) float64 { return max(1, math.Floor(min(slowest/2, maxRate))) }
+
+func (m *Meter) saturate(ctx context.Context, s *Session, d time.Duration) (perSecond float64, err error) {
+	for _, d := range []time.Duration{warmUpTime, d} {
+		got, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: m.concurrency, Ns: int64(d)})
+		if err != nil {
+			return 0, err
+		}
+		perSecond = got.PerSecond
+	}
+	return perSecond, nil
+}
+
+// Round adds a fresh process's figures to load, whose Rate is the schedule.
+func (m *Meter) Round(ctx context.Context, spec *driver.Spec, task *timing.Task, load *record.Load) error {
+	s, err := Open(ctx, spec, task)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+
+	perSecond, err := m.saturate(ctx, s, phaseTime)
+	if err != nil {
+		return err
+	}
+	scheduleTime := min(max(phaseTime, time.Duration(minRequests/load.Rate*float64(time.Second))), maxScheduleTime)
+	alone, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: m.concurrency, Rate: load.Rate, Ns: int64(scheduleTime)})
+	if err != nil {
+		return err
+	}
+	peak := cpu.PeakMemory(s.Process.PID()) // before another payload adds to it
+
+	const largeKey = "large"
+	if err := errors.Join(s.Load(ctx, timing.Key, m.small), s.Load(ctx, largeKey, m.large)); err != nil {
+		return err
+	}
+	behind, err := s.Stress(ctx, contract.Stress{
+		Key: timing.Key, Behind: largeKey, Concurrency: m.concurrency, Rate: behindRate, Ns: int64(phaseTime),
+	})
+	if err != nil {
+		return err
+	}
+
+	load.PerSecond = append(load.PerSecond, math.Round(perSecond*10)/10)
+	load.P50Ns, load.P99Ns = append(load.P50Ns, alone.P50Ns), append(load.P99Ns, alone.P99Ns)
+	load.BehindP50Ns, load.BehindP99Ns = append(load.BehindP50Ns, behind.P50Ns), append(load.BehindP99Ns, behind.P99Ns)
+	if peak > 0 {
+		load.PeakBytes = append(load.PeakBytes, float64(peak))
+	}
+	return nil
+}

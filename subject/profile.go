@@ -1,0 +1,65 @@
+package subject
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/meter"
+	"github.com/acp-bench/acp-bench/internal/stress"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// stress is the load on an in-process path. On the others, the driver makes it.
+func (s *subject) stress(ctx context.Context, req *peer.Request) (any, error) {
+	var params contract.Stress
+	if err := req.Decode(&params); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	p, ops, err := s.ops(params.Path, s.stagedOptions(), params.Key, cmp.Or(params.Behind, params.Key))
+	s.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return stress.Run(ctx, params, func() error { ops[0].Run(); return nil }, func() error { ops[1].Run(); return nil })
+}
+
+func (s *subject) startProfile(_ context.Context, req *peer.Request) (any, error) {
+	var params contract.StartProfile
+	if err := req.Decode(&params); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopProfile != nil {
+		return nil, peer.InvalidParams(errors.New("a profile is already being taken"))
+	}
+	if params.Kind == contract.ProfileCPU {
+		s.staged.Label(s.opts.Codec)
+	}
+	stop, err := meter.StartProfile(params.Kind)
+	if err != nil {
+		s.staged.Unlabel()
+		return nil, peer.InvalidParams(err)
+	}
+	s.stopProfile = stop
+	s.logLevel.Set(levelSilent)
+	return struct{}{}, nil
+}
+
+func (s *subject) finishProfile(context.Context, *peer.Request) (any, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopProfile == nil {
+		return nil, errNotBegun
+	}
+	stop := s.stopProfile
+	s.stopProfile = nil
+	s.staged.Unlabel()
+	s.logLevel.Set(slog.LevelInfo)
+	return stop(), nil
+}
