@@ -21,6 +21,7 @@ type Conn struct {
 	over   atomic.Bool // set as the ending begins, so that what it cancels writes nothing
 	ending sync.Once
 
+	pacer    pacer
 	sends    chan struct{} // holds a token for each message being encoded or written
 	idle     chan *Request // received from by workers with nothing to do
 	progress chan struct{} // wakes the reader when the state below has changed
@@ -34,8 +35,6 @@ type Conn struct {
 	unstarted    int                 // requests whose handlers have not begun
 	handlers     int                 // requests whose replies have not begun
 	unanswered   int                 // requests whose replies have not been written
-	backlog      int                 // handlers that have returned and await a token in sends
-	mayStart     sync.Cond           // signalled when backlog may be below maxBacklog
 	requestBytes int
 	saturated    bool // a request waited in vain for room, and none has been answered since
 	refusalBytes int
@@ -54,7 +53,7 @@ func New(t Transport, opts Options) *Conn {
 		calls:    map[string]*call{},
 		running:  map[string]*Request{},
 	}
-	c.mayStart.L = &c.mu
+	c.pacer.mayStart.L = &c.pacer.mu
 	c.out = outlet{Transport: t, conn: c, turn: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	go c.read()
@@ -84,6 +83,7 @@ func (c *Conn) end(cause error) {
 		defer close(c.done)
 		c.err = cause
 		c.over.Store(true)
+		c.pacer.stop()
 		c.cancel(closedBy(cause))
 		c.failCalls(closedBy(cause))
 		_ = c.out.Close() // nobody is left to tell

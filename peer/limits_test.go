@@ -114,6 +114,23 @@ func TestHandlersArePutOffWhileRepliesAreNotRead(t *testing.T) {
 	})
 }
 
+func TestSlowHandlersStartInBatches(t *testing.T) {
+	var started atomic.Int64
+	onWire(t, func(ctx context.Context, req *peer.Request) (any, error) {
+		started.Add(1)
+		return untilCancelled(ctx, req)
+	}, func(t *testing.T, w *wire) {
+		for id := range 100 {
+			require.NoError(t, w.request(id, "m"))
+		}
+		for _, want := range []int64{32, 64, 96, 100} {
+			synctest.Wait()
+			assert.Equal(t, want, started.Load())
+			time.Sleep(10 * time.Millisecond)
+		}
+	})
+}
+
 func TestSenderThatNeverReadsIsDropped(t *testing.T) {
 	onWire(t, nil, func(t *testing.T, w *wire) {
 		sent := 0

@@ -28,10 +28,6 @@ const (
 	// it, a reader that stops would leave an encoded reply for every handler.
 	maxSends = 4
 
-	// maxBacklog bounds the results that await their turn to be sent, by putting
-	// off new handlers. Their size is not known until they are encoded.
-	maxBacklog = 4
-
 	stallTimeout = 30 * time.Second // the reader gives up after this long without progress
 	gracePeriod  = time.Second      // how long busy handlers get before a request is refused or they are cancelled
 )

@@ -21,6 +21,7 @@ type Request struct {
 
 	conn   *Conn
 	weight int
+	batch  uint // the pacer's
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 }
@@ -73,22 +74,16 @@ func (c *Conn) start(r *Request) error {
 // work serves r and then waits for more, because a new goroutine would have to
 // grow its stack again in the middle of encoding.
 func (c *Conn) work(r *Request) {
-	for r != nil && c.awaitTurn() {
+	for r != nil && c.awaitTurn(r) {
 		c.handle(r, c.answer)
 		r = c.nextRequest()
 	}
 }
 
-// awaitTurn waits while replies are backed up, and reports whether there is
-// still anyone to answer.
-func (c *Conn) awaitTurn() bool {
-	c.update(func() {
-		for c.backlog >= maxBacklog {
-			c.mayStart.Wait()
-		}
-		c.unstarted--
-	})
-	c.mayStart.Signal() // one at a time, so that each sees the results of those before
+// awaitTurn reports, once r's handler may start, whether there is still anyone to answer.
+func (c *Conn) awaitTurn(r *Request) bool {
+	r.batch = c.pacer.start()
+	c.update(func() { c.unstarted-- })
 	return !c.ended()
 }
 
@@ -145,7 +140,7 @@ func (c *Conn) answer(r *Request, result any, err error) {
 	}
 
 	defer r.cancel(nil)
-	if !c.awaitSend() {
+	if !c.awaitSend(r) {
 		return
 	}
 	defer func() {
@@ -168,16 +163,10 @@ func (c *Conn) answer(r *Request, result any, err error) {
 	}
 }
 
-// awaitSend takes a token for a reply, unless the connection ends first.
-func (c *Conn) awaitSend() bool {
-	select {
-	case c.sends <- struct{}{}:
-		return true
-	default:
-	}
-	c.update(func() { c.backlog++ })
-	defer c.mayStart.Signal()
-	defer c.update(func() { c.backlog-- })
+// awaitSend takes a token for r's reply, unless the connection ends first.
+func (c *Conn) awaitSend(r *Request) bool {
+	c.pacer.returned(r.batch)
+	defer c.pacer.sending()
 	select {
 	case c.sends <- struct{}{}:
 		return true

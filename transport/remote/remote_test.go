@@ -19,7 +19,9 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("os/signal.loop")) // which fuzzing starts
+}
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -49,8 +51,6 @@ func agent(ctx context.Context, req *peer.Request) (any, error) {
 				return nil, err
 			}
 		}
-	case "text":
-		return strings.Repeat("x", p.N), nil
 	}
 	return object{}, nil
 }
