@@ -50,7 +50,7 @@ func reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report.Warn(cmd.ErrOrStderr(), run)
+		warn(cmd, run.Warnings)
 		if *out != "" {
 			if err := report.Save(*out, run, opts); err != nil {
 				return err

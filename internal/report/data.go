@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -25,7 +28,21 @@ func (r *report) json() ([]byte, error) {
 		Profiles []record.Profile `json:"profiles"`
 		Run      *record.Run      `json:"run"`
 	}{notNull(r.run.Warnings), r.conclusions(), a, notNull(r.run.Profiles), r.run}, "", "  ")
-	return append(out, '\n'), err
+	return append(escapeControls(out), '\n'), err
+}
+
+// escapeControls spells out the ones that JSON allows bare and a terminal obeys.
+// They can only be inside strings, whose values stay the same.
+func escapeControls(text []byte) []byte {
+	out := make([]byte, 0, len(text))
+	for _, r := range string(text) {
+		if r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
 }
 
 // notNull spares a reader of the JSON from testing each list before looping over it.

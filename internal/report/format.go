@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
@@ -110,15 +111,22 @@ func spread(e advice.Estimate) string {
 	return fmt.Sprintf("±%.0f%%", 100*max(e.High-e.Value, e.Value-e.Low)/e.Value)
 }
 
+// finePercent is for an interval, whose ends may be less than a point apart.
+func finePercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+func interval(low, high float64) string {
+	return signed(finePercent(low)) + " to " + signed(finePercent(high))
+}
+
 // judged writes a difference with its interval, and says so if it is not one.
 func judged(d *advice.Difference) string {
 	switch d.Verdict {
 	case advice.Untested:
 		return change(d.Delta) + ", untested"
 	case advice.Tie:
-		return fmt.Sprintf("tie, %s to %s", change(d.Low), change(d.High))
+		return "tie: " + interval(d.Low, d.High)
 	}
-	return fmt.Sprintf("%s, %s to %s", change(d.Delta), change(d.Low), change(d.High))
+	return signed(finePercent(d.Delta)) + ": " + interval(d.Low, d.High)
 }
 
 // list joins up to limit items in prose, and counts the rest.
@@ -134,6 +142,27 @@ func list(items []string, limit int) string {
 
 func payloadName(c matrix.Cell) string { return fmt.Sprintf("%s %s", c.Shape, sizeName(c.Size)) }
 func cellName(c matrix.Cell) string    { return fmt.Sprintf("%s on %s", payloadName(c), c.Path) }
+
+// cellsInBrief names cells as in "file and list at 1KB and 1MB; raw at 1KB on ws",
+// leaving out a path that goes without saying.
+func cellsInBrief(cells []matrix.Cell, understood matrix.Path) string {
+	const most = 3
+	at := func(sizes []matrix.Cell) string {
+		text := " at " + list(each(sizes, func(c matrix.Cell) string { return sizeName(c.Size) }), 5)
+		if sizes[0].Path != understood {
+			text += " on " + string(sizes[0].Path)
+		}
+		return text
+	}
+	sweeps := groups(cells, func(c matrix.Cell) sweep { return sweep{c.Path, c.Shape} })
+	parts := each(groups(sweeps, at), func(alike [][]matrix.Cell) string {
+		return list(each(alike, func(sizes []matrix.Cell) string { return string(sizes[0].Shape) }), 4) + at(alike[0])
+	})
+	if len(parts) > most {
+		parts = append(parts[:most], "and more")
+	}
+	return strings.Join(parts, "; ")
+}
 
 // printable replaces whatever could command a terminal, break XML or turn the
 // text around it backwards. Line feeds stay.
@@ -162,7 +191,7 @@ func shellCommand(words []string) string {
 		switch {
 		case bareWord.MatchString(w):
 			return w
-		case oneLine(w) == w:
+		case display.Text(w) == w && oneLine(w) == w:
 			return "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
 		}
 		quoted := "$'"

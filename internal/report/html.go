@@ -42,7 +42,7 @@ type page struct {
 	ScriptHash string
 
 	ID, Date, Commit, Machine, Command, Method string
-	Headline                                   conclusion
+	Ranked                                     bool // some card has a ranking
 	Warnings, Remarks                          []string
 	Cards                                      []card
 
@@ -100,9 +100,7 @@ func (r *report) html() ([]byte, error) {
 		Profiles: each(r.run.Profiles, viewProfile), Stages: chart.Stages,
 		Facts: r.facts(),
 	}
-	if i := slices.IndexFunc(p.Cards, func(c card) bool { return c.Chart != nil }); i >= 0 {
-		p.Headline = p.Cards[i].conclusion
-	}
+	p.Ranked = slices.ContainsFunc(p.Cards, func(c card) bool { return c.Chart != nil })
 	baselines := r.baselines()
 	p.Baselines, p.Panels = each(baselines, advice.Baseline.String), r.panels(baselines)
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
@@ -44,7 +45,7 @@ func (r *report) markdown(figures []figure) []byte {
 	for _, c := range conclusions {
 		lines := bullets("- ", slices.Concat(c.Margins, []string{c.Limits}, c.Cautions))
 		if c.Command != "" {
-			lines = strings.TrimSuffix(lines, "\n") + " " + code(c.Command)
+			lines = strings.TrimSuffix(lines, "\n") + " " + display.Code(c.Command)
 		}
 		d.block("**%s: %s**\n\n%s", prose(c.Situation), prose(c.Choice), lines)
 	}
@@ -75,12 +76,12 @@ func (r *report) markdown(figures []figure) []byte {
 	if d.short {
 		d.WriteString("Some parts are left out for length; the HTML report has them all.\n\n")
 	}
-	command := code(shellCommand(r.run.Command))
+	command := display.Code(shellCommand(r.run.Command))
 	if len(command) > commandLimit {
 		command = "the command in run.json"
 	}
 	fmt.Fprintf(d, "%s\n\nacp-bench run %s, commit %s, on %s with %s. Repeat with %s\n",
-		method, code(shorten(r.run.ID)), code(r.commit()), prose(r.machine()), prose(r.run.Go), command)
+		method, display.Code(shorten(r.run.ID)), display.Code(r.commit()), prose(r.machine()), prose(r.run.Go), command)
 	return []byte(d.String())
 }
 
@@ -140,16 +141,4 @@ func prose(s string) string {
 		i := max(0, strings.IndexAny(m, ".)"))
 		return m[:i] + `\` + m[i:]
 	}))
-}
-
-// code returns a code span, fenced by more backticks than s has in a row.
-func code(s string) string {
-	s, fence := oneLine(s), "`"
-	for strings.Contains(s, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 || s == "" {
-		s = " " + s + " "
-	}
-	return fence + s + fence
 }

@@ -93,10 +93,3 @@ func Save(dir string, run *record.Run, opts Options) error {
 	}
 	return nil
 }
-
-// Warn writes the run's warnings for a terminal.
-func Warn(w io.Writer, run *record.Run) {
-	for _, warning := range run.Warnings {
-		fmt.Fprint(w, wrap(warning, "acp-bench: warning: ", "  "))
-	}
-}

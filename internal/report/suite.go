@@ -8,6 +8,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
 // A note is one line about the suite, with any detail in lines of its own.
@@ -109,15 +110,20 @@ func (r *report) skipped(c matrix.Contender) int {
 	}))
 }
 
-// designOf returns a finding's strategy and codec, or an outside subject's name.
-func designOf(f record.Finding) (design, codec string) {
-	design, codec, _ = strings.Cut(f.Subject, "/")
-	return design, codec
+// designOf returns a finding's strategy, or an outside subject's name.
+func designOf(f record.Finding) string {
+	design, _, _ := strings.Cut(f.Subject, "/")
+	return design
 }
+
+func codecOf(f record.Finding) string { return strings.TrimPrefix(f.Subject, designOf(f)+"/") }
 
 // caseTable shows cases against designs, each over all its codecs and transports.
 func caseTable(title, note string, findings []record.Finding, name func(record.Finding) string, pass, fail string) table {
-	entries := groups(findings, func(f record.Finding) [2]string { design, _ := designOf(f); return [2]string{f.Case, design} })
+	entries := groups(findings, func(f record.Finding) [2]string { return [2]string{f.Case, designOf(f)} })
+	slices.SortStableFunc(entries, func(a, b []record.Finding) int {
+		return advice.CompareContenders(matrix.Contender{Strategy: designOf(a[0])}, matrix.Contender{Strategy: designOf(b[0])})
+	})
 	names := map[string]string{}
 	for _, f := range findings {
 		if names[f.Case] == "" || f.Why != "" {
@@ -125,7 +131,6 @@ func caseTable(title, note string, findings []record.Finding, name func(record.F
 		}
 	}
 	return pivot(title, note, []string{"case"}, entries, func(findings []record.Finding) (spot, field) {
-		design, _ := designOf(findings[0])
 		passed, failed := withStatus(record.Pass, findings), withStatus(record.Fail, findings)
 		f := field{Text: "skipped", Tone: faint}
 		switch {
@@ -136,13 +141,12 @@ func caseTable(title, note string, findings []record.Finding, name func(record.F
 		case passed != nil:
 			f = field{Text: pass, Tone: good}
 		}
-		return spot{[]string{names[findings[0].Case]}, design}, f
+		return spot{[]string{names[findings[0].Case]}, designOf(findings[0])}, f
 	})
 }
 
 // circumstance says what sets some findings apart from the rest.
 func circumstance(some, rest []record.Finding) string {
-	codecOf := func(f record.Finding) string { _, codec := designOf(f); return codec }
 	transportOf := func(f record.Finding) string { return f.Transport }
 	apart := func(key func(record.Finding) string) bool {
 		values := distinct(some, key)
@@ -161,12 +165,11 @@ func (r *report) requiredTable() table {
 	return caseTable("Every required case", "", only(r.run.Suite, isRequired), caseOf, "pass", "fail")
 }
 
-// guaranteeTable says "kept" and not "yes", as a question may ask after a fault.
 func (r *report) guaranteeTable(withQuestions bool) table {
 	name := caseOf
 	if withQuestions {
 		name = func(f record.Finding) string { return strings.TrimSuffix(f.Case+": "+f.Why, ": ") }
 	}
 	return caseTable("Guarantees", "Not required. This is where designs that all pass the suite still differ.",
-		only(r.run.Suite, func(f record.Finding) bool { return !f.Required }), name, "kept", "not kept")
+		only(r.run.Suite, func(f record.Finding) bool { return !f.Required }), name, "yes", "no")
 }

@@ -10,10 +10,12 @@ import (
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
+
+	"github.com/acp-bench/acp-bench/internal/display"
 )
 
 const (
-	lineWidth  = 100
+	lineWidth  = display.Width
 	fieldWidth = 44 // at most, so that two always fit on a line
 	columnGap  = "  "
 )
@@ -44,7 +46,12 @@ func (t *terminal) paint(text string, tone tone) string {
 // paragraph writes text with first before its first line, and as many spaces
 // before the others.
 func (t *terminal) paragraph(first, text string, tone tone) {
-	for line := range strings.Lines(wrap(text, first, strings.Repeat(" ", columns(first)))) {
+	var wrapped strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSpace(printable(text)), "\n") {
+		display.Wrap(&wrapped, first, strings.TrimRight(line, " "))
+		first = strings.Repeat(" ", len(first))
+	}
+	for line := range strings.Lines(wrapped.String()) {
 		t.WriteString(t.paint(strings.TrimSuffix(line, "\n"), tone) + "\n")
 	}
 }
@@ -121,24 +128,6 @@ func (t *terminal) row(row []field, widths []int, keys int) {
 		}
 	}
 	t.WriteString(strings.TrimRight(strings.Join(line, columnGap), " ") + "\n")
-}
-
-// wrap breaks text into printable lines, at spaces where it can.
-func wrap(text, first, rest string) string {
-	var out strings.Builder
-	indent := first
-	for line := range strings.SplitSeq(strings.TrimSpace(printable(text)), "\n") {
-		for done := false; !done; indent = rest {
-			head, tail := cut(line, lineWidth-columns(indent))
-			if i := strings.LastIndexByte(head, ' '); i > 0 && tail != "" && tail[0] != ' ' {
-				head, tail = line[:i], line[i:]
-			}
-			out.WriteString(strings.TrimRight(indent+head, " ") + "\n")
-			line = strings.TrimLeft(tail, " ")
-			done = line == ""
-		}
-	}
-	return out.String()
 }
 
 // cut divides s after as much as fits in n columns.

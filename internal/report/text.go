@@ -86,17 +86,19 @@ func (r *report) benchstatTables() []table {
 		cells := only(r.Results.Cells, func(c matrix.Cell) bool {
 			return slices.ContainsFunc(rows, func(row advice.Row) bool { return row.Cell == c })
 		})
-		body := each(cells, func(c matrix.Cell) []field { return fields("  " + sizeName(c.Size)) })
+		legend, body := fields(""), each(cells, func(c matrix.Cell) []field { return fields("  " + sizeName(c.Size)) })
 		for _, column := range groups(rows, func(row advice.Row) string { return row.Strategy }) {
 			name := columnName(column[0])
 			if column[0].Codec == matrix.OwnCodec && !column[0].Reference {
 				name = r.entrant(column[0].Contender)
 			}
-			t.Head = append(t.Head, name)
-			for i, f := range benchstatColumn(cells, column) {
+			label, figures := benchstatColumn(cells, column)
+			t.Head, legend = append(t.Head, name), append(legend, label)
+			for i, f := range figures {
 				body[i] = append(body[i], f)
 			}
 		}
+		t.Rows = append(t.Rows, legend)
 		for i, c := range cells {
 			if i == 0 || c.Path != cells[i-1].Path || c.Shape != cells[i-1].Shape {
 				t.Rows = append(t.Rows, fields(fmt.Sprintf("%s on %s", c.Shape, c.Path)))
@@ -108,31 +110,30 @@ func (r *report) benchstatTables() []table {
 	return tables
 }
 
-// benchstatColumn gives one contender's field for each cell, their parts aligned.
-func benchstatColumn(cells []matrix.Cell, rows []advice.Row) []field {
-	out := make([]field, len(cells))
-	parts := slices.Repeat([][4]string{{"-"}}, len(cells))
-	var widths [4]int
+// benchstatColumn gives one contender's field for each cell, and a label for
+// their parts, all aligned.
+func benchstatColumn(cells []matrix.Cell, rows []advice.Row) (label field, figures []field) {
+	lines := make([]field, 1+len(cells))
+	parts := slices.Repeat([][4]string{{"-"}}, len(lines))
+	parts[0][0] = "median"
 	for _, row := range rows {
-		i := slices.Index(cells, row.Cell)
+		i := 1 + slices.Index(cells, row.Cell)
 		parts[i] = [4]string{duration(row.Ns.Value), spread(row.Ns)}
 		if v := row.Versus; v != nil {
+			parts[0][2], parts[0][3] = "delta", "p"
 			// A leading zero would cost the default run its last column.
 			parts[i][2], parts[i][3] = "~", strings.TrimPrefix(fmt.Sprintf("%.3f", v.UnpairedP), "0")[:4]
 			if v.Time.Verdict.Decided() {
-				parts[i][2], out[i].Tone = change(v.MedianDelta), toneOf(v.Time)
-			}
-		}
-		for j, part := range parts[i] {
-			widths[j] = max(widths[j], columns(part))
-		}
-	}
-	for i := range out {
-		for j, part := range parts[i] {
-			if widths[j] > 0 {
-				out[i].Text += fmt.Sprintf("%*s", widths[j]+min(j, 1), part)
+				parts[i][2], lines[i].Tone = change(v.MedianDelta), toneOf(v.Time)
 			}
 		}
 	}
-	return out
+	for j := range parts[0] {
+		width := slices.Max(each(parts, func(p [4]string) int { return columns(p[j]) }))
+		for i := 0; width > 0 && i < len(lines); i++ {
+			lines[i].Text += fmt.Sprintf("%*s", width+min(j, 1), parts[i][j])
+		}
+	}
+	lines[0].Tone = faint
+	return lines[0], lines[1:]
 }

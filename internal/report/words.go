@@ -65,12 +65,14 @@ func (r *report) conclude(a advice.Answer) conclusion {
 	}
 	if u := a.CPUWinner; u != nil {
 		c.Cautions = append(c.Cautions, fmt.Sprintf("CPU time, which includes garbage collection, disagrees: %s uses %s less than %s (%s).",
-			r.entrant(u.Rival), percent(-u.Change.Delta), leader.Contender, lessBy(u.Change)))
+			r.entrant(u.Rival), finePercent(-u.Change.Delta), leader.Contender, lessBy(u.Change)))
 	}
 	if len(a.ByCodec) > 1 {
-		c.Details = append(c.Details, "If the codec is fixed: "+strings.Join(each(a.ByCodec, func(cc advice.CodecChoice) string {
-			return strings.Join(cc.Strategies, " or ") + " under " + cc.Codec
-		}), "; ")+".")
+		best := func(cc advice.CodecChoice) string { return strings.Join(cc.Strategies, " or ") }
+		choices := each(groups(a.ByCodec, best), func(alike []advice.CodecChoice) string {
+			return best(alike[0]) + " under " + list(each(alike, func(cc advice.CodecChoice) string { return cc.Codec }), len(alike))
+		})
+		c.Details = append(c.Details, "If the codec is fixed: "+strings.Join(choices, "; ")+".")
 	}
 	c.Details = append(c.Details, r.price(a))
 	if a.Situation == advice.EncodesInternally {
@@ -99,13 +101,13 @@ func (r *report) choice(ranking *advice.Ranking) string {
 	case len(winners) == 1:
 		return winners[0]
 	case slices.ContainsFunc(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == advice.Untested }):
-		return "Undecided: one round allows no test"
+		return "Undecided, as one round allows no test"
 	}
-	return "Tie: " + list(winners, 4)
+	return "A tie between " + list(winners, 4)
 }
 
 func lessBy(d *advice.Difference) string {
-	return fmt.Sprintf("95%% interval %s to %s", percent(-d.High), percent(-d.Low))
+	return fmt.Sprintf("95%% interval %s to %s", finePercent(-d.High), finePercent(-d.Low))
 }
 
 func (r *report) margin(leader, rival advice.Standing) string {
@@ -115,9 +117,9 @@ func (r *report) margin(leader, rival advice.Standing) string {
 	case advice.Untested:
 		return fmt.Sprintf("%s took %s for %s, which may be chance.", a, times, b)
 	case advice.Tie:
-		return fmt.Sprintf("%s ties with %s: %s (95%% interval of the change %s to %s).", a, b, times, change(d.Low), change(d.High))
+		return fmt.Sprintf("%s ties with %s: %s (95%% interval of the change %s).", a, b, times, interval(d.Low, d.High))
 	}
-	return fmt.Sprintf("%s takes %s less time than %s (%s): %s.", a, percent(-d.Delta), b, lessBy(d), times)
+	return fmt.Sprintf("%s takes %s less time than %s (%s): %s.", a, finePercent(-d.Delta), b, lessBy(d), times)
 }
 
 func (r *report) limits(a advice.Answer) string {
@@ -128,28 +130,47 @@ func (r *report) limits(a advice.Answer) string {
 	case len(a.Upsets) == 0:
 		return fmt.Sprintf("Nothing was shown to beat %s in the %s measured.", leader, plural(a.Checked, "cell"))
 	}
-	worstFirst := slices.SortedStableFunc(slices.Values(a.Upsets), func(a, b advice.Upset) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) })
-	return fmt.Sprintf("%s is beaten in %d of %s: %s.", leader, len(a.Upsets), plural(a.Checked, "cell"),
-		list(each(worstFirst, func(u advice.Upset) string {
-			where := cellName(*u.Cell)
-			if u.Cell.Path == a.Ranking.Path {
-				where = payloadName(*u.Cell)
-			}
-			return fmt.Sprintf("at %s by %s (%s)", where, r.entrant(u.Rival), change(u.Change.Delta))
-		}), 4))
+	const mostRivals = 3
+	widest := func(upsets []advice.Upset) float64 {
+		return slices.Max(each(upsets, func(u advice.Upset) float64 { return -u.Change.Delta }))
+	}
+	byRival := groups(a.Upsets, func(u advice.Upset) matrix.Contender { return u.Rival })
+	slices.SortStableFunc(byRival, func(a, b []advice.Upset) int { return cmp.Compare(widest(b), widest(a)) })
+	text := fmt.Sprintf("%s is beaten in %d of %s.", leader, len(a.Upsets), plural(a.Checked, "cell"))
+	for _, won := range byRival[:min(len(byRival), mostRivals)] {
+		by := percent(widest(won))
+		if len(won) > 1 {
+			by = "up to " + by
+		}
+		cells := each(won, func(u advice.Upset) matrix.Cell { return *u.Cell })
+		text += fmt.Sprintf(" %s takes %s less for %s.", r.entrant(won[0].Rival), by, cellsInBrief(cells, a.Ranking.Path))
+	}
+	if len(byRival) > mostRivals {
+		text += " Others win the rest by less."
+	}
+	return text
 }
 
-// gaps says what a ranking leaves out.
+// looseTie is the lead that a tie's interval must rule out, for the tie to say
+// more about the contenders than about the noise.
+const looseTie = 0.10
+
+// gaps says what a ranking leaves open or leaves out.
 func (r *report) gaps(ranking *advice.Ranking) []string {
 	var gaps []string
+	if loose := only(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == advice.Tie && s.Lead.Low < -looseTie }); loose != nil {
+		worst := slices.MinFunc(loose, func(a, b advice.Standing) int { return cmp.Compare(a.Lead.Low, b.Lead.Low) })
+		gaps = append(gaps, fmt.Sprintf("The tie may be only noise: %s could take up to %s less time than %s. Run more rounds, or on a quieter machine.",
+			ranking.Leader().Contender, percent(-worst.Lead.Low), worst.Contender))
+	}
 	if ranking.Covered < 1-1e-9 {
 		gaps = append(gaps, fmt.Sprintf("The cells timed on %s stand for only %s of the replies in the mix.", ranking.Path, smallPercent(ranking.Covered)))
 	}
 	for _, alike := range groups(ranking.Partial, func(p advice.Partial) string { return fmt.Sprint(p.Missing) }) {
-		gap := fmt.Sprintf("Not ranked, for lack of %s: %s.", list(each(alike[0].Missing, payloadName), 3),
+		gap := fmt.Sprintf("Not ranked, for lack of %s: %s.", cellsInBrief(alike[0].Missing, ranking.Path),
 			list(each(alike, func(p advice.Partial) string { return r.entrant(p.Contender) }), 4))
-		best := slices.MinFunc(alike, func(a, b advice.Partial) int { return cmp.Compare(a.Shared.Delta, b.Shared.Delta) })
-		if best.Shared.Verdict == advice.Faster {
+		if ahead := only(alike, func(p advice.Partial) bool { return p.Shared != nil && p.Shared.Verdict == advice.Faster }); ahead != nil {
+			best := slices.MinFunc(ahead, func(a, b advice.Partial) int { return cmp.Compare(a.Shared.Delta, b.Shared.Delta) })
 			gap += fmt.Sprintf(" In the other cells %s takes %s less time than %s.", best.Contender, percent(-best.Shared.Delta), ranking.Leader().Contender)
 		}
 		gaps = append(gaps, gap)
@@ -160,16 +181,17 @@ func (r *report) gaps(ranking *advice.Ranking) []string {
 func matters(s advice.Stake) bool { return s.Share() >= advice.Negligible }
 
 func stakes(m advice.Margin) string {
-	where := func(s advice.Stake) string { return payloadName(s.Cell) }
 	most := slices.MaxFunc(m.Stakes, func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) })
-	slight := only(m.Stakes, func(s advice.Stake) bool { return !matters(s) })
+	slight := each(only(m.Stakes, func(s advice.Stake) bool { return !matters(s) }), func(s advice.Stake) matrix.Cell { return s.Cell })
+	where, limit := cellsInBrief(slight, most.Path), smallPercent(advice.Negligible)
 	if !matters(most) {
-		return fmt.Sprintf("The lead over %s is too small to matter beside the transport: under %s of a round trip on %s at %s.",
-			m.Contender, smallPercent(advice.Negligible), most.Path, list(each(slight, where), 4))
+		return fmt.Sprintf("For %s, the lead over %s is too small to matter beside the transport: under %s of a round trip on %s.",
+			where, m.Contender, limit, most.Path)
 	}
-	text := fmt.Sprintf("The lead over %s is up to %s of a round trip on %s, at %s.", m.Contender, percent(most.Share()), most.Path, where(most))
-	if slight != nil {
-		text += fmt.Sprintf(" At %s it is too small to matter beside the transport (under %s).", list(each(slight, where), 4), smallPercent(advice.Negligible))
+	text := fmt.Sprintf("The lead over %s is up to %s of a round trip on %s, for %s at %s.",
+		m.Contender, percent(most.Share()), most.Path, most.Shape, sizeName(most.Size))
+	if len(slight) > 0 {
+		text += fmt.Sprintf(" It is too small to matter beside the transport (under %s) for %s.", limit, where)
 	}
 	return text
 }

@@ -44,8 +44,8 @@ type Answer struct {
 	// empty if the run has nothing to rank for the situation.
 	Winners []matrix.Contender `json:"winners"`
 	Ranking *Ranking           `json:"ranking,omitempty"`
-	// Margins sets the leader against the baseline and the fastest contender
-	// that it beats, or failing that the runner-up.
+	// Margins sets the leader against the baseline, the runner-up, and the
+	// fastest contender that it beats.
 	Margins []Margin `json:"margins,omitempty"`
 	// ByCodec is the answer for those who cannot change their codec.
 	ByCodec []CodecChoice `json:"by_codec,omitempty"`
@@ -63,8 +63,8 @@ type Margin struct {
 	Stakes []Stake `json:"stakes,omitempty"`
 }
 
-// A Stake is the time that the leader saves in encoding a reply, beside the
-// rival's whole round trip in that cell.
+// A Stake is the time that the leader saves in encoding a reply of the mix,
+// beside the rival's whole round trip with that reply.
 type Stake struct {
 	matrix.Cell
 	SavedNs     float64 `json:"saved_ns"`
@@ -108,18 +108,18 @@ func (r *Results) answer(s Situation, mix weigher, baseline Baseline) Answer {
 func (r *Results) margins(ranking *Ranking, baseline Baseline) []Margin {
 	leader := ranking.Leader().Contender
 	base := r.baselineFor(baseline, leader)
-	rivals := []*Standing{
-		ranking.find(func(s Standing) bool { return s.Contender == base && s.Lead != nil }),
-		cmp.Or(ranking.find(func(s Standing) bool { return !s.Wins() }), ranking.find(func(s Standing) bool { return s.Lead != nil })),
-	}
 	var margins []Margin
-	for _, rival := range slices.Compact(rivals) {
-		if rival == nil {
+	for _, rival := range []*Standing{
+		ranking.find(func(s Standing) bool { return s.Contender == base && s.Lead != nil }),
+		ranking.find(func(s Standing) bool { return s.Lead != nil }),
+		ranking.find(func(s Standing) bool { return !s.Wins() }),
+	} {
+		if rival == nil || slices.ContainsFunc(margins, func(m Margin) bool { return m.Contender == rival.Contender }) {
 			continue
 		}
 		m := Margin{Standing: *rival}
 		if ranking.Path == matrix.Encode && !rival.Wins() {
-			m.Stakes = r.stakes(leader, rival.Contender)
+			m.Stakes = r.stakes(ranking.Shares, leader, rival.Contender)
 		}
 		margins = append(margins, m)
 	}
@@ -128,14 +128,13 @@ func (r *Results) margins(ranking *Ranking, baseline Baseline) []Margin {
 
 // stakes takes the saving from the encode path, where it is not lost in the
 // transport's noise.
-func (r *Results) stakes(leader, rival matrix.Contender) []Stake {
+func (r *Results) stakes(mix []Share, leader, rival matrix.Contender) []Stake {
 	var stakes []Stake
 	for _, path := range wirePaths {
-		for _, cell := range where(r.cellsOn(path), func(c matrix.Cell) bool { return c.Shape != matrix.Sealed }) {
-			encode := matrix.Cell{Path: matrix.Encode, Shape: cell.Shape, Size: cell.Size}
-			fast, slow, trip := r.wall(encode, leader), r.wall(encode, rival), r.wall(cell, rival)
-			if fast != nil && slow != nil && trip != nil {
-				stakes = append(stakes, Stake{cell, excess(fast, slow), Median(trip).Value})
+		for _, s := range mix {
+			cell := matrix.Cell{Path: path, Shape: s.Shape, Size: s.Size}
+			if trip := r.roundTrip(cell, rival); trip > 0 {
+				stakes = append(stakes, Stake{cell, excess(r.wall(s.Cell, leader), r.wall(s.Cell, rival)), trip})
 			}
 		}
 		if stakes != nil {
@@ -143,6 +142,28 @@ func (r *Results) stakes(leader, rival matrix.Contender) []Stake {
 		}
 	}
 	return stakes
+}
+
+// roundTrip returns c's time in a cell of a wire path, or 0 if it is not known.
+// A transport sees only bytes, so for a shape that was not timed on it, its part
+// is taken from another shape of the same size.
+func (r *Results) roundTrip(cell matrix.Cell, c matrix.Contender) float64 {
+	if timed := Median(r.wall(cell, c)); timed != nil {
+		return timed.Value
+	}
+	encoding := func(of matrix.Cell) *Estimate {
+		of.Path = matrix.Encode
+		return Median(r.wall(of, c))
+	}
+	for _, other := range r.cellsOn(cell.Path) {
+		if other.Size != cell.Size || other.Shape == matrix.FailEarly || other.Shape == matrix.FailLate {
+			continue
+		}
+		if trip, theirs, ours := Median(r.wall(other, c)), encoding(other), encoding(cell); trip != nil && theirs != nil && ours != nil {
+			return max(0, trip.Value-theirs.Value) + ours.Value
+		}
+	}
+	return 0
 }
 
 func (r *Results) byCodec(ranking *Ranking) []CodecChoice {

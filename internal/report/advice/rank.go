@@ -34,7 +34,7 @@ func (s Standing) Wins() bool { return s.Lead == nil || !s.Lead.Verdict.Decided(
 type Partial struct {
 	matrix.Contender
 	Missing []matrix.Cell `json:"missing"`
-	// Shared is its time against the leader's in the cells that it has.
+	// Shared is its time against the leader's in the cells that it has, if any.
 	Shared *Difference `json:"shared,omitempty"`
 }
 

@@ -87,7 +87,7 @@ func (l Lines) Draw() Drawing {
 		c.path("mark", fmt.Sprintf("%sM%g %g%s", marks.String(), px(keyX+10), keyY-4, markers[s.Class]))
 		c.printf("</g>")
 		c.text(keyX+24, keyY, "", name)
-		keyX += 24 + textWidth(name) + 8
+		keyX += 24 + textWidth(name) + 12
 	}
 	return Drawing{title: l.Title, width: width, height: keyY + 8, body: c.String()}
 }

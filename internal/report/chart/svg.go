@@ -87,7 +87,7 @@ func (c *canvas) path(class, data string) {
 func px(v float64) float64 { return math.Round(v*10) / 10 }
 
 // charWidth is generous for the fonts that CSS names: a file cannot measure text.
-const charWidth = 6.4
+const charWidth = 6.6
 
 func textWidth(s string) float64 { return charWidth * float64(utf8.RuneCountInString(s)) }
 

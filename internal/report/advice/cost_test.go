@@ -1,0 +1,96 @@
+package advice
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/runtest"
+)
+
+// exact returns a run whose wall times have no noise.
+func exact(cells []matrix.Cell, field []matrix.Contender, cost runtest.Cost) *record.Run {
+	run := runtest.Run(6, cells, field, cost)
+	for _, s := range run.Series {
+		for _, sample := range s.Samples {
+			sample.Values[record.NsPerOp] = cost(s.Cell, s.Contender)
+		}
+	}
+	return run
+}
+
+var fourSizes = runtest.Cells(matrix.Encode, files, matrix.KB, 10*matrix.KB, 100*matrix.KB, matrix.MB)
+
+func TestFitsAndCrossings(t *testing.T) {
+	a := advise(t, exact(fourSizes, fourOnStd, crossing), Options{})
+	require.Len(t, a.Fits, 2)
+	assert.InDeltaSlice(t, []float64{1000, 2, 21000, 1, 0},
+		[]float64{a.Fits[0].FixedNs, a.Fits[0].PerByteNs, a.Fits[1].FixedNs, a.Fits[1].PerByteNs, a.Fits[1].Misfit}, 1e-6)
+	assert.Equal(t, []Crossing{{matrix.Encode, matrix.File, "std", "persite", "typed", 20000, 10 * matrix.KB, 100 * matrix.KB}}, a.Crossings)
+
+	assert.Empty(t, advise(t, exact(fourSizes[:2], fourOnStd, crossing), Options{}).Crossings, "none beyond the sizes measured")
+	assert.Empty(t, advise(t, runtest.Run(10, fourSizes, fourOnStd, perByte(2, 2, 2, 2)), Options{}).Crossings, "none by noise")
+}
+
+func TestFitLine(t *testing.T) {
+	sizes := []float64{1e2, 1e4, 1e6}
+	fixed, _ := fitLine(sizes, []float64{600, 10500, 1.1e6})
+	assert.InDelta(t, 500, fixed, 20, "10%% more at 1 MB must not swamp the fixed cost")
+	fixed, _ = fitLine(sizes, []float64{50, 1e4, 2e6})
+	assert.Zero(t, fixed)
+	fixed, slope := fitLine(sizes, []float64{1000, 990, 980})
+	assert.InDeltaSlice(t, []float64{990, 0}, []float64{fixed, slope}, 1)
+}
+
+func TestOverhead(t *testing.T) {
+	a := advise(t, exact(twoSizes, runtest.Under("std", "gate", matrix.Unchecked), lines(map[string]line{"gate": {0, 3}, matrix.Unchecked: {0, 2}})), Options{})
+	require.Len(t, a.Overheads, 2)
+	assert.InDeltaSlice(t, []float64{1024, 0.5}, []float64{a.Overheads[0].Ns, a.Overheads[0].Change.Delta}, 1e-9)
+	assert.Equal(t, []string{"gate"}, winners(a.Answers[0]), "unchecked is never ranked")
+}
+
+func TestSealing(t *testing.T) {
+	cells := runtest.Cells(matrix.Encode, []matrix.Shape{matrix.List, matrix.Sealed}, matrix.KB)
+	payback := func(cells []matrix.Cell, sealed, drift float64) Payback {
+		run := exact(cells, fourOnStd, func(cell matrix.Cell, c matrix.Contender) float64 {
+			costs := map[string]float64{"gate": 2000, "persite": 1500, "typed": 1100}
+			if cell.Shape == matrix.List {
+				return costs[c.Strategy] * drift
+			}
+			costs["typed"] = sealed
+			return costs[c.Strategy]
+		})
+		run.Seals = []record.Seal{{Contender: fourOnStd[3], Cell: cells[len(cells)-1], Ns: []float64{2050}}}
+		return advise(t, run, Options{}).Seals[0]
+	}
+	assert.Equal(t, 21, payback(cells, 1000, 1).Reuses)
+	assert.Equal(t, 21, payback(cells, 1000, 2).Reuses, "the machine was slower while it timed list")
+	assert.Zero(t, payback(cells, 1100, 2).Reuses, "sealing saves nothing")
+
+	alone := payback(cells[1:], 1000, 1)
+	assert.Equal(t, "persite", alone.Against.Strategy)
+	assert.Equal(t, 5, alone.Reuses)
+}
+
+// The lead is all in list, which was not timed on the transport.
+func TestStakes(t *testing.T) {
+	cells := slices.Concat(runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File, matrix.List}, matrix.KB, matrix.MB), runtest.Cells(matrix.Stdio, files, matrix.KB))
+	a := advise(t, exact(cells, runtest.Under("std", "gate", "single"), func(cell matrix.Cell, c matrix.Contender) float64 {
+		ns := 1000.0
+		if c.Strategy == "gate" {
+			ns += map[matrix.Shape]float64{matrix.File: 100, matrix.List: 9000}[cell.Shape]
+		}
+		if cell.Path == matrix.Stdio {
+			ns += 30000
+		}
+		return ns
+	}), Options{})
+	assert.Equal(t, []Stake{
+		{matrix.Cell{Path: matrix.Stdio, Shape: matrix.File, Size: matrix.KB}, 100, 31100},
+		{matrix.Cell{Path: matrix.Stdio, Shape: matrix.List, Size: matrix.KB}, 9000, 40000},
+	}, a.Answers[0].Margins[0].Stakes)
+}

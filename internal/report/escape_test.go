@@ -1,0 +1,97 @@
+package report
+
+import (
+	"encoding/csv"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// hostile is markup in every format at once.
+const hostile = "=1+1;@a\"'><b id=planted>]]>--><!--<script>console.log(1)<\\script>|`x`[a](b)\x1b[2J\x00\u202e\u009b\xff\r\n#世界&amp;"
+
+// hostileRun has text in every place where a user or an outside program puts any.
+func hostileRun(text string) *record.Run {
+	run := sampleRun()
+	outside := matrix.Contender{Strategy: text, Codec: matrix.OwnCodec}
+	run.ID, run.Preset, run.Go, run.Commit.Hash, run.Machine.CPU, run.Machine.OS = text, text, text, text, text, text
+	run.Command, run.Warnings = []string{"acp-bench", text}, []string{text}
+	run.Settings[text], run.Modules[text] = text, text
+	run.Subjects = []record.Subject{{Contender: outside, Name: text, Version: text, Command: []string{text}}}
+	run.Sources[0].Strategy, run.Loads[0].Contender, run.Cold[0].Contender = text, outside, outside
+	run.Excluded = append(run.Excluded, record.Exclusion{Contender: outside, Path: matrix.WS, Reason: text, Failed: true})
+	for _, required := range []bool{true, false} {
+		run.Suite = append(run.Suite, record.Finding{Subject: text + "2", Transport: text, Case: text, Status: record.Fail, Required: required, Detail: text, Why: text})
+	}
+	for i, s := range run.Series {
+		if s.Codec == matrix.OwnCodec {
+			run.Series[i].Contender = outside
+		}
+		if s.Cell.Shape == matrix.File {
+			run.Series[i].Cell.Shape = matrix.Shape(text)
+		}
+	}
+	run.Profiles = []record.Profile{{
+		Name: text, Stages: map[string]float64{text: 0.5, "gc": 0.5}, Top: []record.Function{{Name: text}}, Files: map[string]string{text: text},
+		Flame: &record.Frame{Name: text, Stage: text, Samples: 1},
+	}}
+	return run
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	all := everything(t, hostileRun(hostile))
+	assert.NotContains(t, all[HTMLFile], "<b id=")
+
+	// What is left of the Markdown without its code spans and escapes.
+	live := regexp.MustCompile("(?s)\\\\.|`` .*? ``|`[^`]*`").ReplaceAllString(all[MarkdownFile], "")
+	live = regexp.MustCompile(`<summary>[^<]*</summary>|</?details>|!\[.*\]\(\w+\.svg\)|\[!WARNING\]`).ReplaceAllString(live, "")
+	assert.NotRegexp(t, "[<`\\[]|@a|(?m)^#世", live)
+
+	records, err := csv.NewReader(strings.NewReader(all["csv"])).ReadAll()
+	require.NoError(t, err)
+	for _, fields := range records {
+		for _, f := range fields {
+			if _, err := strconv.ParseFloat(f, 64); err != nil {
+				assert.NotRegexp(t, `(^|;)\s*[-+=@]`, f)
+			}
+		}
+	}
+}
+
+func TestLongTextIsContained(t *testing.T) {
+	everything(t, hostileRun(strings.Repeat("世`界*", 400)))
+}
+
+func TestProse(t *testing.T) {
+	for text, want := range map[string]string{
+		"a|b\n_c_":           `a\|b \_c\_`,
+		"- item":             `\- item`,
+		"12. item":           `12\. item`,
+		"-12.5% (tie)":       "-12.5% (tie)",
+		"https://a www.b.c":  `https\://a www\.b.c`,
+		"@someone fixes #12": `@&#8288;someone fixes \#&#8288;12`,
+	} {
+		assert.Equal(t, want, prose(text))
+	}
+}
+
+func TestShellReadsTheCommandBack(t *testing.T) {
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		t.Skip("bash is not on PATH")
+	}
+	words := []string{"--size=1KB,1MB", "", "a=b 'c d'", "#x", "~", "=x", "$HOME", "*", `\`, "{a,b}", "é", "a\tb\n'\\1", "\xff\u200b7", "a\u00a0b"}
+	command := shellCommand(words)
+	assert.Equal(t, oneLine(command), command)
+	out, err := exec.CommandContext(t.Context(), bash, "-c", `printf '%s\0' `+command).Output()
+	require.NoError(t, err)
+	assert.Equal(t, strings.Join(words, "\x00")+"\x00", string(out))
+}

@@ -1,0 +1,286 @@
+package report
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/runtest"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+var (
+	formats  = []string{"text", "markdown", "html", "csv", "json"}
+	twoCells = runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File}, matrix.KB, matrix.MB)
+)
+
+func render(t *testing.T, format string, run *record.Run, opts Options) string {
+	t.Helper()
+	var b strings.Builder
+	require.NoError(t, Write(&b, format, run, opts))
+	return b.String()
+}
+
+// saved returns the folder that Save fills, and its files by name.
+func saved(t *testing.T, run *record.Run) (dir string, files map[string]string) {
+	t.Helper()
+	dir, files = t.TempDir(), map[string]string{}
+	require.NoError(t, Save(dir, run, Options{}))
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, e := range entries {
+		data, err := os.ReadFile(filepath.Join(dir, e.Name()))
+		require.NoError(t, err)
+		files[e.Name()] = string(data)
+	}
+	return dir, files
+}
+
+var (
+	// The last digits of a statistic depend on the platform's floating point.
+	fineDigits = regexp.MustCompile(`(\.\d{4})\d+`)
+	// These are the page's own files, copied in.
+	assets = regexp.MustCompile(`(?s)(<style>|<script>|sha256-).*?(</style>|</script>|'">)`)
+)
+
+func TestGolden(t *testing.T) {
+	_, files := saved(t, sampleRun())
+	files["report.txt"] = render(t, "text", sampleRun(), Options{})
+	files["flame.svg"] = string(FlameSVG(sampleRun().Profiles[0]))
+
+	// The bulky formats show a smaller run.
+	small := runtest.Run(6, twoCells, append(runtest.Under("std", "gate", "single", matrix.Unchecked), floor), plausible)
+	furnish(small, 1)
+	small.Loads = sampleRun().Loads
+	files["report.html"] = render(t, "html", small, Options{})
+	for _, format := range []string{"csv", "json"} {
+		files["report."+format] = fineDigits.ReplaceAllString(render(t, format, small, Options{}), "$1")
+	}
+
+	for name, got := range files {
+		path, got := filepath.Join("testdata", name), assets.ReplaceAllString(got, "$1$2")
+		if *update {
+			require.NoError(t, os.WriteFile(path, []byte(got), 0o666))
+		}
+		want, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, string(want), got, "%s; if the change is meant, run go test -update", name)
+	}
+}
+
+func TestConclusionInWords(t *testing.T) {
+	costs := func(rounds int, cells []matrix.Cell, perByte map[string]float64) *record.Run {
+		return runtest.Run(rounds, cells, runtest.Under("std", matrix.Strategies...), func(cell matrix.Cell, c matrix.Contender) float64 {
+			if ns := perByte[c.Strategy] * float64(cell.Size); cell.Path == matrix.Encode || ns == 0 {
+				return ns
+			}
+			return 1e6
+		})
+	}
+	twofold := map[string]float64{"gate": 4, "typed": 2}
+	lacking, wasteful := costs(10, twoCells, twofold), costs(10, twoCells, twofold)
+	lacking.Series = lacking.Series[:3]
+	noisy := costs(10, twoCells[:1], twofold)
+	noisy.Series[1].Samples[0].Values[record.NsPerOp] *= 100
+	for _, s := range only(wasteful.Series, func(s record.Series) bool { return s.Strategy == "typed" }) {
+		for _, sample := range s.Samples {
+			sample.Values[record.CPUNsPerOp] *= 4
+		}
+	}
+	for name, tt := range map[string]struct {
+		run  *record.Run
+		want []string
+	}{
+		"a winner": {costs(10, twoCells, twofold), []string{
+			"takes bytes: typed/std", `typed/std takes (49|50)\.\d% less time than gate/std \(95% interval 49\.\d% to 50\.\d%\)`,
+			"In memory: Not measured .* acp-bench run --path memory", "The mix is the default",
+		}},
+		"a tie":         {costs(10, twoCells, map[string]float64{"gate": 2, "typed": 2}), []string{"takes bytes: A tie between", "ties with"}},
+		"noise":         {noisy, []string{"takes bytes: A tie between", "The tie may be only noise"}},
+		"one round":     {costs(1, twoCells, twofold), []string{"takes bytes: Undecided", "may be chance"}},
+		"one contender": {costs(10, twoCells, map[string]float64{"single": 1}), []string{"compares nothing", "internally: Nothing to rank"}},
+		"a missing cell": {lacking, []string{
+			"takes bytes: gate/std", "Not ranked, for lack of file at 1MB: typed/std. In the other cells typed/std takes 50% less",
+		}},
+		"garbage": {wasteful, []string{`disagrees: gate/std uses (49|50)\.\d% less than typed/std`, "wall time and CPU time disagree for typed/std at file 1KB"}},
+		"a slow transport": {costs(10, append(runtest.Cells(matrix.Stdio, []matrix.Shape{matrix.File}, matrix.KB), twoCells...), twofold), []string{
+			"For file at 1KB, the lead over gate/std is too small to matter beside the transport",
+		}},
+	} {
+		text := strings.Join(strings.Fields(render(t, "text", tt.run, Options{})), " ")
+		for _, want := range tt.want {
+			assert.Regexp(t, want, text, name)
+		}
+		assert.Equal(t, name == "noise", strings.Contains(text, "only noise"), name)
+	}
+}
+
+func TestCPUAtARate(t *testing.T) {
+	run := runtest.Run(6, twoCells[:1], runtest.Under("std", "gate"), plausible)
+	for _, sample := range run.Series[0].Samples {
+		sample.Values[record.CPUNsPerOp] = 50_000
+	}
+	assert.Contains(t, render(t, "text", run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
+	assert.Contains(t, render(t, "text", run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
+}
+
+func TestOddRuns(t *testing.T) {
+	edited := func(edit func(*record.Run)) *record.Run {
+		run := sampleRun()
+		edit(run)
+		return run
+	}
+	keep := func(keep func(record.Series) bool) *record.Run {
+		return edited(func(run *record.Run) { run.Series = only(run.Series, keep) })
+	}
+	eachSeries := func(edit func(i int, s *record.Series)) *record.Run {
+		return edited(func(run *record.Run) {
+			for i := range run.Series {
+				edit(i, &run.Series[i])
+			}
+		})
+	}
+	runs := map[string]*record.Run{
+		"empty":           {},
+		"only loads":      {Loads: append(sampleRun().Loads, record.Load{})},
+		"no series":       keep(func(record.Series) bool { return false }),
+		"no gate":         keep(func(s record.Series) bool { return s.Strategy != "gate" }),
+		"one cell":        keep(func(s record.Series) bool { return s.Cell == twoCells[0] }),
+		"one contender":   keep(func(s record.Series) bool { return s.Contender.String() == "typed/std" }),
+		"only references": keep(func(s record.Series) bool { return s.Reference }),
+		"only outside":    keep(func(s record.Series) bool { return s.Codec == matrix.OwnCodec }),
+		"only sealed":     keep(func(s record.Series) bool { return s.Cell.Shape == matrix.Sealed }),
+		"no shared cell":  keep(func(s record.Series) bool { return (s.Strategy == "gate") == (s.Cell.Size == matrix.KB) }),
+		"one round":       eachSeries(func(_ int, s *record.Series) { s.Samples = s.Samples[:1] }),
+		"two rounds":      eachSeries(func(_ int, s *record.Series) { s.Samples = s.Samples[:2] }),
+		"ragged rounds":   eachSeries(func(i int, s *record.Series) { s.Samples = s.Samples[:i%7] }),
+		"zeros": eachSeries(func(i int, s *record.Series) {
+			s.Samples[0].Values[[]record.Unit{record.NsPerOp, record.CPUNsPerOp, record.BytesPerOp}[i%3]] = 0
+		}),
+		"recorded": eachSeries(func(_ int, s *record.Series) {
+			s.Cell.Shape, s.Cell.Size = "session.request_permission-"+s.Cell.Shape, s.Cell.Size/41
+		}),
+		"bare profiles": edited(func(run *record.Run) {
+			run.Profiles = []record.Profile{{}, {Flame: &record.Frame{}}, {Flame: &record.Frame{Samples: 1, Children: []*record.Frame{nil}}}}
+		}),
+	}
+	for name, run := range runs {
+		t.Run(name, func(t *testing.T) {
+			for format, out := range everything(t, run) {
+				assert.NotRegexp(t, `%!|\bInf\b|ZgotmplZ|<nil>`, out, format)
+				assert.NotContains(t, strings.ReplaceAll(out, "NaN has no", ""), "NaN", format)
+			}
+		})
+	}
+}
+
+// everything returns every format and file, having checked that each is well formed.
+func everything(t *testing.T, run *record.Run) map[string]string {
+	_, all := saved(t, run)
+	for _, format := range slices.DeleteFunc(slices.Clone(formats), func(f string) bool { return f == "html" }) {
+		all[format] = render(t, format, run, Options{})
+	}
+	for _, p := range run.Profiles {
+		all["flame.svg"] = string(FlameSVG(p))
+	}
+	for line := range strings.Lines(all["text"]) {
+		assert.LessOrEqual(t, columns(strings.TrimSuffix(line, "\n")), 100, line)
+	}
+	assert.True(t, json.Valid([]byte(all["json"])))
+	_, err := csv.NewReader(strings.NewReader(all["csv"])).ReadAll()
+	assert.NoError(t, err)
+	assert.Less(t, len(all[MarkdownFile]), 65536)
+	for name, out := range all {
+		assert.True(t, printable(out) == out, "%s has control characters", name)
+		if strings.HasSuffix(name, ".svg") {
+			assert.Subset(t, []string{"svg", "title", "style", "rect", "text", "path", "g"}, elements(t, out), name)
+		}
+	}
+	return all
+}
+
+func elements(t *testing.T, svg string) (names []string) {
+	decoder := xml.NewDecoder(strings.NewReader(svg))
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return names
+		}
+		require.NoError(t, err)
+		if start, ok := token.(xml.StartElement); ok {
+			names = append(names, start.Name.Local)
+		}
+	}
+}
+
+func TestFullRunStaysSmall(t *testing.T) {
+	run := presetRun("full", 36)
+	run.Loads = slices.Repeat(sampleRun().Loads, 500)
+	_, files := saved(t, run)
+	assert.Less(t, len(files[HTMLFile]), 4<<20)
+	assert.Less(t, len(files[MarkdownFile]), 65536)
+	assert.Contains(t, files[MarkdownFile], "left out for length")
+	assert.Contains(t, files[MarkdownFile], "Repeat with `acp-bench run --seed 1`")
+}
+
+func TestDefaultRunHasAllStrategiesSideBySide(t *testing.T) {
+	text := render(t, "text", presetRun("quick", 0), Options{})
+	assert.Len(t, regexp.MustCompile(`(?m)^codec \w+\n +gate +persite +single +typed$`).FindAllString(text, -1), 4)
+}
+
+func TestWarningsComeFirst(t *testing.T) {
+	run := sampleRun()
+	run.Warnings = []string{"the data was edited"}
+	for _, format := range []string{"text", "markdown", "html", "json"} {
+		before, _, found := strings.Cut(render(t, format, run, Options{}), run.Warnings[0])
+		assert.True(t, found, format)
+		assert.NotContains(t, before, "takes bytes", format)
+	}
+}
+
+func TestMarkdownShowsOnlyChartsThatExist(t *testing.T) {
+	_, files := saved(t, sampleRun())
+	links := regexp.MustCompile(`!\[.*\]\((.*)\)`).FindAllStringSubmatch(files[MarkdownFile], -1)
+	require.Len(t, links, 2)
+	for _, link := range links {
+		assert.Contains(t, files, link[1])
+	}
+	assert.NotContains(t, render(t, "markdown", sampleRun(), Options{}), "![")
+}
+
+func TestColorOnlyAddsEscapes(t *testing.T) {
+	r, err := newReport(sampleRun(), Options{})
+	require.NoError(t, err)
+	colored := r.text(true)
+	assert.True(t, bytes.ContainsRune(colored, '\x1b'))
+	bare := regexp.MustCompile(`(?m) +$`).ReplaceAll(regexp.MustCompile("\x1b\\[\\d+m").ReplaceAll(colored, nil), nil)
+	assert.Equal(t, string(r.text(false)), string(bare))
+}
+
+func TestFigures(t *testing.T) {
+	for got, want := range map[string]string{
+		duration(999.4): "999ns", duration(999.6): "1.00µs", duration(9996): "10.0µs", duration(0.0312): "0.0312ns",
+		duration(-1500): "-1.50µs", duration(0): "0ns", duration(2e12): "2000s",
+		byteCount(1023): "0.999KB", byteCount(37): "37B", sizeName(123456): "121KB", sizeName(1536): "1536B",
+		count(-123456): "-123,456", count(1234567): "1,234,567", terse("100ns"): "100ns", terse("1.50µs"): "1.5µs", terse("10.0"): "10",
+		change(0.0996): "+10%", change(-0.0001): "+0.0%", smallPercent(0.000012): "0.0012%",
+	} {
+		assert.Equal(t, want, got)
+	}
+}

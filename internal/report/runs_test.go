@@ -1,0 +1,142 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/runtest"
+)
+
+var floor = matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}
+
+// plausible invents costs that behave as the designs do.
+func plausible(cell matrix.Cell, c matrix.Contender) float64 {
+	size := float64(cell.Size)
+	fails := cell.Shape == matrix.FailEarly || cell.Shape == matrix.FailLate
+	if fails && (c == floor || c.Strategy == matrix.Unchecked) || c.Codec == matrix.OwnCodec && cell.Path != matrix.Stdio {
+		return 0
+	}
+	perByte := map[string]float64{"std": 2, "goccy": 1, "sonic": 0.5, "direct": 0.625, matrix.OwnCodec: 4}[c.Codec]
+	if cell.Shape == matrix.Raw {
+		perByte *= map[bool]float64{true: 2, false: 4}[c.Codec == "direct"]
+	}
+	encode := 256 + perByte*size
+	check := map[string]float64{"gate": encode, "persite": 16, "typed": 128 + size/16}[c.Strategy]
+	switch {
+	case c == floor:
+		encode = 32 + size/32
+	case c.Strategy == "persite" && cell.Shape != matrix.File:
+		check = perByte * size / 4
+	case c.Strategy == "typed" && cell.Shape == matrix.Sealed:
+		check = 0
+	}
+	switch {
+	case cell.Path == matrix.Memory && c.Strategy == "single":
+		return 2048 + 4*encode
+	case cell.Path == matrix.Memory:
+		return 2048 + check
+	case cell.Path != matrix.Encode:
+		return 32768 + size/2 + encode + check
+	}
+	return encode + check
+}
+
+func withReferences(codecs ...string) []matrix.Contender {
+	all := []matrix.Contender{floor}
+	for _, codec := range codecs {
+		all = append(all, runtest.Under(codec, "gate", "persite", "single", "typed", matrix.Unchecked)...)
+	}
+	return all
+}
+
+// presetRun is as large as a real run of that preset.
+func presetRun(name string, profiles int) *record.Run {
+	preset, _ := matrix.PresetNamed(name)
+	run := runtest.Run(preset.Rounds, preset.Cells(matrix.Selection{}), withReferences(matrix.Codecs...), plausible)
+	furnish(run, profiles)
+	return run
+}
+
+// sampleRun is small, and has some of everything that a run can hold.
+func sampleRun() *record.Run {
+	cells := slices.Concat(
+		runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File, matrix.List}, matrix.KB, matrix.MB),
+		runtest.Cells(matrix.Encode, []matrix.Shape{matrix.Sealed}, matrix.MB),
+		runtest.Cells(matrix.Stdio, []matrix.Shape{matrix.File}, matrix.KB, matrix.MB),
+	)
+	outside, broken := matrix.Contender{Strategy: "mine", Codec: matrix.OwnCodec}, matrix.Contender{Strategy: "persite", Codec: "std"}
+	run := runtest.Run(6, cells, append(slices.DeleteFunc(withReferences("std", "sonic"), func(c matrix.Contender) bool { return c == broken }), outside), plausible)
+	run.Command = append(run.Command, "--subject", "mine=python3 'my subject.py'")
+	furnish(run, 2)
+	run.Subjects = []record.Subject{{Contender: outside, Name: "example", Version: "1.0", Command: []string{"python3", "my subject.py"}}}
+	run.Suite = append(run.Suite, record.Finding{
+		Subject: broken.String(), Transport: "stdio", Case: "result/nan", Status: record.Fail, Required: true,
+		Why: "NaN has no JSON form", Detail: "want: a refusal\ngot: {\"result\":null}",
+	})
+	run.Excluded = []record.Exclusion{{Contender: broken, Reason: "it failed result/nan", Failed: true}}
+	run.Loads = []record.Load{{
+		Contender: matrix.Contender{Strategy: "gate", Codec: "std"}, Cell: cells[5], Concurrency: 64, Rate: 5000,
+		PerSecond: []float64{20000, 21000, 22000}, P50Ns: []float64{9e4}, P99Ns: []float64{4e5},
+		BehindP50Ns: []float64{1e6}, BehindP99Ns: []float64{5e6}, PeakBytes: []float64{48 << 20},
+	}}
+	return run
+}
+
+// furnish adds a suite, cold replies, seals and profiles to match the series.
+func furnish(run *record.Run, profiles int) {
+	for i, s := range matrix.Strategies {
+		run.Sources = append(run.Sources, record.Source{Strategy: s, Lines: 20 + 30*i, Sites: 1 + i})
+	}
+	for _, c := range distinct(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
+		if c == floor || c.Strategy == matrix.Unchecked {
+			continue
+		}
+		add := func(name string, status record.Status, why string) {
+			run.Suite = append(run.Suite, record.Finding{Subject: c.String(), Transport: "stdio", Case: name, Status: status, Required: why == "", Why: why})
+		}
+		passIf := map[bool]record.Status{true: record.Pass, false: record.Fail}
+		add("result/plain", record.Pass, "")
+		if c.Codec == matrix.OwnCodec {
+			add("handler/goexit", record.Skip, "")
+			continue
+		}
+		add("handler/goexit", record.Pass, "")
+		add("extra/hook-once", passIf[c.Strategy == "single"], "Is a hook with side effects run only once?")
+		add("extra/separators", passIf[c.Codec != "sonic"], "Is U+2028 escaped?")
+		cell := run.Series[0].Cell
+		run.Cold = append(run.Cold, record.Cold{Contender: c, Cell: cell, Ns: []float64{100 * plausible(cell, c)}})
+	}
+	for _, s := range run.Series {
+		if s.Cell.Shape == matrix.Sealed && s.Strategy == "typed" {
+			run.Seals = append(run.Seals, record.Seal{Contender: s.Contender, Cell: s.Cell, Ns: []float64{float64(s.Cell.Size)}})
+		}
+		if !s.Reference && len(run.Profiles) < profiles {
+			run.Profiles = append(run.Profiles, profile(matrix.Name(s.Cell, s.Contender), 1+profiles/6))
+		}
+	}
+}
+
+func profile(name string, depth int) record.Profile {
+	var calls func(samples, depth int) []*record.Frame
+	calls = func(samples, depth int) []*record.Frame {
+		if depth == 0 {
+			return nil
+		}
+		return []*record.Frame{
+			{Name: fmt.Sprint("encoding/json.structEncoder.encode", depth), Samples: samples * 6 / 10, Children: calls(samples*6/10, depth-1)},
+			{Name: "encoding/json.appendString[go.shape.string]", Samples: samples * 3 / 10, Children: calls(samples*3/10, depth-1)},
+		}
+	}
+	return record.Profile{
+		Name: name, Samples: 1000, Files: map[string]string{"cpu": "cpu.pprof"},
+		Stages: map[string]float64{"check": 0.45, "encode": 0.4, "frame": 0.02, "write": 0, "gc": 0.1, "other": 0.03},
+		Top:    []record.Function{{Name: "encoding/json.appendString[go.shape.string]", Flat: 0.7, Cum: 0.8}},
+		Flame: &record.Frame{Name: "all", Samples: 1000, Children: []*record.Frame{
+			{Name: "example.com/strategies/gate.Strategy.Prepare", Stage: "check", Samples: 450, Children: calls(450, depth)},
+			{Name: "example.com/peer.(*Conn).send", Stage: "encode", Samples: 400, Children: calls(400, depth)},
+			{Name: "runtime.gcBgMarkWorker", Stage: "gc", Samples: 100},
+		}},
+	}
+}
