@@ -194,17 +194,21 @@ func (s *series) prune(cuts []int, noise, alpha float64) []int {
 // test is a t-test of an estimate whose variance is weight times a point's.
 //
 // Runs differ by more than their rounds suggest, so a point's variance comes
-// from the fit's residual squares. The rounds set a floor under it, and add
-// their degrees of freedom only if the residuals agree with them.
+// from the fit's residual squares, with the rounds as a floor. A few runs leave
+// too few residuals to show anything, so an estimate also counts if it stands
+// out from a generous multiple of the rounds' noise.
 func (s *series) test(estimate, weight, squares float64, freedoms int) (margin, p float64) {
+	const generous = 4 * 4
 	variance := max(s.within, squares/float64(max(1, freedoms)))
-	if variance <= 2*s.within {
-		freedoms += s.freedoms / len(s.y)
+	margin, p = math.Inf(1), 1
+	if freedoms > 0 {
+		margin, p = student(estimate, math.Sqrt(variance*weight), freedoms, Confidence)
 	}
-	if freedoms == 0 {
-		return math.Inf(1), 1
+	if rounds := s.freedoms / len(s.y); rounds > 0 && variance <= generous*s.within {
+		m, q := student(estimate, math.Sqrt(generous*s.within*weight), freedoms+rounds, Confidence)
+		margin, p = min(margin, m), min(p, q)
 	}
-	return student(estimate, math.Sqrt(variance*weight), freedoms, Confidence)
+	return margin, p
 }
 
 type line struct {

@@ -62,7 +62,7 @@ func TestTrendShapes(t *testing.T) {
 }
 
 func TestTrendInHeavyNoise(t *testing.T) {
-	for _, n := range []int{8, 30} {
+	for _, n := range []int{4, 8, 30} {
 		rng, alarms := seeded(), 0
 		for range 1000 {
 			trend := FindTrend(runs(rng, n, 0.04, func(int) float64 { return 1 }), 0.05, 100)
