@@ -1,5 +1,7 @@
 package jsonscan
 
+import "math/bits"
+
 // AppendCompact appends data to dst without the space between its tokens, and
 // reports whether data is one JSON value. If not, [Check] tells why.
 func AppendCompact(dst, data []byte) (_ []byte, ok bool) {
@@ -42,7 +44,22 @@ func skipCompact(data []byte, i, depth int) int {
 			if at(data, i) != '"' {
 				return -1
 			}
-			if i = skipName(data, i); at(data, i) != ':' {
+			// Most names end within two words, which is quicker to see than to make a call.
+			end := -1
+			if len(data)-i > 16 {
+				name := (*[16]byte)(data[i+1:])
+				if marks := special(name[:8]); marks != 0 {
+					end = i + 1 + bits.TrailingZeros64(marks)/8
+				} else {
+					end = i + 9 + bits.TrailingZeros64(special(name[8:]))/8
+				}
+			}
+			if at(data, end) == '"' {
+				i = end + 1
+			} else {
+				i = skipString(data, i)
+			}
+			if at(data, i) != ':' {
 				return -1
 			}
 			i++
@@ -61,6 +78,3 @@ func skipCompact(data []byte, i, depth int) int {
 		}
 	}
 }
-
-// skipName is skipString for a string that is likely to be short.
-func skipName(data []byte, i int) int { return skipText(data, i+1) }

@@ -29,6 +29,15 @@ func TestAppendCompactAfterAnyOneEdit(t *testing.T) {
 	}
 }
 
+func TestAppendCompactAtEveryLengthOfName(t *testing.T) {
+	for n := range 20 {
+		for _, end := range append(stringEnds, `\""`, `é"`) {
+			checkCompact(t, []byte(`{"`+strings.Repeat("x", n)+end+`:"a value to make it long"}`))
+			checkCompact(t, []byte(`{"`+strings.Repeat("x", n)+end+`:0}`))
+		}
+	}
+}
+
 func TestAppendCompactAtTheDepthLimit(t *testing.T) {
 	for _, n := range []int{MaxDepth, MaxDepth + 1} {
 		checkCompact(t, []byte(strings.Repeat("[", n)+strings.Repeat("]", n)))

@@ -10,16 +10,21 @@ const (
 	highBits = 0x8080808080808080
 )
 
+// special marks the quotes, backslashes and control characters among the first
+// 8 bytes of text, each in its top bit. A borrow can mark a byte wrongly, but
+// only after one that is marked rightly.
+func special(text []byte) uint64 {
+	w := binary.LittleEndian.Uint64(text)
+	// Flipping bit 1 moves the quote to just above the control characters.
+	return ((w ^ lowBits*2 - lowBits*0x21) | (w ^ lowBits*'\\' - lowBits)) &^ w & highBits
+}
+
 // skipText is skipString from within a string, at any place but inside an escape.
 func skipText(data []byte, i int) int {
 	for {
-		// Pass over plain text a word at a time. A borrow can mark a byte
-		// wrongly, but only after one that is marked rightly.
 		for i+8 <= len(data) {
-			w := binary.LittleEndian.Uint64(data[i:])
-			special := ((w ^ lowBits*'"' - lowBits) | (w ^ lowBits*'\\' - lowBits) | (w - lowBits*' ')) &^ w & highBits
-			if special != 0 {
-				i += bits.TrailingZeros64(special) / 8
+			if marks := special(data[i:]); marks != 0 {
+				i += bits.TrailingZeros64(marks) / 8
 				break
 			}
 			i += 8

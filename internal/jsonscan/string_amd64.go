@@ -62,6 +62,8 @@ var classes = [...]string{`"/`, `\`, "bfn", "rtu", "0123456789", "ABCDEF", "abcd
 // vectors holds what the assembly reads, at offsets that it takes from go_asm.h.
 var vectors = newVectors()
 
+var _ = &vectors // linters do not read assembly
+
 type vectorSet struct {
 	byHigh, byLow [blockSize]byte // classes by nibble, once for each half of a register
 

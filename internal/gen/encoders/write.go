@@ -180,4 +180,3 @@ func (w *writer) present(x string, m member) string {
 	w.report(fmt.Errorf("no rule for %s on %s", m.option, m.typ))
 	return ""
 }
-

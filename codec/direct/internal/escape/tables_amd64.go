@@ -30,6 +30,8 @@ const common = "\"\\\b\t\n\r"
 // tables holds what the assembly reads, at offsets that it takes from go_asm.h.
 var tables = newTables()
 
+var _ = &tables // linters do not read assembly
+
 type lookup struct {
 	// narrow holds the shuffle that puts a backslash before some of 8 bytes,
 	// for each mask of those bytes. Its input is the bytes, then pieces.
