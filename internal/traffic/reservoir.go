@@ -42,8 +42,6 @@ type bin struct {
 	random *rand.Rand
 }
 
-func (b *bin) meanSize() float64 { return b.bytes / b.count }
-
 func newReservoir(seed uint64) *reservoir {
 	return &reservoir{seed: seed, bins: make(map[binKey]*bin)}
 }

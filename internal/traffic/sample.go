@@ -35,6 +35,7 @@ type Recorded struct {
 // at most a dozen of their results. The shares sum to 1, and sizes weighted by
 // them come to the traffic's mean. Equal files and seeds give equal samples.
 func Sample(ctx context.Context, files []string, seed uint64) (*Sampled, error) {
+	defer limitMemory()()
 	kept := newReservoir(seed)
 	sum, err := read(ctx, files, os.Stdin, kept)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -37,7 +38,16 @@ type Method struct {
 
 // Summarize reads files and folders of traffic. The name "-" stands for stdin.
 func Summarize(ctx context.Context, files []string, stdin io.Reader) (*Summary, error) {
+	defer limitMemory()()
 	return read(ctx, files, stdin, nil)
+}
+
+// limitMemory has the collector work harder near a fixed size. Left alone, it
+// would let garbage grow as large again as the buffers of the largest records.
+func limitMemory() (restore func()) {
+	before := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(before, 240<<20))
+	return func() { debug.SetMemoryLimit(before) }
 }
 
 func read(ctx context.Context, files []string, stdin io.Reader, keep *reservoir) (*Summary, error) {
