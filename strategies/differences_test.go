@@ -25,8 +25,8 @@ var differences = []difference{
 		keyed(func(k reflect.Type) bool {
 			return k.Kind() != reflect.String && !reflect.Zero(k).CanInt() && !reflect.Zero(k).CanUint() && !k.Implements(textMarshaler)
 		})},
-	{"a string key with MarshalText: goccy calls it", "goccy direct", keyed(func(k reflect.Type) bool {
-		return k.Kind() == reflect.String && k.Implements(textMarshaler)
+	{"a string key with MarshalText: goccy and Go 1.27 call it", "goccy sonic direct", keyed(func(k reflect.Type) bool {
+		return k.Kind() == reflect.String && k.Implements(textMarshaler) || newJSON && k == textMarshaler
 	})},
 	{"a hook on the pointer: each library has its own idea of when it has the address", "goccy sonic direct", func(t reflect.Type) bool {
 		p := reflect.PointerTo(t)
@@ -50,6 +50,12 @@ var defects = []difference{
 		return t == reflect.PointerTo(jsonMarshaler) || t == reflect.PointerTo(textMarshaler)
 	}},
 }
+
+// newJSON is whether encoding/json is that of Go 1.27, which writes float keys.
+var newJSON = func() bool {
+	_, err := json.Marshal(map[float64]int{1: 1})
+	return err == nil
+}()
 
 var (
 	jsonMarshaler = reflect.TypeFor[json.Marshaler]()

@@ -205,5 +205,8 @@ func (g generator) fillMap(v reflect.Value, depth int) {
 func (g generator) cycle() any {
 	m, s, n, t, p := map[string]any{}, []any{nil}, &node{}, tree{}, new(any)
 	m["self"], s[0], n.Next, t["self"], *p = m, s, n, []tree{t}, p
+	if newJSON {
+		*p = m // Go 1.27.0 overflows its stack on a cycle that opens no array or object
+	}
 	return pick[any](g, m, s, n, t, p)
 }

@@ -51,12 +51,12 @@ func TestGeneratedValues(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*values; seed++ {
 		s := generate(seed)
 		reference, referenceErr := marshal(s.value)
-		types := append(s.held[:len(s.held):len(s.held)], reflect.TypeOf(s.value))
+		types := append([]reflect.Type{reflect.TypeOf(s.value)}, s.held...)
 		for _, c := range allCodecs {
 			if applies(defects, c.Name(), s.held...) {
 				continue
 			}
-			fail := func(problem error) {
+			fail := func(problem any) {
 				t.Errorf("-seed %d -values 1: %s: %T: %v", seed, c.Name(), s.value, problem)
 			}
 			out, err := c.Append(nil, s.value)
@@ -74,7 +74,7 @@ func TestGeneratedValues(t *testing.T) {
 			}
 			compared++
 			if (err == nil) != (referenceErr == nil) || err == nil && !sameJSON(out, reference) {
-				fail(fmt.Errorf("the codec gives %s, %w; encoding/json gives %s, %w", out, err, reference, referenceErr))
+				fail(fmt.Sprintf("the codec gives %s, %v; encoding/json gives %s, %v", out, err, reference, referenceErr))
 			}
 		}
 	}
