@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -39,6 +40,18 @@ func decoded(t *testing.T, data []byte) (v any) {
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{sample.bare(), sample.wrapped(), sample.zed(), sample.tee(client), `{"id":1,"result":"\ud83d\u0041\/"}`} {
 		f.Add(seed, sample.tee(agent))
+	}
+	// Logs spliced from pieces of others, as crashes and shared pipes leave them.
+	r, all := rand.New(rand.NewPCG(1, 1)), sample.bare()+sample.zed()+sample.wrapped()
+	spliced := func() (text string) {
+		for range 6 {
+			from := r.IntN(len(all))
+			text += all[from:min(len(all), from+r.IntN(300))]
+		}
+		return text
+	}
+	for range 100 {
+		f.Add(spliced(), spliced())
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
 		read := func(r io.Reader) (all []message, l ledger) {
