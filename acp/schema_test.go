@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -159,7 +160,7 @@ func TestChecksAgreeWithTheSchema(t *testing.T) {
 				}
 			}
 			theirs := acpschema.Validate(typ.Name(), data)
-			if (ours == nil) != (theirs == nil) && !knownDifference(change, data, decoded.Interface(), ours) {
+			if (ours == nil) != (theirs == nil) && !knownDifference(change, decoded.Interface(), ours) {
 				t.Errorf("%s\n%s\nours: %v\nthe schema's: %.300v", change, data, ours, theirs)
 			}
 		})
@@ -167,13 +168,21 @@ func TestChecksAgreeWithTheSchema(t *testing.T) {
 	require.Greater(t, len(tried), 2000)
 }
 
-func knownDifference(change string, data []byte, decoded any, ours error) bool {
+// excused are the members in which the schema lets a wrong type through, because
+// the message then still fits another alternative.
+var excused = regexp.MustCompile(`^(InitializeResponse\.authMethods\[]\.(args|env)|` +
+	`CreateElicitationRequest\.(requestId|sessionId|toolCallId)|CreateElicitationResponse\.content)\b.* = `)
+
+func knownDifference(change string, decoded any, ours error) bool {
 	if ours != nil {
-		// The schema lets one alternative excuse a wrong type in another.
-		return strings.HasPrefix(change, "CreateElicitation") || strings.Contains(change, "authMethods[].")
+		return excused.MatchString(change)
+	}
+	if request, ok := decoded.(*CreateElicitationRequest); ok {
+		if _, ok := (*request).Variant().(CreateElicitationRequestOther); ok {
+			return strings.HasPrefix(change, "CreateElicitationRequest.sessionId") // an unknown mode is passed on as it came
+		}
 	}
 	// Null for an optional member means absent, and what is left must be valid.
 	again, _ := json.Marshal(decoded)
-	nullDropped := strings.HasSuffix(change, "<nil>") && acpschema.Validate(reflect.TypeOf(decoded).Elem().Name(), again) == nil
-	return nullDropped || strings.Contains(string(data), `"mode":"_custom"`) || change == "CreateElicitationRequest.mode = other"
+	return strings.HasSuffix(change, "<nil>") && acpschema.Validate(reflect.TypeOf(decoded).Elem().Name(), again) == nil
 }
