@@ -212,7 +212,7 @@ func (r *report) facts() [][2]string {
 		facts = append(facts, [2]string{"Recorded traffic", run.Traffic.Digest})
 	}
 	for _, s := range only(run.Subjects, func(s record.Subject) bool { return len(s.Command) > 0 }) {
-		facts = append(facts, [2]string{s.Contender.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, shellCommand(s.Command))})
+		facts = append(facts, [2]string{s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, shellCommand(s.Command))})
 	}
 	for _, named := range []map[string]string{run.Settings, run.Modules} {
 		for _, name := range slices.Sorted(maps.Keys(named)) {

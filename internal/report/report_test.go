@@ -162,7 +162,7 @@ func TestOddRuns(t *testing.T) {
 		"no series":       keep(func(record.Series) bool { return false }),
 		"no gate":         keep(func(s record.Series) bool { return s.Strategy != "gate" }),
 		"one cell":        keep(func(s record.Series) bool { return s.Cell == twoCells[0] }),
-		"one contender":   keep(func(s record.Series) bool { return s.Contender.String() == "typed/std" }),
+		"one contender":   keep(func(s record.Series) bool { return s.String() == "typed/std" }),
 		"only references": keep(func(s record.Series) bool { return s.Reference }),
 		"only outside":    keep(func(s record.Series) bool { return s.Codec == matrix.OwnCodec }),
 		"only sealed":     keep(func(s record.Series) bool { return s.Cell.Shape == matrix.Sealed }),

@@ -89,7 +89,7 @@ func (r *report) failedNames() []string {
 	names := each(only(r.run.Excluded, func(e record.Exclusion) bool { return e.Failed }), record.Exclusion.String)
 	names = append(names, distinct(withStatus(record.Fail, only(r.run.Suite, isRequired)), subjectOf)...)
 	return only(distinct(names, func(s string) string { return s }), func(name string) bool {
-		return !slices.ContainsFunc(r.run.Subjects, func(s record.Subject) bool { return s.Reference && s.Contender.String() == name })
+		return !slices.ContainsFunc(r.run.Subjects, func(s record.Subject) bool { return s.Reference && s.String() == name })
 	})
 }
 

@@ -222,7 +222,7 @@ func (r *report) loadTables() []table {
 		for _, l := range loads {
 			name, perSecond := r.entrant(l.Contender), "-"
 			if l.Reference {
-				name = l.Contender.String() + " (reference)"
+				name = l.String() + " (reference)"
 			}
 			if e := advice.Median(l.PerSecond); e != nil {
 				perSecond = count(e.Value) + " " + spread(*e)

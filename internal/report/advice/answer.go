@@ -44,8 +44,8 @@ type Answer struct {
 	// empty if the run has nothing to rank for the situation.
 	Winners []matrix.Contender `json:"winners"`
 	Ranking *Ranking           `json:"ranking,omitempty"`
-	// Margins sets the leader against the baseline, the runner-up, and the
-	// fastest contender that it beats.
+	// Margins sets the leader against the baseline, the fastest contender that
+	// it ties with, and the fastest that it beats.
 	Margins []Margin `json:"margins,omitempty"`
 	// ByCodec is the answer for those who cannot change their codec.
 	ByCodec []CodecChoice `json:"by_codec,omitempty"`
@@ -111,7 +111,7 @@ func (r *Results) margins(ranking *Ranking, baseline Baseline) []Margin {
 	var margins []Margin
 	for _, rival := range []*Standing{
 		ranking.find(func(s Standing) bool { return s.Contender == base && s.Lead != nil }),
-		ranking.find(func(s Standing) bool { return s.Lead != nil }),
+		ranking.find(func(s Standing) bool { return s.Lead != nil && s.Wins() }),
 		ranking.find(func(s Standing) bool { return !s.Wins() }),
 	} {
 		if rival == nil || slices.ContainsFunc(margins, func(m Margin) bool { return m.Contender == rival.Contender }) {

@@ -55,7 +55,8 @@ func (b Bars) Draw() Drawing {
 			c.text(groupWidth, y+13, weight, clip(bar.Name, widestName))
 			c.printf(`<rect class="bar %s" x="%g" y="%g" width="%g" height="12" rx="2"/>`, bar.Class, left, y+3, px(max(end-left, 1)))
 			if bounded(bar.Low, bar.High) {
-				c.printf(`<path class="whisker" d="M%g %gv6v-3H%gv-3v6"/>`, at(bar.Low), y+6, at(bar.High))
+				const serif = "v-3v6v-3"
+				c.printf(`<path class="whisker" d="M%g %g%sH%g%s"/>`, at(bar.Low), y+9, serif, at(bar.High), capped(bar.High <= limit, serif))
 				end = max(end, at(bar.High))
 			}
 			c.text(end+6, y+13, weight, bar.Label)

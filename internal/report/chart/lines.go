@@ -44,6 +44,10 @@ func (l Lines) Draw() Drawing {
 	for _, s := range l.Series {
 		for _, p := range s.Points {
 			xs, ys = append(xs, p.X), append(ys, p.Y)
+			if bounded(p.Low, p.High) {
+				// One wild interval may not squeeze the lines.
+				ys = append(ys, max(p.Low, p.Y/2), min(p.High, 2*p.Y))
+			}
 		}
 	}
 	slices.Sort(xs)
@@ -70,7 +74,7 @@ func (l Lines) Draw() Drawing {
 	keyX, keyY := 0.0, float64(bottom+38)
 	for _, s := range l.Series {
 		name := clip(s.Name, 160)
-		if keyX+24+textWidth(name) > width {
+		if keyX+19+textWidth(name) > width {
 			keyX, keyY = 0, keyY+18
 		}
 		var line, ranges, marks canvas
@@ -78,16 +82,17 @@ func (l Lines) Draw() Drawing {
 			line.printf("%c%g %g", "ML"[min(i, 1)], x.at(p.X), y.at(p.Y))
 			marks.printf("M%g %g%s", x.at(p.X), y.at(p.Y), markers[s.Class])
 			if bounded(p.Low, p.High) && p.Low < p.High {
-				ranges.printf("M%g %gh6h-3V%gh-3h6", px(x.at(p.X)-3), y.at(p.Low), y.at(p.High))
+				const serif = "h-3h6h-3"
+				ranges.printf("M%g %g%sV%g%s", x.at(p.X), y.at(p.Low), capped(p.Low >= y.low, serif), y.at(p.High), capped(p.High <= y.high, serif))
 			}
 		}
 		c.printf(`<g class="%s">`, s.Class)
-		c.path("line", fmt.Sprintf("%sM%g %gh20", line.String(), px(keyX), keyY-4))
+		c.path("line", fmt.Sprintf("%sM%g %gh16", line.String(), px(keyX), keyY-4))
 		c.path("range", ranges.String())
-		c.path("mark", fmt.Sprintf("%sM%g %g%s", marks.String(), px(keyX+10), keyY-4, markers[s.Class]))
+		c.path("mark", fmt.Sprintf("%sM%g %g%s", marks.String(), px(keyX+8), keyY-4, markers[s.Class]))
 		c.printf("</g>")
-		c.text(keyX+24, keyY, "", name)
-		keyX += 24 + textWidth(name) + 12
+		c.text(keyX+19, keyY, "", name)
+		keyX += 19 + textWidth(name) + 12
 	}
 	return Drawing{title: l.Title, width: width, height: keyY + 8, body: c.String()}
 }

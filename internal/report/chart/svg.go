@@ -99,3 +99,12 @@ func clip(s string, width float64) string {
 }
 
 func bounded(low, high float64) bool { return !math.IsInf(high-low, 0) && !math.IsNaN(high-low) }
+
+// capped leaves open the end of an interval that runs off the chart, lest it be
+// read as the true end.
+func capped(inView bool, serif string) string {
+	if inView {
+		return serif
+	}
+	return ""
+}
