@@ -22,25 +22,22 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	if params.Value == nil {
 		return nil, peer.InvalidParams(errors.New(`"value" is missing`))
 	}
-	s.drop(params.Key)
 	held, err := workload.Hold(payloads.Payload{Method: params.Method, Form: params.Form, JSON: params.Value}, s.opts)
 	if err != nil {
 		return nil, peer.InvalidParams(err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.held[params.Key] = held
+	s.keep(params.Key, held)
 	return contract.Loaded{SealNs: int64(held.SealTime)}, nil
 }
 
-// drop frees a kept value, and with it the buffers that its replies left in
-// pools, which take two cycles. Either would slow the timing of the next.
-func (s *subject) drop(key string) {
+// keep frees any value that held replaces, and with it the buffers that its
+// replies left in pools, which take two cycles. Either would slow held's timing.
+func (s *subject) keep(key string, held *workload.Held) {
 	s.mu.Lock()
-	_, kept := s.held[key]
-	delete(s.held, key)
+	_, replaces := s.held[key]
+	s.held[key] = held
 	s.mu.Unlock()
-	if kept {
+	if replaces {
 		runtime.GC()
 		runtime.GC()
 	}

@@ -70,7 +70,7 @@ func (s *stream) readLine() ([]byte, error) {
 	switch {
 	case errors.Is(err, bufio.ErrBufferFull):
 		return s.readLongLine(head)
-	case err == nil || err == io.EOF && len(head) > 0: //nolint:errorlint // as io.Reader specifies
+	case err == nil || err == io.EOF && len(head) > 0:
 		return bytes.Clone(trimEnding(head)), nil
 	}
 	return nil, err

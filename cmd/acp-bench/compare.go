@@ -48,7 +48,7 @@ func thresholdFlag(cmd *cobra.Command) *stats.Threshold {
 
 // finishComparison prints a result and returns the error for its exit status.
 func finishComparison(cmd *cobra.Command, result *compare.Result, format string, strict bool) error {
-	printWarnings(cmd, result.Warnings)
+	warn(cmd, result.Warnings)
 	if err := result.Write(cmd.OutOrStdout(), format); err != nil {
 		return err
 	}

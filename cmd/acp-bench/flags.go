@@ -7,9 +7,27 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
+
+// plainFlagError drops pflag's preamble where the cause already quotes the value.
+func plainFlagError(cmd *cobra.Command, err error) error {
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	if !ok {
+		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
+	}
+	switch invalid.GetFlag().Value.(type) {
+	case *listValue, *choiceValue:
+		if !errors.Is(err, errEmptyList) {
+			return invalid.Unwrap()
+		}
+	}
+	return err
+}
+
+var errEmptyList = errors.New("the list is empty")
 
 // listValue is a flag that takes a comma list, and may be repeated.
 type listValue struct {
@@ -23,7 +41,7 @@ func (l *listValue) Type() string   { return "list" }
 func (l *listValue) Set(text string) error {
 	names := strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 	if len(names) == 0 {
-		return errors.New("the list is empty")
+		return errEmptyList
 	}
 	l.names = append(l.names, names...)
 	return l.set(l.names)

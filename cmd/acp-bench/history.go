@@ -30,19 +30,13 @@ under DIR (by default, ` + record.ResultsDir + `). The exit status is 1 if a rat
 		if err != nil {
 			return errors.New(display.Text(err.Error())) // it may quote a stored run
 		}
-		printWarnings(cmd, h.Warnings)
+		warn(cmd, h.Warnings)
 		if err := h.Write(cmd.OutOrStdout(), *format); err != nil {
 			return err
 		}
 		return faultError(h.Fault())
 	}
 	return cmd
-}
-
-func printWarnings(cmd *cobra.Command, warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "acp-bench: warning:", display.Text(warning))
-	}
 }
 
 // faultError returns the error for exit status 1, or nil if there is no fault.

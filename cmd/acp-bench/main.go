@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/acp-bench/acp-bench/internal/build"
 )
 
 // Exit statuses.
@@ -41,9 +43,11 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Short:              "Check, time and compare the ways an ACP peer can encode its responses",
 		SilenceErrors:      true,
 		SilenceUsage:       true,
+		Version:            build.Version(),
 		DisableSuggestions: true, // they take several lines
 	}
 	root.AddCommand(commands()...)
+	root.SetFlagErrorFunc(plainFlagError)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

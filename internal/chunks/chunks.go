@@ -32,7 +32,7 @@ func (b *Buffer) Fill(r io.Reader, limit int) error {
 		last := &b.pieces[len(b.pieces)-1]
 		n, err := r.Read((*last)[len(*last):size])
 		*last, b.n = (*last)[:len(*last)+n], b.n+n
-		if err == io.EOF { //nolint:errorlint // as io.Reader specifies
+		if err == io.EOF {
 			return nil
 		} else if err != nil {
 			return err

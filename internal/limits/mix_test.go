@@ -116,7 +116,7 @@ func faultyExchange(ctx context.Context, conn *peer.Conn, method string, code in
 	case err != nil && !answered:
 		return err
 	case err == nil, e.Code != code, method == "fail" && e.Message != fmt.Sprint(k.Number), strings.Contains(fmt.Sprintf("%s", e.Data), `"late"`):
-		return fmt.Errorf("%w: request %d, %s, got %v", errWrong, k.Number, method, e)
+		return fmt.Errorf("%w: request %d, %s, got: %w", errWrong, k.Number, method, err)
 	}
 	return nil
 }

@@ -160,6 +160,9 @@ func newSite(t *testing.T, name string, opts peer.Options) *site {
 	}
 	s.lasting = s.connect(t, new(fuse))
 	t.Cleanup(func() { s.lasting.Close() })
+
+	// HTTP/2 keeps buffers as large as its largest frame. Filled bit by bit, they would look like a leak.
+	require.NoError(t, s.lasting.Call(t.Context(), "callback", ticket{Length: 300 << 10}, nil))
 	return s
 }
 

@@ -6,9 +6,13 @@ import (
 	"flag"
 	"log"
 	"os"
+	"testing"
 
+	"github.com/acp-bench/acp-bench/internal/build"
 	"github.com/acp-bench/acp-bench/internal/builtin"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/timing"
 	"github.com/acp-bench/acp-bench/subject"
 )
 
@@ -22,11 +26,33 @@ func ServeIfAsked() {
 	flags := flag.NewFlagSet("serve", flag.ExitOnError)
 	flags.StringVar(&c.Strategy, "strategy", "single", "")
 	flags.StringVar(&c.Codec, "codec", "std", "")
+	fault := flags.String("fault", "", "")
 	_ = flags.Parse(os.Args[2:]) // it exits on an error
 
 	strategy, codec, err := builtin.Lookup(c)
 	if err != nil {
 		log.Fatal(err)
 	}
+	if *fault != "" {
+		strategy = &faulty{Strategy: strategy, fault: Fault(*fault)}
+	}
 	subject.Main(subject.Config{Name: c.String(), Strategy: strategy, Codec: codec})
+}
+
+// NeedTiming skips a test that times the test binary, if that would be refused.
+func NeedTiming(t testing.TB) {
+	t.Helper()
+	if kind := build.Instrumented(); kind != "" {
+		t.Skipf("a %s build is never timed", kind)
+	}
+}
+
+// Task returns the task of a generated cell.
+func Task(t testing.TB, path matrix.Path, shape matrix.Shape, size matrix.Size) *timing.Task {
+	t.Helper()
+	payload, err := payloads.Generate(shape, size, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &timing.Task{Cell: matrix.Cell{Path: path, Shape: shape, Size: size}, Payload: payload}
 }

@@ -21,14 +21,16 @@ func GetRequest(id int, key string) []byte {
 // ReplyID returns the id of a reply to a timed request, or 0 if it is no such
 // reply. Where the id comes before the result, as is usual, the rest is not read.
 func ReplyID(reply []byte) int {
-	const member = `"id":`
-	var text []byte
-	if head, _, ok := bytes.Cut(reply[:min(len(reply), 64)], []byte(`,"result":`)); ok && bytes.Contains(head, []byte(member)) {
-		_, text, _ = bytes.Cut(head, []byte(member))
-		text, _, _ = bytes.Cut(text, []byte(","))
-	} else if m := (peer.Message{Frame: reply}); m.Parse() == nil && m.Method == "" {
-		text = []byte(m.ID.String())
+	m := peer.Message{Frame: reply}
+	if i := bytes.Index(reply[:min(len(reply), 64)], []byte(`"result":`)); i >= 0 {
+		head := peer.Message{Frame: append(reply[:i:i], `"result":0}`...)}
+		if head.Parse() == nil && head.ID.String() != "null" {
+			m = head
+		}
 	}
-	id, _ := strconv.Atoi(string(bytes.TrimSpace(text)))
+	if m.Parse() != nil || m.Method != "" {
+		return 0
+	}
+	id, _ := strconv.Atoi(m.ID.String())
 	return id
 }

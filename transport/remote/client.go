@@ -85,7 +85,7 @@ func (c *clientConn) terminate() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	if resp, err := c.do(c.request(ctx, http.MethodDelete, "")); err == nil { //nolint:bodyclose // discard closes it
+	if resp, err := c.do(c.request(ctx, http.MethodDelete, "")); err == nil {
 		discard(resp) // had it failed, the server would reclaim the connection in time
 	}
 }
@@ -141,7 +141,7 @@ func (c *clientConn) post(m *peer.Message) error {
 		req.Header.Set("Prefer", preferSessionStream)
 	}
 	defer lend(req, m.Frame)()
-	resp, err := c.do(req) //nolint:bodyclose // discard closes it
+	resp, err := c.do(req)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,25 @@
+name: gate
+
+on: pull_request
+
+permissions:
+  contents: read
+
+concurrency:
+  group: gate-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      # What is checked out is the merge with the target branch, whose tip is its first parent.
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make gate BASE=HEAD^ SUMMARY="$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,71 @@
+# make bench    build acp-bench and do the default run (ARGS adds flags)
+# make test     run the tests
+# make lint     run golangci-lint
+# make dist     build release archives in dist/
+
+EXE := $(shell go env GOEXE)
+BIN := bin/acp-bench$(EXE)
+LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint$(EXE)
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
+
+COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
+BUILD := go build -trimpath -ldflags '-X github.com/acp-bench/acp-bench/internal/build.commit=$(COMMIT)'
+
+.PHONY: bench build test race soak lint generate dist gate record shard report reference clean
+
+bench: build
+	$(BIN) run $(ARGS)
+
+build:
+	$(BUILD) -o $(BIN) ./cmd/acp-bench
+
+test:
+	go test ./...
+
+race:
+	go test -race ./...
+
+soak:
+	ACP_BENCH_SOAK=1000000 go test -count 1 -timeout 30m -run Soak -v ./internal/limits
+
+lint: $(LINT)
+	go vet ./...
+	$(LINT) run
+	for module in examples/*/go.mod; do (cd "$${module%/*}" && "$(CURDIR)/$(LINT)" run) || exit; done
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# In this order: the encoders are generated from the types.
+generate:
+	go generate ./acp
+	go generate ./codec/direct
+
+dist: $(PLATFORMS:%=dist-%)
+
+dist-%:
+	rm -rf dist/$* && mkdir -p dist/$*
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(BUILD) -o dist/$*/ ./cmd/acp-bench
+	cp -R README.md docs dist/$*
+	cd dist/$* && tar -czf ../acp-bench_$*.tar.gz *
+	rm -rf dist/$*
+
+clean:
+	rm -rf bin dist
+
+# The workflows in .github are thin over these four, which .ci/targets tries.
+BASE ?= origin/main
+SUMMARY ?= /dev/stdout
+
+gate: build
+	$(BIN) gate --base '$(BASE)' --format markdown $(ARGS) >> '$(SUMMARY)'
+
+record: build
+	.ci/record $(BIN) $(ARGS) >> '$(SUMMARY)'
+
+shard: build
+	$(BIN) run --preset full --shard '$(SHARD)' --out 'results/shards/$(subst /,-of-,$(SHARD))' $(ARGS)
+
+report: build
+	$(BIN) report results/shards/* --out results/full --format markdown >> '$(SUMMARY)'

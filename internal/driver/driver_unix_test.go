@@ -1,0 +1,103 @@
+//go:build unix
+
+package driver
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const sayHello = `read l; echo '{"jsonrpc":"2.0","id":900000001,"result":{"contract":1,"name":"sh"}}';`
+
+func shell(script string, args ...string) Spec {
+	return Spec{Command: append([]string{"sh", "-c", script, "sh"}, args...)}
+}
+
+func TestStartSaysWhyItFailed(t *testing.T) {
+	for script, want := range map[string]string{
+		`echo 'no such module' >&2; exit 3`:                                       `exit status 3); its stderr ends "no such module"`,
+		`read l; echo '{"jsonrpc":"2.0","id":900000001,"result":{"contract":2}}'`: "it speaks contract 2",
+		`read l; echo Usage:`:                                                     `it printed "Usage:" to stdout`,
+	} {
+		_, err := Start(t.Context(), shell(script))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestALineSurvivesATimeoutInItsMiddle(t *testing.T) {
+	p, err := Start(t.Context(), shell(`echo banner;`+sayHello+`printf 'first '; read l; printf 'half\r\n'`))
+	require.NoError(t, err)
+	assert.Equal(t, "banner", string(p.Noise))
+	link, err := p.Link(t.Context(), matrix.Stdio)
+	require.NoError(t, err)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err = link.Receive(ctx)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+
+	line, _, err := link.RoundTrip(t.Context(), []byte("go on"))
+	require.NoError(t, err)
+	assert.Equal(t, "first half", string(line))
+	_, err = link.Receive(t.Context())
+	require.ErrorIs(t, err, ErrExited)
+	assert.NoError(t, p.Close())
+}
+
+// A grandchild holds a named pipe open, so the pipe ends only once that is gone.
+func TestASubjectsChildrenEndWithIt(t *testing.T) {
+	for name, ending := range map[string]string{"exits": "read l", "hangs": "sleep 600"} {
+		fifo := filepath.Join(t.TempDir(), name)
+		require.NoError(t, syscall.Mkfifo(fifo, 0o600))
+		p, err := Start(t.Context(), shell(`sleep 600 >"$1" &`+sayHello+ending+"; true", fifo))
+		require.NoError(t, err)
+		held, err := os.Open(fifo)
+		require.NoError(t, err)
+
+		assert.Equal(t, name == "hangs", p.Close() != nil)
+		_, err = io.ReadAll(held)
+		require.NoError(t, err)
+		require.NoError(t, held.Close())
+	}
+}
+
+func TestParseSpec(t *testing.T) {
+	spec, err := ParseSpec(`my-sdk=node "a dir/subject.js" --level=2 '$HOME' a\ b;`)
+	require.NoError(t, err)
+	assert.Equal(t, "my-sdk", spec.Contender.String())
+	assert.Equal(t, []string{"node", "a dir/subject.js", "--level=2", "$HOME", "a b;"}, spec.Command)
+
+	for text, want := range map[string]string{
+		"node subject.js": "is not NAME=CMD",
+		"a/b=node":        "cannot name a subject",
+		"=node":           "cannot name a subject",
+		"gate=node":       "built-in",
+		"a= ":             "is empty",
+		"a=node 'x":       "unterminated",
+	} {
+		_, err := ParseSpec(text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestOnlyLoopbackIsDialled(t *testing.T) {
+	for address, want := range map[string]bool{
+		"http://127.0.0.1:1/acp": true, "http://[::1]:1/acp": true, "http://localhost:1/acp": true,
+		"http://192.0.2.1/acp": false, "http://localhost.example/acp": false, "::": false,
+	} {
+		assert.Equal(t, want, onLoopback(address), address)
+	}
+}

@@ -1,0 +1,57 @@
+package subjecttest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"sync/atomic"
+
+	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// A Fault is a way to pass the suite and yet go wrong when timed. Each touches
+// only session lists, which the suite does not use.
+type Fault string
+
+// The faults.
+const (
+	Wrong      Fault = "wrong"       // drops a session
+	TurnsWrong Fault = "turns-wrong" // drops a session after its first reply
+	Crashes    Fault = "crashes"
+	Wasteful   Fault = "wasteful" // encodes five times
+)
+
+// Spec returns the test binary as an outside subject, named after its fault if it has one.
+func Spec(fault Fault) *driver.Spec {
+	return &driver.Spec{
+		Contender: matrix.Contender{Strategy: cmp.Or(string(fault), "sound"), Codec: matrix.OwnCodec},
+		Command:   []string{os.Args[0], "serve", "--fault", string(fault)},
+	}
+}
+
+type faulty struct {
+	peer.Strategy
+	fault Fault
+	lists atomic.Int64
+}
+
+func (f *faulty) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
+	if list, ok := r.Result.(*acp.ListSessionsResponse); ok {
+		switch n := f.lists.Add(1); {
+		case f.fault == Wrong, f.fault == TurnsWrong && n > 1:
+			r.Result = &acp.ListSessionsResponse{Sessions: list.Sessions[1:]}
+		case f.fault == Crashes:
+			fmt.Fprintln(os.Stderr, "last words")
+			os.Exit(3)
+		case f.fault == Wasteful:
+			for range 4 {
+				_, _ = c.Append(nil, list)
+			}
+		}
+	}
+	return f.Strategy.Prepare(c, r)
+}
