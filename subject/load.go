@@ -30,14 +30,15 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	return contract.Loaded{SealNs: int64(held.SealTime)}, nil
 }
 
-// keep frees any value that held replaces, and with it the buffers that its
+// keep frees a larger value that held replaces, and with it the buffers that its
 // replies left in pools, which take two cycles. Either would slow held's timing.
+// For a smaller one, the cycle that begins a measurement is enough.
 func (s *subject) keep(key string, held *workload.Held) {
 	s.mu.Lock()
-	_, replaces := s.held[key]
+	old := s.held[key]
 	s.held[key] = held
 	s.mu.Unlock()
-	if replaces {
+	if old != nil && old.Size > held.Size {
 		runtime.GC()
 		runtime.GC()
 	}

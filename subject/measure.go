@@ -66,7 +66,7 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 	s.endMeasurement()
 	if !params.Path.InProcess() {
 		s.logLevel.Set(levelSilent)
-		s.measurement.served = meter.BeginServed()
+		s.measurement.served = meter.BeginServed(params.WarmUp)
 		return contract.Begun{}, nil
 	}
 	p, ops, err := s.ops(params.Path, s.opts, params.Key)

@@ -113,6 +113,8 @@ type Begin struct {
 	// CPU is where to run an in-process path, or -1 for anywhere.
 	CPU      int      `json:"cpu"`
 	Handicap Handicap `json:"handicap,omitzero"`
+	// WarmUp is how many gets to leave out of the measurement of a wire path.
+	WarmUp int `json:"warm_up,omitempty"`
 }
 
 // A Handicap slows an in-process path by a known amount, so that calibration can

@@ -41,9 +41,21 @@ func Pin(cpu int) bool {
 	return unix.SchedSetaffinity(0, &set) == nil
 }
 
-// Unpin frees every thread of the process, since new threads inherit a pin.
-func Unpin() {
+// Vacate moves every thread of the process off one CPU, if there is another.
+// After a pause the runtime's monitor thread wakes every few tens of microseconds,
+// and would interrupt a thread that is being timed there.
+func Vacate(cpu int) {
 	set := allowed()
+	if cpu != Any && set.Count() > 1 {
+		set.Clear(cpu)
+		confineAll(set)
+	}
+}
+
+// Release undoes Pin and Vacate, for threads that have inherited them too.
+func Release() { confineAll(allowed()) }
+
+func confineAll(set unix.CPUSet) {
 	threads, _ := os.ReadDir("/proc/self/task")
 	for _, thread := range threads {
 		if id, err := strconv.Atoi(thread.Name()); err == nil {
@@ -55,6 +67,18 @@ func Unpin() {
 // Used returns the CPU time of this process so far, or 0 if the system has no
 // clock fine enough to time a burst.
 func Used() time.Duration { return readClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
+
+// During returns the CPU time that f takes in a process with one processor. If it
+// can, it leaves out the runtime's monitor thread, which adds a tenth for the
+// first few milliseconds after a pause, and next to nothing to steady work.
+func During(f func()) time.Duration {
+	id, process, thread := unix.Gettid(), Used(), readClock(unix.CLOCK_THREAD_CPUTIME_ID)
+	f()
+	if now := readClock(unix.CLOCK_THREAD_CPUTIME_ID); unix.Gettid() == id {
+		return now - thread
+	}
+	return Used() - process
+}
 
 // UsedBy returns the CPU time so far of a process and its living descendants,
 // which matter when a subject is started through a launcher. It is 0 if unknown.

@@ -10,8 +10,18 @@ func Choose() int { return Any }
 // Pin reports that it could not confine the calling thread.
 func Pin(int) bool { return false }
 
-// Unpin has nothing to undo.
-func Unpin() {}
+// Vacate cannot move threads.
+func Vacate(int) {}
+
+// Release has nothing to undo.
+func Release() {}
+
+// During returns the CPU time that the process uses while f runs.
+func During(f func()) time.Duration {
+	start := Used()
+	f()
+	return Used() - start
+}
 
 // UsedBy returns 0: another process's CPU time is read only on Linux.
 func UsedBy(int) time.Duration { return 0 }

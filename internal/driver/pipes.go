@@ -19,7 +19,7 @@ import (
 // and leaves the pipes at the size that an editor would.
 type pipes struct {
 	in, out pipe
-	line    []byte // being sent
+	line    []byte // of a round trip
 
 	buf     []byte // buf[start:] is received and not yet returned
 	start   int
@@ -65,8 +65,7 @@ func interruptOn(ctx context.Context, p pipe) (restore func()) {
 
 func (p *pipes) send(ctx context.Context, frame []byte) error {
 	defer interruptOn(ctx, p.in)()
-	p.line = append(append(p.line[:0], frame...), '\n')
-	_, err := p.in.Write(p.line)
+	_, err := p.in.Write(slices.Concat(frame, []byte("\n"))) // not p.line, which would stay as large as a load
 	return err
 }
 

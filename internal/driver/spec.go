@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kballard/go-shellquote"
 
@@ -36,7 +37,7 @@ func Builtin(exe string, c matrix.Contender) Spec {
 func isReference(name string) bool { return name == matrix.Unchecked || name == matrix.Floor }
 
 // A name ends a benchmark's name, where a slash, a space or an equals sign has a meaning.
-var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]{0,63}$`)
+var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]*$`)
 
 // ParseSpec reads an outside subject given as NAME=CMD.
 func ParseSpec(text string) (Spec, error) {
@@ -44,7 +45,7 @@ func ParseSpec(text string) (Spec, error) {
 	switch {
 	case !ok:
 		return Spec{}, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
-	case !nameSyntax.MatchString(name):
+	case !nameSyntax.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return Spec{}, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
 	case slices.Contains(matrix.Strategies, name) || isReference(name):
 		return Spec{}, fmt.Errorf("%q is the name of a built-in contender; choose another", name)

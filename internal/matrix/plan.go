@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Selection narrows or widens a preset. An empty axis keeps the preset's values.
@@ -19,6 +20,7 @@ type Selection struct {
 type Preset struct {
 	Name   string
 	Rounds int
+	Effort time.Duration // spent on a contender in a cell in a round
 	codecs []string
 	blocks []block // the last also serves paths that the preset does not name
 }
@@ -36,15 +38,15 @@ var (
 	endSizes     = []Size{KB, MB}
 
 	presets = []Preset{
-		{"quick", 10, Codecs, []block{
+		{"quick", 10, 6 * time.Millisecond, Codecs, []block{
 			{[]Path{Encode}, commonShapes, fourSizes},
 			{[]Path{Stdio}, []Shape{File}, endSizes},
 		}},
-		{"ci", 10, []string{"std", "sonic"}, []block{
+		{"ci", 10, 12 * time.Millisecond, []string{"std", "sonic"}, []block{
 			{[]Path{Encode}, commonShapes, endSizes},
 			{[]Path{Stdio}, []Shape{File}, []Size{MB}},
 		}},
-		{"full", 10, Codecs, []block{
+		{"full", 10, 24 * time.Millisecond, Codecs, []block{
 			{[]Path{Encode}, Shapes, append([]Size{MinSize}, fourSizes...)},
 			{[]Path{Stdio, WS, HTTP, Memory}, commonShapes, endSizes},
 		}},

@@ -33,22 +33,22 @@ func BeginBursts(op func(), params contract.Begin) (*Bursts, contract.Begun) {
 	if garbage := params.Handicap.Garbage; garbage > 0 {
 		b.op = func() { op(); sink = make([]byte, garbage) }
 	}
-	begun := contract.Begun{FirstNs: int64(b.run(1))}
+	first := b.run(1)
+	begun := contract.Begun{FirstNs: int64(first), OpNs: float64(first)}
 
-	const warmUp = 300 * time.Microsecond
+	// A long operation is warmed enough by the untimed one that opens a burst.
+	const warmUp, long = 300 * time.Microsecond, 5 * time.Millisecond
 	var garbage allocated
-	for n := 1; ; n *= 4 {
+	for n, took := 1, time.Duration(0); first < long && took < warmUp; n *= 4 {
 		before := readAllocated()
-		took := b.run(n)
-		garbage = readAllocated().since(before)
-		if begun.OpNs = float64(took) / float64(n); took >= warmUp {
-			break
-		}
+		took = b.run(n)
+		garbage, begun.OpNs = readAllocated().since(before), float64(took)/float64(n)
 	}
 	if garbage.bytes > 0 {
 		touchHeap(b.quiet.runway())
 	}
 	b.collect()
+	cpu.Vacate(b.cpu)
 	begun.Pinned = cpu.Pin(b.cpu)
 	return b, begun
 }
@@ -73,14 +73,12 @@ func (b *Bursts) collect() float64 {
 
 // Burst times n operations. One more goes before them, untimed, to bring back
 // into the caches what the rivals have pushed out.
-func (b *Bursts) Burst(n int) time.Duration {
+func (b *Bursts) Burst(n int) (took time.Duration) {
 	cpu.Pin(b.cpu) // each time, since the runtime may have changed threads
 	b.op()
 
 	before := readAllocated()
-	start := cpu.Used()
-	took := b.run(n)
-	b.used += cpu.Used() - start
+	b.used += cpu.During(func() { took = b.run(n) })
 	after := readAllocated()
 
 	made := after.since(before)
@@ -95,7 +93,7 @@ func (b *Bursts) Burst(n int) time.Duration {
 
 // End restores the process's settings, and returns the cost of one operation.
 func (b *Bursts) End() contract.Usage {
-	defer cpu.Unpin()
+	defer cpu.Release()
 	defer b.quiet.restore()
 	if b.ops == 0 {
 		return contract.Usage{}

@@ -27,11 +27,7 @@ func (a allocated) since(b allocated) allocated {
 }
 
 // collect runs one whole collection cycle, sweep included, and returns its CPU time.
-func collect() time.Duration {
-	start := cpu.Used()
-	runtime.GC()
-	return cpu.Used() - start
-}
+func collect() time.Duration { return cpu.During(runtime.GC) }
 
 // heap returns how much the collector, at its present settings, lets the process
 // allocate in a cycle, and how much of that is used.
@@ -51,11 +47,12 @@ const maxGarbage = 256 << 20
 
 var sink []byte
 
-// touchHeap maps the pages that the next n bytes of garbage will use. A
-// long-lived process pays for that once; a fresh one would pay in every sample.
-func touchHeap(n uint64) {
+// touchHeap maps the pages that a cycle's garbage will use. A long-lived process
+// pays for that once; a fresh one would pay in every sample.
+func touchHeap(runway uint64) {
 	const piece, page = 64 << 10, 4 << 10
-	for range min(n, maxGarbage) / piece {
+	_, used := heap()
+	for ; used < min(runway, maxGarbage); used += piece {
 		sink = make([]byte, piece)
 		for i := 0; i < piece; i += page {
 			sink[i] = 1

@@ -45,13 +45,13 @@ func TestMetersRestoreTheRuntime(t *testing.T) {
 	b, _ := BeginBursts(func() {}, contract.Begin{CPU: cpu.Choose()})
 	b.Burst(1)
 	b.End()
-	BeginServed().End()
+	BeginServed(0).End()
 	assert.Equal(t, procs, runtime.GOMAXPROCS(0))
 	assert.Equal(t, 77, debug.SetGCPercent(77))
 }
 
 func TestServedCountsOneExchange(t *testing.T) {
-	s := BeginServed()
+	s := BeginServed(0)
 	s.Request()
 	s.Count()
 	for _, n := range []int{1 << 20, 4096, 4096, 0} { // the first refills a pool

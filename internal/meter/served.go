@@ -12,40 +12,46 @@ import (
 // process's CPU time is taken. In the second, which is not timed, allocations
 // are counted.
 type Served struct {
+	requests int // negative during the warm-up
 	start    time.Duration
-	requests int
+	garbage  uint64 // as of start
 	cpuNs    float64
 
-	counting      bool
-	quiet         quiet
-	last          allocated
-	bytes, allocs []float64
+	counting bool
+	quiet    quiet
+	last     allocated
+	least    allocated // of any exchange, since the runtime's caches are refilled at random
 }
 
-// BeginServed starts the first phase, at the start of a collection cycle.
-func BeginServed() *Served {
+// BeginServed starts the first phase. It leaves out the first warmUp requests,
+// which fill the pools that a long-lived process would have full.
+func BeginServed(warmUp int) *Served {
 	runway, _ := heap()
 	touchHeap(runway)
 	collect()
-	return &Served{start: cpu.Used()}
+	return &Served{requests: -warmUp}
 }
 
 // Request notes that a request has come.
 func (s *Served) Request() {
 	if !s.counting {
-		s.requests++
+		if s.requests++; s.requests == 1 {
+			_, s.garbage = heap()
+			s.start = cpu.Used()
+		}
 		return
 	}
 	now := readAllocated()
 	if s.last != (allocated{}) { // from one request to the next is one whole exchange
-		made := now.since(s.last)
-		s.bytes, s.allocs = append(s.bytes, float64(made.bytes)), append(s.allocs, float64(made.objects))
+		if made := now.since(s.last); s.least == (allocated{}) || made.bytes < s.least.bytes {
+			s.least = made
+		}
 	}
 	s.last = now
 }
 
-// Count starts the second phase. The first has paid for its whole cycles, and is
-// charged for the share of one that it began.
+// Count starts the second phase. The first has paid for the cycles that ran in
+// it, and is charged or credited for how much nearer it ended to the next.
 func (s *Served) Count() {
 	if s.counting {
 		return
@@ -53,17 +59,15 @@ func (s *Served) Count() {
 	used := float64(cpu.Used() - s.start)
 	runway, garbage := heap()
 	s.counting, s.quiet = true, beQuiet()
-	used += float64(collect()) * min(float64(garbage)/float64(runway), 1)
+	used += float64(collect()) * min((float64(garbage)-float64(s.garbage))/float64(runway), 1)
 	if s.requests > 0 {
-		s.cpuNs = used / float64(s.requests)
+		s.cpuNs = max(used, 0) / float64(s.requests)
 	}
-	const room = 64 // so that keeping count allocates nothing
-	s.bytes, s.allocs = make([]float64, 0, room), make([]float64, 0, room)
 }
 
 // End restores the process's settings, and returns the cost of one request.
 func (s *Served) End() contract.Usage {
 	s.Count()
 	s.quiet.restore()
-	return contract.Usage{CPUNs: s.cpuNs, Bytes: median(s.bytes), Allocs: median(s.allocs)}
+	return contract.Usage{CPUNs: s.cpuNs, Bytes: float64(s.least.bytes), Allocs: float64(s.least.objects)}
 }

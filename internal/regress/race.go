@@ -23,8 +23,12 @@ const (
 	DefaultBudget = 150 * time.Second
 )
 
-// maxRounds ends a small gate that more time is unlikely to decide.
-const maxRounds = 80
+const (
+	maxRounds = 80 // ends a small gate that more time is unlikely to decide
+
+	// effort is the same on every preset, since a gate adds rounds where it needs them.
+	effort = 12 * time.Millisecond
+)
 
 // A Race is the timing of a gate.
 type Race struct {
@@ -60,7 +64,7 @@ type race struct {
 // It stops when all are decided, when one is worse, or when the budget is spent.
 func (r Race) Run(ctx context.Context, matches []Match, result *compare.Result, stderr io.Writer) error {
 	s := &race{
-		Race: r, result: result, timer: timing.NewTimer(r.Seed),
+		Race: r, result: result, timer: timing.NewTimer(effort, r.Seed),
 		sequence: stats.Sequence{Threshold: float64(result.Threshold)}, deadline: time.Now().Add(r.Budget),
 	}
 	for _, m := range matches {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,7 @@ func (a Audit) Started() bool { return a.Hello.Contract != 0 }
 func Check(ctx context.Context, specs []*driver.Spec, tasks []*timing.Task, stderr io.Writer) ([]Audit, error) {
 	bar := progress.New(stderr, len(specs))
 	defer bar.Close()
+	defer debug.FreeOSMemory() // now, and not in the background of the timing
 	bar.Add(0, "Running the suite")
 	var drawing sync.Mutex
 

@@ -55,7 +55,7 @@ func (p *Plan) time(ctx context.Context, run *record.Run, heats []timing.Heat, s
 	bar := progress.New(stderr, work*p.Rounds)
 	defer bar.Close()
 
-	timer := timing.NewTimer(p.Seed)
+	timer := timing.NewTimer(p.Preset.Effort, p.Seed)
 	results := map[entry][]timing.Result{}
 	for round := 1; round <= p.Rounds; round++ {
 		timer.AfterHeat = func(h timing.Heat) { bar.Add(weight(h.Task), fmt.Sprintf("Timing round %d of %d", round, p.Rounds)) }

@@ -85,13 +85,6 @@ func (l *lane) warmUp(ctx context.Context, onCPU int) (err error) {
 	return err
 }
 
-func (l *lane) begin(ctx context.Context) error {
-	if l.wire == nil {
-		return nil // the warm-up was the subject's own, and ended ready to time
-	}
-	return l.wire.begin(ctx)
-}
-
 func (l *lane) burst(ctx context.Context) (err error) {
 	n := max(1, int(float64(burstLength)/max(l.fastest, minOpNs)))
 	var timed contract.Timed

@@ -18,9 +18,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-// DefaultEffort is enough to tell differences of about 5% in ten rounds.
-const DefaultEffort = 12 * time.Millisecond
-
 // A Heat is subjects that take turns at one task, and so can be compared.
 type Heat struct {
 	Task *Task
@@ -46,11 +43,10 @@ var ErrNotOffered = errors.New("not offered")
 
 // A Timer runs rounds, one at a time.
 type Timer struct {
-	// Effort is about how long a heat lasts for each subject in it.
-	Effort time.Duration
 	// AfterHeat, if not nil, is called as each heat ends, while nothing is being timed.
 	AfterHeat func(Heat)
 
+	effort   time.Duration
 	rng      *rand.Rand
 	cpu      int
 	unpinned bool
@@ -63,10 +59,11 @@ type entry struct {
 	spec *driver.Spec
 }
 
-// NewTimer returns a Timer whose orders of turns follow from seed.
-func NewTimer(seed uint64) *Timer {
+// NewTimer returns a Timer whose heats last about effort for each subject in them,
+// and whose orders of turns follow from seed.
+func NewTimer(effort time.Duration, seed uint64) *Timer {
 	return &Timer{
-		Effort:   DefaultEffort,
+		effort:   effort,
 		rng:      rand.New(rand.NewPCG(seed, 0)),
 		cpu:      cpu.Choose(),
 		verified: map[entry]int{},
@@ -100,7 +97,7 @@ func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
 		for j, spec := range heat.Specs {
 			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, handicap: heat.Handicaps[spec], replyLen: t.verified[entry{heat.Task, spec}]}
 		}
-		t.race(ctx, slices.Clone(lanes))
+		t.race(ctx, heat.Task, slices.Clone(lanes))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -124,11 +121,18 @@ func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
 	return results, nil
 }
 
-// minPasses is the fewest of which a median can drop an outlier.
-const minPasses = 3
+// wireEffort multiplies the effort on a wire path. A round trip is mostly waking
+// up, which varies far more than work does.
+const wireEffort = 2
+
+// enough reports whether a heat may end. Three passes are the fewest of which a
+// median can drop an outlier, but fewer must do where they take far too long.
+func enough(passes int, spent, allowed time.Duration) bool {
+	return passes >= 3 && spent >= allowed || passes >= 1 && spent >= max(5*allowed, time.Second/2)
+}
 
 // race runs one heat. A lane that fails drops out, and the others go on.
-func (t *Timer) race(ctx context.Context, lanes []*lane) {
+func (t *Timer) race(ctx context.Context, task *Task, lanes []*lane) {
 	shuffle := func() {
 		lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return l.Err != nil })
 		t.rng.Shuffle(len(lanes), func(i, j int) { lanes[i], lanes[j] = lanes[j], lanes[i] })
@@ -144,22 +148,28 @@ func (t *Timer) race(ctx context.Context, lanes []*lane) {
 	} else {
 		inParallel(lanes, warmUp)
 	}
-	inParallel(lanes, func(l *lane) { l.do(ctx, l.begin) })
 
+	effort := t.effort
+	if task.Cell.Path.InProcess() {
+		cpu.Vacate(t.cpu)
+	} else {
+		effort *= wireEffort
+	}
 	start := time.Now()
-	for pass := 0; len(lanes) > 0 && (pass < minPasses || time.Since(start) < t.Effort*time.Duration(len(lanes))); pass++ {
+	for pass := 0; len(lanes) > 0 && !enough(pass, time.Since(start), effort*time.Duration(len(lanes))); pass++ {
 		shuffle()
 		for _, l := range lanes {
 			l.do(ctx, l.burst)
 		}
 	}
 
+	cpu.Release()
 	inParallel(lanes, func(l *lane) { l.do(ctx, l.end) })
 	shuffle()
 	times := make([][]float64, len(lanes))
 	for i, l := range lanes {
 		times[i] = l.bursts
-		t.unpinned = t.unpinned || l.task.Cell.Path.InProcess() && !l.pinned
+		t.unpinned = t.unpinned || task.Cell.Path.InProcess() && !l.pinned
 	}
 	for i, ns := range polish(times) {
 		lanes[i].settle(ns)

@@ -31,8 +31,7 @@ func builtin(strategy, codec string) *driver.Spec {
 func round(t *testing.T, heats ...timing.Heat) [][]timing.Result {
 	t.Helper()
 	subjecttest.NeedTiming(t)
-	timer := timing.NewTimer(1)
-	timer.Effort = 0
+	timer := timing.NewTimer(0, 1)
 	results, err := timer.Round(t.Context(), heats)
 	require.NoError(t, err)
 	return results
@@ -107,7 +106,7 @@ func TestAFaultCostsOnlyItsOwnSample(t *testing.T) {
 func TestCancellingEndsARound(t *testing.T) {
 	subjecttest.NeedTiming(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	timer := timing.NewTimer(1)
+	timer := timing.NewTimer(0, 1)
 	timer.AfterHeat = func(timing.Heat) { cancel() }
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
 	_, err := timer.Round(ctx, []timing.Heat{heat, heat})
@@ -119,7 +118,7 @@ func TestAnInstrumentedBuildIsRefused(t *testing.T) {
 		t.Skip("needs -race or -cover")
 	}
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
-	results, err := timing.NewTimer(1).Round(t.Context(), []timing.Heat{heat})
+	results, err := timing.NewTimer(0, 1).Round(t.Context(), []timing.Heat{heat})
 	require.NoError(t, err)
 	assert.ErrorContains(t, results[0][0].Err, "refusing to time a "+build.Instrumented()+" build")
 }

@@ -16,7 +16,7 @@ type wire struct {
 	lane *lane
 	link *driver.Link
 
-	requests int           // since begin
+	requests int           // in bursts
 	cpuStart time.Duration // of a subject that does not measure itself
 }
 
@@ -32,17 +32,21 @@ func (l *lane) warmUpWire(ctx context.Context) (begun contract.Begun, err error)
 	}
 
 	// A subject whose runtime compiles what is hot needs many more replies than Go does.
-	warmUp := 4 * burstLength
-	if !w.metered() {
-		warmUp = 150 * time.Millisecond
+	const replies = 5
+	atLeast := 150 * time.Millisecond
+	if w.metered() {
+		atLeast = 0
+		if err := l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: l.task.Cell.Path, CPU: cpu.Any, WarmUp: replies}, nil); err != nil {
+			return begun, err
+		}
 	}
 	fastest := first
-	for spent := time.Duration(0); spent < warmUp; {
+	for i, start := 0, time.Now(); i < replies || time.Since(start) < atLeast; i++ {
 		took, err := w.get(ctx)
 		if err != nil {
 			return begun, err
 		}
-		spent, fastest = spent+max(took, time.Microsecond), min(fastest, took)
+		fastest = min(fastest, took)
 	}
 	return contract.Begun{FirstNs: int64(first), OpNs: float64(fastest)}, nil
 }
@@ -53,7 +57,6 @@ func (w *wire) metered() bool { return w.lane.process.Has(contract.MethodCount) 
 // examined in full, so that a subject cannot turn quick by turning wrong.
 func (w *wire) get(ctx context.Context) (time.Duration, error) {
 	w.lane.lastID++
-	w.requests++
 	id := FirstID + w.lane.lastID
 	reply, took, err := w.link.RoundTrip(ctx, GetRequest(id, Key))
 	switch {
@@ -66,18 +69,13 @@ func (w *wire) get(ctx context.Context) (time.Duration, error) {
 	return took, err
 }
 
-func (w *wire) begin(ctx context.Context) error {
-	w.requests = 0
-	if w.metered() {
-		return w.lane.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: w.lane.task.Cell.Path, CPU: cpu.Any}, nil)
-	}
-	w.cpuStart = cpu.UsedBy(w.lane.process.PID())
-	return nil
-}
-
 // burst makes one more request than it times, to wake the subject and bring back
 // into the caches what its rivals have pushed out.
 func (w *wire) burst(ctx context.Context, n int) (timed contract.Timed, err error) {
+	if w.requests == 0 && !w.metered() {
+		w.cpuStart = cpu.UsedBy(w.lane.process.PID())
+	}
+	w.requests += 1 + n
 	if _, err := w.get(ctx); err != nil {
 		return timed, err
 	}
@@ -103,7 +101,7 @@ func (w *wire) end(ctx context.Context) (map[record.Unit]float64, error) {
 	if err := w.lane.process.Call(ctx, contract.MethodCount, struct{}{}, nil); err != nil {
 		return nil, err
 	}
-	// Three whole exchanges lie between them, of which the first may refill pools.
+	// Three whole exchanges lie between them, of which the first refills pools.
 	const counted = 4
 	if _, err := w.burst(ctx, counted-1); err != nil {
 		return nil, err

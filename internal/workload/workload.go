@@ -16,8 +16,8 @@ import (
 
 // A Held is a payload in a handler's hands.
 type Held struct {
-	// SealTime is what sealing took, if it was done.
-	SealTime time.Duration
+	Size     int           // as JSON
+	SealTime time.Duration // what sealing took, if it was done
 
 	method  string
 	result  any
@@ -32,7 +32,7 @@ func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Held{method: p.Method, result: value, codec: opts.Codec}
+	h := &Held{Size: len(p.JSON), method: p.Method, result: value, codec: opts.Codec}
 	if p.Form == contract.Stamped {
 		h.stamp = &peer.Stamp{Key: contract.StampKey}
 		if err := json.Unmarshal([]byte(contract.StampValue), &h.stamp.Value); err != nil {
