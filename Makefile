@@ -3,6 +3,9 @@
 # make lint     run golangci-lint
 # make dist     build release archives in dist/
 
+# One setting for every target, and for gate's builds, so that all share a build cache.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
 EXE := $(shell go env GOEXE)
 BIN := bin/acp-bench$(EXE)
 LINT_VERSION := v2.15.0
@@ -10,7 +13,7 @@ LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint$(EXE)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
-BUILD := go build -trimpath -ldflags '-X github.com/acp-bench/acp-bench/internal/build.commit=$(COMMIT)'
+BUILD := go build -ldflags '-X github.com/acp-bench/acp-bench/internal/build.commit=$(COMMIT)'
 
 .PHONY: bench build test race soak lint generate dist gate record shard report reference clean
 
@@ -50,6 +53,19 @@ dist-%:
 	cp -R README.md docs dist/$*
 	cd dist/$* && tar -czf ../acp-bench_$*.tar.gz *
 	rm -rf dist/$*
+
+# The run that the docs cite. It wants a quiet machine, Node.js and half an hour.
+reference: build
+	$(MAKE) -C examples build
+	rm -rf results/new
+	$(BIN) run --preset full --out results/new \
+		--reference acp-go-sdk=examples/bin/acp-go-sdk \
+		--reference typescript-sdk='node examples/typescript-sdk/subject.js' \
+		--reference mcp-go-sdk=examples/bin/mcp-go-sdk \
+		--reference bare=examples/bin/bare --reference bare-sonic='examples/bin/bare -sonic'
+	$(BIN) profile --codec std,direct --shape file,list --duration 5s --out results/new
+	$(BIN) profile --codec direct --strategy single --path stdio --size 1KB,1MB --out results/new
+	rm -rf results/reference && mv results/new results/reference
 
 clean:
 	rm -rf bin dist

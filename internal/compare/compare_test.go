@@ -68,6 +68,14 @@ func TestAgreesWithBenchstat(t *testing.T) {
 	assert.Equal(t, 3, seen)
 }
 
+func TestBenchstatReadsARunByStrategy(t *testing.T) {
+	dir, _ := store(t, 1, 1000)
+	out, err := exec.CommandContext(t.Context(), "go", "tool", "benchstat", "-col", "/strategy", filepath.Join(dir, record.BenchFile)).CombinedOutput()
+	require.NoError(t, err)
+	assert.Regexp(t, `│ +gate +│`, string(out))
+	assert.NotContains(t, string(out), record.BenchFile+":", "it names the file only to complain of a line")
+}
+
 func TestFailedContenderIsNeverAPass(t *testing.T) {
 	good, _ := store(t, 1, 1000)
 	bad, _ := store(t, 1, 1000, record.Finding{Subject: "typed/std", Case: "result/nan", Status: record.Fail, Required: true})

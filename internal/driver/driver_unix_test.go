@@ -77,7 +77,7 @@ func TestASubjectsChildrenEndWithIt(t *testing.T) {
 func TestParseSpec(t *testing.T) {
 	spec, err := ParseSpec(`my-sdk=node "a dir/subject.js" --level=2 '$HOME' a\ b;`)
 	require.NoError(t, err)
-	assert.Equal(t, "my-sdk", spec.Contender.String())
+	assert.Equal(t, "my-sdk", spec.String())
 	assert.Equal(t, []string{"node", "a dir/subject.js", "--level=2", "$HOME", "a b;"}, spec.Command)
 
 	for text, want := range map[string]string{

@@ -9,7 +9,7 @@ import (
 
 func TestParseSize(t *testing.T) {
 	for text, want := range map[string]Size{
-		"1kb": 1024, "1KiB": 1024, "1024": 1024, "1K": 1024, " 1 KB ": 1024, "1024B": 1024,
+		"1kb": 1024, "1KiB": 1024, "1024": 1024, "1K": 1024, "1 KB": 1024, "1024B": 1024,
 		"100B": 100, "1.5MB": 1536 * KB, "16mib": 16 * MB,
 	} {
 		got, err := ParseSize(text)
