@@ -22,9 +22,13 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	if params.Value == nil {
 		return nil, peer.InvalidParams(errors.New(`"value" is missing`))
 	}
-	held, err := workload.Hold(payloads.Payload{Method: params.Method, Form: params.Form, JSON: params.Value}, s.opts)
+	payload := payloads.Payload{Method: params.Method, Form: params.Form, JSON: params.Value}
+	held, err := workload.Hold(payload, s.opts)
 	if err != nil {
 		return nil, peer.InvalidParams(err)
+	}
+	if payload.Unencodable() { // a load over a wire begins no measurement that would do this
+		s.logLevel.Set(levelSilent)
 	}
 	s.keep(params.Key, held)
 	return contract.Loaded{SealNs: int64(held.SealTime)}, nil

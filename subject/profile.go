@@ -25,7 +25,7 @@ func (s *subject) stress(ctx context.Context, req *peer.Request) (any, error) {
 		return nil, err
 	}
 	defer p.Close()
-	return stress.Run(ctx, params, func() error { ops[0].Run(); return nil }, func() error { ops[1].Run(); return nil })
+	return stress.Run(ctx, params, ops[0].Try, ops[1].Try)
 }
 
 func (s *subject) startProfile(_ context.Context, req *peer.Request) (any, error) {

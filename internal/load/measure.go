@@ -24,6 +24,10 @@ const (
 	maxScheduleTime = 2 * time.Second
 	maxRate         = 2000 // a second; beyond it, keeping the schedule takes a core
 	behindRate      = 100
+
+	// maxLarge bounds the 1 MB replies in flight. They come with every cell, even
+	// one so small that thousands of its own replies are a light load.
+	maxLarge = 64
 )
 
 // A Meter measures subjects under load. Unlike bursts, a load needs the whole
@@ -54,15 +58,24 @@ func (m *Meter) Capacity(ctx context.Context, spec *driver.Spec, task *timing.Ta
 // has the capacity given: one that all of them can keep.
 func Rate(slowest float64) float64 { return max(1, math.Floor(min(slowest/2, maxRate))) }
 
+// scheduleTime is how long to keep to a schedule.
+func scheduleTime(rate float64) time.Duration {
+	// One request more than the least, since their count is rounded down.
+	return min(max(phaseTime, time.Duration((minRequests+1)/rate*float64(time.Second))), maxScheduleTime)
+}
+
+// warmUp fills the pools, and grows the heap, to what a load on key needs.
+func warmUp(ctx context.Context, s *Session, key string, concurrency int) error {
+	_, err := s.Stress(ctx, contract.Stress{Key: key, Concurrency: concurrency, Ns: int64(warmUpTime)})
+	return err
+}
+
 func (m *Meter) saturate(ctx context.Context, s *Session, d time.Duration) (perSecond float64, err error) {
-	for _, d := range []time.Duration{warmUpTime, d} {
-		got, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: m.concurrency, Ns: int64(d)})
-		if err != nil {
-			return 0, err
-		}
-		perSecond = got.PerSecond
+	if err := warmUp(ctx, s, timing.Key, m.concurrency); err != nil {
+		return 0, err
 	}
-	return perSecond, nil
+	got, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: m.concurrency, Ns: int64(d)})
+	return got.PerSecond, err
 }
 
 // Round adds a fresh process's figures to load, whose Rate is the schedule.
@@ -77,8 +90,7 @@ func (m *Meter) Round(ctx context.Context, spec *driver.Spec, task *timing.Task,
 	if err != nil {
 		return err
 	}
-	scheduleTime := min(max(phaseTime, time.Duration(minRequests/load.Rate*float64(time.Second))), maxScheduleTime)
-	alone, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: m.concurrency, Rate: load.Rate, Ns: int64(scheduleTime)})
+	alone, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: m.concurrency, Rate: load.Rate, Ns: int64(scheduleTime(load.Rate))})
 	if err != nil {
 		return err
 	}
@@ -88,8 +100,12 @@ func (m *Meter) Round(ctx context.Context, spec *driver.Spec, task *timing.Task,
 	if err := errors.Join(s.Load(ctx, timing.Key, m.small), s.Load(ctx, largeKey, m.large)); err != nil {
 		return err
 	}
+	large := min(m.concurrency, maxLarge)
+	if err := warmUp(ctx, s, largeKey, large); err != nil {
+		return err
+	}
 	behind, err := s.Stress(ctx, contract.Stress{
-		Key: timing.Key, Behind: largeKey, Concurrency: m.concurrency, Rate: behindRate, Ns: int64(phaseTime),
+		Key: timing.Key, Behind: largeKey, Concurrency: large, Rate: behindRate, Ns: int64(scheduleTime(behindRate)),
 	})
 	if err != nil {
 		return err

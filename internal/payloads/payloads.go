@@ -52,6 +52,11 @@ func Generate(shape matrix.Shape, size matrix.Size, seed uint64) (Payload, error
 	return Payload{Method: s.method, Form: s.form, JSON: s.write(newGenerator(seed), int(size))}, nil
 }
 
+// Unencodable reports whether the right reply to p is a refusal.
+func (p Payload) Unencodable() bool {
+	return p.Form == contract.FailEarly || p.Form == contract.FailLate
+}
+
 // Value returns what a handler holds for p: a pointer to the method's result
 // type, or else maps and slices. It shares no memory with p.
 //

@@ -105,7 +105,7 @@ func (p *Plan) chooseSpecs() error {
 
 // TakesPart leaves the built-in references out of cells where they would show nothing.
 func TakesPart(spec *driver.Spec, task *timing.Task) bool {
-	fails := task.Payload.Form == contract.FailEarly || task.Payload.Form == contract.FailLate
+	fails := task.Payload.Unencodable()
 	switch spec.Strategy {
 	case matrix.Unchecked:
 		return !fails // it has no right answer to give

@@ -74,20 +74,23 @@ func TestOnlyWhatIsRightIsTimed(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	for _, path := range []matrix.Path{matrix.HTTP, matrix.Memory} {
-		p := plan(t, Options{Selection: small(path, matrix.File), Rounds: 1, Concurrency: 4})
-		p.Specs = p.Specs[:1]
-		run, err := p.Run(t.Context(), io.Discard)
-		require.NoError(t, err)
-		require.Empty(t, run.Excluded)
-		require.Len(t, run.Loads, 1)
-		l := run.Loads[0]
-		assert.Positive(t, l.PerSecond[0])
-		assert.Positive(t, l.P50Ns[0])
-		assert.LessOrEqual(t, l.P50Ns[0], l.P99Ns[0])
-		assert.Positive(t, l.BehindP50Ns[0])
-		for _, f := range run.Suite {
-			assert.Equal(t, string(path), f.Transport, "the suite runs where the timing does")
-		}
+		t.Run(string(path), func(t *testing.T) {
+			t.Parallel()
+			p := plan(t, Options{Selection: small(path, matrix.File), Rounds: 1, Concurrency: 4})
+			p.Specs = p.Specs[:1]
+			run, err := p.Run(t.Context(), io.Discard)
+			require.NoError(t, err)
+			require.Empty(t, run.Excluded)
+			require.Len(t, run.Loads, 1)
+			l := run.Loads[0]
+			assert.Positive(t, l.PerSecond[0])
+			assert.Positive(t, l.P50Ns[0])
+			assert.LessOrEqual(t, l.P50Ns[0], l.P99Ns[0])
+			assert.Positive(t, l.BehindP50Ns[0])
+			for _, f := range run.Suite {
+				assert.Equal(t, string(path), f.Transport, "the suite runs where the timing does")
+			}
+		})
 	}
 }
 

@@ -56,6 +56,9 @@ func (p *Peer) Close() {
 type Op struct {
 	// Run does the work. It is safe for concurrent use.
 	Run func()
+	// Try is Run, but reports a result where an error is due, or the reverse, so
+	// that a load cannot count failures as replies.
+	Try func() error
 	// Sample does the same work, and returns the reply that came of it as a frame.
 	Sample func() []byte
 }
@@ -73,10 +76,17 @@ var requestID = peer.IntID(1)
 func (p *Peer) encodeOp(h *Held) Op {
 	respond := func(to *sink) {
 		result, err := h.Answer()
-		_ = p.opts.Respond(to, requestID, result, err) // a sink never fails
+		_ = p.opts.Respond(to, requestID, result, err) // only a sink that judges can fail
 	}
-	discard := new(sink)
-	return Op{Run: func() { respond(discard) }, Sample: func() []byte { return capture(respond) }}
+	discard, judge := new(sink), &sink{judge: h}
+	return Op{
+		Run: func() { respond(discard) },
+		Try: func() error {
+			result, err := h.Answer()
+			return p.opts.Respond(judge, requestID, result, err)
+		},
+		Sample: func() []byte { return capture(respond) },
+	}
 }
 
 func (p *Peer) memoryOp(h *Held) Op {
@@ -100,6 +110,13 @@ func (p *Peer) memoryOp(h *Held) Op {
 	}
 	return Op{
 		Run: func() { _, _ = call() }, // Sample is what shows a fault
+		Try: func() error {
+			_, err := call()
+			if e, ok := errors.AsType[*peer.Error](err); ok || err == nil {
+				return h.judge(e)
+			}
+			return err
+		},
 		Sample: func() []byte {
 			result, err := call()
 			return capture(func(to *sink) { _ = new(peer.Options).Respond(to, requestID, result, err) })
@@ -115,6 +132,7 @@ func capture(respond func(to *sink)) []byte {
 
 // A sink is a transport of bytes that costs nothing, unless it is to keep them.
 type sink struct {
+	judge *Held // if not nil, a reply of the wrong kind for it is an error
 	keep  bool
 	frame []byte
 }
@@ -122,6 +140,9 @@ type sink struct {
 func (s *sink) Write(m *peer.Message) error {
 	if s.keep {
 		s.frame = bytes.Clone(m.Frame)
+	}
+	if s.judge != nil {
+		return s.judge.judge(m.Error)
 	}
 	return nil
 }

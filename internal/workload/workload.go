@@ -4,6 +4,7 @@ package workload
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/acp-bench/acp-bench/codec"
@@ -20,6 +21,7 @@ type Held struct {
 	SealTime time.Duration // what sealing took, if it was done
 
 	method  string
+	code    int // of the error that is due, or 0 for a result
 	result  any
 	failure error
 	stamp   *peer.Stamp
@@ -46,9 +48,23 @@ func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
 		err = h.encodeFor(floor)
 	}
 	if p.Form == contract.ErrorData {
-		h.result, h.failure = nil, &peer.Error{Code: contract.ErrorCode, Message: "Resource not found", Data: h.result}
+		h.code = contract.ErrorCode
+		h.result, h.failure = nil, &peer.Error{Code: h.code, Message: "Resource not found", Data: h.result}
+	} else if p.Unencodable() {
+		h.code = peer.CodeInternal
 	}
 	return h, err
+}
+
+// judge takes a reply's error, or nil for a result.
+func (h *Held) judge(got *peer.Error) error {
+	switch {
+	case got == nil && h.code != 0:
+		return fmt.Errorf("wrong reply: want error %d, got a result", h.code)
+	case got != nil && (h.code == 0 || got.Code != h.code):
+		return fmt.Errorf("wrong reply: got error %d", got.Code)
+	}
+	return nil
 }
 
 // seal times the quickest of a few tries, since the first also pays for what is
