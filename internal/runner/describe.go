@@ -11,9 +11,9 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/build"
+	"github.com/acp-bench/acp-bench/internal/builtin"
 	"github.com/acp-bench/acp-bench/internal/cpu"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/strategies"
 )
 
 // newRecord returns all that is known of a run before it begins.
@@ -31,13 +31,11 @@ func (p *Plan) newRecord() *record.Run {
 		Go:       runtime.Version(),
 		Modules:  build.Modules(),
 		Settings: settings(),
+		Sources:  builtin.Sources(),
 		Traffic:  p.Traffic,
 		Excluded: slices.Clone(p.unavailable),
 	}
 	run.Commit.Hash, run.Commit.Dirty = build.Commit()
-	for _, s := range strategies.Sources() {
-		run.Sources = append(run.Sources, record.Source(s))
-	}
 	return run
 }
 

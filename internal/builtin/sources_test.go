@@ -1,55 +1,67 @@
-// Package strategies measures the source of the four strategies, which are in
-// its subdirectories: what a design costs to keep, beside what it costs to run.
-package strategies
+package builtin
 
 import (
-	"embed"
 	"go/ast"
 	"go/parser"
 	"go/scanner"
 	"go/token"
-	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-//go:embed gate/*.go persite/*.go single/*.go typed/*.go
-var files embed.FS
-
-// A Source is the size of one strategy's code.
-type Source struct {
-	Strategy string
-	Lines    int // not blank, comment or test
-	Sites    int // calls that submit a value to the strategy's check
-}
-
 // checks lists, for each strategy, the functions that submit a value.
-var checks = []struct {
-	strategy string
-	calls    []string
-}{
-	{"gate", []string{"Encode"}},
-	{"persite", []string{"check", "meta", "union", "unions"}},
-	{"single", []string{"Encode"}},
-	{"typed", []string{"check"}},
+var checks = map[string][]string{
+	"gate":    {"Encode"},
+	"persite": {"check", "meta", "union", "unions"},
+	"single":  {"Encode"},
+	"typed":   {"check"},
 }
 
-// Sources measures each strategy as it was compiled into this program.
-func Sources() []Source {
-	sources := make([]Source, len(checks))
-	for i, c := range checks {
-		sources[i].Strategy = c.strategy
-		names, _ := fs.Glob(files, c.strategy+"/*.go") // embedded, so neither this nor a read can fail
+func TestSourcesAreCurrent(t *testing.T) {
+	var counted []record.Source
+	for _, strategy := range matrix.Strategies {
+		s := record.Source{Strategy: strategy}
+		names, err := filepath.Glob(filepath.Join("..", "..", "strategies", strategy, "*.go"))
+		require.NoError(t, err)
 		for _, name := range names {
 			if !strings.HasSuffix(name, "_test.go") {
-				code, _ := files.ReadFile(name)
-				lines, sites := count(code, c.calls)
-				sources[i].Lines += lines
-				sources[i].Sites += sites
+				code, err := os.ReadFile(name)
+				require.NoError(t, err)
+				lines, sites := count(code, checks[strategy])
+				s.Lines, s.Sites = s.Lines+lines, s.Sites+sites
 			}
 		}
+		assert.Positive(t, s.Sites, strategy)
+		counted = append(counted, s)
 	}
-	return sources
+	assert.Equal(t, counted, Sources(), "a strategy has changed; put the expected counts in sources.go")
+}
+
+func TestCount(t *testing.T) {
+	lines, sites := count([]byte(`// check(1)
+package p
+
+/* check(2)
+ */
+func check(v any) { check(v) } // a check's own call is no site
+
+func f() {
+	check("check(3)")
+	x.check(`+"`a\n\n// b`"+`)
+	other()
+}
+`), []string{"check"})
+	assert.Equal(t, 9, lines)
+	assert.Equal(t, 2, sites)
 }
 
 // count returns how many lines of Go code hold a token, and how many calls it
