@@ -137,12 +137,16 @@ func (s *session) exchange(c *testCase, round []request, limit time.Duration) bo
 	defer stalled.Stop()
 	defer hung.Stop()
 	var sendErr error
+	frames := s.frames
 	for sending := true; sending || len(s.ledger.waiting) > 0; {
 		select {
 		case sendErr = <-sent:
 			sending = false // what the subject wrote before a failure is still to be read
-		case frame, ok := <-s.frames:
-			if !ok {
+		case frame, ok := <-frames:
+			if !ok && len(s.ledger.waiting) == 0 {
+				frames = nil // this round is answered, so it is the next that finds the end
+				continue
+			} else if !ok {
 				return s.abandon(c, "no reply: "+describeEnd(s.readErr))
 			}
 			waiting := len(s.ledger.waiting)
