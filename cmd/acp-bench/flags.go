@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,11 @@ func plainFlagError(cmd *cobra.Command, err error) error {
 	if !ok {
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	}
-	switch invalid.GetFlag().Value.(type) {
+	flag := invalid.GetFlag()
+	if number, ok := errors.AsType[*strconv.NumError](err); ok && strings.Contains(flag.Value.Type(), "int") {
+		return fmt.Errorf("--%s takes a whole number in its range, not %q", flag.Name, number.Num)
+	}
+	switch flag.Value.(type) {
 	case *listValue, *choiceValue:
 		if !errors.Is(err, errEmptyList) {
 			return invalid.Unwrap()
