@@ -94,7 +94,7 @@ func (p *Peer) memoryOp(h *Held) Op {
 	p.held = append(p.held, h)
 
 	resultType := reflect.TypeFor[any]()
-	if typed := acp.NewResult(h.method); typed != nil {
+	if typed := acp.NewResult(h.method); typed != nil && !h.null {
 		resultType = reflect.TypeOf(typed).Elem()
 	}
 	call := func() (any, error) {
@@ -103,7 +103,9 @@ func (p *Peer) memoryOp(h *Held) Op {
 		if e, ok := errors.AsType[*peer.Error](err); ok {
 			if raw, ok := e.Data.(json.RawMessage); ok { // not yet a usable value
 				e.Data = nil
-				err = errors.Join(e, h.codec.Unmarshal(raw, &e.Data))
+				if err := h.codec.Unmarshal(raw, &e.Data); err != nil {
+					return nil, err
+				}
 			}
 		}
 		return result, err
@@ -112,16 +114,39 @@ func (p *Peer) memoryOp(h *Held) Op {
 		Run: func() { _, _ = call() }, // Sample is what shows a fault
 		Try: func() error {
 			_, err := call()
-			if e, ok := errors.AsType[*peer.Error](err); ok || err == nil {
-				return h.judge(e)
-			}
-			return err
+			return h.judgeCall(err)
 		},
 		Sample: func() []byte {
+			var exact json.RawMessage
+			failure := p.client.Call(context.Background(), method, nil, &exact)
+			sent := frameOf(exact, failure)
 			result, err := call()
-			return capture(func(to *sink) { _ = new(peer.Options).Respond(to, requestID, result, err) })
+			// Every library decodes an untyped number as a float64. Where that may
+			// round, the reply is judged as it was sent, provided that it decodes.
+			if hasLongNumber(sent) && h.judgeCall(err) == nil {
+				return sent
+			}
+			return frameOf(result, err)
 		},
 	}
+}
+
+func frameOf(result any, failure error) []byte {
+	return capture(func(to *sink) { _ = new(peer.Options).Respond(to, requestID, result, failure) })
+}
+
+// hasLongNumber reports whether compact JSON may hold an integer past 2^53.
+func hasLongNumber(data []byte) bool {
+	const exactDigits = 15
+	digits, inNumber := 0, false
+	for _, c := range data {
+		if c < '0' || c > '9' {
+			digits, inNumber = 0, c == ':' || c == ',' || c == '[' || c == '-' && inNumber
+		} else if digits++; inNumber && digits > exactDigits {
+			return true
+		}
+	}
+	return false
 }
 
 func capture(respond func(to *sink)) []byte {

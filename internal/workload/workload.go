@@ -4,6 +4,7 @@ package workload
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -21,7 +22,8 @@ type Held struct {
 	SealTime time.Duration // what sealing took, if it was done
 
 	method  string
-	code    int // of the error that is due, or 0 for a result
+	null    bool // peers send null for an empty result, whatever the method's type
+	code    int  // of the error that is due, or 0 for a result
 	result  any
 	failure error
 	stamp   *peer.Stamp
@@ -34,7 +36,7 @@ func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Held{Size: len(p.JSON), method: p.Method, result: value, codec: opts.Codec}
+	h := &Held{Size: len(p.JSON), method: p.Method, null: value == nil, result: value, codec: opts.Codec}
 	if p.Form == contract.Stamped {
 		h.stamp = &peer.Stamp{Key: contract.StampKey}
 		if err := json.Unmarshal([]byte(contract.StampValue), &h.stamp.Value); err != nil {
@@ -54,6 +56,14 @@ func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
 		h.code = peer.CodeInternal
 	}
 	return h, err
+}
+
+// judgeCall takes what a call returned.
+func (h *Held) judgeCall(err error) error {
+	if e, ok := errors.AsType[*peer.Error](err); ok || err == nil {
+		return h.judge(e)
+	}
+	return err
 }
 
 // judge takes a reply's error, or nil for a result.
