@@ -19,13 +19,16 @@ func GetRequest(id int, key string) []byte {
 }
 
 // ReplyID returns the id of a reply to a timed request, or 0 if it is no such
-// reply. Where the id comes before the result, as is usual, the rest is not read.
+// reply. Where the id comes before the result or error, as is usual, the rest is not read.
 func ReplyID(reply []byte) int {
 	m := peer.Message{Frame: reply}
-	if i := bytes.Index(reply[:min(len(reply), 64)], []byte(`"result":`)); i >= 0 {
-		head := peer.Message{Frame: append(reply[:i:i], `"result":0}`...)}
-		if head.Parse() == nil && head.ID.String() != "null" {
-			m = head
+	for _, member := range []string{`"result":`, `"error":`} {
+		if i := bytes.Index(reply[:min(len(reply), 64)], []byte(member)); i >= 0 {
+			head := peer.Message{Frame: append(reply[:i:i], `"result":0}`...)}
+			if head.Parse() == nil && head.ID.String() != "null" {
+				m = head
+				break
+			}
 		}
 	}
 	if m.Parse() != nil || m.Method != "" {
