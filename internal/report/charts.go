@@ -21,7 +21,7 @@ func (r *report) class(strategy string) string {
 	}
 	others := only(r.Results.Contenders, func(c matrix.Contender) bool { return !builtin(c.Strategy) })
 	i := slices.Index(distinct(others, func(c matrix.Contender) string { return c.Strategy }), strategy)
-	return fmt.Sprintf("outside%d", max(i, 0)%3)
+	return fmt.Sprintf("outside%d", max(i, 0)%6)
 }
 
 func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Drawing {
@@ -107,11 +107,11 @@ func (r *report) figures() []figure {
 		return figure{file, title, []byte(printable(string(chart.File(title, caption+"\n"+source, columns, drawings...))))}
 	}
 	figures := []figure{draw("ranking.svg", fmt.Sprintf("Mean time a reply on the %s path, by codec and strategy", ranking.Path),
-		fmt.Sprintf("Shorter is better; bold leads or ties. Over the %s mix of %s, with 95%% intervals.", r.MixSource, plural(len(ranking.Shares), "cell")),
+		fmt.Sprintf("Shorter is better; bold is unbeaten. Over the %s mix of %s, with 95%% intervals.", r.MixSource, plural(len(ranking.Shares), "cell")),
 		1, r.rankingChart(ranking, 720))}
 
 	var panels []chart.Drawing
-	for _, rows := range groups(under(codec, r.Rows), sweepOf) {
+	for _, rows := range groups(r.under(codec), sweepOf) {
 		if len(panels) == 4 || rows[0].Size == rows[len(rows)-1].Size {
 			continue
 		}

@@ -120,13 +120,14 @@ func interval(low, high float64) string {
 
 // judged writes a difference with its interval, and says so if it is not one.
 func judged(d *advice.Difference) string {
-	switch d.Verdict {
-	case advice.Untested:
+	if d.Verdict == advice.Untested {
 		return change(d.Delta) + ", untested"
-	case advice.Tie:
-		return "tie: " + interval(d.Low, d.High)
 	}
-	return signed(finePercent(d.Delta)) + ": " + interval(d.Low, d.High)
+	finding := string(d.Verdict)
+	if d.Verdict.Decided() {
+		finding = signed(finePercent(d.Delta))
+	}
+	return fmt.Sprintf("%s [%s, %s]", finding, signed(finePercent(d.Low)), signed(finePercent(d.High)))
 }
 
 // list joins up to limit items in prose, and counts the rest.

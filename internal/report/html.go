@@ -55,13 +55,14 @@ type page struct {
 	Cases, Mix         table
 	Profiles           []profileView
 	Stages             []string
-	Facts              [][2]string
+	Facts, Modules     [][2]string
 }
 
 // A card is a conclusion with the ranking behind it.
 type card struct {
 	conclusion
 	Classes []string // of the winners
+	Stake   string   // moved up from Details
 	Chart   *chart.Drawing
 	Table   table
 }
@@ -98,7 +99,7 @@ func (r *report) html() ([]byte, error) {
 		Notes: r.suiteNotes(), Guarantees: r.guaranteeTable(true), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
 
 		Profiles: each(r.run.Profiles, viewProfile), Stages: chart.Stages,
-		Facts: r.facts(),
+		Facts: r.facts(), Modules: sortedPairs(r.run.Modules),
 	}
 	p.Ranked = slices.ContainsFunc(p.Cards, func(c card) bool { return c.Chart != nil })
 	baselines := r.baselines()
@@ -117,8 +118,12 @@ func (r *report) card(c conclusion) card {
 	if c.ranking == nil {
 		return card{conclusion: c}
 	}
+	if c.stake != "" {
+		c.Details = c.Details[1:]
+	}
 	return card{
 		conclusion: c,
+		Stake:      c.stake,
 		Classes:    distinct(c.ranking.Winners(), func(w matrix.Contender) string { return r.class(w.Strategy) }),
 		Chart:      new(r.rankingChart(c.ranking, 420)),
 		Table:      r.rankingTable("The ranking in figures", c.ranking),
@@ -129,7 +134,7 @@ func (r *report) card(c conclusion) card {
 func (r *report) baselines() []advice.Baseline {
 	all := []advice.Baseline{r.Baseline}
 	for _, c := range r.Results.Contenders {
-		if b := (advice.Baseline{Strategy: c.Strategy}); sharesCodec(c) && !slices.Contains(all, b) {
+		if b := (advice.Baseline{Strategy: c.Strategy}); advice.SharesCodec(c) && !slices.Contains(all, b) {
 			all = append(all, b)
 		}
 	}
@@ -137,20 +142,27 @@ func (r *report) baselines() []advice.Baseline {
 }
 
 func (r *report) panels(baselines []advice.Baseline) []panel {
-	against := each(baselines, func(b advice.Baseline) [][]advice.Row { return groups(r.Results.Against(b), sweepOf) })
-	var panels []panel
-	for i, all := range groups(r.Rows, sweepOf) {
+	against := map[string][][]advice.Row{} // by codec, and then by baseline
+	for _, b := range baselines {
+		rows := r.Results.Against(b)
 		for _, codec := range r.codecs() {
-			rows := under(codec, all)
+			against[codec] = append(against[codec], r.Results.Under(codec, b, rows))
+		}
+	}
+	var panels []panel
+	for _, s := range distinct(r.Rows, sweepOf) {
+		inSweep := func(row advice.Row) bool { return sweepOf(row) == s }
+		for _, codec := range r.codecs() {
+			rows := only(against[codec][0], inSweep)
 			if rows == nil {
 				continue
 			}
 			p := panel{
-				Path: string(all[0].Path), Shape: string(all[0].Shape), Codec: codec,
+				Path: string(s.path), Shape: string(s.shape), Codec: codec,
 				Time: r.timeChart("Time a reply", rows), Tables: r.panelTables(codec, rows),
 			}
 			for j, b := range baselines {
-				p.Ratios = append(p.Ratios, r.ratioChart(b, under(codec, against[j][i])))
+				p.Ratios = append(p.Ratios, r.ratioChart(b, only(against[codec][j], inSweep)))
 			}
 			panels = append(panels, p)
 		}
@@ -163,19 +175,19 @@ func (r *report) panels(baselines []advice.Baseline) []panel {
 
 func (r *report) panelTables(codec string, rows []advice.Row) []table {
 	bySize := func(title, note string, has func(advice.Row) bool, show func(advice.Row) field) table {
-		return pivot(title, note, cellKeys[2:], only(rows, has), func(row advice.Row) (spot, field) {
-			return spot{[]string{sizeName(row.Size)}, columnName(row)}, show(row)
+		return pivot(title, note, []string{"contender"}, only(rows, has), func(row advice.Row) (spot, field) {
+			return spot{[]string{columnName(row)}, sizeName(row.Size)}, show(row)
 		})
 	}
 	fits := only(r.Fits, func(f advice.Fit) bool {
-		return sweep{f.Path, f.Shape} == sweepOf(rows[0]) && (f.Codec == codec || !sharesCodec(f.Contender))
+		return sweep{f.Path, f.Shape} == sweepOf(rows[0]) && (f.Codec == codec || !advice.SharesCodec(f.Contender))
 	})
 	return withRows(
 		bySize("Wall time", r.timeNote(), func(advice.Row) bool { return true }, timeField),
 		bySize("CPU time", "Garbage collection included.", func(row advice.Row) bool { return row.CPUNs != nil }, cpuField),
 		bySize("Allocations a reply", "", func(row advice.Row) bool { return row.Bytes != nil }, allocationField),
-		pivot("Fixed and per-byte cost", fitNote, cellKeys[1:2], fits, func(f advice.Fit) (spot, field) {
-			return spot{[]string{string(f.Shape)}, f.Strategy}, fitField(f)
+		pivot("Fixed and per-byte cost", fitNote, []string{"contender"}, fits, func(f advice.Fit) (spot, field) {
+			return spot{[]string{f.Strategy}, "time a reply"}, fitField(f)
 		}),
 	)
 }
@@ -186,8 +198,9 @@ func viewProfile(p record.Profile) profileView {
 	for _, f := range p.Top[:min(len(p.Top), 10)] {
 		v.Top.Rows = append(v.Top.Rows, fields(f.Name, percent(f.Flat), percent(f.Cum)))
 	}
-	if len(p.Files) > 0 {
-		v.Top.Note = "For go tool pprof: " + strings.Join(slices.Sorted(maps.Values(p.Files)), ", ")
+	v.Top.Note = fmt.Sprintf("Shares of %s.", plural(p.Samples, "CPU sample"))
+	if files := only(slices.Sorted(maps.Values(p.Files)), func(f string) bool { return strings.HasSuffix(f, ".pprof") }); files != nil {
+		v.Top.Note += " For go tool pprof: " + strings.Join(files, ", ")
 	}
 	return v
 }
@@ -214,10 +227,9 @@ func (r *report) facts() [][2]string {
 	for _, s := range only(run.Subjects, func(s record.Subject) bool { return len(s.Command) > 0 }) {
 		facts = append(facts, [2]string{s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, shellCommand(s.Command))})
 	}
-	for _, named := range []map[string]string{run.Settings, run.Modules} {
-		for _, name := range slices.Sorted(maps.Keys(named)) {
-			facts = append(facts, [2]string{name, named[name]})
-		}
-	}
-	return facts
+	return append(facts, sortedPairs(run.Settings)...)
+}
+
+func sortedPairs(m map[string]string) [][2]string {
+	return each(slices.Sorted(maps.Keys(m)), func(key string) [2]string { return [2]string{key, m[key]} })
 }

@@ -63,7 +63,7 @@ func (r *report) markdown(figures []figure) []byte {
 	notes := each(r.suiteNotes(), func(n note) string { return strings.TrimSuffix(n.Label+" "+n.Text+": "+n.Detail, ": ") })
 	d.fold("Correctness suite", bullets("- ", notes))
 	codec := r.leadingCodec()
-	times := pivot("Time a reply under "+codec, r.timeNote(), cellKeys, under(codec, r.Rows), func(row advice.Row) (spot, field) {
+	times := pivot("Time a reply under "+codec, r.timeNote(), cellKeys, r.under(codec), func(row advice.Row) (spot, field) {
 		return spot{cellKey(row.Cell), columnName(row)}, timeField(row)
 	})
 	for _, t := range slices.Concat(

@@ -20,6 +20,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
 )
 
@@ -112,7 +113,7 @@ func TestConclusionInWords(t *testing.T) {
 			"In memory: Not measured .* acp-bench run --path memory", "The mix is the default",
 		}},
 		"a tie":         {costs(10, twoCells, map[string]float64{"gate": 2, "typed": 2}), []string{"takes bytes: A tie between", "ties with"}},
-		"noise":         {noisy, []string{"takes bytes: A tie between", "The tie may be only noise"}},
+		"noise":         {noisy, []string{"takes bytes: Undecided between", "was not shown to beat", "too noisy to call", ` -\d\d%\? `}},
 		"one round":     {costs(1, twoCells, twofold), []string{"takes bytes: Undecided", "may be chance"}},
 		"one contender": {costs(10, twoCells, map[string]float64{"single": 1}), []string{"compares nothing", "internally: Nothing to rank"}},
 		"a missing cell": {lacking, []string{
@@ -127,8 +128,49 @@ func TestConclusionInWords(t *testing.T) {
 		for _, want := range tt.want {
 			assert.Regexp(t, want, text, name)
 		}
-		assert.Equal(t, name == "noise", strings.Contains(text, "only noise"), name)
+		assert.Equal(t, name == "noise", strings.Contains(text, "too noisy to call"), name)
+		assert.Equal(t, name == "a tie", strings.Contains(text, "ties with"), name)
 	}
+}
+
+func TestPanelHasOneBaseline(t *testing.T) {
+	outside := matrix.Contender{Strategy: "mine", Codec: matrix.OwnCodec}
+	run := runtest.Run(6, twoCells, slices.Concat(runtest.Under("std", "gate"), runtest.Under("direct", "gate"), []matrix.Contender{floor, outside}),
+		func(_ matrix.Cell, c matrix.Contender) float64 {
+			return map[string]float64{"std": 8000, "direct": 2000, matrix.NoCodec: 1000, matrix.OwnCodec: 4000}[c.Codec]
+		})
+	r, err := newReport(run, Options{})
+	require.NoError(t, err)
+	for _, codec := range []string{"direct", "std"} {
+		for _, row := range only(r.under(codec), func(row advice.Row) bool { return row.Strategy != "gate" }) {
+			assert.Equal(t, "gate/"+codec, row.Versus.Baseline.String())
+		}
+	}
+	_, panel, _ := strings.Cut(render(t, "html", run, Options{}), `data-codec="direct"`)
+	panel, _, _ = strings.Cut(panel, "</details>")
+	assert.Regexp(t, `<small>-(49|50)\.\d%`, panel, "the floor")
+	assert.Regexp(t, `<small>&#43;(99|100)\.\d%`, panel, "the outside subject")
+}
+
+func TestSixOutsideSubjectsLookDifferent(t *testing.T) {
+	names := strings.Fields("a b c d e f")
+	r, err := newReport(runtest.Run(2, twoCells, runtest.Under(matrix.OwnCodec, names...), func(matrix.Cell, matrix.Contender) float64 { return 1000 }), Options{})
+	require.NoError(t, err)
+	assert.Len(t, distinct(names, r.class), len(names))
+}
+
+func TestExclusionsShareANote(t *testing.T) {
+	run := sampleRun()
+	for _, c := range runtest.Under(matrix.OwnCodec, "a", "b") {
+		run.Excluded = append(run.Excluded, record.Exclusion{Contender: c, Path: matrix.WS, Reason: "not offered"})
+	}
+	assert.Contains(t, render(t, "text", run, Options{}), "NOT TIMED  a and b on ws")
+}
+
+func TestShardSaysItIsOne(t *testing.T) {
+	run := sampleRun()
+	run.Shard = &record.Shard{Index: 1, Count: 2}
+	assert.Contains(t, render(t, "text", run, Options{}), "This is only shard 1/2.")
 }
 
 func TestCPUAtARate(t *testing.T) {

@@ -67,21 +67,22 @@ func (r *report) suiteNotes() []note {
 		}
 		notes = append(notes, n)
 	}
-	for _, e := range r.run.Excluded {
-		n := note{Label: "NOT TIMED", Tone: faint, Text: excludedName(e), Detail: e.Reason}
+	cause := func(e record.Exclusion) record.Exclusion {
+		e.Contender = matrix.Contender{}
+		return e
+	}
+	for _, alike := range groups(r.run.Excluded, cause) {
+		e := alike[0]
+		n := note{Label: "NOT TIMED", Tone: faint, Text: list(each(alike, record.Exclusion.String), 8), Detail: e.Reason}
+		if e.Path != "" {
+			n.Text += " on " + string(e.Path)
+		}
 		if e.Failed {
 			n.Label, n.Tone = "EXCLUDED", bad
 		}
 		notes = append(notes, n)
 	}
 	return notes
-}
-
-func excludedName(e record.Exclusion) string {
-	if e.Path == "" {
-		return e.String()
-	}
-	return fmt.Sprintf("%s on %s", e.Contender, e.Path)
 }
 
 // failedNames returns those whom a fault keeps out of some ranking.

@@ -18,11 +18,6 @@ func cellKey(c matrix.Cell) []string {
 	return []string{string(c.Path), string(c.Shape), sizeName(c.Size)}
 }
 
-// sharesCodec reports whether c runs under a codec that others use too.
-func sharesCodec(c matrix.Contender) bool {
-	return c.Codec != matrix.OwnCodec && c.Codec != matrix.NoCodec
-}
-
 // leadingCodec is the one shown where there is room for only one.
 func (r *report) leadingCodec() string {
 	for _, a := range r.Answers {
@@ -30,7 +25,7 @@ func (r *report) leadingCodec() string {
 			continue
 		}
 		for _, s := range a.Ranking.Standings {
-			if sharesCodec(s.Contender) {
+			if advice.SharesCodec(s.Contender) {
 				return s.Codec
 			}
 		}
@@ -40,16 +35,14 @@ func (r *report) leadingCodec() string {
 
 // codecs returns at least one name.
 func (r *report) codecs() []string {
-	if codecs := distinct(only(r.Results.Contenders, sharesCodec), func(c matrix.Contender) string { return c.Codec }); codecs != nil {
+	if codecs := distinct(only(r.Results.Contenders, advice.SharesCodec), func(c matrix.Contender) string { return c.Codec }); codecs != nil {
 		return codecs
 	}
 	return []string{matrix.OwnCodec}
 }
 
 // under returns the rows of one codec, with the floor and the outside subjects.
-func under(codec string, rows []advice.Row) []advice.Row {
-	return only(rows, func(row advice.Row) bool { return row.Codec == codec || !sharesCodec(row.Contender) })
-}
+func (r *report) under(codec string) []advice.Row { return r.Results.Under(codec, r.Baseline, r.Rows) }
 
 func columnName(row advice.Row) string {
 	if row.Reference && row.Codec == matrix.OwnCodec {
@@ -86,12 +79,13 @@ func allocationField(row advice.Row) field {
 }
 
 func (r *report) timeNote() string {
-	return fmt.Sprintf("Medians with their 95%% intervals, and the paired change against %s with its own.", r.Baseline)
+	return fmt.Sprintf("Medians, and the paired change against %s, each with its 95%% interval. "+
+		"A median's includes the machine's drift between rounds, which pairing cancels.", r.Baseline)
 }
 
 func (r *report) rankingTable(title string, ranking *advice.Ranking) table {
 	t := table{
-		Title: title, Keys: 1, Head: []string{"contender", "mean time a reply", "CPU", "the leader takes"},
+		Title: title, Keys: 1, Head: []string{"contender", "mean time a reply", "CPU", "the leader against it"},
 		Note: fmt.Sprintf("On the %s path, over the mix.", ranking.Path),
 	}
 	for _, s := range ranking.Standings {
@@ -124,11 +118,14 @@ func (r *report) mixTable() table {
 
 func (r *report) overheadTable() table {
 	return pivot("What gate costs over unchecked",
-		"Time added to each reply. A ~ marks a cost that the paired test does not show to differ from none.",
+		"Time added to each reply. By the paired test, ~ is a tie and ? is too noisy to tell.",
 		cellKeys, r.Overheads, func(o advice.Overhead) (spot, field) {
 			f := field{Text: signed(duration(o.Ns)), Aside: change(o.Change.Delta)}
 			if !o.Change.Verdict.Decided() {
-				f.Aside, f.Tone = "~", faint
+				f.Aside, f.Tone = "?", faint
+			}
+			if o.Change.Verdict == advice.Tie {
+				f.Aside = "~"
 			}
 			return spot{cellKey(o.Cell), o.Codec}, f
 		})

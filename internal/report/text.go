@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (r *report) text(color bool) []byte {
 	if comparisons := r.benchstatTables(); comparisons != nil {
 		t.heading("Time a reply, against " + r.Baseline.String())
 		t.paragraph("", "As benchstat gives them: the median, its 95% interval, its change, and p from an unpaired U-test. "+
-			"That p is only a cross-check: ~ stands where the paired test shows no difference.", faint)
+			"That p is only a cross-check. The verdict is the paired test's: ~ is a tie, and ? marks a change that it cannot confirm.", faint)
 		for _, tb := range comparisons {
 			t.table(tb)
 		}
@@ -123,8 +124,11 @@ func benchstatColumn(cells []matrix.Cell, rows []advice.Row) (label field, figur
 			parts[0][2], parts[0][3] = "delta", "p"
 			// A leading zero would cost the default run its last column.
 			parts[i][2], parts[i][3] = "~", strings.TrimPrefix(fmt.Sprintf("%.3f", v.UnpairedP), "0")[:4]
-			if v.Time.Verdict.Decided() {
+			switch {
+			case v.Time.Verdict.Decided() && v.MedianDelta*v.Time.Delta > 0:
 				parts[i][2], lines[i].Tone = change(v.MedianDelta), toneOf(v.Time)
+			case v.Time.Verdict != advice.Tie:
+				parts[i][2] = signed(count(float64(int(math.Round(100*v.MedianDelta))))) + "%?" // an int has no -0
 			}
 		}
 	}

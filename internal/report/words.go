@@ -21,6 +21,7 @@ type conclusion struct {
 	Command   string   `json:"command,omitempty"` // measures what this run did not
 
 	ranking *advice.Ranking
+	stake   string // the first of Details, if that sets the lead beside the transport
 }
 
 var situationNames = map[advice.Situation]string{
@@ -55,9 +56,10 @@ func (r *report) conclude(a advice.Answer) conclusion {
 	for _, m := range a.Margins {
 		c.Margins = append(c.Margins, r.margin(leader, m.Standing))
 		if len(m.Stakes) > 0 && !slices.ContainsFunc(m.Stakes, matters) {
-			c.Cautions = append(c.Cautions, stakes(m))
+			c.Cautions = append(c.Cautions, r.stakes(m))
 		} else if len(m.Stakes) > 0 {
-			c.Details = append(c.Details, stakes(m))
+			c.Details = append(c.Details, r.stakes(m))
+			c.stake = c.Details[0]
 		}
 	}
 	if len(a.Margins) == 0 {
@@ -100,10 +102,17 @@ func (r *report) choice(ranking *advice.Ranking) string {
 	switch {
 	case len(winners) == 1:
 		return winners[0]
-	case slices.ContainsFunc(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == advice.Untested }):
+	case behindBy(advice.Untested, ranking) != nil:
 		return "Undecided, as one round allows no test"
+	case behindBy(advice.Unsure, ranking) != nil:
+		return "Undecided between " + list(winners, 4)
 	}
 	return "A tie between " + list(winners, 4)
+}
+
+// behindBy returns those against whom the leader has the verdict v.
+func behindBy(v advice.Verdict, ranking *advice.Ranking) []advice.Standing {
+	return only(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == v })
 }
 
 func lessBy(d *advice.Difference) string {
@@ -116,10 +125,20 @@ func (r *report) margin(leader, rival advice.Standing) string {
 	switch d.Verdict {
 	case advice.Untested:
 		return fmt.Sprintf("%s took %s for %s, which may be chance.", a, times, b)
+	case advice.Unsure:
+		return fmt.Sprintf("%s was not shown to beat %s: %s (95%% interval of the change %s%s).", a, b, times, interval(d.Low, d.High), uncorrected(d))
 	case advice.Tie:
 		return fmt.Sprintf("%s ties with %s: %s (95%% interval of the change %s).", a, b, times, interval(d.Low, d.High))
 	}
 	return fmt.Sprintf("%s takes %s less time than %s (%s): %s.", a, finePercent(-d.Delta), b, lessBy(d), times)
+}
+
+// uncorrected explains an interval that leaves out zero though no lead was shown.
+func uncorrected(d *advice.Difference) string {
+	if d.High < 0 {
+		return ", before allowing for the number of comparisons"
+	}
+	return ""
 }
 
 func (r *report) limits(a advice.Answer) string {
@@ -151,16 +170,12 @@ func (r *report) limits(a advice.Answer) string {
 	return text
 }
 
-// looseTie is the lead that a tie's interval must rule out, for the tie to say
-// more about the contenders than about the noise.
-const looseTie = 0.10
-
 // gaps says what a ranking leaves open or leaves out.
 func (r *report) gaps(ranking *advice.Ranking) []string {
 	var gaps []string
-	if loose := only(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == advice.Tie && s.Lead.Low < -looseTie }); loose != nil {
+	if loose := behindBy(advice.Unsure, ranking); loose != nil {
 		worst := slices.MinFunc(loose, func(a, b advice.Standing) int { return cmp.Compare(a.Lead.Low, b.Lead.Low) })
-		gaps = append(gaps, fmt.Sprintf("The tie may be only noise: %s could take up to %s less time than %s. Run more rounds, or on a quieter machine.",
+		gaps = append(gaps, fmt.Sprintf("The run is too noisy to call a winner or a tie: %s could take up to %s less time than %s. Run more rounds, or on a quieter machine.",
 			ranking.Leader().Contender, percent(-worst.Lead.Low), worst.Contender))
 	}
 	if ranking.Covered < 1-1e-9 {
@@ -180,7 +195,7 @@ func (r *report) gaps(ranking *advice.Ranking) []string {
 
 func matters(s advice.Stake) bool { return s.Share() >= advice.Negligible }
 
-func stakes(m advice.Margin) string {
+func (r *report) stakes(m advice.Margin) string {
 	most := slices.MaxFunc(m.Stakes, func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) })
 	slight := each(only(m.Stakes, func(s advice.Stake) bool { return !matters(s) }), func(s advice.Stake) matrix.Cell { return s.Cell })
 	where, limit := cellsInBrief(slight, most.Path), smallPercent(advice.Negligible)
@@ -188,8 +203,12 @@ func stakes(m advice.Margin) string {
 		return fmt.Sprintf("For %s, the lead over %s is too small to matter beside the transport: under %s of a round trip on %s.",
 			where, m.Contender, limit, most.Path)
 	}
-	text := fmt.Sprintf("The lead over %s is up to %s of a round trip on %s, for %s at %s.",
-		m.Contender, percent(most.Share()), most.Path, most.Shape, sizeName(most.Size))
+	basis := ""
+	if !slices.Contains(r.Results.Cells, most.Cell) {
+		basis = " (an estimate, as that cell was not timed)"
+	}
+	text := fmt.Sprintf("The lead over %s is up to %s of a round trip on %s, for %s at %s%s.",
+		m.Contender, percent(most.Share()), most.Path, most.Shape, sizeName(most.Size), basis)
 	if len(slight) > 0 {
 		text += fmt.Sprintf(" It is too small to matter beside the transport (under %s) for %s.", limit, where)
 	}
@@ -253,6 +272,16 @@ func (r *report) mixStatement() string {
 // remarks are what holds for all the conclusions.
 func (r *report) remarks() []string {
 	var remarks []string
+	if s := r.run.Shard; s != nil && s.Count > 1 {
+		remarks = append(remarks, fmt.Sprintf("This is only shard %s. For the whole run's answer, give all the shards to acp-bench report.", s))
+	}
+	if ranking := r.Answers[0].Ranking; ranking != nil && ranking.Path == matrix.Encode {
+		which := "The first answer is"
+		if second := r.Answers[1].Ranking; second != nil && second.Path == matrix.Encode {
+			which = "The first two answers are"
+		}
+		remarks = append(remarks, which+" from the path encode: a handler's return to the finished frame, without the transport.")
+	}
 	if failed := r.failedNames(); failed != nil {
 		remarks = append(remarks, fmt.Sprintf("Not ranked where they failed: %s.", list(failed, 8)))
 	}
@@ -272,4 +301,4 @@ func (r *report) remarks() []string {
 }
 
 const method = "Verdicts come from a paired t-test on the rounds' log ratios, with Holm's correction. " +
-	"A tie is a difference that the test does not show, or one under 1%."
+	"A tie is a difference under 1%, or one that the test does not show and whose interval is within 10%."

@@ -31,7 +31,7 @@ type Advice struct {
 
 	Answers []Answer `json:"answers"`
 	// Outside ranks outside subjects beside the rest, on each path that they
-	// were timed on and that the first answer does not already rest on.
+	// were timed on and where no answer already ranks them.
 	Outside   []*Ranking `json:"outside"`
 	Rows      []Row      `json:"results"`
 	Overheads []Overhead `json:"gate_overheads"`
@@ -68,6 +68,6 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 	for _, s := range []Situation{TakesBytes, EncodesInternally, InMemory} {
 		a.Answers = append(a.Answers, res.answer(s, mix, baseline))
 	}
-	a.Outside = res.outside(mix, a.Answers[0].Ranking)
+	a.Outside = res.outside(mix, a.Answers)
 	return a, nil
 }

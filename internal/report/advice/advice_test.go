@@ -276,6 +276,20 @@ func TestCPUTimeMayDisagree(t *testing.T) {
 	assert.True(t, a.Rows[1].Versus.Disagrees())
 }
 
+func TestNoiseIsNotATie(t *testing.T) {
+	var tests family
+	d := tests.test([]float64{1000, 1000, 1000}, []float64{500, 400, 1500})
+	tests.settle()
+	assert.Equal(t, Unsure, d.Verdict)
+}
+
+func TestMemoryIsRankedOnce(t *testing.T) {
+	field := append(runtest.Under("std", "gate"), runtest.Under(matrix.OwnCodec, "mine")...)
+	cells := append(runtest.Cells(matrix.Memory, []matrix.Shape{matrix.File}, matrix.KB), twoSizes...)
+	a := advise(t, runtest.Run(6, cells, field, func(matrix.Cell, matrix.Contender) float64 { return 1000 }), Options{})
+	assert.Empty(t, a.Outside)
+}
+
 func TestOutsideSubjectsAreRankedOnTheirPath(t *testing.T) {
 	cells := slices.Concat(twoSizes, runtest.Cells(matrix.Stdio, files, matrix.KB))
 	a := advise(t, runtest.Run(10, cells, append(runtest.Under(matrix.OwnCodec, "mine"), fourOnStd...), func(cell matrix.Cell, c matrix.Contender) float64 {

@@ -40,8 +40,8 @@ func (s Situation) admits(c matrix.Contender) bool {
 // An Answer is the recommendation for one situation.
 type Answer struct {
 	Situation Situation `json:"situation"`
-	// Winners holds the leader and all who tie with it. It and the rest are
-	// empty if the run has nothing to rank for the situation.
+	// Winners holds the leader and all whom it was not shown to beat. It and the
+	// rest are empty if the run has nothing to rank for the situation.
 	Winners []matrix.Contender `json:"winners"`
 	Ranking *Ranking           `json:"ranking,omitempty"`
 	// Margins sets the leader against the baseline, the fastest contender that

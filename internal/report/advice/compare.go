@@ -52,15 +52,19 @@ func (r *Results) baseline(name string) (Baseline, error) {
 	return Baseline{}, fmt.Errorf("baseline %q was not timed in this run; choose from %q, alone or as STRATEGY/CODEC", name, names)
 }
 
+// SharesCodec reports whether c runs under a codec that others use too.
+func SharesCodec(c matrix.Contender) bool {
+	return c.Codec != matrix.OwnCodec && c.Codec != matrix.NoCodec
+}
+
 // baselineFor returns the contender that c is compared with. An outside subject
 // and the floor share a codec with nobody, and meet the baseline's first.
 func (r *Results) baselineFor(b Baseline, c matrix.Contender) matrix.Contender {
 	if b.Codec != "" {
 		return matrix.Contender(b)
 	}
-	ownCodec := func(c matrix.Contender) bool { return c.Codec == matrix.OwnCodec || c.Codec == matrix.NoCodec }
 	i := slices.IndexFunc(r.Contenders, func(o matrix.Contender) bool { return o.Strategy == b.Strategy })
-	if i >= 0 && (ownCodec(c) || ownCodec(r.Contenders[i])) {
+	if i >= 0 && (!SharesCodec(c) || !SharesCodec(r.Contenders[i])) {
 		return r.Contenders[i]
 	}
 	return matrix.Contender{Strategy: b.Strategy, Codec: c.Codec}
@@ -99,7 +103,7 @@ func (c *Comparison) Disagrees() bool {
 // Against returns every row of the run, compared with b.
 func (r *Results) Against(b Baseline) []Row {
 	var rows []Row
-	var wall, cpu family
+	var tests comparisons
 	for _, cell := range r.Cells {
 		for _, c := range r.Contenders {
 			s, ok := r.series[entry{cell, c}]
@@ -112,23 +116,52 @@ func (r *Results) Against(b Baseline) []Row {
 				Ns: *Median(ns), CPUNs: Median(cpuNs),
 				Bytes: Median(s.Values(record.BytesPerOp)), Allocs: Median(s.Values(record.AllocsPerOp)),
 			}
-			base := r.baselineFor(b, c)
-			if baseNs := r.wall(cell, base); base != c && baseNs != nil {
-				check := stats.Unpaired(baseNs, ns, Confidence)
-				row.Versus = &Comparison{
-					Baseline:    base,
-					Time:        wall.test(baseNs, ns),
-					CPU:         cpu.test(r.times(cell, base, record.CPUNsPerOp), cpuNs),
-					MedianDelta: check.Delta,
-					UnpairedP:   check.P,
-				}
-			}
+			row.Versus = r.compare(&tests, row, r.baselineFor(b, c))
 			rows = append(rows, row)
 		}
 	}
-	wall.settle()
-	cpu.settle()
+	tests.settle()
 	return rows
+}
+
+// Under narrows rows, which are against b, to one codec's, the floor's and the
+// outside subjects'. It sets those last against b under that codec too, so that
+// every change shown side by side has the same baseline.
+func (r *Results) Under(codec string, b Baseline, rows []Row) []Row {
+	rows = where(rows, func(row Row) bool { return row.Codec == codec || !SharesCodec(row.Contender) })
+	base := r.baselineFor(b, matrix.Contender{Codec: codec})
+	var tests comparisons
+	for i, row := range rows {
+		if !SharesCodec(row.Contender) && base != r.baselineFor(b, row.Contender) {
+			rows[i].Versus = r.compare(&tests, row, base)
+		}
+	}
+	tests.settle()
+	return rows
+}
+
+// comparisons are corrected together, each clock apart.
+type comparisons struct{ wall, cpu family }
+
+func (c *comparisons) settle() {
+	c.wall.settle()
+	c.cpu.settle()
+}
+
+// compare returns nil if row is base's own, or base was not timed in its cell.
+func (r *Results) compare(tests *comparisons, row Row, base matrix.Contender) *Comparison {
+	baseNs, ns := r.wall(row.Cell, base), r.wall(row.Cell, row.Contender)
+	if base == row.Contender || baseNs == nil {
+		return nil
+	}
+	check := stats.Unpaired(baseNs, ns, Confidence)
+	return &Comparison{
+		Baseline:    base,
+		Time:        tests.wall.test(baseNs, ns),
+		CPU:         tests.cpu.test(r.times(row.Cell, base, record.CPUNsPerOp), r.times(row.Cell, row.Contender, record.CPUNsPerOp)),
+		MedianDelta: check.Delta,
+		UnpairedP:   check.P,
+	}
 }
 
 // An Overhead is what gate adds to a reply that is not checked at all.

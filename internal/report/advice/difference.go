@@ -16,6 +16,10 @@ const Confidence = stats.Confidence
 // processes that run the same code can differ steadily by nearly this much.
 const Resolution = 0.01
 
+// widestTie is the difference that an interval must rule out for a tie, which
+// would otherwise say more about the noise than about the contenders.
+const widestTie = 0.10
+
 // A Verdict says how a contender's time stands to another's.
 type Verdict string
 
@@ -24,6 +28,7 @@ const (
 	Faster   Verdict = "faster"
 	Slower   Verdict = "slower"
 	Tie      Verdict = "tie"
+	Unsure   Verdict = "unsure"   // no difference is shown, and a large one is not ruled out
 	Untested Verdict = "untested" // one round allows no test
 )
 
@@ -74,11 +79,17 @@ func (f *family) settle() {
 	}
 	for i, adjusted := range stats.Holm(p) {
 		d := (*f)[i]
-		d.P, d.Verdict = adjusted, Tie
-		if adjusted < 1-Confidence && math.Abs(math.Log1p(d.Delta)) >= math.Log1p(Resolution) {
-			if d.Verdict = Slower; d.Delta < 0 {
-				d.Verdict = Faster
-			}
+		d.P = adjusted
+		shown := adjusted < 1-Confidence && math.Abs(math.Log1p(d.Delta)) >= math.Log1p(Resolution)
+		switch {
+		case shown && d.Delta < 0:
+			d.Verdict = Faster
+		case shown:
+			d.Verdict = Slower
+		case -widestTie <= d.Low && d.High <= widestTie:
+			d.Verdict = Tie
+		default:
+			d.Verdict = Unsure
 		}
 	}
 }

@@ -41,7 +41,7 @@ type Partial struct {
 // Leader returns the standing with the least time.
 func (r *Ranking) Leader() Standing { return r.Standings[0] }
 
-// Winners returns the leader and all who tie with it.
+// Winners returns the leader and all whom it was not shown to beat.
 func (r *Ranking) Winners() []matrix.Contender {
 	var winners []matrix.Contender
 	for _, s := range where(r.Standings, Standing.Wins) {
@@ -161,11 +161,14 @@ func (r *Results) blend(c matrix.Contender, shares []Share, unit record.Unit) []
 	return sums
 }
 
-func (r *Results) outside(mix weigher, shown *Ranking) []*Ranking {
+func (r *Results) outside(mix weigher, answers []Answer) []*Ranking {
 	var rankings []*Ranking
 	for _, path := range matrix.Paths {
 		ranking := r.rank(path, mix, func(matrix.Contender) bool { return true })
-		if ranking == nil || shown != nil && shown.Path == path {
+		shown := func(a Answer) bool {
+			return a.Situation != EncodesInternally && a.Ranking != nil && a.Ranking.Path == path
+		}
+		if ranking == nil || slices.ContainsFunc(answers, shown) {
 			continue
 		}
 		if slices.ContainsFunc(ranking.Standings, func(s Standing) bool { return s.Codec == matrix.OwnCodec }) ||

@@ -33,6 +33,9 @@ var markers = map[string]string{
 	"outside0":  "m0 4.4l4.2 -7.4h-8.4z",
 	"outside1":  "m4.4 0l-7.4 4.2v-8.4z",
 	"outside2":  "m-4.4 0l7.4 4.2v-8.4z",
+	"outside3":  "m-4.2 -1.2h3v-3h2.4v3h3v2.4h-3v3h-2.4v-3h-3z",
+	"outside4":  "m-3.8 -3.8h7.6l-7.6 7.6h7.6z",
+	"outside5":  "m-3.8 -3.8v7.6l7.6 -7.6v7.6z",
 	"unchecked": "m-4 -.8h8v1.6h-8z",
 	"floor":     "m-1.5 -1.5h3v3h-3z",
 }
@@ -73,7 +76,7 @@ func (l Lines) Draw() Drawing {
 
 	keyX, keyY := 0.0, float64(bottom+38)
 	for _, s := range l.Series {
-		name := clip(s.Name, 160)
+		name := clip(s.Name, 190)
 		if keyX+19+textWidth(name) > width {
 			keyX, keyY = 0, keyY+18
 		}
