@@ -42,7 +42,7 @@ func reportCommand() *cobra.Command {
 		}
 		runs := make([]*record.Run, len(dirs))
 		for i, dir := range dirs {
-			if runs[i], err = record.Read(dir); err != nil {
+			if runs[i], err = record.ReadWhole(dir); err != nil {
 				return err
 			}
 		}

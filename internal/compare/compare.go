@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/display"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -42,8 +45,31 @@ func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) 
 	}
 	if before.run != nil && after.run != nil && slices.ContainsFunc(after.run.Series, func(s record.Series) bool { return s.Reference }) {
 		c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
+		c.warnIfReferencesMoved()
 	}
 	return c.Result, nil
+}
+
+// warnIfReferencesMoved says when a change is not the strategies' doing. Two runs
+// of one program can differ by half on a shared machine, and significantly.
+func (c comparer) warnIfReferencesMoved() {
+	before := map[string]record.Series{}
+	for _, s := range c.before.run.Series {
+		before[matrix.Name(s.Cell, s.Contender)] = s
+	}
+	var logs []float64
+	for _, s := range c.after.run.Series {
+		if old, ok := before[matrix.Name(s.Cell, s.Contender)]; ok && s.Reference {
+			ratio := stats.Summarize(s.Values(record.NsPerOp)).Median / stats.Summarize(old.Values(record.NsPerOp)).Median
+			if log := stats.Finite(math.Log(ratio)); log != nil {
+				logs = append(logs, *log)
+			}
+		}
+	}
+	if moved := math.Expm1(stats.Summarize(logs).Median); math.Abs(moved) > float64(c.Threshold) {
+		c.warn(fmt.Sprintf("the references' times changed too, by a median of %s: unless a codec or the peer changed, "+
+			`the machine's speed did; "acp-bench gate" times both sides together`, display.Percent(moved)))
+	}
 }
 
 type comparer struct {

@@ -89,6 +89,30 @@ func TestFailedContenderIsNeverAPass(t *testing.T) {
 	assert.Len(t, result.Warnings, 1)
 }
 
+func TestSlowerMachineIsSuspected(t *testing.T) {
+	run := func(center, floor float64) string {
+		_, gate := store(t, 1, center)
+		_, reference := store(t, 2, floor)
+		reference.Contender, reference.Reference = matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}, true
+		dir := t.TempDir()
+		require.NoError(t, record.Write(dir, &record.Run{Series: []record.Series{gate, reference}}, nil))
+		return dir
+	}
+	for floor, warnings := range map[float64]int{1000: 0, 1500: 1} {
+		result, err := Files(run(2000, 1000), run(3000, floor), nil, stats.DefaultThreshold)
+		require.NoError(t, err)
+		assert.NotEmpty(t, result.Fault(false))
+		assert.Len(t, result.Warnings, warnings)
+	}
+}
+
+func TestSmallPBesideUnsureIsExplained(t *testing.T) {
+	row := Comparison{Result: stats.Result{Change: stats.Change{P: 0.003}, Verdict: stats.Unsure}}
+	assert.Contains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans(), "for one test alone")
+	row.P = 0.3
+	assert.NotContains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans(), "for one test alone")
+}
+
 func TestPaired(t *testing.T) {
 	_, before := store(t, 1, 1000)
 	_, after := store(t, 2, 1100)

@@ -57,11 +57,9 @@ func loadLog(r io.Reader, name string) (*input, error) {
 }
 
 func loadRun(path string) (*input, error) {
-	run, err := record.Read(path)
+	run, err := record.ReadWhole(path)
 	if err != nil {
-		if run, err = loadShards(path, err); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	log := &benchlog.Log{Warnings: run.Warnings, Failures: failures(run), Config: configOf(run)}
 	m := run.Machine
@@ -85,27 +83,6 @@ func loadRun(path string) (*input, error) {
 		return nil, fmt.Errorf("the run %s has no results but those of references", path)
 	}
 	return &input{name: path, Log: log, run: run}, nil
-}
-
-// loadShards joins the runs under dir if they are all shards, and otherwise
-// returns notRun.
-func loadShards(dir string, notRun error) (*record.Run, error) {
-	dirs, _, _ := record.Find(dir) // an error leaves none
-	if len(dirs) == 0 {
-		return nil, notRun
-	}
-	var shards []*record.Run
-	for _, dir := range dirs {
-		shard, err := record.Read(dir)
-		if err != nil {
-			return nil, err
-		}
-		if shard.Shard == nil {
-			return nil, notRun
-		}
-		shards = append(shards, shard)
-	}
-	return record.Merge(shards)
 }
 
 // failures names each contender that failed the suite or gave a wrong reply.

@@ -79,14 +79,21 @@ func (r *Result) text(w io.Writer) {
 	}
 	fmt.Fprintf(w, "\n%s.\n", r.tally())
 	if len(r.with(stats.Unsure)) > 0 {
-		fmt.Fprintln(w, unsureMeans)
+		display.Wrap(w, "", r.unsureMeans())
 	}
 	for _, note := range r.Notes {
 		display.Wrap(w, "", note)
 	}
 }
 
-const unsureMeans = "Unsure means that the samples show neither a change nor its absence."
+func (r *Result) unsureMeans() string {
+	text := "Unsure means that the samples show neither a change nor its absence."
+	if slices.ContainsFunc(r.with(stats.Unsure), func(c Comparison) bool { return c.P <= stats.Alpha }) {
+		text += " A small p is not enough: it is for one test alone, while a verdict allows for the number of tests " +
+			"and needs a change past the threshold."
+	}
+	return text
+}
 
 func (r *Result) markdown(w io.Writer) {
 	fmt.Fprintf(w, "## %s against %s\n\n**%s.**\n", display.Code(r.New), display.Code(r.Old), r.tally())
@@ -115,7 +122,7 @@ func (r *Result) markdown(w io.Writer) {
 		table(rows)
 	}
 	if len(r.with(stats.Unsure)) > 0 {
-		fmt.Fprintf(w, "\n%s\n", unsureMeans)
+		fmt.Fprintf(w, "\n%s\n", r.unsureMeans())
 	}
 	if same := r.with(stats.Same); len(same) > 0 {
 		fmt.Fprintf(w, "\n<details><summary>%d the same</summary>\n", len(same))

@@ -9,6 +9,31 @@ import (
 	"strings"
 )
 
+// ReadWhole is [Read], except that dir may instead hold all the shards of a run,
+// which it joins.
+func ReadWhole(dir string) (*Run, error) {
+	run, notRun := Read(dir)
+	if notRun == nil {
+		return run, nil
+	}
+	dirs, _, _ := Find(dir) // an error leaves none
+	if len(dirs) == 0 {
+		return nil, notRun
+	}
+	var shards []*Run
+	for _, dir := range dirs {
+		shard, err := Read(dir)
+		if err != nil {
+			return nil, err
+		}
+		if shard.Shard == nil {
+			return nil, notRun
+		}
+		shards = append(shards, shard)
+	}
+	return Merge(shards)
+}
+
 // Find returns the run folders at or below root, in lexical order, and a
 // sentence for each folder that it passed over though it might have held a run.
 func Find(root string) (dirs, skipped []string, err error) {
