@@ -49,6 +49,9 @@ func Resolve(ctx context.Context, rev string) (Revision, error) {
 // BuildBoth builds pkg, as named from the current directory, from the commit and
 // from the working tree. All that it makes is in scratch, an absolute path.
 func (r Revision) BuildBoth(ctx context.Context, pkg, scratch string) (base, head string, err error) {
+	if filepath.IsAbs(pkg) { // it would name the working tree's code on both sides
+		return "", "", fmt.Errorf("%s is an absolute path; name the package from the current directory, as in ./cmd/subject", pkg)
+	}
 	// An index of our own keeps git away from the user's. Unlike "git archive",
 	// this leaves out no file for its attributes.
 	tree := filepath.Join(scratch, "tree")
@@ -78,11 +81,12 @@ func InMainModule(ctx context.Context, pkg string) bool {
 }
 
 // build leaves out paths and commit stamps, so that the same code is the same binary.
+// The build mode makes an error of a package that is not a program.
 func build(ctx context.Context, dir, pkg, out string) (string, error) {
 	if runtime.GOOS == "windows" {
 		out += ".exe"
 	}
-	_, err := run(ctx, dir, nil, "go", "build", "-trimpath", "-buildvcs=false", "-o", out, "--", pkg)
+	_, err := run(ctx, dir, nil, "go", "build", "-buildmode=exe", "-trimpath", "-buildvcs=false", "-o", out, "--", pkg)
 	return out, err
 }
 

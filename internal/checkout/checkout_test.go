@@ -77,6 +77,12 @@ func TestBuildBothTouchesNothing(t *testing.T) {
 	assert.True(t, InMainModule(t.Context(), "example.com/m/cmd"))
 	assert.False(t, InMainModule(t.Context(), "example.com/more/cmd"))
 
+	_, _, err = revision.BuildBoth(t.Context(), filepath.Join(root, "module", "cmd", "main.go"), t.TempDir())
+	assert.ErrorContains(t, err, "absolute path")
+	write(t, "cmd/main.go", "package library\n")
+	_, _, err = revision.BuildBoth(t.Context(), "./cmd", t.TempDir())
+	assert.ErrorContains(t, err, "main package")
+
 	write(t, "cmd/main.go", "package main\nfunc main() { undefined() }\n")
 	_, _, err = revision.BuildBoth(t.Context(), "./cmd", t.TempDir())
 	assert.ErrorContains(t, err, "cannot build ./cmd in the working tree")

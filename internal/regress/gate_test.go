@@ -81,6 +81,7 @@ func TestASideThatIsWrongHasNoNumbers(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, result.Comparisons)
 		assert.Contains(t, result.Fault(false), fault)
+		assert.Len(t, result.Failures, 1, "a contender fails once, however many cases it fails")
 
 		result, err = judge(t, Gate{}, command, serve())
 		require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/builtin"
 	"github.com/acp-bench/acp-bench/internal/compare"
@@ -72,7 +73,8 @@ func Admit(ctx context.Context, pairs []Pair, tasks []*timing.Task, result *comp
 		base, head := sides[0], sides[1]
 		basesStarted = basesStarted || base.Started()
 		if head.Err != nil {
-			result.Failures = append(result.Failures, failures(head)...)
+			result.Failures = append(result.Failures, fmt.Sprintf("the head of %s %v", head.Spec.Contender, head.Err))
+			result.Notes = append(result.Notes, evidence(head)...)
 			continue
 		}
 		if base.Err != nil {
@@ -109,12 +111,18 @@ func Admit(ctx context.Context, pairs []Pair, tasks []*timing.Task, result *comp
 
 var errNoMatch = errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
 
-func failures(head runner.Audit) []string {
-	lines := []string{fmt.Sprintf("the head of %s %v", head.Spec.Contender, head.Err)}
+// evidence describes the first few failed cases, since one fault often fails dozens.
+func evidence(head runner.Audit) []string {
+	const most = 3
+	var lines []string
 	for _, f := range head.Findings {
-		if f.Required && f.Status == record.Fail {
-			lines = append(lines, fmt.Sprintf("%s, %s on %s: %s", head.Spec.Contender, f.Case, f.Transport, f.Detail))
+		if !f.Required || f.Status != record.Fail {
+			continue
 		}
+		if len(lines) == most {
+			return append(lines, fmt.Sprintf(`"acp-bench check" shows the other cases that %s failed.`, head.Spec.Contender))
+		}
+		lines = append(lines, fmt.Sprintf("%s, %s on %s: %s", head.Spec.Contender, f.Case, f.Transport, strings.ReplaceAll(f.Detail, "\n", "; ")))
 	}
 	return lines
 }

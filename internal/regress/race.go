@@ -76,7 +76,7 @@ func (r Race) Run(ctx context.Context, matches []Match, result *compare.Result, 
 			return err
 		}
 		s.look()
-		open = slices.DeleteFunc(slices.Clone(open), func(c *contest) bool { return !c.has(stats.Unsure) })
+		open = slices.DeleteFunc(slices.Clone(open), func(c *contest) bool { return !c.has(stats.Unsure) || c.has(stats.Worse) })
 		if why := s.whyStop(); why != "" && len(open) > 0 {
 			result.Notes = append(result.Notes, fmt.Sprintf("Timing stopped after %d rounds with %d of %d benchmarks undecided: %s.",
 				s.rounds, len(open), len(s.contests), why))
