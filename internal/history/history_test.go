@@ -85,6 +85,15 @@ func TestStories(t *testing.T) {
 	}
 }
 
+func TestPathWithoutAFloorSkipsNothing(t *testing.T) {
+	dir, r := t.TempDir(), run(0, matrix.KB, usual)
+	r.Series = r.Series[:2]
+	require.NoError(t, record.Write(dir, r, nil))
+	h, err := Load(dir, stats.DefaultThreshold, 0)
+	require.NoError(t, err)
+	assert.Empty(t, h.Skipped)
+}
+
 func TestShardsAndSkips(t *testing.T) {
 	dir := t.TempDir()
 	for i := range 5 { // two whole runs of one commit, and half of a third

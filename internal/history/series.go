@@ -87,7 +87,9 @@ func (h *History) add(run wholeRun) {
 		}
 		reference, portable, ok := referenceFor(s, references[s.Cell])
 		if !ok {
-			orphans++
+			if !s.Reference { // some paths have no floor, and unchecked is nobody's result
+				orphans++
+			}
 			continue
 		}
 		machine := run.machines[s.Cell]
