@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -72,12 +73,21 @@ func Used() time.Duration { return readClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
 // can, it leaves out the runtime's monitor thread, which adds a tenth for the
 // first few milliseconds after a pause, and next to nothing to steady work.
 func During(f func()) time.Duration {
-	id, process, thread := unix.Gettid(), Used(), readClock(unix.CLOCK_THREAD_CPUTIME_ID)
+	process := Used()
+	id, start := threadClock()
 	f()
-	if now := readClock(unix.CLOCK_THREAD_CPUTIME_ID); unix.Gettid() == id {
-		return now - thread
+	if endID, end := threadClock(); endID == id {
+		return end - start
 	}
 	return Used() - process
+}
+
+// threadClock returns the calling thread's id and CPU time. Unlocked, the
+// goroutine could move between the two readings.
+func threadClock() (id int, used time.Duration) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return unix.Gettid(), readClock(unix.CLOCK_THREAD_CPUTIME_ID)
 }
 
 // UsedBy returns the CPU time so far of a process and its living descendants,
