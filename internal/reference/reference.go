@@ -4,6 +4,7 @@ package reference
 
 import (
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/direct"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -39,5 +40,5 @@ func (Floor) Append(dst []byte, v any) ([]byte, error) {
 	return codec.Std().Append(dst, v)
 }
 
-// Unmarshal implements [codec.Codec].
-func (Floor) Unmarshal(data []byte, v any) error { return codec.Std().Unmarshal(data, v) }
+// Unmarshal reads requests as quickly as any contender does, or this would be no floor.
+func (Floor) Unmarshal(data []byte, v any) error { return direct.New().Unmarshal(data, v) }
