@@ -8,8 +8,7 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// IdentityKey is where in a result's _meta a [Dispatcher] stamps by default.
-const IdentityKey = "io.modelcontextprotocol/serverInfo"
+const identityKey = "io.modelcontextprotocol/serverInfo"
 
 // A Dispatcher serves each request with a server of its own, in memory, which
 // lives only as long as the exchange. It answers "ping" itself. It is safe for
@@ -19,7 +18,7 @@ type Dispatcher struct {
 	Server peer.Options
 
 	// Identity, if not nil, is stamped into each successful result's _meta,
-	// under Key or, if that is empty, under [IdentityKey].
+	// under Key or, if that is empty, under "io.modelcontextprotocol/serverInfo".
 	Identity any
 	Key      string
 
@@ -54,7 +53,7 @@ func (d *Dispatcher) Call(ctx context.Context, method string, params, result any
 func (d *Dispatcher) serverOptions() peer.Options {
 	opts := d.Server
 	if d.Identity != nil {
-		opts.Stamp = &peer.Stamp{Key: cmp.Or(d.Key, IdentityKey), Value: d.Identity}
+		opts.Stamp = &peer.Stamp{Key: cmp.Or(d.Key, identityKey), Value: d.Identity}
 	}
 	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
 		switch {
