@@ -5,15 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
 // A call is an outgoing request that awaits its reply.
 type call struct {
-	id      ID
-	done    chan outcome // receives once
-	ordered bool         // it returns only after earlier notifications are handled
+	id     ID
+	done   chan outcome // receives once
+	pass   pass
+	queued bool // its reply is in the inbox; guarded by Conn.mu
 }
 
 type outcome struct {
@@ -30,7 +32,8 @@ type outcome struct {
 // returns ctx's error. On a transport of values, params are shared with the
 // handler, and so must not change afterwards.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	call, err := c.register(ctx.Value(aheadOfInbox{c}) == nil)
+	pass, _ := ctx.Value(passKey{c}).(pass)
+	call, err := c.register(pass)
 	if err != nil {
 		return err
 	}
@@ -152,16 +155,16 @@ func (c *Conn) decode(method string, o outcome, result any) error {
 	return nil
 }
 
-func (c *Conn) register(ordered bool) (*call, error) {
+func (c *Conn) register(pass pass) (*call, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.noMoreCalls != nil {
 		return nil, c.noMoreCalls
 	}
 	c.lastID++
-	call := &call{id: IntID(c.lastID), done: make(chan outcome, 1), ordered: ordered}
+	call := &call{id: IntID(c.lastID), done: make(chan outcome, 1), pass: pass}
 	c.calls[call.id.key()] = call
-	if !ordered {
+	if pass.fromNotification {
 		c.inbox.callbacks++
 	}
 	return call, nil
@@ -171,8 +174,11 @@ func (c *Conn) forget(call *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.calls, call.id.key())
-	if !call.ordered {
+	if call.pass.fromNotification {
 		c.inbox.callbacks--
+	}
+	if call.queued { // no limit counts its reply, so that must not outlast the caller
+		c.inbox.queue = slices.DeleteFunc(c.inbox.queue, func(item inboxItem) bool { return item.call == call })
 	}
 }
 
@@ -185,7 +191,7 @@ func (c *Conn) deliver(id ID, o outcome) bool {
 		return false
 	}
 	delete(c.calls, id.key())
-	if call.ordered && c.inbox.busy {
+	if call.queued = c.inbox.busy && !c.inbox.honours(call.pass); call.queued {
 		c.inbox.queue = append(c.inbox.queue, inboxItem{call: call, outcome: o})
 	} else {
 		call.done <- o

@@ -3,15 +3,18 @@ package peer_test
 import (
 	"context"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport"
 )
 
 func TestReplayIsHandledInOrderBeforeTheCallReturns(t *testing.T) {
@@ -169,5 +172,76 @@ func TestBrokenReplyFailsItsCall(t *testing.T) {
 		require.NoError(t, w.send(`{"id":1,"result":{"n":NaN}}`))
 		assert.ErrorContains(t, <-called, "unusable reply")
 		assert.Contains(t, w.receive(), `"id":null,"error":{"code":-32700`)
+	})
+}
+
+func TestReplyWithEmptyRequestMembers(t *testing.T) {
+	for _, members := range []string{`"method":null,"params":null`, `"method":""`} {
+		onWire(t, nil, func(t *testing.T, w *wire) {
+			var n int
+			called := inBackground(func() error { return w.Call(t.Context(), "m", nil, &n) })
+			w.receive()
+			require.NoError(t, w.send(`{"jsonrpc":"2.0","id":1,`+members+`,"result":7,"error":null}`))
+			assert.NoError(t, <-called)
+			assert.Equal(t, 7, n)
+			assert.Empty(t, w.finish())
+
+			bad := peer.Oversized(strings.NewReader(`{"jsonrpc":"2.0","id":1,` + members + `,"result":7}`))
+			assert.Equal(t, peer.IntID(1), bad.Call)
+		})
+	}
+}
+
+// A request that arrives during a callback skips the queue only while that
+// notification is being handled.
+func TestOrderReturnsAfterACallback(t *testing.T) {
+	var replayed bool
+	var resume chan struct{}
+	onWire(t, func(ctx context.Context, req *peer.Request) (any, error) {
+		switch req.Method {
+		case "callback":
+			return nil, req.Conn().Call(ctx, "m", nil, nil)
+		case "update":
+			time.Sleep(time.Second)
+			replayed = true
+			return nil, nil
+		}
+		<-resume
+		err := req.Conn().Call(ctx, "load", nil, nil)
+		return replayed, err
+	}, func(t *testing.T, w *wire) {
+		resume = make(chan struct{})
+		require.NoError(t, w.send(`{"jsonrpc":"2.0","method":"callback"}`))
+		w.receive()
+		require.NoError(t, w.request(9, "prompt"))
+		require.NoError(t, w.send(`{"id":1,"result":null}`))
+		synctest.Wait()
+
+		close(resume)
+		w.receive()
+		require.NoError(t, w.send(`{"jsonrpc":"2.0","method":"update"}`))
+		require.NoError(t, w.send(`{"id":2,"result":null}`))
+		assert.Contains(t, w.receive(), `"id":9,"result":true`)
+	})
+}
+
+func TestAbandonedReplyIsNotKeptInTheQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := transport.Memory()
+		conn := start(t, a, peer.Options{Handler: untilCancelled})
+		require.NoError(t, b.Write(&peer.Message{Method: "stuck"}))
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		called := inBackground(func() error { return conn.Call(ctx, "m", nil, nil) })
+		request, err := b.Read()
+		require.NoError(t, err)
+		reply := &peer.Message{ID: request.ID}
+		kept := weak.Make(reply)
+		require.NoError(t, b.Write(reply))
+		require.ErrorIs(t, <-called, context.DeadlineExceeded)
+
+		runtime.GC()
+		assert.Nil(t, kept.Value())
 	})
 }

@@ -37,6 +37,7 @@ type Conn struct {
 	unanswered   int                 // requests whose replies have not been written
 	requestBytes int
 	saturated    bool // a request waited in vain for room, and none has been answered since
+	swamped      bool // one waited in vain for a place, and those ahead of it have not all started
 	refusalBytes int
 	idleWorkers  int
 	inbox        inbox

@@ -21,6 +21,7 @@ func addEnvelopes(f *testing.F) {
 		`{"result":null,"id":null}`,
 		`{"id":-1e3,"error":{"code":1,"message":"m","data":[]}}`,
 		`{"id":1,"result":1,"error":null}`,
+		`{"id":1,"method":null,"result":1}`,
 		`{"id":1,"result":1,"error":{"code":1}}`,
 		`{"id":[1],"method":"m","jsonrpc":"2.0"}`,
 		`{"id":` + strings.Repeat(" ", 2000) + `5,"result":0}`,
@@ -54,7 +55,8 @@ func (m members) id() string {
 }
 
 func (m members) isReply() bool {
-	return m["method"] == nil && (m["result"] != nil || m["error"] != nil)
+	method := string(m["method"])
+	return (method == "" || method == "null" || method == `""`) && (m["result"] != nil || m["error"] != nil)
 }
 
 func (m members) isRequest() bool {

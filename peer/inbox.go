@@ -10,9 +10,10 @@ import (
 // calls whose replies came after them. It is guarded by Conn.mu.
 type inbox struct {
 	queue     []inboxItem
-	bytes     int  // of the notifications queued or being handled
-	busy      bool // a goroutine is working through the queue
-	callbacks int  // calls in progress that a notification's handler may be waiting for
+	bytes     int    // of the notifications queued or being handled
+	busy      bool   // a goroutine is working through the queue
+	current   uint64 // the Seq of the notification being handled, or 0
+	callbacks int    // calls in progress that notifications' handlers made
 }
 
 // An inboxItem is a notification, or a call with its outcome.
@@ -22,16 +23,25 @@ type inboxItem struct {
 	outcome      outcome
 }
 
-// aheadOfInbox is the key that marks a context whose calls, on one connection,
-// return without waiting for earlier notifications, because the handler of one
-// may be waiting for them.
-type aheadOfInbox struct{ conn *Conn }
+// A pass lets a call return without waiting for earlier notifications, because
+// the handler of one may be waiting for it. The zero pass is none.
+type pass struct {
+	fromNotification bool
+	during           uint64 // if not 0, the Seq of the notification that it lasts for
+}
 
-// contextForRequest marks a request that arrives while a notification's handler
-// is calling the other side: it may be part of answering that call.
+// passKey is where a context holds its pass for one connection.
+type passKey struct{ conn *Conn }
+
+func (in *inbox) honours(p pass) bool {
+	return p.fromNotification || p.during != 0 && p.during == in.current
+}
+
+// contextForRequest gives a pass to a request that arrives while a notification's
+// handler is calling the other side: it may be part of answering that call.
 func (in *inbox) contextForRequest(c *Conn) context.Context {
 	if in.callbacks > 0 {
-		return context.WithValue(c.ctx, aheadOfInbox{c}, true)
+		return context.WithValue(c.ctx, passKey{c}, pass{during: in.current})
 	}
 	return c.ctx
 }
@@ -64,7 +74,7 @@ func (c *Conn) emptyInbox() {
 			go c.emptyInbox()
 		}
 	}()
-	ctx := context.WithValue(c.ctx, aheadOfInbox{c}, true)
+	ctx := context.WithValue(c.ctx, passKey{c}, pass{fromNotification: true})
 	for {
 		item, ok := c.takeFromInbox()
 		switch {
@@ -83,12 +93,18 @@ func (c *Conn) emptyInbox() {
 func (c *Conn) takeFromInbox() (item inboxItem, ok bool) {
 	c.update(func() {
 		in := &c.inbox
+		in.current = 0
 		if ok = len(in.queue) > 0; !ok {
 			in.queue, in.busy = nil, false
 			return
 		}
 		item, in.queue[0] = in.queue[0], inboxItem{}
 		in.queue = in.queue[1:]
+		if item.call != nil {
+			item.call.queued = false
+		} else {
+			in.current = item.notification.Seq
+		}
 	})
 	return item, ok
 }

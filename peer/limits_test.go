@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -139,5 +140,73 @@ func TestSenderThatNeverReadsIsDropped(t *testing.T) {
 			require.Less(t, sent, 3000)
 		}
 		assert.ErrorContains(t, w.Wait(), "has read no reply for 30s")
+	})
+}
+
+func TestBurstOfQuickRequestsIsNotRefused(t *testing.T) {
+	const burst = 4200
+	onWire(t, returning(nil, nil), func(t *testing.T, w *wire) {
+		sent := inBackground(func() (err error) {
+			for id := 0; id < burst && err == nil; id++ {
+				err = w.request(id, "m")
+			}
+			return err
+		})
+		synctest.Wait() // by when the reader is as far ahead of the handlers as it can get
+		for range burst {
+			require.NotContains(t, w.receive(), "error")
+		}
+		require.NoError(t, <-sent)
+	})
+}
+
+// Each side's reader waits for room that only the other's reading can make.
+func TestBurstsBothWaysAreAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := transport.Memory()
+		opts := peer.Options{Handler: returning(nil, nil)}
+		near, far := start(t, a, opts), start(t, b, opts)
+		began := time.Now()
+		var callers sync.WaitGroup
+		for range 4300 {
+			for _, conn := range []*peer.Conn{near, far} {
+				callers.Go(func() {
+					if err := conn.Call(context.Background(), "m", nil, nil); err != nil {
+						assert.ErrorContains(t, err, "limit of 4096 handlers")
+					}
+				})
+			}
+		}
+		callers.Wait()
+		assert.LessOrEqual(t, time.Since(began), 3*time.Second)
+	})
+}
+
+func TestOnlyTheFirstRefusalWaitsForRepliesToBeRead(t *testing.T) {
+	onWire(t, returning(nil, nil), func(t *testing.T, w *wire) {
+		began := time.Now()
+		for id := range 4200 {
+			require.NoError(t, w.request(id, "m"))
+		}
+		assert.Less(t, time.Since(began), 2*time.Second)
+		replies := w.finish()
+		assert.Len(t, replies, 4200)
+		assert.Contains(t, strings.Join(replies, ""), "limit of 4096 handlers")
+	})
+}
+
+// A handler that calls back needs the reader to get past the whole replay.
+func TestInboxHoldsALongReplay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := transport.Memory()
+		release := make(chan struct{})
+		defer close(release)
+		start(t, a, peer.Options{Handler: until(release)})
+		update := &peer.Message{Method: "session/update", Frame: ballast[:400]}
+		var err error
+		for n := 0; n < 100_000 && err == nil; n++ {
+			err = b.Write(update)
+		}
+		assert.NoError(t, err)
 	})
 }

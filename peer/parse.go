@@ -37,7 +37,7 @@ func (m *Message) Parse() error {
 	case err != nil:
 		return &FrameError{Answer: nullID, Call: sniff(bytes.NewReader(m.Frame)).call(), Err: newError(CodeParse, err.Error())}
 	}
-	if e.method == nil && (e.result != nil || e.failure != nil) {
+	if isBlank(e.method) && (e.result != nil || e.failure != nil) {
 		return e.toReply(m)
 	}
 	return e.toRequest(m)
@@ -78,7 +78,7 @@ func (e *envelope) toRequest(m *Message) error {
 		return nil
 	}
 	err := &FrameError{Answer: id.orNull(), Err: newError(CodeInvalidRequest, fault)}
-	if e.method == nil && e.params == nil { // as likely a reply that lost its result
+	if isBlank(e.method) && (e.params == nil || isNull(e.params)) { // as likely a reply that lost its result
 		err.Call = id
 	}
 	return err
@@ -108,6 +108,10 @@ func (e *envelope) toReply(m *Message) error {
 }
 
 func isNull(value []byte) bool { return string(value) == "null" }
+
+// isBlank reports whether a method is absent, or as a sender that writes every
+// member of one struct for all messages leaves it in a reply.
+func isBlank(method []byte) bool { return method == nil || isNull(method) || string(method) == `""` }
 
 // stringValue returns the text of a JSON string, or nil for anything else.
 func stringValue(value []byte) []byte {

@@ -22,7 +22,8 @@ const (
 	maxRequestBytes = MaxFrame + 16<<20 // held by running handlers; one full frame leaves room for others
 	maxQueuedBytes  = 64 << 20          // notifications that await their turn
 	maxRefusalBytes = 1 << 20           // error replies that the reader has yet to get written
-	messageOverhead = 512               // counted on top of a message's length, so that tiny ones are bounded too
+	messageOverhead = 256               // counted on top of a message's length, so that tiny ones are bounded too
+	refusalOverhead = 512               // the same for a refusal, which holds a goroutine
 
 	// maxSends bounds the messages being encoded or written at once. Without
 	// it, a reader that stops would leave an encoded reply for every handler.

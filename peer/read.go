@@ -70,7 +70,7 @@ func (c *Conn) reject(bad *FrameError) error {
 
 // refuse answers a request that no handler will see.
 func (c *Conn) refuse(id ID, e *Error) error {
-	weight := len(id.text) + messageOverhead
+	weight := len(id.text) + refusalOverhead
 	if !c.await(stallTimeout, func() bool { return reserve(&c.refusalBytes, weight, maxRefusalBytes) }) {
 		return fmt.Errorf("the other side keeps sending, and has read no reply for %v", stallTimeout)
 	}

@@ -41,13 +41,16 @@ func (r *Request) Decode(dst any) error {
 	return nil
 }
 
-// start hands a request to a worker, or refuses it if too much is running.
+// start hands a request to a worker, or refuses it if too much is running. While
+// places are taken by requests that have yet to start, it waits for one instead.
 func (c *Conn) start(r *Request) error {
 	var admitted, full bool
 	c.await(gracePeriod, func() bool {
-		full = c.handlers >= maxHandlers
-		if admitted = !full && reserve(&c.requestBytes, r.weight, maxRequestBytes); !admitted {
-			return full || c.saturated // or a flood would be refused at one request a second
+		if full = c.handlers >= maxHandlers; full {
+			return c.unstarted == 0 || c.swamped
+		}
+		if admitted = reserve(&c.requestBytes, r.weight, maxRequestBytes); !admitted {
+			return c.saturated // or a flood would be refused at one request a second
 		}
 		c.unstarted++
 		c.handlers++
@@ -58,6 +61,7 @@ func (c *Conn) start(r *Request) error {
 	})
 	switch {
 	case full:
+		c.update(func() { c.swamped = c.unstarted > 0 })
 		return c.refuse(r.ID, newError(CodeInternal, fmt.Sprintf("the limit of %d handlers at once is reached", maxHandlers)))
 	case !admitted:
 		c.update(func() { c.saturated = true })
@@ -83,7 +87,11 @@ func (c *Conn) work(r *Request) {
 // awaitTurn reports, once r's handler may start, whether there is still anyone to answer.
 func (c *Conn) awaitTurn(r *Request) bool {
 	r.batch = c.pacer.start()
-	c.update(func() { c.unstarted-- })
+	c.update(func() {
+		if c.unstarted--; c.unstarted == 0 {
+			c.swamped = false
+		}
+	})
 	return !c.ended()
 }
 

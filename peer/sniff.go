@@ -56,7 +56,7 @@ func sniff(r io.ByteReader) outline {
 		o                 outline
 		depth             int
 		inString, escaped bool
-		inID              bool
+		member            string // the top level's, from its colon
 		token             []byte // the top level's text since its last punctuation
 	)
 	for o.id.IsZero() || !o.request && !o.reply {
@@ -87,16 +87,18 @@ func sniff(r io.ByteReader) outline {
 			}
 			continue
 		case c == ':':
-			name := string(stringValue(wholeValue(token)))
-			o.request = o.request || name == "method"
-			o.reply = o.reply || name == "result" || name == "error"
-			inID, token = name == "id", token[:0]
+			member, token = string(stringValue(wholeValue(token))), token[:0]
+			o.reply = o.reply || member == "result" || member == "error"
 			continue
 		case c == ',' || c == '}':
-			if inID {
+			switch member {
+			case "id":
 				o.id = parseID(wholeValue(token))
+			case "method":
+				value := wholeValue(token)
+				o.request = o.request || value == nil || !isBlank(value)
 			}
-			if inID, token = false, token[:0]; c == '}' {
+			if member, token = "", token[:0]; c == '}' {
 				return o
 			}
 			continue

@@ -136,6 +136,7 @@ func TestNestingFarPastTheLimit(t *testing.T) {
 // floodOfRequests sends requests whose handlers block, of which only the first few can be admitted.
 func floodOfRequests(t *testing.T, requests, admitted int, params, limit string) {
 	overEach(t, func(t *testing.T, l link) {
+		t.Parallel() // most of the time goes on waiting for the handlers to start
 		_, wait := l.sendAll(requests, func(i int) []byte { return request(i, "block", params) })
 		seen := ledger{}
 		for range requests - admitted {
