@@ -1,49 +1,16 @@
 package builtin
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/scanner"
-	"go/token"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-// checks lists, for each strategy, the functions that submit a value.
-var checks = map[string][]string{
-	"gate":    {"Encode"},
-	"persite": {"check", "meta", "union", "unions"},
-	"single":  {"Encode"},
-	"typed":   {"check"},
-}
-
-func TestSourcesAreCurrent(t *testing.T) {
-	var counted []record.Source
-	for _, strategy := range matrix.Strategies {
-		s := record.Source{Strategy: strategy}
-		names, err := filepath.Glob(filepath.Join("..", "..", "strategies", strategy, "*.go"))
-		require.NoError(t, err)
-		for _, name := range names {
-			if !strings.HasSuffix(name, "_test.go") {
-				code, err := os.ReadFile(name)
-				require.NoError(t, err)
-				lines, sites := count(code, checks[strategy])
-				s.Lines, s.Sites = s.Lines+lines, s.Sites+sites
-			}
-		}
-		assert.Positive(t, s.Sites, strategy)
-		counted = append(counted, s)
+func TestEveryStrategyIsCounted(t *testing.T) {
+	for _, s := range Sources() {
+		assert.Positive(t, s.Sites, s.Strategy)
+		assert.Greater(t, s.Lines, s.Sites, s.Strategy)
 	}
-	assert.Equal(t, counted, Sources(), "a strategy has changed; put the expected counts in sources.go")
 }
 
 func TestCount(t *testing.T) {
@@ -62,45 +29,4 @@ func f() {
 `), []string{"check"})
 	assert.Equal(t, 9, lines)
 	assert.Equal(t, 2, sites)
-}
-
-// count returns how many lines of Go code hold a token, and how many calls it
-// makes of the functions named, other than from one another.
-func count(code []byte, calls []string) (lines, sites int) {
-	fset := token.NewFileSet()
-	var s scanner.Scanner
-	s.Init(fset.AddFile("", -1, len(code)), code, nil, 0)
-	used := map[int]bool{}
-	for pos, tok, text := s.Scan(); tok != token.EOF; pos, tok, text = s.Scan() {
-		if tok == token.SEMICOLON {
-			continue
-		}
-		for line := range 1 + strings.Count(text, "\n") {
-			used[fset.Position(pos).Line+line] = true
-		}
-	}
-
-	file, _ := parser.ParseFile(fset, "", code, parser.SkipObjectResolution) // it compiled
-	ast.Inspect(file, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncDecl:
-			return !slices.Contains(calls, n.Name.Name)
-		case *ast.CallExpr:
-			if slices.Contains(calls, callee(n)) {
-				sites++
-			}
-		}
-		return true
-	})
-	return len(used), sites
-}
-
-func callee(call *ast.CallExpr) string {
-	switch f := call.Fun.(type) {
-	case *ast.Ident:
-		return f.Name
-	case *ast.SelectorExpr:
-		return f.Sel.Name
-	}
-	return ""
 }
