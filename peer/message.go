@@ -71,6 +71,9 @@ func (b Body) Decode(c codec.Codec, dst any) error {
 		if assign(p.Elem(), reflect.ValueOf(b.Value)) {
 			return nil
 		}
+		if raw, ok := b.Value.(json.RawMessage); ok && len(raw) > 0 {
+			return c.Unmarshal(raw, dst)
+		}
 		var err error
 		if data, err = c.Append(nil, b.Value); err != nil {
 			return err
