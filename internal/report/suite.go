@@ -103,9 +103,9 @@ func (r *report) entrant(c matrix.Contender) string {
 	return fmt.Sprintf("%s [%s skipped]", c, plural(r.skipped(c), "case"))
 }
 
-// skipped counts the cases that c acted out on no transport.
+// skipped counts the required cases that c acted out on no transport.
 func (r *report) skipped(c matrix.Contender) int {
-	own := only(r.run.Suite, func(f record.Finding) bool { return f.Subject == c.String() })
+	own := only(r.run.Suite, func(f record.Finding) bool { return f.Required && f.Subject == c.String() })
 	return len(only(groups(own, caseOf), func(findings []record.Finding) bool {
 		return len(withStatus(record.Skip, findings)) == len(findings)
 	}))
