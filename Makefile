@@ -15,7 +15,7 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
 BUILD := go build -ldflags '-X github.com/acp-bench/acp-bench/internal/build.commit=$(COMMIT)'
 
-.PHONY: bench build test race soak lint generate dist gate record shard report reference clean
+.PHONY: bench build test race limits soak lint generate dist gate record shard report reference clean
 
 bench: build
 	$(BIN) run $(ARGS)
@@ -23,11 +23,17 @@ bench: build
 build:
 	$(BUILD) -o $(BIN) ./cmd/acp-bench
 
+PACKAGES ?= ./...
+
 test:
-	go test ./...
+	go test $(PACKAGES)
 
 race:
-	go test -race ./...
+	go test -race $(PACKAGES)
+
+# The limits at their real sizes, which moves gigabytes.
+limits:
+	ACP_BENCH_FULL=1 go test -count 1 -timeout 30m ./internal/limits
 
 soak:
 	ACP_BENCH_SOAK=1000000 go test -count 1 -timeout 30m -run Soak -v ./internal/limits

@@ -31,6 +31,19 @@ jobs:
           name: shard-${{ matrix.shard }}
           path: results/shards
 
+  # What takes too long for .ci/run.
+  heavy:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make limits soak race dist
+
   report:
     needs: shard
     if: ${{ !cancelled() }}
