@@ -35,7 +35,7 @@ func NewServer(accept func(peer.Transport)) *Server {
 		Handler:           s,
 		Protocols:         new(http.Protocols),
 		ReadHeaderTimeout: stallTimeout,
-		IdleTimeout:       idleTimeout,
+		ConnState:         (&idleSockets{timers: map[net.Conn]*time.Timer{}}).changed,
 	}
 	s.http.Protocols.SetHTTP1(true)
 	s.http.Protocols.SetUnencryptedHTTP2(true)

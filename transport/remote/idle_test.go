@@ -1,0 +1,72 @@
+package remote
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+	"weak"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+func TestOnlyAnIdleSocketIsClosed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := idleSockets{timers: map[net.Conn]*time.Timer{}}
+		near, far := net.Pipe()
+		s.changed(far, http.StateIdle)
+		s.changed(far, http.StateActive)
+		time.Sleep(2 * idleTimeout)
+
+		start := time.Now()
+		s.changed(far, http.StateIdle)
+		_, err := near.Read(make([]byte, 1))
+		require.ErrorIs(t, err, io.EOF)
+		require.Equal(t, idleTimeout, time.Since(start))
+	})
+}
+
+// A watchedListener hands out a weak pointer to each socket that it accepts.
+type watchedListener struct {
+	net.Listener
+	accepted chan weak.Pointer[net.TCPConn]
+}
+
+func (l watchedListener) Accept() (net.Conn, error) {
+	socket, err := l.Listener.Accept()
+	if err == nil {
+		l.accepted <- weak.Make(socket.(*net.TCPConn))
+	}
+	return socket, err
+}
+
+func TestSocketCutWithAStreamOpenIsFreed(t *testing.T) {
+	l, err := Listen("127.0.0.1:0")
+	require.NoError(t, err)
+	watched := watchedListener{l, make(chan weak.Pointer[net.TCPConn], 8)}
+	server := NewServer(func(t peer.Transport) {
+		peer.New(t, peer.Options{Handler: func(context.Context, *peer.Request) (any, error) { return nil, nil }})
+	})
+	defer server.Close()
+	go func() { _ = server.Serve(watched) }()
+
+	transport, err := DialHTTP(t.Context(), "http://"+l.Addr().String()+endpoint)
+	require.NoError(t, err)
+	conn := peer.New(transport, peer.Options{})
+	defer conn.Close()
+	require.NoError(t, conn.Call(t.Context(), "initialize", nil, nil))
+	require.NoError(t, conn.Call(t.Context(), "answered on the stream", nil, nil))
+
+	socket := <-watched.accepted
+	socket.Value().Close()
+	require.Eventually(t, func() bool {
+		runtime.GC()
+		return socket.Value() == nil
+	}, 30*time.Second, 20*time.Millisecond)
+}
