@@ -44,7 +44,7 @@ lint: $(LINT)
 	for module in examples/*/go.mod; do (cd "$${module%/*}" && "$(CURDIR)/$(LINT)" run) || exit; done
 
 $(LINT):
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN="$(CURDIR)/$(@D)" go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 # In this order: the encoders are generated from the types.
 generate:

@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -61,7 +62,7 @@ func main() {
 		log.Fatal("sonic falls back to encoding/json on this platform")
 	}
 	growPipe(os.Stdout)
-	if err := serve(bufio.NewReader(os.Stdin)); err != io.EOF {
+	if err := serve(bufio.NewReader(os.Stdin)); !errors.Is(err, io.EOF) {
 		log.Fatal(err)
 	}
 }
@@ -75,7 +76,7 @@ func serve(in *bufio.Reader) error {
 	)
 	for {
 		part, err := in.ReadSlice('\n')
-		for line = append(line[:0], part...); err == bufio.ErrBufferFull; line = append(line, part...) {
+		for line = append(line[:0], part...); errors.Is(err, bufio.ErrBufferFull); line = append(line, part...) {
 			part, err = in.ReadSlice('\n')
 		}
 		if err != nil {
