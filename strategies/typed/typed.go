@@ -8,6 +8,8 @@
 package typed
 
 import (
+	"encoding/json"
+
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -34,7 +36,8 @@ func (Strategy) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) 
 
 // check returns nil if c can write v, and otherwise why not.
 func check(c codec.Codec, v any) error {
-	if p, ok := c.(codec.Predictable); ok {
+	_, raw := v.(json.RawMessage) // nothing to walk, and a walk would scan it for its depth
+	if p, ok := c.(codec.Predictable); ok && !raw {
 		w := walker{codec: c, safeDepth: p.SafeDepth()}
 		f := w.open(v, w.safeDepth)
 		w.release()
