@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -138,6 +139,11 @@ type site struct {
 	opts      peer.Options
 	listener  *fusedListener
 	lasting   *client
+	peers     sync.WaitGroup
+}
+
+func (s *site) serve(t peer.Transport) {
+	s.peers.Go(func() { <-peer.New(t, s.opts).Done() })
 }
 
 type client struct {
@@ -152,8 +158,9 @@ func newSite(t *testing.T, name string, opts peer.Options) *site {
 	require.NoError(t, err)
 	t.Cleanup(func() { l.Close() })
 	s := &site{transport: name, opts: opts, listener: &fusedListener{Listener: l}}
+	t.Cleanup(s.peers.Wait) // one whose input has ended gives its handlers longer than goleak waits
 	if name == "ws" || name == "http" {
-		server := remote.NewServer(func(t peer.Transport) { peer.New(t, opts) })
+		server := remote.NewServer(s.serve)
 		var serving errgroup.Group
 		serving.Go(func() error { return server.Serve(s.listener) })
 		t.Cleanup(func() { assert.NoError(t, errors.Join(server.Close(), serving.Wait())) })
@@ -172,14 +179,14 @@ func (s *site) connect(t *testing.T, f *fuse) *client {
 	switch s.transport {
 	case "memory":
 		near, far = transport.Memory()
-		peer.New(far, s.opts)
+		s.serve(far)
 	case "stream":
 		a, err := net.Dial("tcp", s.listener.Addr().String())
 		require.NoError(t, err)
 		b, err := s.listener.Accept()
 		require.NoError(t, err)
 		near = transport.Stream(a, a)
-		peer.New(transport.Stream(b, b), s.opts)
+		s.serve(transport.Stream(b, b))
 	default:
 		near = dial(t, s.transport, "http://"+s.listener.Addr().String())
 	}
