@@ -13,7 +13,7 @@ LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint$(EXE)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
-BUILD := go build -ldflags '-X github.com/acp-bench/acp-bench/internal/build.commit=$(COMMIT)'
+BUILD := go build -ldflags '-X github.com/acp-bench/acp-bench/internal/host.commit=$(COMMIT)'
 
 .PHONY: bench build test race limits soak lint generate dist gate record shard report reference clean
 
@@ -33,10 +33,10 @@ race:
 
 # The limits at their real sizes, which moves gigabytes.
 limits:
-	ACP_BENCH_FULL=1 go test -count 1 -timeout 30m ./internal/limits
+	ACP_BENCH_FULL=1 go test -count 1 -timeout 30m ./internal/e2e/limits
 
 soak:
-	ACP_BENCH_SOAK=1000000 go test -count 1 -timeout 30m -run Soak -v ./internal/limits
+	ACP_BENCH_SOAK=1000000 go test -count 1 -timeout 30m -run Soak -v ./internal/e2e/limits
 
 lint: $(LINT)
 	go vet ./...

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/jsonread"
+	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
 )
 
 // Unmarshal decodes data into the value that v points to, which must be of one

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/acpschema"
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
 // messageTypes returns the params and results of every method.

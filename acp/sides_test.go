@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/acp-bench/acp-bench/internal/acpschema"
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/transport"

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/internal/acpschema"
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
 var codecs = []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic()}

@@ -165,7 +165,9 @@ type wireTextResourceContents TextResourceContents
 
 func (w wireTextResourceContents) Variant() interface {
 	AsEmbeddedResourceResource() EmbeddedResourceResource
-}                                        { return TextResourceContents(w) }
+} {
+	return TextResourceContents(w)
+}
 func (wireTextResourceContents) sealed() {}
 
 // AsEmbeddedResourceResource returns v as a [EmbeddedResourceResource].
@@ -177,7 +179,9 @@ type wireBlobResourceContents BlobResourceContents
 
 func (w wireBlobResourceContents) Variant() interface {
 	AsEmbeddedResourceResource() EmbeddedResourceResource
-}                                        { return BlobResourceContents(w) }
+} {
+	return BlobResourceContents(w)
+}
 func (wireBlobResourceContents) sealed() {}
 
 // SessionConfigOption is one of these, by way of its AsSessionConfigOption method:
@@ -239,7 +243,9 @@ type wireSessionConfigSelectOptionsUngrouped SessionConfigSelectOptionsUngrouped
 
 func (w wireSessionConfigSelectOptionsUngrouped) Variant() interface {
 	AsSessionConfigSelectOptions() SessionConfigSelectOptions
-}                                                       { return SessionConfigSelectOptionsUngrouped(w) }
+} {
+	return SessionConfigSelectOptionsUngrouped(w)
+}
 func (wireSessionConfigSelectOptionsUngrouped) sealed() {}
 
 // AsSessionConfigSelectOptions returns v as a [SessionConfigSelectOptions].
@@ -251,7 +257,9 @@ type wireSessionConfigSelectOptionsGrouped SessionConfigSelectOptionsGrouped
 
 func (w wireSessionConfigSelectOptionsGrouped) Variant() interface {
 	AsSessionConfigSelectOptions() SessionConfigSelectOptions
-}                                                     { return SessionConfigSelectOptionsGrouped(w) }
+} {
+	return SessionConfigSelectOptionsGrouped(w)
+}
 func (wireSessionConfigSelectOptionsGrouped) sealed() {}
 
 // SetSessionConfigOptionRequest is the params of session/set_config_option: one of these, by way of its AsSetSessionConfigOptionRequest method:
@@ -277,7 +285,9 @@ type wireSetSessionConfigOptionRequestBoolean struct {
 
 func (w wireSetSessionConfigOptionRequestBoolean) Variant() interface {
 	AsSetSessionConfigOptionRequest() SetSessionConfigOptionRequest
-}                                                        { return w.SetSessionConfigOptionRequestBoolean }
+} {
+	return w.SetSessionConfigOptionRequestBoolean
+}
 func (wireSetSessionConfigOptionRequestBoolean) sealed() {}
 
 // AsSetSessionConfigOptionRequest returns v as a [SetSessionConfigOptionRequest].
@@ -289,7 +299,9 @@ type wireSetSessionConfigOptionRequestValueID SetSessionConfigOptionRequestValue
 
 func (w wireSetSessionConfigOptionRequestValueID) Variant() interface {
 	AsSetSessionConfigOptionRequest() SetSessionConfigOptionRequest
-}                                                        { return SetSessionConfigOptionRequestValueID(w) }
+} {
+	return SetSessionConfigOptionRequestValueID(w)
+}
 func (wireSetSessionConfigOptionRequestValueID) sealed() {}
 
 // ToolCallContent is one of these, by way of its AsToolCallContent method:
@@ -358,7 +370,9 @@ type wireRequestPermissionOutcomeCancelled struct {
 
 func (w wireRequestPermissionOutcomeCancelled) Variant() interface {
 	AsRequestPermissionOutcome() RequestPermissionOutcome
-}                                                     { return w.RequestPermissionOutcomeCancelled }
+} {
+	return w.RequestPermissionOutcomeCancelled
+}
 func (wireRequestPermissionOutcomeCancelled) sealed() {}
 
 // AsRequestPermissionOutcome returns v as a [RequestPermissionOutcome] whose outcome is "selected".
@@ -373,7 +387,9 @@ type wireSelectedPermissionOutcome struct {
 
 func (w wireSelectedPermissionOutcome) Variant() interface {
 	AsRequestPermissionOutcome() RequestPermissionOutcome
-}                                             { return w.SelectedPermissionOutcome }
+} {
+	return w.SelectedPermissionOutcome
+}
 func (wireSelectedPermissionOutcome) sealed() {}
 
 // CreateElicitationRequest is the params of elicitation/create: one of these, by way of its AsCreateElicitationRequest method:
@@ -400,7 +416,9 @@ type wireElicitationFormMode struct {
 
 func (w wireElicitationFormMode) Variant() interface {
 	AsCreateElicitationRequest() CreateElicitationRequest
-}                                       { return w.ElicitationFormMode }
+} {
+	return w.ElicitationFormMode
+}
 func (wireElicitationFormMode) sealed() {}
 
 // AsCreateElicitationRequest returns v as a [CreateElicitationRequest] whose mode is "url".
@@ -415,7 +433,9 @@ type wireElicitationURLMode struct {
 
 func (w wireElicitationURLMode) Variant() interface {
 	AsCreateElicitationRequest() CreateElicitationRequest
-}                                      { return w.ElicitationURLMode }
+} {
+	return w.ElicitationURLMode
+}
 func (wireElicitationURLMode) sealed() {}
 
 // AsCreateElicitationRequest returns v as a [CreateElicitationRequest].
@@ -427,7 +447,9 @@ type wireCreateElicitationRequestOther CreateElicitationRequestOther
 
 func (w wireCreateElicitationRequestOther) Variant() interface {
 	AsCreateElicitationRequest() CreateElicitationRequest
-}                                                 { return CreateElicitationRequestOther(w) }
+} {
+	return CreateElicitationRequestOther(w)
+}
 func (wireCreateElicitationRequestOther) sealed() {}
 
 // ElicitationPropertySchema is one of these, by way of its AsElicitationPropertySchema method:
@@ -457,7 +479,9 @@ type wireStringPropertySchema struct {
 
 func (w wireStringPropertySchema) Variant() interface {
 	AsElicitationPropertySchema() ElicitationPropertySchema
-}                                        { return w.StringPropertySchema }
+} {
+	return w.StringPropertySchema
+}
 func (wireStringPropertySchema) sealed() {}
 
 // AsElicitationPropertySchema returns v as a [ElicitationPropertySchema] whose type is "number".
@@ -472,7 +496,9 @@ type wireNumberPropertySchema struct {
 
 func (w wireNumberPropertySchema) Variant() interface {
 	AsElicitationPropertySchema() ElicitationPropertySchema
-}                                        { return w.NumberPropertySchema }
+} {
+	return w.NumberPropertySchema
+}
 func (wireNumberPropertySchema) sealed() {}
 
 // AsElicitationPropertySchema returns v as a [ElicitationPropertySchema] whose type is "integer".
@@ -487,7 +513,9 @@ type wireIntegerPropertySchema struct {
 
 func (w wireIntegerPropertySchema) Variant() interface {
 	AsElicitationPropertySchema() ElicitationPropertySchema
-}                                         { return w.IntegerPropertySchema }
+} {
+	return w.IntegerPropertySchema
+}
 func (wireIntegerPropertySchema) sealed() {}
 
 // AsElicitationPropertySchema returns v as a [ElicitationPropertySchema] whose type is "boolean".
@@ -502,7 +530,9 @@ type wireBooleanPropertySchema struct {
 
 func (w wireBooleanPropertySchema) Variant() interface {
 	AsElicitationPropertySchema() ElicitationPropertySchema
-}                                         { return w.BooleanPropertySchema }
+} {
+	return w.BooleanPropertySchema
+}
 func (wireBooleanPropertySchema) sealed() {}
 
 // AsElicitationPropertySchema returns v as a [ElicitationPropertySchema] whose type is "array".
@@ -517,7 +547,9 @@ type wireMultiSelectPropertySchema struct {
 
 func (w wireMultiSelectPropertySchema) Variant() interface {
 	AsElicitationPropertySchema() ElicitationPropertySchema
-}                                             { return w.MultiSelectPropertySchema }
+} {
+	return w.MultiSelectPropertySchema
+}
 func (wireMultiSelectPropertySchema) sealed() {}
 
 // AsElicitationPropertySchema returns v as a [ElicitationPropertySchema].
@@ -529,7 +561,9 @@ type wireElicitationPropertySchemaOther ElicitationPropertySchemaOther
 
 func (w wireElicitationPropertySchemaOther) Variant() interface {
 	AsElicitationPropertySchema() ElicitationPropertySchema
-}                                                  { return ElicitationPropertySchemaOther(w) }
+} {
+	return ElicitationPropertySchemaOther(w)
+}
 func (wireElicitationPropertySchemaOther) sealed() {}
 
 // MultiSelectItems is one of these, by way of its AsMultiSelectItems method:

@@ -10,14 +10,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/builtin"
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/runner"
-	"github.com/acp-bench/acp-bench/internal/subjecttest"
-	"github.com/acp-bench/acp-bench/internal/timing"
-	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 func BenchmarkRespond(b *testing.B) {
 	preset, err := matrix.PresetNamed(*presetName)
 	require.NoError(b, err)
-	plan, err := runner.NewPlan(b.Context(), runner.Options{Preset: preset, Seed: 1})
+	plan, err := measure.NewPlan(b.Context(), measure.Options{Preset: preset, Seed: 1})
 	require.NoError(b, err)
 
 	// The suite runs when a contender is first reached, so that -bench narrows it too.
@@ -39,7 +39,7 @@ func BenchmarkRespond(b *testing.B) {
 	admit := func(b *testing.B, spec *driver.Spec, task *timing.Task) {
 		key := fmt.Sprint(spec.Contender, task.Cell.Path.Transport())
 		if _, checked := verdicts[key]; !checked {
-			audits, err := runner.Check(b.Context(), []*driver.Spec{spec}, []*timing.Task{task}, io.Discard)
+			audits, err := measure.Check(b.Context(), []*driver.Spec{spec}, []*timing.Task{task}, io.Discard)
 			require.NoError(b, err)
 			verdicts[key] = audits[0].Err
 		}
@@ -48,7 +48,7 @@ func BenchmarkRespond(b *testing.B) {
 
 	for _, task := range plan.Tasks {
 		for _, spec := range plan.Specs {
-			if !runner.TakesPart(spec, task) {
+			if !measure.TakesPart(spec, task) {
 				continue
 			}
 			b.Run(strings.TrimPrefix(matrix.Name(task.Cell, spec.Contender), "Respond/"), func(b *testing.B) {
@@ -65,12 +65,12 @@ func BenchmarkRespond(b *testing.B) {
 }
 
 func inProcess(b *testing.B, spec *driver.Spec, task *timing.Task) {
-	strategy, codec, err := builtin.Lookup(spec.Contender)
+	strategy, codec, err := catalog.Lookup(spec.Contender)
 	require.NoError(b, err)
 	opts := peer.Options{Strategy: strategy, Codec: codec}
-	held, err := workload.Hold(task.Payload, opts)
+	held, err := serve.Hold(task.Payload, opts)
 	require.NoError(b, err)
-	p, err := workload.NewPeer(task.Cell.Path, opts)
+	p, err := serve.NewPeer(task.Cell.Path, opts)
 	require.NoError(b, err)
 	defer p.Close()
 	op := p.Op(held)

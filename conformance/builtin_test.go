@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/build"
-	"github.com/acp-bench/acp-bench/internal/builtin"
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -27,7 +27,7 @@ func TestBuiltinsPass(t *testing.T) {
 			on := transports
 			if os.Getenv("ACP_BENCH_FULL") != "1" {
 				on = []string{transports[(i+j)%4]}
-				if build.Instrumented() == "race" {
+				if host.Instrumented() == "race" {
 					if on = transports[i : i+1]; i != j {
 						continue
 					}
@@ -35,7 +35,7 @@ func TestBuiltinsPass(t *testing.T) {
 			}
 			t.Run(strategy+"/"+codec, func(t *testing.T) {
 				t.Parallel()
-				if err := builtin.Unavailable(codec); err != nil {
+				if err := catalog.Unavailable(codec); err != nil {
 					t.Skip(err)
 				}
 				findings, err := conformance.Check(t.Context(), child(t, "builtin", strategy+"/"+codec), on...)
@@ -61,7 +61,7 @@ func TestGuaranteesTellDesignsApart(t *testing.T) {
 		"gate/std":   {"extra/separators"},
 		"gate/sonic": nil,
 	} {
-		if name == "gate/sonic" && builtin.Unavailable("sonic") != nil {
+		if name == "gate/sonic" && catalog.Unavailable("sonic") != nil {
 			continue
 		}
 		for _, transport := range []matrix.Path{matrix.Stdio, matrix.Memory} {

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/builtin"
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/subject"
 	"github.com/acp-bench/acp-bench/transport"
@@ -44,7 +44,7 @@ func exit(err error) {
 func serveBuiltin(name string) (err error) {
 	cfg := subject.Config{Name: name}
 	strategy, codec, _ := strings.Cut(name, "/")
-	if cfg.Strategy, cfg.Codec, err = builtin.Lookup(matrix.Contender{Strategy: strategy, Codec: codec}); err != nil {
+	if cfg.Strategy, cfg.Codec, err = catalog.Lookup(matrix.Contender{Strategy: strategy, Codec: codec}); err != nil {
 		return err
 	}
 	before := goleak.IgnoreCurrent()

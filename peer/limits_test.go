@@ -17,7 +17,7 @@ import (
 	"github.com/acp-bench/acp-bench/transport"
 )
 
-// These tests are of timing. Those of memory are in internal/limits.
+// These tests are of timing. Those of memory are in internal/e2e/limits.
 
 // weighing returns a parsed message that counts for about so many MiB.
 func weighing(mib int, id peer.ID, method string) *peer.Message {

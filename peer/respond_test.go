@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/internal/build"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -114,7 +114,7 @@ func TestRespondReturnsTheTransportsOwnError(t *testing.T) {
 }
 
 func TestRespondAllocatesNothing(t *testing.T) {
-	if how := build.Instrumented(); how != "" {
+	if how := host.Instrumented(); how != "" {
 		t.Skipf("a %s build allocates of its own accord", how)
 	}
 	for _, size := range []int{1 << 10, 1 << 20} {

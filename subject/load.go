@@ -10,7 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/payloads"
-	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -23,7 +23,7 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 		return nil, peer.InvalidParams(errors.New(`"value" is missing`))
 	}
 	payload := payloads.Payload{Method: params.Method, Form: params.Form, JSON: params.Value}
-	held, err := workload.Hold(payload, s.opts)
+	held, err := serve.Hold(payload, s.opts)
 	if err != nil {
 		return nil, peer.InvalidParams(err)
 	}
@@ -37,7 +37,7 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 // keep frees a larger value that held replaces, and with it the buffers that its
 // replies left in pools, which take two cycles. Either would slow held's timing.
 // For a smaller one, the cycle that begins a measurement is enough.
-func (s *subject) keep(key string, held *workload.Held) {
+func (s *subject) keep(key string, held *serve.Held) {
 	s.mu.Lock()
 	old := s.held[key]
 	s.held[key] = held
@@ -86,7 +86,7 @@ func (s *subject) get(_ context.Context, req *peer.Request) (any, error) {
 }
 
 // find needs s.mu held.
-func (s *subject) find(key string) (*workload.Held, error) {
+func (s *subject) find(key string) (*serve.Held, error) {
 	held := s.held[key]
 	if held == nil {
 		return nil, peer.InvalidParams(fmt.Errorf("nothing is loaded under the key %.100q", key))

@@ -7,15 +7,15 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/meter"
-	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/internal/serve"
+	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
 // A measurement lasts from begin to end. At most one of its meters is set.
 type measurement struct {
 	bursts *meter.Bursts
-	peer   *workload.Peer // what bursts times
+	peer   *serve.Peer // what bursts times
 	served *meter.Served
 }
 
@@ -24,12 +24,12 @@ const levelSilent = slog.LevelError + 1
 
 // ops returns a new in-process peer, for the caller to close, and its work for
 // each key. It needs s.mu held.
-func (s *subject) ops(path matrix.Path, opts peer.Options, keys ...string) (*workload.Peer, []workload.Op, error) {
-	p, err := workload.NewPeer(path, opts)
+func (s *subject) ops(path matrix.Path, opts peer.Options, keys ...string) (*serve.Peer, []serve.Op, error) {
+	p, err := serve.NewPeer(path, opts)
 	if err != nil {
 		return nil, nil, peer.InvalidParams(err)
 	}
-	var ops []workload.Op
+	var ops []serve.Op
 	for _, key := range keys {
 		held, err := s.find(key)
 		if err != nil {

@@ -7,8 +7,8 @@ import (
 	"log/slog"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/meter"
-	"github.com/acp-bench/acp-bench/internal/stress"
+	"github.com/acp-bench/acp-bench/internal/contract/stress"
+	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 )
 

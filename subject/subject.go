@@ -17,12 +17,12 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/agent"
-	"github.com/acp-bench/acp-bench/internal/build"
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/meter"
-	"github.com/acp-bench/acp-bench/internal/workload"
+	"github.com/acp-bench/acp-bench/internal/serve"
+	"github.com/acp-bench/acp-bench/internal/serve/agent"
+	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/single"
 	"github.com/acp-bench/acp-bench/transport"
@@ -68,14 +68,14 @@ type subject struct {
 	methods  map[string]peer.Handler
 
 	mu          sync.Mutex
-	held        map[string]*workload.Held
+	held        map[string]*serve.Held
 	measurement measurement
 	stopProfile func() contract.Profiles // nil unless one is being taken
 	endpoint    *endpoint
 }
 
 func newSubject(cfg Config) *subject {
-	s := &subject{cfg: cfg, held: map[string]*workload.Held{}}
+	s := &subject{cfg: cfg, held: map[string]*serve.Held{}}
 	s.opts = peer.Options{
 		Strategy: cmp.Or[peer.Strategy](cfg.Strategy, single.Strategy{}),
 		Codec:    cmp.Or(cfg.Codec, codec.Std()),
@@ -133,7 +133,7 @@ func (s *subject) hello(context.Context, *peer.Request) (any, error) {
 		Forms: []contract.Form{
 			contract.Preencoded, contract.ErrorData, contract.FailEarly, contract.FailLate, contract.Stamped, contract.Sealed,
 		},
-		Instrumented: build.Instrumented(),
+		Instrumented: host.Instrumented(),
 	}, nil
 }
 

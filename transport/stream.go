@@ -9,8 +9,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/acp-bench/acp-bench/internal/chunks"
 	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport/internal/chunks"
 )
 
 // Stream returns a transport of newline-delimited JSON. It accepts CRLF, blank

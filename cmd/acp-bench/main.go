@@ -2,67 +2,6 @@
 // Client Protocol peer can encode its responses.
 package main
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"os/signal"
-	"syscall"
+import "github.com/acp-bench/acp-bench/internal/cli"
 
-	"github.com/spf13/cobra"
-
-	"github.com/acp-bench/acp-bench/internal/build"
-)
-
-// Exit statuses.
-const (
-	exitOK          = 0
-	exitFailed      = 1 // a failed suite or a regression
-	exitUnable      = 2 // the job could not be done
-	exitInterrupted = 130
-)
-
-// errFailed marks an error as a finding about what was examined, not as a
-// failure to examine it.
-var errFailed = errors.New("failed")
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	os.Exit(status)
-}
-
-// execute runs one command line and returns its exit status.
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := &cobra.Command{
-		Use:                "acp-bench",
-		Short:              "Check, time and compare the ways an ACP peer can encode its responses",
-		SilenceErrors:      true,
-		SilenceUsage:       true,
-		Version:            build.Version(),
-		DisableSuggestions: true, // they take several lines
-	}
-	root.AddCommand(commands()...)
-	root.SetFlagErrorFunc(plainFlagError)
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-
-	err := root.ExecuteContext(ctx)
-	switch {
-	case err == nil:
-		return exitOK
-	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "acp-bench: interrupted")
-		return exitInterrupted
-	}
-	fmt.Fprintf(stderr, "acp-bench: %v\n", err)
-	if errors.Is(err, errFailed) {
-		return exitFailed
-	}
-	return exitUnable
-}
+func main() { cli.Main() }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/acp-bench/acp-bench/internal/acpschema"
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
 //go:embed acp.tmpl

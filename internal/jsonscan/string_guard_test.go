@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/acp-bench/acp-bench/internal/guardpage"
+	"github.com/acp-bench/acp-bench/internal/e2e/guardpage"
 )
 
 func TestSkipStringStaysInsideItsInput(t *testing.T) {

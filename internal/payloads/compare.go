@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/jsonread"
+	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
 )
 
 // compare reports the first difference in meaning between two JSON texts. If

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/acp"
-	"github.com/acp-bench/acp-bench/internal/acpschema"
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 

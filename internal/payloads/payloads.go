@@ -9,8 +9,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/jsonread"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 

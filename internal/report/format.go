@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/acp-bench/acp-bench/internal/display"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
@@ -192,7 +192,7 @@ func shellCommand(words []string) string {
 		switch {
 		case bareWord.MatchString(w):
 			return w
-		case display.Text(w) == w && oneLine(w) == w:
+		case render.Text(w) == w && oneLine(w) == w:
 			return "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
 		}
 		quoted := "$'"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/display"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
@@ -45,7 +45,7 @@ func (r *report) markdown(figures []figure) []byte {
 	for _, c := range conclusions {
 		lines := bullets("- ", slices.Concat(c.Margins, []string{c.Limits}, c.Cautions))
 		if c.Command != "" {
-			lines = strings.TrimSuffix(lines, "\n") + " " + display.Code(c.Command)
+			lines = strings.TrimSuffix(lines, "\n") + " " + render.Code(c.Command)
 		}
 		d.block("**%s: %s**\n\n%s", prose(c.Situation), prose(c.Choice), lines)
 	}
@@ -76,12 +76,12 @@ func (r *report) markdown(figures []figure) []byte {
 	if d.short {
 		d.WriteString("Some parts are left out for length; the HTML report has them all.\n\n")
 	}
-	command := display.Code(shellCommand(r.run.Command))
+	command := render.Code(shellCommand(r.run.Command))
 	if len(command) > commandLimit {
 		command = "the command in run.json"
 	}
 	fmt.Fprintf(d, "%s\n\nacp-bench run %s, commit %s, on %s with %s. Repeat with %s\n",
-		method, display.Code(shorten(r.run.ID)), display.Code(r.commit()), prose(r.machine()), prose(r.run.Go), command)
+		method, render.Code(shorten(r.run.ID)), render.Code(r.commit()), prose(r.machine()), prose(r.run.Go), command)
 	return []byte(d.String())
 }
 

@@ -31,7 +31,7 @@ var (
 	twoCells = runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File}, matrix.KB, matrix.MB)
 )
 
-func render(t *testing.T, format string, run *record.Run, opts Options) string {
+func rendered(t *testing.T, format string, run *record.Run, opts Options) string {
 	t.Helper()
 	var b strings.Builder
 	require.NoError(t, Write(&b, format, run, opts))
@@ -62,16 +62,16 @@ var (
 
 func TestGolden(t *testing.T) {
 	_, files := saved(t, sampleRun())
-	files["report.txt"] = render(t, "text", sampleRun(), Options{})
+	files["report.txt"] = rendered(t, "text", sampleRun(), Options{})
 	files["flame.svg"] = string(FlameSVG(sampleRun().Profiles[0]))
 
 	// The bulky formats show a smaller run.
 	small := runtest.Run(6, twoCells, append(runtest.Under("std", "gate", "single", matrix.Unchecked), floor), plausible)
 	furnish(small, 1)
 	small.Loads = sampleRun().Loads
-	files["report.html"] = render(t, "html", small, Options{})
+	files["report.html"] = rendered(t, "html", small, Options{})
 	for _, format := range []string{"csv", "json"} {
-		files["report."+format] = fineDigits.ReplaceAllString(render(t, format, small, Options{}), "$1")
+		files["report."+format] = fineDigits.ReplaceAllString(rendered(t, format, small, Options{}), "$1")
 	}
 
 	for name, got := range files {
@@ -124,7 +124,7 @@ func TestConclusionInWords(t *testing.T) {
 			"For file at 1KB, the lead over gate/std is too small to matter beside the transport",
 		}},
 	} {
-		text := strings.Join(strings.Fields(render(t, "text", tt.run, Options{})), " ")
+		text := strings.Join(strings.Fields(rendered(t, "text", tt.run, Options{})), " ")
 		for _, want := range tt.want {
 			assert.Regexp(t, want, text, name)
 		}
@@ -146,7 +146,7 @@ func TestPanelHasOneBaseline(t *testing.T) {
 			assert.Equal(t, "gate/"+codec, row.Versus.Baseline.String())
 		}
 	}
-	_, panel, _ := strings.Cut(render(t, "html", run, Options{}), `data-codec="direct"`)
+	_, panel, _ := strings.Cut(rendered(t, "html", run, Options{}), `data-codec="direct"`)
 	panel, _, _ = strings.Cut(panel, "</details>")
 	assert.Regexp(t, `<small>-(49|50)\.\d%`, panel, "the floor")
 	assert.Regexp(t, `<small>&#43;(99|100)\.\d%`, panel, "the outside subject")
@@ -164,13 +164,13 @@ func TestExclusionsShareANote(t *testing.T) {
 	for _, c := range runtest.Under(matrix.OwnCodec, "a", "b") {
 		run.Excluded = append(run.Excluded, record.Exclusion{Contender: c, Path: matrix.WS, Reason: "not offered"})
 	}
-	assert.Contains(t, render(t, "text", run, Options{}), "NOT TIMED  a and b on ws")
+	assert.Contains(t, rendered(t, "text", run, Options{}), "NOT TIMED  a and b on ws")
 }
 
 func TestShardSaysItIsOne(t *testing.T) {
 	run := sampleRun()
 	run.Shard = &record.Shard{Index: 1, Count: 2}
-	assert.Contains(t, render(t, "text", run, Options{}), "This is only shard 1/2.")
+	assert.Contains(t, rendered(t, "text", run, Options{}), "This is only shard 1/2.")
 }
 
 func TestCPUAtARate(t *testing.T) {
@@ -178,8 +178,8 @@ func TestCPUAtARate(t *testing.T) {
 	for _, sample := range run.Series[0].Samples {
 		sample.Values[record.CPUNsPerOp] = 50_000
 	}
-	assert.Contains(t, render(t, "text", run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
-	assert.Contains(t, render(t, "text", run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
+	assert.Contains(t, rendered(t, "text", run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
+	assert.Contains(t, rendered(t, "text", run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
 }
 
 func TestOddRuns(t *testing.T) {
@@ -236,7 +236,7 @@ func TestOddRuns(t *testing.T) {
 func everything(t *testing.T, run *record.Run) map[string]string {
 	_, all := saved(t, run)
 	for _, format := range slices.DeleteFunc(slices.Clone(formats), func(f string) bool { return f == "html" }) {
-		all[format] = render(t, format, run, Options{})
+		all[format] = rendered(t, format, run, Options{})
 	}
 	for _, p := range run.Profiles {
 		all["flame.svg"] = string(FlameSVG(p))
@@ -282,7 +282,7 @@ func TestFullRunStaysSmall(t *testing.T) {
 }
 
 func TestDefaultRunHasAllStrategiesSideBySide(t *testing.T) {
-	text := render(t, "text", presetRun("quick", 0), Options{})
+	text := rendered(t, "text", presetRun("quick", 0), Options{})
 	assert.Len(t, regexp.MustCompile(`(?m)^codec \w+\n +gate +persite +single +typed$`).FindAllString(text, -1), 4)
 }
 
@@ -290,7 +290,7 @@ func TestWarningsComeFirst(t *testing.T) {
 	run := sampleRun()
 	run.Warnings = []string{"the data was edited"}
 	for _, format := range []string{"text", "markdown", "html", "json"} {
-		before, _, found := strings.Cut(render(t, format, run, Options{}), run.Warnings[0])
+		before, _, found := strings.Cut(rendered(t, format, run, Options{}), run.Warnings[0])
 		assert.True(t, found, format)
 		assert.NotContains(t, before, "takes bytes", format)
 	}
@@ -303,7 +303,7 @@ func TestMarkdownShowsOnlyChartsThatExist(t *testing.T) {
 	for _, link := range links {
 		assert.Contains(t, files, link[1])
 	}
-	assert.NotContains(t, render(t, "markdown", sampleRun(), Options{}), "![")
+	assert.NotContains(t, rendered(t, "markdown", sampleRun(), Options{}), "![")
 }
 
 func TestColorOnlyAddsEscapes(t *testing.T) {

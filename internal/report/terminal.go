@@ -11,11 +11,11 @@ import (
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 
-	"github.com/acp-bench/acp-bench/internal/display"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 const (
-	lineWidth  = display.Width
+	lineWidth  = render.Width
 	fieldWidth = 44 // at most, so that two always fit on a line
 	columnGap  = "  "
 )
@@ -48,7 +48,7 @@ func (t *terminal) paint(text string, tone tone) string {
 func (t *terminal) paragraph(first, text string, tone tone) {
 	var wrapped strings.Builder
 	for line := range strings.SplitSeq(strings.TrimSpace(printable(text)), "\n") {
-		display.Wrap(&wrapped, first, strings.TrimRight(line, " "))
+		render.Wrap(&wrapped, first, strings.TrimRight(line, " "))
 		first = strings.Repeat(" ", len(first))
 	}
 	for line := range strings.Lines(wrapped.String()) {

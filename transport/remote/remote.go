@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/chunks"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport/internal/chunks"
 )
 
 const (

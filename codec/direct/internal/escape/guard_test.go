@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/guardpage"
+	"github.com/acp-bench/acp-bench/internal/e2e/guardpage"
 )
 
 func TestStaysInsideItsBuffers(t *testing.T) {

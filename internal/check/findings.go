@@ -1,0 +1,153 @@
+// Package check gathers what the suite finds for several subjects, sets it
+// against a list of known failures, and writes it for people and for programs.
+package check
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// Gather runs the suite on each subject, on the transports that carry paths.
+func Gather(ctx context.Context, specs []driver.Spec, paths []matrix.Path) ([]conformance.Finding, error) {
+	var transports []string
+	for _, path := range paths {
+		transports = append(transports, string(path.Transport()))
+	}
+	found := make([][]conformance.Finding, len(specs))
+	var g errgroup.Group
+	g.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8)) // each holds several copies of a 12 MB frame
+	for i, spec := range specs {
+		g.Go(func() (err error) {
+			subject := conformance.Subject{Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside()}
+			found[i], err = conformance.Check(ctx, subject, transports...)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(found...), nil
+}
+
+// A Result is a finding, and whether it is listed as a known failure.
+type Result struct {
+	conformance.Finding
+	Expected bool `json:"expected,omitempty"`
+}
+
+func (r Result) breaks() bool  { return r.Status == conformance.Fail && r.Required }
+func (r Result) isNew() bool   { return r.breaks() && !r.Expected }
+func (r Result) isKnown() bool { return r.breaks() && r.Expected }
+func (r Result) isFixed() bool { return r.Status == conformance.Pass && r.Expected }
+func (r Result) passed() bool  { return r.Status == conformance.Pass && r.Required }
+func (r Result) skipped() bool { return r.Status == conformance.Skip && r.Required }
+
+func (r Result) isGuarantee() bool { return strings.HasPrefix(r.Case, "extra/") }
+
+// Results are findings in the order of their subjects, and then of their transports.
+type Results []Result
+
+// Judge marks the findings that known lists.
+func Judge(found []conformance.Finding, known Known) Results {
+	rs := make(Results, len(found))
+	for i, f := range found {
+		rs[i] = Result{f, known.lists(f)}
+	}
+	return rs
+}
+
+func (rs Results) count(is func(Result) bool) int { return len(rs.filter(is)) }
+
+func (rs Results) filter(is func(Result) bool) Results {
+	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool { return !is(r) })
+}
+
+// groupBy keeps the order in which keys first appear.
+func groupBy[K comparable](rs Results, key func(Result) K) []Results {
+	var groups []Results
+	index := map[K]int{}
+	for _, r := range rs {
+		i, ok := index[key(r)]
+		if !ok {
+			i, index[key(r)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], r)
+	}
+	return groups
+}
+
+// runs divides the results by subject and transport.
+func (rs Results) runs() []Results {
+	return groupBy(rs, func(r Result) [2]string { return [2]string{r.Subject, r.Transport} })
+}
+
+// Empty reports whether every case was skipped.
+func (rs Results) Empty() bool {
+	return rs.count(func(r Result) bool { return r.Status != conformance.Skip }) == 0
+}
+
+// Problem says in a few words why the results are not acceptable, or returns "".
+func (rs Results) Problem() string {
+	var problems []string
+	if n := rs.count(Result.isNew); n > 0 {
+		problems = append(problems, plural(n, "failure of a required case", "failures of required cases"))
+	}
+	if n := rs.count(Result.isFixed); n > 0 {
+		problems = append(problems, plural(n, "known failure now passes", "known failures now pass"))
+	}
+	return strings.Join(problems, "; ")
+}
+
+// Warnings names the known failures that were not put to the test.
+func (rs Results) Warnings() []string {
+	var warnings []string
+	for _, r := range rs {
+		if r.Expected && r.Status == conformance.Skip {
+			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but %s skipped it on %s", r.Case, r.Subject, r.Transport))
+		}
+	}
+	return warnings
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
+// Write writes the results as text, markdown, json, junit, or expect, which is a
+// list of known failures that they satisfy.
+func (rs Results) Write(w io.Writer, format string) error {
+	var b strings.Builder
+	switch format {
+	case "text":
+		rs.writeText(&b)
+	case "markdown":
+		rs.writeMarkdown(&b)
+	case "expect":
+		rs.writeKnown(&b)
+	case "junit":
+		return rs.writeJUnit(w)
+	case "json":
+		e := json.NewEncoder(w)
+		e.SetEscapeHTML(false)
+		e.SetIndent("", "  ")
+		return e.Encode(map[string]Results{"results": rs})
+	default:
+		return fmt.Errorf("unknown format %q", format)
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/acp-bench/acp-bench/internal/check"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Run the correctness suite, and time nothing",
+		Long: `Check tests that every request gets exactly one valid reply, whatever its handler does.
+It takes every strategy and codec on stdio unless told otherwise; shapes and sizes play
+no part. It exits 1 if a required case fails, or if one listed in --expect passes.`,
+		Example: `  acp-bench check --path stdio,ws,http,memory
+  acp-bench check --subject mine='python3 subject.py' --format expect > known.txt
+  acp-bench check --subject mine='python3 subject.py' --expect known.txt --junit suite.xml`,
+		Args: cobra.NoArgs,
+	}
+	sel := selectionFlags(cmd)
+	flags := cmd.Flags()
+	named := flags.StringArray("subject", nil, "check only the program `NAME=CMD`; may be repeated")
+	expectFile := flags.String("expect", "", "a `file` of known failures, such as --format expect prints")
+	junitFile := flags.String("junit", "", "also write JUnit XML to `file`")
+	format := formatFlag(cmd, "junit", "expect")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		specs, warnings, err := check.Subjects(*named, *sel)
+		if err != nil {
+			return err
+		}
+		var known check.Known
+		if *expectFile != "" {
+			if known, err = check.ReadKnown(*expectFile); err != nil {
+				return err
+			}
+		}
+		var junit *os.File
+		if *junitFile != "" {
+			if junit, err = check.CreateJUnit(*junitFile, *expectFile); err != nil {
+				return err
+			}
+			defer junit.Close()
+		}
+		warn(cmd, warnings)
+
+		found, err := check.Gather(cmd.Context(), specs, sel.Paths)
+		if err != nil {
+			return err
+		}
+		results := check.Judge(found, known)
+		warn(cmd, results.Warnings())
+		err = results.Write(cmd.OutOrStdout(), *format)
+		if junit != nil {
+			err = errors.Join(err, results.Write(junit, "junit"), junit.Close())
+		}
+		switch {
+		case err != nil:
+			return err
+		case results.Empty():
+			return errors.New("nothing was checked: no subject offers a path that was chosen; try --path stdio")
+		case results.Problem() != "" && *format != "expect": // there, failures are what was asked for
+			return fmt.Errorf("the check %w: %s", errFailed, results.Problem())
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/measure/profile"
+	"github.com/acp-bench/acp-bench/internal/render"
+)
+
+func profileCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "profile",
+		Short: "Show where each strategy's time goes",
+		Long: `Profile takes CPU and allocation profiles, and divides the time into stages. Unless a preset
+or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
+		Example: `  acp-bench profile --codec sonic --shape list
+  acp-bench profile --path stdio --concurrency 64
+  acp-bench profile --out results/my-run`,
+		Args: cobra.NoArgs,
+	}
+	options := planFlags(cmd, "quick")
+	out := cmd.Flags().String("out", "profiles", "the `folder` to save in; a run's folder has its reports updated")
+	duration := cmd.Flags().Duration("duration", profile.DefaultDuration, "how long to sample each for")
+	concurrency := concurrencyFlag(cmd, "profile with `N` requests in flight, adding mutex and block profiles")
+	outside := outsideFlags(cmd)
+	format := formatFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		opts, errPlan := options()
+		var errOutside, errConcurrency error
+		opts.Outside, errOutside = outside()
+		opts.Concurrency, errConcurrency = concurrency()
+		if err := cmp.Or(errPlan, errOutside, errConcurrency); err != nil {
+			return err
+		}
+		if *duration <= 0 {
+			return errors.New("--duration must be more than zero, such as 3s")
+		}
+		how := profile.Options{Duration: *duration, Concurrency: opts.Concurrency}
+		if !cmd.Flags().Changed("preset") {
+			opts.Selection = profile.Narrow(opts.Selection, how, len(opts.Payloads) > 0)
+		}
+		plan, err := measure.NewPlan(cmd.Context(), opts)
+		if err != nil {
+			return err
+		}
+		warn(cmd, plan.Warnings)
+		folder, err := profile.OpenFolder(*out)
+		if err != nil {
+			return err
+		}
+		if hash, _ := host.Commit(); folder.Run != nil && folder.Run.Commit.Hash != hash {
+			warn(cmd, []string{"the run was made with another build of acp-bench, so these profiles may not explain its numbers"})
+		}
+		result, err := profile.Run(cmd.Context(), plan, how, folder, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		if err := result.Write(cmd.OutOrStdout(), *format); err != nil || len(result.Failures) == 0 {
+			return err
+		}
+		return fmt.Errorf("%w: %s", errFailed, render.Text(result.Failures[0]))
+	}
+	return cmd
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Check the strategies, time those that pass, and compare them",
+		Long: `Run puts every contender through the correctness suite, times those that pass against
+each other, prints the comparison, and writes a run folder. It exits 1 if any failed.`,
+		Example: `  acp-bench run
+  acp-bench run --codec std --shape file --size 1KB,1MB
+  acp-bench run --path stdio --subject mine='python3 subject.py'`,
+		Args: cobra.NoArgs,
+	}
+	options := planFlags(cmd, "quick")
+	flags := cmd.Flags()
+	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
+	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
+	shard := flags.String("shard", "", "time only part `I/N` of the cells")
+	concurrency := concurrencyFlag(cmd, "also measure under load, with `N` requests in flight")
+	outside := outsideFlags(cmd)
+	format := formatFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		opts, err := options()
+		if err != nil {
+			return err
+		}
+		if opts.Rounds = *rounds; opts.Rounds < 1 {
+			return errors.New("--rounds must be at least 1")
+		}
+		if opts.Concurrency, err = concurrency(); err != nil {
+			return err
+		}
+		if opts.Outside, err = outside(); err != nil {
+			return err
+		}
+		if flags.Changed("shard") {
+			if opts.Shard, err = measure.ParseShard(*shard); err != nil {
+				return err
+			}
+		}
+		dir, err := record.Reserve(*out, time.Now())
+		if err != nil {
+			return err
+		}
+		plan, err := measure.NewPlan(cmd.Context(), opts)
+		if err != nil {
+			return err
+		}
+		warn(cmd, plan.Warnings)
+		run, err := plan.Run(cmd.Context(), cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		run.Command = commandLine(cmd, "out", "format")
+		return publish(cmd, run, dir, *format)
+	}
+	return cmd
+}
+
+// publish prints a run even if it cannot be saved, so that it is not lost.
+func publish(cmd *cobra.Command, run *record.Run, dir, format string) error {
+	saveErr := record.Write(dir, run, func(dir string) error { return report.Save(dir, run, report.Options{}) })
+	if err := errors.Join(saveErr, report.Write(cmd.OutOrStdout(), format, run, report.Options{})); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved in %s; open report.html there.\n", dir)
+	if i := slices.IndexFunc(run.Excluded, func(e record.Exclusion) bool { return e.Failed }); i >= 0 {
+		return fmt.Errorf("%s %w and was left out: %s", run.Excluded[i].Contender, errFailed, run.Excluded[i].Reason)
+	}
+	return nil
+}
+
+// commandLine returns the words that repeat cmd, without the flags named.
+func commandLine(cmd *cobra.Command, without ...string) []string {
+	words := []string{cmd.Root().Name(), cmd.Name()}
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		values := []string{f.Value.String()}
+		if many, ok := f.Value.(pflag.SliceValue); ok {
+			values = many.GetSlice()
+		}
+		for _, value := range values {
+			if !slices.Contains(without, f.Name) {
+				words = append(words, "--"+f.Name, value)
+			}
+		}
+	})
+	return words
+}

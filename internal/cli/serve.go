@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/subject"
+	"github.com/acp-bench/acp-bench/transport"
+	"github.com/acp-bench/acp-bench/transport/remote"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve one strategy and codec, as a subject and as a small ACP agent",
+		Long: `Serve speaks newline-delimited JSON-RPC on stdio until its input ends. With --listen
+it serves WebSocket and HTTP instead, and prints its URL as the first line of stdout.`,
+		Args: cobra.NoArgs,
+	}
+	strategy := choiceFlag(cmd, "strategy", "single", slices.Concat(matrix.Strategies, []string{matrix.Unchecked, matrix.Floor}))
+	codec := choiceFlag(cmd, "codec", "std", matrix.Codecs)
+	listen := cmd.Flags().String("listen", "", "a loopback `address`, such as 127.0.0.1:0")
+	logFile := cmd.Flags().String("log", "", "add a protocol log of stdio to `file`")
+	cmd.MarkFlagsMutuallyExclusive("listen", "log")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		contender := matrix.Contender{Strategy: *strategy, Codec: *codec}
+		cfg := subject.Config{Name: "acp-bench " + contender.String(), Version: host.Version()}
+		if cfg.Strategy, cfg.Codec, err = catalog.Lookup(contender); err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("listen") {
+			l, err := remote.Listen(*listen)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "http://%s/acp\n", l.Addr())
+			return subject.ServeRemote(cmd.Context(), l, cfg)
+		}
+		t := transport.Stdio()
+		if *logFile != "" {
+			log, err := os.OpenFile(*logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+			if err != nil {
+				return err
+			}
+			defer log.Close()
+			t = transport.Logged(t, log)
+		}
+		return subject.Serve(cmd.Context(), t, cfg)
+	}
+	return cmd
+}

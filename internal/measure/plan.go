@@ -1,0 +1,161 @@
+// Package measure makes a run: it checks every contender, times those that pass,
+// and returns the record.
+package measure
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// Options are what a user asks of a run.
+type Options struct {
+	Preset    matrix.Preset
+	Selection matrix.Selection
+	Rounds    int // 0 for the preset's
+	Seed      uint64
+	Outside   []driver.Spec // subjects and references
+	Payloads  []string      // files of recorded traffic
+	Shard     *record.Shard // its Plan is filled in
+	// Concurrency, if not 0, adds a measurement with that many requests in flight.
+	Concurrency int
+}
+
+// A Plan is a run that has been found possible, and not yet begun.
+type Plan struct {
+	Options
+	*timing.Workload
+	Specs []*driver.Spec // contenders, then references
+
+	unavailable []record.Exclusion
+}
+
+// NewPlan finds whatever is wrong with opts, before anything is timed.
+func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
+	if err := timing.Timeable(contract.Hello{Instrumented: host.Instrumented()}); err != nil {
+		return nil, err
+	}
+	p := &Plan{Options: opts}
+	if p.Rounds == 0 {
+		p.Rounds = p.Preset.Rounds
+	}
+	var err error
+	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed); err != nil {
+		return nil, err
+	}
+	if p.Concurrency > 0 && !slices.ContainsFunc(p.Tasks, takesLoad) {
+		return nil, errors.New("--concurrency needs a connection; select --path stdio, ws, http or memory")
+	}
+	if err := p.chooseSpecs(); err != nil {
+		return nil, err
+	}
+	if p.Shard != nil {
+		return p, p.keepShard()
+	}
+	return p, nil
+}
+
+func (p *Plan) chooseSpecs() error {
+	exe, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	var contenders, references []matrix.Contender
+	for _, c := range p.Preset.Contenders(p.Selection) {
+		if err := catalog.Unavailable(c.Codec); err != nil {
+			if len(p.Selection.Codecs) > 0 {
+				return err
+			}
+			p.unavailable = append(p.unavailable, record.Exclusion{Contender: c, Reason: err.Error()})
+			continue
+		}
+		contenders = append(contenders, c)
+		references = append(references, matrix.Contender{Strategy: matrix.Unchecked, Codec: c.Codec})
+	}
+	references = append(slices.Compact(references), matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec})
+	for _, c := range slices.Concat(contenders, references) {
+		p.Specs = append(p.Specs, new(driver.Builtin(exe, c)))
+	}
+	for i, spec := range p.Outside {
+		if slices.ContainsFunc(p.Outside[:i], func(s driver.Spec) bool { return s.Contender == spec.Contender }) {
+			return fmt.Errorf("two subjects are named %q; give each its own name", spec.Strategy)
+		}
+		if _, err := exec.LookPath(spec.Command[0]); err != nil {
+			return fmt.Errorf("subject %s: %w", spec.Strategy, err)
+		}
+		p.Specs = append(p.Specs, &spec)
+	}
+	return nil
+}
+
+// TakesPart leaves the built-in references out of cells where they would show nothing.
+func TakesPart(spec *driver.Spec, task *timing.Task) bool {
+	fails := task.Payload.Unencodable()
+	switch spec.Strategy {
+	case matrix.Unchecked:
+		return !fails // it has no right answer to give
+	case matrix.Floor:
+		return !fails && task.Cell.Path != matrix.Memory // there, having bytes is a cost
+	}
+	return true
+}
+
+// ParseShard reads I/N.
+func ParseShard(text string) (*record.Shard, error) {
+	i, n, _ := strings.Cut(text, "/")
+	index, errI := strconv.Atoi(strings.TrimSpace(i))
+	count, errN := strconv.Atoi(strings.TrimSpace(n))
+	if errI != nil || errN != nil || index < 1 || index > count {
+		return nil, fmt.Errorf("%q is not a shard; write I/N with I from 1 to N, such as 2/4", text)
+	}
+	return &record.Shard{Index: index, Count: count}, nil
+}
+
+// keepShard deals the cells out, heaviest first, each to the shard with least so
+// far. A cell is never split: contenders that are compared share a machine.
+func (p *Plan) keepShard() error {
+	if p.Shard.Count > len(p.Tasks) {
+		return fmt.Errorf("%d shards are more than the %d cells of this run; use fewer", p.Shard.Count, len(p.Tasks))
+	}
+	p.Shard.Plan = p.digest()
+	heaviestFirst := slices.SortedStableFunc(slices.Values(p.Tasks), func(a, b *timing.Task) int { return weight(b) - weight(a) })
+	loads := make([]int, p.Shard.Count)
+	mine := map[*timing.Task]bool{}
+	for _, task := range heaviestFirst {
+		lightest := slices.Index(loads, slices.Min(loads))
+		loads[lightest] += weight(task)
+		mine[task] = lightest == p.Shard.Index-1
+	}
+	p.Tasks = slices.DeleteFunc(p.Tasks, func(task *timing.Task) bool { return !mine[task] })
+	return nil
+}
+
+func (p *Plan) digest() string {
+	h := sha256.New()
+	fmt.Fprintln(h, p.Rounds, p.Seed, p.Shard.Count, p.Concurrency)
+	for _, task := range p.Tasks {
+		fmt.Fprintf(h, "%s %x\n", task.Cell, sha256.Sum256(task.Payload.JSON))
+	}
+	for _, spec := range p.Specs {
+		fmt.Fprintln(h, spec.Contender, spec.Reference)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:8])
+}
+
+// weight is roughly how long a task's heat takes, in arbitrary units.
+func weight(task *timing.Task) int { return 10 + int(task.Cell.Size/(50*matrix.KB)) }

@@ -1,0 +1,95 @@
+package profile
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	pprof "github.com/google/pprof/profile"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+)
+
+func TestMain(m *testing.M) {
+	subjecttest.ServeIfAsked()
+	os.Exit(m.Run())
+}
+
+func TestStageOf(t *testing.T) {
+	respond, body := peerPrefix+"(*Options).Respond", peerPrefix+"(*buffer).appendBody"
+	for _, test := range []struct {
+		want, label string
+		stack       []string
+	}{
+		{"check", "check", []string{respond, body, "_quote"}},
+		{"check", "check", []string{"runtime._ExternalCode"}},
+		{"encode", "encode", []string{respond, body, "_quote"}},
+		{"encode", "encode", []string{"encode_map[string]interface {}", "_quote"}},
+		{"frame", "encode", []string{respond, "sync.(*Pool).Get"}},
+		{"write", "encode", []string{respond, peerPrefix + "(*outlet).Write", "runtime.memmove"}},
+		{"gc", "check", []string{respond, body, "runtime.mallocgc", "runtime.gcAssistAlloc"}},
+		{"gc", "", []string{"runtime.gcBgMarkWorker"}},
+		{"other", "encode", []string{peerPrefix + "(*Conn).work", "runtime.selectgo"}},
+		{"other", "", []string{"runtime.schedule"}},
+	} {
+		assert.Equal(t, test.want, stageOf(test.stack, test.label), test.stack)
+	}
+}
+
+func take(t *testing.T, strategy, codec string, task *timing.Task, concurrency int) *Taken {
+	t.Helper()
+	subjecttest.NeedTiming(t)
+	if err := catalog.Unavailable(codec); err != nil {
+		t.Skip(err)
+	}
+	spec := driver.Builtin(os.Args[0], matrix.Contender{Strategy: strategy, Codec: codec})
+	taken, err := Take(t.Context(), &spec, task, Options{Duration: 400 * time.Millisecond, Concurrency: concurrency})
+	require.NoError(t, err)
+	sum := 0.0
+	for _, stage := range Stages {
+		sum += taken.Stages[stage]
+	}
+	require.InDelta(t, 1, sum, 1e-9)
+	return taken
+}
+
+// This ties the names that stageOf looks for to the real code, generated code included.
+func TestStagesOfRealProfiles(t *testing.T) {
+	file := subjecttest.Task(t, matrix.Encode, matrix.File, matrix.MB)
+	gate := take(t, "gate", "sonic", file, 0)
+	assert.Positive(t, gate.Stages["check"])
+	assert.Positive(t, gate.Stages["encode"])
+	assert.Greater(t, gate.Stages["check"]+gate.Stages["encode"], 0.5)
+
+	single := take(t, "single", "sonic", file, 0)
+	assert.Zero(t, single.Stages["check"])
+	assert.Greater(t, single.Stages["encode"], 0.5)
+}
+
+func TestProfilesUnderLoadAreSavedForPprof(t *testing.T) {
+	taken := take(t, "single", "direct", subjecttest.Task(t, matrix.Stdio, matrix.Blob, matrix.MB), 4)
+	assert.Positive(t, taken.Stages["write"])
+
+	dir := t.TempDir()
+	for range 2 {
+		folder, err := OpenFolder(dir)
+		require.NoError(t, err)
+		require.NoError(t, folder.Add(taken))
+		assert.Len(t, folder.index.Profiles, 1, "a profile replaces its earlier self")
+	}
+	for kind, sampleType := range map[string]string{"cpu": "samples", "allocs": "alloc_objects", "mutex": "contentions", "block": "contentions"} {
+		data, err := os.ReadFile(filepath.Join(dir, taken.Files[kind]))
+		require.NoError(t, err, kind)
+		p, err := pprof.ParseData(data)
+		require.NoError(t, err, kind)
+		assert.Equal(t, sampleType, p.SampleType[0].Type)
+		assert.NotContains(t, p.String(), "internal/payloads.", "loading is left out of %s", kind)
+	}
+}

@@ -1,0 +1,89 @@
+// Package meter measures, from inside a subject, what its replies consume.
+// A meter changes settings of the whole process, so only one may run at a time.
+package meter
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/host"
+)
+
+// allocated is the process's allocation so far.
+type allocated struct{ bytes, objects uint64 }
+
+// readAllocated stops the world, which is what makes its counts exact.
+func readAllocated() allocated {
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return allocated{m.TotalAlloc, m.Mallocs}
+}
+
+func (a allocated) since(b allocated) allocated {
+	return allocated{a.bytes - b.bytes, a.objects - b.objects}
+}
+
+// collect runs one whole collection cycle, sweep included, and returns its CPU time.
+func collect() time.Duration { return host.CPUTimeDuring(runtime.GC) }
+
+// heap returns how much the collector, at its present settings, lets the process
+// allocate in a cycle, and how much of that is used.
+func heap() (runway, used uint64) {
+	s := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/gc/heap/goal:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"},
+	}
+	metrics.Read(s)
+	live, goal, objects := s[0].Value.Uint64(), s[1].Value.Uint64(), s[2].Value.Uint64()
+	return max(goal, live+1) - live, max(objects, live) - live
+}
+
+// maxGarbage is the most that a meter lets build up, whatever GOGC says.
+const maxGarbage = 256 << 20
+
+var sink []byte
+
+// touchHeap maps the pages that a cycle's garbage will use. A long-lived process
+// pays for that once; a fresh one would pay in every sample.
+func touchHeap(runway uint64) {
+	const piece, page = 64 << 10, 4 << 10
+	_, used := heap()
+	for ; used < min(runway, maxGarbage); used += piece {
+		sink = make([]byte, piece)
+		for i := 0; i < piece; i += page {
+			sink[i] = 1
+		}
+	}
+	sink = nil
+}
+
+// quiet turns the collector off and leaves one processor. With more, a
+// goroutine that moved would miss its pooled buffers and allocate at random.
+type quiet struct{ procs, gcPercent int }
+
+func beQuiet() quiet { return quiet{runtime.GOMAXPROCS(1), debug.SetGCPercent(-1)} }
+
+func (q quiet) restore() {
+	debug.SetGCPercent(q.gcPercent)
+	runtime.GOMAXPROCS(q.procs)
+}
+
+// runway returns what a cycle would let the process allocate if it were not quiet.
+func (q quiet) runway() uint64 {
+	debug.SetGCPercent(q.gcPercent)
+	defer debug.SetGCPercent(-1)
+	runway, _ := heap()
+	return runway
+}
+
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}

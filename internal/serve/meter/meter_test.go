@@ -1,0 +1,64 @@
+package meter
+
+import (
+	"runtime"
+	"runtime/debug"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/host"
+)
+
+func cycles() uint32 {
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return m.NumGC
+}
+
+func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
+	if host.CPUTime() == 0 {
+		t.Skip("no CPU clock here")
+	}
+	var during []uint32
+	b, _ := BeginBursts(func() { during = append(during[:min(len(during), 1)], cycles()) }, contract.Begin{
+		CPU: host.AnyCPU, Handicap: contract.Handicap{Garbage: 1 << 20},
+	})
+	before := cycles()
+	for range 3 {
+		during = during[:0]
+		b.Burst(20) // several cycles' worth
+		assert.Equal(t, during[0], during[1], "the collector ran in a burst")
+	}
+	assert.Equal(t, before+3, cycles())
+
+	running := float64(b.used) / float64(b.ops)
+	share := float64(1<<20) / float64(b.runway)
+	assert.InEpsilon(t, running+share*median(b.cycles), b.End().CPUNs, 0.001)
+	assert.Positive(t, median(b.cycles))
+}
+
+func TestMetersRestoreTheRuntime(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(77))
+	procs := runtime.GOMAXPROCS(0)
+	b, _ := BeginBursts(func() {}, contract.Begin{CPU: host.ChooseCPU()})
+	b.Burst(1)
+	b.End()
+	BeginServed(0).End()
+	assert.Equal(t, procs, runtime.GOMAXPROCS(0))
+	assert.Equal(t, 77, debug.SetGCPercent(77))
+}
+
+func TestServedCountsOneExchange(t *testing.T) {
+	s := BeginServed(0)
+	s.Request()
+	s.Count()
+	for _, n := range []int{1 << 20, 4096, 4096, 0} { // the first refills a pool
+		s.Request()
+		sink = make([]byte, n)
+	}
+	usage := s.End()
+	assert.EqualValues(t, 4096, usage.Bytes)
+	assert.EqualValues(t, 1, usage.Allocs)
+}

@@ -1,0 +1,115 @@
+// Package serve is the work that gets timed inside a subject: a payload as a
+// handler holds it, and one reply's worth of work on each in-process path.
+package serve
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/catalog/reference"
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/strategies/typed"
+)
+
+// A Held is a payload in a handler's hands.
+type Held struct {
+	Size     int           // as JSON
+	SealTime time.Duration // what sealing took, if it was done
+
+	method  string
+	null    bool // peers send null for an empty result, whatever the method's type
+	code    int  // of the error that is due, or 0 for a result
+	result  any
+	failure error
+	stamp   *peer.Stamp
+	codec   codec.Codec
+}
+
+// Hold makes p ready for a peer with the options given to answer with.
+func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
+	value, err := p.Value()
+	if err != nil {
+		return nil, err
+	}
+	h := &Held{Size: len(p.JSON), method: p.Method, null: value == nil, result: value, codec: opts.Codec}
+	if p.Form == contract.Stamped {
+		h.stamp = &peer.Stamp{Key: contract.StampKey}
+		if err := json.Unmarshal([]byte(contract.StampValue), &h.stamp.Value); err != nil {
+			return nil, err
+		}
+	}
+	if _, ok := opts.Strategy.(typed.Strategy); ok && p.Form == contract.Sealed {
+		err = h.seal()
+	}
+	if floor, ok := opts.Codec.(reference.Floor); ok {
+		err = h.encodeFor(floor)
+	}
+	if p.Form == contract.ErrorData {
+		h.code = contract.ErrorCode
+		h.result, h.failure = nil, &peer.Error{Code: h.code, Message: "Resource not found", Data: h.result}
+	} else if p.Unencodable() {
+		h.code = peer.CodeInternal
+	}
+	return h, err
+}
+
+// judgeCall takes what a call returned.
+func (h *Held) judgeCall(err error) error {
+	if e, ok := errors.AsType[*peer.Error](err); ok || err == nil {
+		return h.judge(e)
+	}
+	return err
+}
+
+// judge takes a reply's error, or nil for a result.
+func (h *Held) judge(got *peer.Error) error {
+	switch {
+	case got == nil && h.code != 0:
+		return fmt.Errorf("wrong reply: want error %d, got a result", h.code)
+	case got != nil && (h.code == 0 || got.Code != h.code):
+		return fmt.Errorf("wrong reply: got error %d", got.Code)
+	}
+	return nil
+}
+
+// seal times the quickest of a few tries, since the first also pays for what is
+// done once for a type, and any may meet the collector.
+func (h *Held) seal() error {
+	value := h.result
+	for try := range 3 {
+		start := time.Now()
+		sealed, err := typed.Seal(h.codec, value)
+		if err != nil {
+			return err
+		}
+		if took := time.Since(start); try == 0 || took < h.SealTime {
+			h.SealTime = took
+		}
+		h.result = sealed
+	}
+	return nil
+}
+
+func (h *Held) encodeFor(floor reference.Floor) error {
+	stamped, err := h.Answer()
+	if err != nil {
+		return err
+	}
+	h.stamp = nil
+	h.result, err = floor.Ready(stamped)
+	return err
+}
+
+// Answer is the handler. It stamps as the peer would, because a connection's
+// own stamp cannot change from one payload to the next.
+func (h *Held) Answer() (any, error) {
+	if h.stamp != nil {
+		return h.stamp.Apply(h.codec, h.result)
+	}
+	return h.result, h.failure
+}

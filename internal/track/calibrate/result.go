@@ -1,0 +1,159 @@
+package calibrate
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// A Result is what this machine was found able to detect.
+type Result struct {
+	Threshold   stats.Threshold `json:"threshold"` // the one to set
+	Cells       []Resolution    `json:"cells"`
+	Experiments []Experiment    `json:"experiments"`
+}
+
+// A Resolution is how far from zero the gate's interval reached on identical
+// code: a change that small cannot be told from noise. 0.01 is 1%.
+type Resolution struct {
+	Cell   matrix.Cell `json:"cell"`
+	Rounds int         `json:"rounds"`
+	Time   float64     `json:"time"`
+	CPU    float64     `json:"cpu,omitempty"`
+}
+
+// An Experiment counts how often a method called the head worse.
+type Experiment struct {
+	Name      string          `json:"name"`
+	Method    string          `json:"method"` // "gate", or "benchstat" on samples taken in sequence
+	Slowed    bool            `json:"slowed"` // an alarm is right
+	Threshold stats.Threshold `json:"threshold"`
+
+	Trials     int            `json:"trials"`
+	Alarms     int            `json:"alarms"`
+	BusyTrials int            `json:"busy_trials"` // those of Trials with a busy process beside them
+	BusyAlarms int            `json:"busy_alarms"`
+	Units      map[string]int `json:"units,omitempty"` // alarms by the unit that raised them
+
+	MeanSeconds float64 `json:"mean_seconds"`
+	MaxSeconds  float64 `json:"max_seconds"`
+}
+
+func (e *Experiment) count(units []string, busy bool, took time.Duration) {
+	if busy {
+		e.BusyTrials++
+	}
+	if len(units) > 0 {
+		if e.Alarms++; busy {
+			e.BusyAlarms++
+		}
+	}
+	for _, unit := range units {
+		if e.Units == nil {
+			e.Units = map[string]int{}
+		}
+		e.Units[unit]++
+	}
+	e.MeanSeconds += took.Seconds() / float64(e.Trials)
+	e.MaxSeconds = max(e.MaxSeconds, took.Seconds())
+}
+
+// Write writes the result as "text", "markdown" or "json".
+func (r *Result) Write(w io.Writer, format string) error {
+	if format == "json" {
+		return render.JSON(w, r)
+	}
+	table := textTable
+	if format == "markdown" {
+		table = markdownTable
+	}
+	var b bytes.Buffer
+	render.Wrap(&b, "", "The smallest change that a gate could tell from noise:")
+	table(&b, r.cellRows())
+	render.Wrap(&b, "", "How often the head was called worse, on "+trialCell.String()+" unless ci is named. "+
+		"benchstat is given ten samples of each side in turn, in the gate's mean time:")
+	table(&b, r.experimentRows())
+	for _, line := range r.advice() {
+		render.Wrap(&b, "", line)
+	}
+	_, err := b.WriteTo(w)
+	return err
+}
+
+func (r *Result) cellRows() [][]string {
+	rows := [][]string{{"cell", "rounds", "time", "CPU time"}}
+	for _, c := range r.Cells {
+		cpu := "-"
+		if c.CPU > 0 {
+			cpu = fmt.Sprintf("%.1f%%", 100*c.CPU)
+		}
+		rows = append(rows, []string{c.Cell.String(), fmt.Sprint(c.Rounds), fmt.Sprintf("%.1f%%", 100*c.Time), cpu})
+	}
+	return rows
+}
+
+func (r *Result) experimentRows() [][]string {
+	outOf := func(alarms, trials int) string {
+		if trials == 0 {
+			return "-"
+		}
+		return fmt.Sprintf("%d/%d", alarms, trials)
+	}
+	rows := [][]string{{"head", "method", "threshold", "idle", "busy", "ideal", "mean", "longest"}}
+	for _, e := range r.Experiments {
+		ideal := "none"
+		if e.Slowed {
+			ideal = "all"
+		}
+		rows = append(rows, []string{
+			e.Name, e.Method, e.Threshold.String(),
+			outOf(e.Alarms-e.BusyAlarms, e.Trials-e.BusyTrials), outOf(e.BusyAlarms, e.BusyTrials), ideal,
+			fmt.Sprintf("%.1f s", e.MeanSeconds), fmt.Sprintf("%.1f s", e.MaxSeconds),
+		})
+	}
+	return rows
+}
+
+func (r *Result) advice() []string {
+	var lines []string
+	for _, e := range r.Experiments {
+		if e.Method != "gate" || e.Alarms == 0 {
+			continue
+		}
+		var units []string
+		for _, unit := range slices.Sorted(maps.Keys(e.Units)) {
+			units = append(units, fmt.Sprintf("%s %d", unit, e.Units[unit]))
+		}
+		lines = append(lines, fmt.Sprintf("%s, alarms by unit: %s.", e.Name, strings.Join(units, ", ")))
+	}
+	return append(lines, fmt.Sprintf("Set --threshold %s or more. A finer one raises no more false alarms than the gate allows for, "+
+		"but leaves more cells unsure.", r.Threshold))
+}
+
+func textTable(b *bytes.Buffer, rows [][]string) {
+	b.WriteByte('\n')
+	t := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(t, "  "+strings.Join(row, "\t"))
+	}
+	_ = t.Flush() // a Buffer cannot fail
+	b.WriteByte('\n')
+}
+
+func markdownTable(b *bytes.Buffer, rows [][]string) {
+	b.WriteByte('\n')
+	rule := slices.Repeat([]string{"---"}, len(rows[0]))
+	for _, row := range slices.Insert(rows, 1, rule) {
+		fmt.Fprintf(b, "| %s |\n", strings.Join(row, " | "))
+	}
+	b.WriteByte('\n')
+}

@@ -1,0 +1,199 @@
+package compare
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// Files compares two run folders or files of Go benchmark output, or one of
+// each. The path "-" stands for stdin.
+func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) (*Result, error) {
+	if oldPath == "-" && newPath == "-" {
+		return nil, errors.New(`only one of OLD and NEW can be "-"; save the other to a file`)
+	}
+	before, err := load(oldPath, stdin)
+	if err != nil {
+		return nil, err
+	}
+	after, err := load(newPath, stdin)
+	if err != nil {
+		return nil, err
+	}
+
+	c := comparer{&Result{Old: before.name, New: after.name, Threshold: threshold}, before, after}
+	c.Warnings = slices.Concat(before.Warnings, after.Warnings)
+	c.addFailures()
+	c.addMeasures()
+	if len(c.Comparisons) == 0 && len(c.Failures) == 0 {
+		return nil, fmt.Errorf("no benchmark in %s matches just one in %s: the first has %s, the second %s",
+			c.Old, c.New, firstOf(c.OnlyOld), firstOf(c.OnlyNew))
+	}
+	c.judge()
+	for _, key := range slices.Sorted(maps.Keys(before.Config)) {
+		c.warnIfDiffers(key, before.Config[key], after.Config[key])
+	}
+	if before.run != nil && after.run != nil && slices.ContainsFunc(after.run.Series, func(s record.Series) bool { return s.Reference }) {
+		c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
+		c.warnIfReferencesMoved()
+	}
+	return c.Result, nil
+}
+
+// warnIfReferencesMoved says when a change is not the strategies' doing. Two runs
+// of one program can differ by half on a shared machine, and significantly.
+func (c comparer) warnIfReferencesMoved() {
+	before := map[string]record.Series{}
+	for _, s := range c.before.run.Series {
+		before[matrix.Name(s.Cell, s.Contender)] = s
+	}
+	var logs []float64
+	for _, s := range c.after.run.Series {
+		if old, ok := before[matrix.Name(s.Cell, s.Contender)]; ok && s.Reference {
+			ratio := stats.Summarize(s.Values(record.NsPerOp)).Median / stats.Summarize(old.Values(record.NsPerOp)).Median
+			if log := stats.Finite(math.Log(ratio)); log != nil {
+				logs = append(logs, *log)
+			}
+		}
+	}
+	if moved := math.Expm1(stats.Summarize(logs).Median); math.Abs(moved) > float64(c.Threshold) {
+		c.warn(fmt.Sprintf("the references' times changed too, by a median of %s: unless a codec or the peer changed, "+
+			`the machine's speed did; "acp-bench gate" times both sides together`, render.Percent(moved)))
+	}
+}
+
+type comparer struct {
+	*Result
+	before, after *input
+}
+
+func (c comparer) addFailures() {
+	for _, in := range []*input{c.before, c.after} {
+		for _, what := range in.Failures {
+			failure := fmt.Sprintf("%s failed in %s", what, in.name)
+			if in == c.before && in.run != nil {
+				c.warn(failure) // the run is whole, and the new one may be the fix
+			} else {
+				c.Failures = append(c.Failures, failure)
+			}
+		}
+	}
+}
+
+func (c comparer) addMeasures() {
+	olds, news := entries(c.before.Benchmarks), entries(c.after.Benchmarks)
+	match(olds, news)
+	alone := func(e *entry) bool { return e.partner == nil }
+	paired := slices.DeleteFunc(slices.Clone(news), alone)
+	names, all := labels(paired, paired), slices.Concat(olds, news)
+	loneNames := labels(slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !alone(e) }), all)
+
+	for _, a := range olds {
+		b := a.partner
+		if b == nil {
+			c.OnlyOld = append(c.OnlyOld, loneNames[a])
+			continue
+		}
+		c.warnIfDiffers("CPU", a.CPU, b.CPU)
+		c.warnIfDiffers("OS", a.OS, b.OS)
+		c.warnIfDiffers("architecture", a.Arch, b.Arch)
+		c.warnIfDiffers("package", a.Package, b.Package)
+		procs := func(e *entry) string { return cmp.Or(strings.TrimPrefix(e.Name[len(b.name()):], "-"), "1") }
+		c.warnIfDiffers("GOMAXPROCS", procs(a), procs(b))
+
+		for _, unit := range a.Units {
+			if b.Samples[unit] == nil {
+				c.OnlyOld = append(c.OnlyOld, names[b]+" in "+unit)
+				continue
+			}
+			test, _ := newTest(unit, c.declared(unit), a.Samples[unit], b.Samples[unit])
+			m := Measure{Name: names[b], Package: cmp.Or(b.Package, a.Package), Unit: unit, Test: test}
+			c.Comparisons = append(c.Comparisons, Comparison{Measure: m})
+		}
+	}
+	for _, b := range news {
+		if b.partner == nil {
+			c.OnlyNew = append(c.OnlyNew, loneNames[b])
+			continue
+		}
+		for _, unit := range b.Units {
+			if b.partner.Samples[unit] == nil {
+				c.OnlyNew = append(c.OnlyNew, names[b]+" in "+unit)
+			}
+		}
+	}
+}
+
+// declared returns what either side's "Unit" lines say of a unit.
+func (c comparer) declared(unit string) map[string]string {
+	declared := map[string]string{}
+	maps.Copy(declared, c.before.Units[unit])
+	maps.Copy(declared, c.after.Units[unit])
+	return declared
+}
+
+// judge makes each unit a family. One family of all would count time twice, as
+// sec/op and B/s, and the rank test has too little power to pay for that.
+func (c comparer) judge() {
+	families := map[string][]*Comparison{}
+	for i := range c.Comparisons {
+		row := &c.Comparisons[i]
+		families[row.Unit] = append(families[row.Unit], row)
+	}
+	need, most := 0, 0
+	for _, unit := range slices.Sorted(maps.Keys(families)) {
+		rows := families[unit]
+		tests := make([]stats.Test, len(rows))
+		for i, row := range rows {
+			tests[i] = row.Test
+		}
+		_, directed := newTest(unit, c.declared(unit), nil, nil)
+		changed := false
+		for i, result := range stats.Judge(tests, float64(c.Threshold)) {
+			if !directed && (result.Verdict == stats.Worse || result.Verdict == stats.Better) {
+				result.Verdict, changed = stats.Unsure, true
+			}
+			if rows[i].Result = result; result.Need > need {
+				need, most = result.Need, len(rows)
+			}
+		}
+		if changed {
+			c.Notes = append(c.Notes, fmt.Sprintf("%[1]s changed, but is more of it better? "+
+				`Add the line "Unit %[1]s better=higher" (or lower) to either file.`, unit))
+		}
+	}
+	if need > 0 {
+		flag, benchmarks := "go test -count", fmt.Sprintf("%d benchmarks", most)
+		if c.after.run != nil {
+			flag = "acp-bench run --rounds"
+		}
+		if most == 1 {
+			benchmarks = "one benchmark"
+		}
+		// At the bare minimum, one stray sample hides any change.
+		c.Notes = append(c.Notes, fmt.Sprintf("Too few samples: for %s, a change cannot be shown with fewer than "+
+			`%d samples on each side. Use "%s %d" or more.`, benchmarks, need, flag, max(10, need+3)))
+	}
+}
+
+func (c comparer) warnIfDiffers(what, before, after string) {
+	if before != after && before != "" && after != "" {
+		c.warn(fmt.Sprintf("the %s differs: %s in %s, %s in %s", what, before, c.Old, after, c.New))
+	}
+}
+
+func (c comparer) warn(warning string) {
+	if !slices.Contains(c.Warnings, warning) {
+		c.Warnings = append(c.Warnings, warning)
+	}
+}

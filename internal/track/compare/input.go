@@ -1,0 +1,126 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/record/benchlog"
+)
+
+// An input is one side of a comparison.
+type input struct {
+	name string
+	*benchlog.Log
+	run *record.Run // nil unless the input is a run folder
+}
+
+// load reads a run folder, a folder of shards, or benchmark output.
+func load(path string, stdin io.Reader) (*input, error) {
+	if path == "-" {
+		return loadLog(stdin, "standard input")
+	}
+	if info, err := os.Stat(path); err == nil && (info.IsDir() || filepath.Base(path) == record.RunFile) {
+		return loadRun(path)
+	}
+	f, err := os.Open(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read %s: %w", path, pathErr.Err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return loadLog(f, path)
+}
+
+func loadLog(r io.Reader, name string) (*input, error) {
+	log, err := benchlog.Read(r, name)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	case len(log.Benchmarks) > 0:
+		return &input{name: name, Log: log}, nil
+	case len(log.Failures) > 0:
+		return nil, fmt.Errorf("%s has no benchmark results, only the failure of %s", name, firstOf(log.Failures))
+	case len(log.Warnings) > 0:
+		return nil, fmt.Errorf("%s has no benchmark results that can be read: %s", name, firstOf(log.Warnings))
+	}
+	return nil, fmt.Errorf("%s has no benchmark results; save the output of \"go test -bench .\" to it", name)
+}
+
+func loadRun(path string) (*input, error) {
+	run, err := record.ReadWhole(path)
+	if err != nil {
+		return nil, err
+	}
+	log := &benchlog.Log{Warnings: run.Warnings, Failures: failures(run), Config: configOf(run)}
+	m := run.Machine
+	for _, series := range run.Series {
+		if series.Reference {
+			continue
+		}
+		b := &benchlog.Benchmark{
+			Name:  matrix.Name(series.Cell, series.Contender) + "-" + strconv.Itoa(max(1, m.Procs)),
+			Place: benchlog.Place{Package: record.Package, OS: m.OS, Arch: m.Arch, CPU: m.CPU},
+		}
+		for _, sample := range series.Samples {
+			for _, u := range sample.Units() {
+				values, unit := tidy([]float64{sample.Values[u]}, u)
+				b.Add(unit, values[0])
+			}
+		}
+		log.Benchmarks = append(log.Benchmarks, b)
+	}
+	if len(log.Benchmarks) == 0 && len(log.Failures) == 0 {
+		return nil, fmt.Errorf("the run %s has no results but those of references", path)
+	}
+	return &input{name: path, Log: log, run: run}, nil
+}
+
+// failures names each contender that failed the suite or gave a wrong reply.
+func failures(run *record.Run) []string {
+	reasons := map[string]string{}
+	for _, f := range slices.Backward(run.Suite) {
+		if f.Status == record.Fail && f.Required {
+			reasons[f.Subject] = "case " + f.Case
+		}
+	}
+	for _, e := range slices.Backward(run.Excluded) {
+		if e.Failed {
+			reasons[e.String()] = e.Reason
+		}
+	}
+	for _, s := range run.Subjects {
+		if s.Reference { // timed without having to pass
+			delete(reasons, s.String())
+		}
+	}
+	var list []string
+	for _, subject := range slices.Sorted(maps.Keys(reasons)) {
+		list = append(list, fmt.Sprintf("%s (%s)", subject, reasons[subject]))
+	}
+	return list
+}
+
+// configOf returns what, besides the machine and the code, can move a run's figures.
+func configOf(run *record.Run) map[string]string {
+	config := map[string]string{
+		"Go version": run.Go,
+		"seed":       strconv.FormatUint(run.Seed, 10),
+		"pinning":    strconv.FormatBool(run.Machine.Pinned),
+	}
+	if run.Traffic != nil {
+		config["recorded traffic"] = run.Traffic.Digest
+	}
+	maps.Copy(config, run.Modules)
+	maps.Copy(config, run.Settings)
+	return config
+}

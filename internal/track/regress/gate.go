@@ -1,0 +1,80 @@
+package regress
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
+	"github.com/acp-bench/acp-bench/internal/track/regress/checkout"
+)
+
+const ownPackage = "github.com/acp-bench/acp-bench/cmd/acp-bench"
+
+// A Gate judges a head against a base.
+type Gate struct {
+	Race
+	Tasks     []*timing.Task
+	Threshold stats.Threshold
+	Stderr    io.Writer // for progress
+}
+
+// Revision judges the working tree against a commit. It builds the subject pkg
+// or, if that is empty, acp-bench itself, which then serves each contender.
+func (g Gate) Revision(ctx context.Context, rev, pkg string, contenders []matrix.Contender) (*compare.Result, error) {
+	revision, err := checkout.Resolve(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	if pkg == "" && !checkout.InMainModule(ctx, ownPackage) {
+		return nil, errors.New("this is not a clone of acp-bench; name your subject's Go package with --build, or use --base-cmd and --head-cmd")
+	}
+	scratch, err := os.MkdirTemp("", "acp-bench-gate-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+
+	fmt.Fprintf(g.Stderr, "Building %.12s and the working tree\n", revision.Hash)
+	base, head, err := revision.BuildBoth(ctx, cmp.Or(pkg, ownPackage), scratch)
+	if err != nil {
+		return nil, err
+	}
+	pairs := []Pair{CommandPair([]string{base}, []string{head})}
+	if pkg == "" {
+		pairs = BuiltinPairs(base, head, contenders)
+	}
+	return g.judge(ctx, pairs, fmt.Sprintf("%s (%.12s)", rev, revision.Hash), "the working tree")
+}
+
+// Commands judges one subject against another.
+func (g Gate) Commands(ctx context.Context, base, head string) (*compare.Result, error) {
+	var words [2][]string
+	for i, command := range []string{base, head} {
+		var err error
+		if words[i], err = driver.SplitCommand(command); err != nil {
+			return nil, err
+		}
+		if _, err := exec.LookPath(words[i][0]); err != nil {
+			return nil, err
+		}
+	}
+	return g.judge(ctx, []Pair{CommandPair(words[0], words[1])}, base, head)
+}
+
+func (g Gate) judge(ctx context.Context, pairs []Pair, baseName, headName string) (*compare.Result, error) {
+	result := &compare.Result{Old: baseName, New: headName, Threshold: g.Threshold, Comparisons: []compare.Comparison{}}
+	matches, err := Admit(ctx, pairs, g.Tasks, result, g.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	return result, g.Run(ctx, matches, result, g.Stderr)
+}

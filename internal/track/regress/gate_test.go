@@ -1,0 +1,94 @@
+package regress
+
+import (
+	"io"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
+)
+
+func TestMain(m *testing.M) {
+	subjecttest.ServeIfAsked()
+	os.Exit(m.Run())
+}
+
+func serve(args ...string) []string { return append([]string{os.Args[0], "serve"}, args...) }
+
+func judge(t *testing.T, g Gate, base, head []string) (*compare.Result, error) {
+	subjecttest.NeedTiming(t)
+	g.Stderr, g.Rounds = io.Discard, max(g.Rounds, 2)
+	g.Tasks = []*timing.Task{
+		subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB),
+		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
+	}
+	return g.judge(t.Context(), []Pair{CommandPair(base, head)}, "base", "head")
+}
+
+// Allocations are exact, so the verdicts on them do not depend on the machine.
+func allocations(r *compare.Result) (verdicts []stats.Verdict) {
+	for _, c := range r.Comparisons {
+		if c.Unit == "allocs/op" {
+			verdicts = append(verdicts, c.Verdict)
+		}
+	}
+	return verdicts
+}
+
+func TestOnlyTheChangedCellChanges(t *testing.T) {
+	g := Gate{Threshold: stats.DefaultThreshold, Race: Race{Rounds: 4}}
+	wasteful := subjecttest.Spec(subjecttest.Wasteful).Command
+	result, err := judge(t, g, serve(), wasteful)
+	require.NoError(t, err)
+	assert.Equal(t, []stats.Verdict{stats.Same, stats.Worse}, allocations(result))
+	assert.Contains(t, result.Fault(false), "shape=list")
+
+	result, err = judge(t, g, wasteful, serve())
+	require.NoError(t, err)
+	assert.Equal(t, []stats.Verdict{stats.Same, stats.Better}, allocations(result))
+}
+
+func TestExtraRoundsGoOnlyToWhatIsUndecided(t *testing.T) {
+	// Two rounds cannot bound a time within a factor of ten; a few more can.
+	result, err := judge(t, Gate{Threshold: 0.9, Race: Race{Budget: time.Hour}}, serve(), serve())
+	require.NoError(t, err)
+	for _, c := range result.Comparisons {
+		assert.Equal(t, stats.Same, c.Verdict, c.Name, c.Unit)
+		if c.Unit == "allocs/op" {
+			assert.Equal(t, 2, c.N)
+		}
+	}
+
+	result, err = judge(t, Gate{Threshold: 1e-9}, serve(), serve())
+	require.NoError(t, err)
+	assert.Contains(t, result.Notes[0], "after 2 rounds with 2 of 2 benchmarks undecided: the budget of 0s was spent")
+}
+
+func TestASideThatIsWrongHasNoNumbers(t *testing.T) {
+	for fault, command := range map[string][]string{
+		"failed the suite": serve("--strategy", "unchecked"),
+		"wrong reply":      subjecttest.Spec(subjecttest.Wrong).Command,
+	} {
+		result, err := judge(t, Gate{}, serve(), command)
+		require.NoError(t, err)
+		assert.Empty(t, result.Comparisons)
+		assert.Contains(t, result.Fault(false), fault)
+		assert.Len(t, result.Failures, 1, "a contender fails once, however many cases it fails")
+
+		result, err = judge(t, Gate{}, command, serve())
+		require.NoError(t, err)
+		assert.Empty(t, result.Comparisons)
+		assert.Empty(t, result.Fault(false), "the change that mends a base must be able to land")
+		assert.Contains(t, result.Warnings[0], fault)
+	}
+	_, err := judge(t, Gate{}, serve("--codec", "sonik"), serve())
+	assert.ErrorContains(t, err, "the base cannot start")
+}

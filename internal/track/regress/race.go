@@ -1,0 +1,183 @@
+package regress
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render/progress"
+	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
+)
+
+// The defaults of a Race. With them, a gate on the ci preset keeps within five
+// minutes on two cores, builds and suite included.
+const (
+	DefaultRounds = 10
+	DefaultBudget = 150 * time.Second
+)
+
+const (
+	maxRounds = 80 // ends a small gate that more time is unlikely to decide
+
+	// effort is the same on every preset, since a gate adds rounds where it needs them.
+	effort = 12 * time.Millisecond
+)
+
+// A Race is the timing of a gate.
+type Race struct {
+	Rounds int // before the first look, which every match gets whatever the budget
+	Budget time.Duration
+	Seed   uint64
+}
+
+// A contest is a match and its samples so far.
+type contest struct {
+	Match
+	base, head record.Series
+	verdicts   []compare.Comparison // as of the last look
+	void       bool                 // a side gave a wrong reply or none, so no number counts
+}
+
+func (c *contest) has(v stats.Verdict) bool {
+	return !c.void && slices.ContainsFunc(c.verdicts, func(m compare.Comparison) bool { return m.Verdict == v })
+}
+
+// A race is a Race under way.
+type race struct {
+	Race
+	contests []*contest
+	result   *compare.Result
+	timer    *timing.Timer
+	sequence stats.Sequence
+	deadline time.Time
+	rounds   int // so far, for a contest that is still open
+}
+
+// Run times the matches and adds their verdicts, by result's threshold, to result.
+// It stops when all are decided, when one is worse, or when the budget is spent.
+func (r Race) Run(ctx context.Context, matches []Match, result *compare.Result, stderr io.Writer) error {
+	s := &race{
+		Race: r, result: result, timer: timing.NewTimer(effort, r.Seed),
+		sequence: stats.Sequence{Threshold: float64(result.Threshold)}, deadline: time.Now().Add(r.Budget),
+	}
+	for _, m := range matches {
+		series := record.Series{Contender: m.Head.Contender, Cell: m.Task.Cell}
+		s.contests = append(s.contests, &contest{Match: m, base: series, head: series})
+	}
+	for open, goal := s.contests, r.Rounds; len(open) > 0; goal = min(stats.NextLook(s.rounds), maxRounds) {
+		if err := s.advance(ctx, open, goal, stderr); err != nil {
+			return err
+		}
+		s.look()
+		open = slices.DeleteFunc(slices.Clone(open), func(c *contest) bool { return !c.has(stats.Unsure) || c.has(stats.Worse) })
+		if why := s.whyStop(); why != "" && len(open) > 0 {
+			result.Notes = append(result.Notes, fmt.Sprintf("Timing stopped after %d rounds with %d of %d benchmarks undecided: %s.",
+				s.rounds, len(open), len(s.contests), why))
+			break
+		}
+	}
+	for _, c := range s.contests {
+		if !c.void {
+			result.Comparisons = append(result.Comparisons, c.verdicts...)
+		}
+	}
+	return nil
+}
+
+func (s *race) whyStop() string {
+	switch {
+	case len(s.result.Failures) > 0 || slices.ContainsFunc(s.contests, func(c *contest) bool { return c.has(stats.Worse) }):
+		return "the gate had already failed"
+	case time.Now().After(s.deadline):
+		return fmt.Sprintf("the budget of %v was spent (see --budget)", s.Budget)
+	case s.rounds >= maxRounds:
+		return `that is the most it takes ("acp-bench calibrate" finds a threshold for this machine)`
+	}
+	return ""
+}
+
+// advance runs rounds of the open contests, up to goal or the end of the budget.
+func (s *race) advance(ctx context.Context, open []*contest, goal int, stderr io.Writer) error {
+	bar := progress.New(stderr, goal-s.rounds)
+	defer bar.Close()
+	for s.rounds < goal {
+		if err := s.round(ctx, open); err != nil {
+			return err
+		}
+		s.rounds++
+		bar.Add(1, fmt.Sprintf("Timing %d of %d benchmarks to round %d", len(open), len(s.contests), goal))
+		if s.rounds > s.Rounds && time.Now().After(s.deadline) {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *race) round(ctx context.Context, open []*contest) error {
+	open = slices.DeleteFunc(slices.Clone(open), func(c *contest) bool { return c.void })
+	heats := make([]timing.Heat, len(open))
+	for i, c := range open {
+		heats[i] = timing.Heat{
+			Task: c.Task, Specs: []*driver.Spec{c.Base, c.Head},
+			Handicaps: map[*driver.Spec]contract.Handicap{c.Head: c.Handicap},
+		}
+	}
+	results, err := s.timer.Round(ctx, heats)
+	if err != nil {
+		return err
+	}
+	for i, c := range open {
+		switch base, head := results[i][0], results[i][1]; {
+		case c.void:
+		case head.Err != nil:
+			s.void(c.Pair)
+			s.result.Failures = append(s.result.Failures, fmt.Sprintf("the head of %s failed in %s: %v", c.Head.Contender, c.Task.Cell, head.Err))
+		case base.Err != nil:
+			s.void(c.Pair)
+			s.result.Warnings = append(s.result.Warnings,
+				fmt.Sprintf("%s is not compared, since its base failed in %s: %v", c.Head.Contender, c.Task.Cell, base.Err))
+			s.result.OnlyNew = append(s.result.OnlyNew, c.Name())
+		default:
+			c.base.Samples, c.head.Samples = append(c.base.Samples, base.Sample), append(c.head.Samples, head.Sample)
+		}
+	}
+	return nil
+}
+
+func (s *race) void(pair Pair) {
+	for _, c := range s.contests {
+		c.void = c.void || c.Pair == pair
+	}
+}
+
+// look judges the samples so far. The first look settles which measures there
+// are, because a sequence must be shown the same family every time.
+func (s *race) look() {
+	var family []stats.Test
+	for _, c := range s.contests {
+		for _, m := range compare.Paired(c.base, c.head) {
+			i := slices.IndexFunc(c.verdicts, func(v compare.Comparison) bool { return v.Unit == m.Unit })
+			if i >= 0 {
+				c.verdicts[i].Measure = m
+			} else if s.rounds <= s.Rounds {
+				c.verdicts = append(c.verdicts, compare.Comparison{Measure: m})
+			}
+		}
+		for _, v := range c.verdicts {
+			family = append(family, v.Test)
+		}
+	}
+	judged := s.sequence.Look(family)
+	for _, c := range s.contests {
+		for i := range c.verdicts {
+			c.verdicts[i].Result, judged = judged[0], judged[1:]
+		}
+	}
+}
