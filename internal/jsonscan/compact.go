@@ -3,7 +3,8 @@ package jsonscan
 import "math/bits"
 
 // AppendCompact appends data to dst without the space between its tokens, and
-// reports whether data is one JSON value. If not, [Check] tells why.
+// reports whether data is one JSON value. If not, [Check] tells why. To compact in
+// place, data may start where dst ends.
 func AppendCompact(dst, data []byte) (_ []byte, ok bool) {
 	if skipCompact(data, 0, 0) == len(data) {
 		return append(dst, data...), true

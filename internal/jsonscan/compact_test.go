@@ -13,6 +13,10 @@ func checkCompact(t *testing.T, data []byte) {
 	if got, ok := AppendCompact([]byte("kept"), data); ok != valid || !bytes.Equal(got, want.Bytes()) {
 		t.Fatalf("AppendCompact(%.200q) = %.200q, %v; want %.200q, %v", data, got, ok, want, valid)
 	}
+	both := append([]byte("kept"), data...)
+	if got, _ := AppendCompact(both[:len("kept")], both[len("kept"):]); !bytes.Equal(got, want.Bytes()) {
+		t.Fatalf("AppendCompact(%.200q) in place = %.200q; want %.200q", data, got, want)
+	}
 }
 
 const spaced = " {\r\n\t\"a b\" : [ 1 , -2.5e+3 , true , null , { } , [ ] ] , \"c\" : { \"d\" : \" \\\" \" } }\n"

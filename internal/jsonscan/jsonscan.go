@@ -38,6 +38,15 @@ func Members(data []byte, visit func(name, value []byte)) error {
 	return nil
 }
 
+// TooDeepInside reports whether data, which is valid JSON, would nest past
+// MaxDepth inside that many arrays or objects.
+func TooDeepInside(data []byte, levels int) bool {
+	if levels == 0 || levels+len(data)/len("[]") <= MaxDepth {
+		return false
+	}
+	return skipValue(data, skipSpace(data, 0), levels, nil) == tooDeep
+}
+
 // Unquote returns the text of a valid JSON string. It may alias quoted.
 func Unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {

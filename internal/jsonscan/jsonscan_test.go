@@ -109,3 +109,13 @@ func TestScanningDoesNotAllocate(t *testing.T) {
 		jsonscan.Lookup(data, "d")
 	}))
 }
+
+func TestTooDeepInside(t *testing.T) {
+	for _, depth := range []int{1, 2, jsonscan.MaxDepth - 1} {
+		for _, leaf := range []string{"", ` "]\"[[[{" `} {
+			data := []byte(strings.Repeat("[", depth) + leaf + strings.Repeat("]", depth))
+			assert.False(t, jsonscan.TooDeepInside(data, jsonscan.MaxDepth-depth), "%d levels around %q", depth, leaf)
+			assert.True(t, jsonscan.TooDeepInside(data, jsonscan.MaxDepth-depth+1), "%d levels around %q", depth, leaf)
+		}
+	}
+}

@@ -71,29 +71,9 @@ func (w *walker) hook(v reflect.Value, room int) *fault {
 	}
 
 	// Go 1.27 counts the levels of a hook's output on top of those around it.
-	around := w.safeDepth - room
-	if out := w.scratch.out; around+len(out)/2 > jsonscan.MaxDepth && around+nesting(out) > jsonscan.MaxDepth {
+	// The room has been charged one level for the hook's own type.
+	if around := w.safeDepth - room - 1; jsonscan.TooDeepInside(w.scratch.out, around) {
 		return undecided
 	}
 	return nil
-}
-
-// nesting returns the depth of valid JSON.
-func nesting(data []byte) (deepest int) {
-	depth, quoted := 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-			deepest = max(deepest, depth)
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return deepest
 }

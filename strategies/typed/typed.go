@@ -8,8 +8,6 @@
 package typed
 
 import (
-	"encoding/json"
-
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -36,8 +34,7 @@ func (Strategy) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) 
 
 // check returns nil if c can write v, and otherwise why not.
 func check(c codec.Codec, v any) error {
-	_, raw := v.(json.RawMessage) // nothing to walk, and a walk would scan it for its depth
-	if p, ok := c.(codec.Predictable); ok && !raw {
+	if p, ok := c.(codec.Predictable); ok {
 		w := walker{codec: c, safeDepth: p.SafeDepth()}
 		f := w.open(v, w.safeDepth)
 		w.release()
