@@ -26,7 +26,7 @@ func AppendQuoted(dst []byte, s string) []byte {
 	// cover each range of lengths, with no loop and no call.
 	switch {
 	case n > 16:
-		if n <= chunkSize && copyIfPlain(out, s) {
+		if n <= chunkSize && copyPlain(out, s) == n {
 			return whole
 		}
 	case n >= 8:
@@ -54,10 +54,6 @@ func AppendQuoted(dst []byte, s string) []byte {
 	}
 	return append(appendText(whole[:len(dst)+1], s), '"')
 }
-
-// chunkSize is the most that one call of assembly works on. The scheduler
-// cannot preempt assembly, and a second pass finds a chunk still in the cache.
-const chunkSize = 4 << 10
 
 // reserve makes room for n bytes of ordinary text. The worst case is six times
 // that, and is left to grow as it goes.

@@ -37,7 +37,7 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-// check compares both implementations with encoding/json, appending to dst.
+// check compares the quick steps, and appendWords alone, with encoding/json, appending to dst.
 func check(t failer, dst []byte, s string) {
 	want := append(bytes.Clone(dst), reference(s)...)
 	if got := AppendQuoted(dst, s); !sameText(got, want) {
@@ -176,4 +176,25 @@ func FuzzAppendQuoted(f *testing.F) {
 		check(t, dst, led)
 		check(t, dst, led[len(led)-len(s):])
 	})
+}
+
+// A false alarm from verbatimUTF8 would only cost time, so no test of the output can see one.
+func TestVerbatimUTF8IsExact(t *testing.T) {
+	text := bytes.Repeat([]byte("x"), 40)
+	try := func(at int, sequence ...byte) {
+		copy(text[at:], sequence)
+		want := utf8.Valid(text) && !bytes.Contains(text, []byte("\u2028")) && !bytes.Contains(text, []byte("\u2029"))
+		if got := verbatimUTF8(string(text)); got != want {
+			t.Fatalf("verbatimUTF8(%q) = %v", text, got)
+		}
+		copy(text[at:], "xxxx")
+	}
+	edges := []byte{'x', 0x80, 0xA8, 0xA9, 0xBF, 0xC2}
+	for pair := range 1 << 16 {
+		for i, third := range edges {
+			for _, fourth := range []byte{'x', 0x80} {
+				try([]int{0, 14, 29, 30, 31, 36}[(i+pair)%6], byte(pair>>8), byte(pair), third, fourth)
+			}
+		}
+	}
 }

@@ -2,125 +2,123 @@ package escape
 
 import (
 	"encoding/binary"
-	"math/bits"
-	"slices"
-	"unicode/utf8"
+	"unsafe"
 )
 
+func copyPlainPortable(out []byte, s string) int {
+	last := len(s) - 16
+	for i := 0; ; i = min(i+16, last) {
+		from, to := s[i:i+16], out[i:i+16]
+		a, b := load64(from), load64(from[8:])
+		if special(a)|special(b) != 0 {
+			return i
+		}
+		binary.LittleEndian.PutUint64(to, a)
+		binary.LittleEndian.PutUint64(to[8:], b)
+		if i == last {
+			return len(s)
+		}
+	}
+}
+
+// expandPortable stores a whole word from a table for every byte, and moves on
+// by the length of its spelling. That is more work than skipping to the next
+// escape, and quicker, because no branch depends on the text.
+func expandPortable(out []byte, s string) (n int, ascii, complete bool) {
+	const block = 16
+	const _ = uint(blockSlack - (block*len(`\u0000`) + len(spelling{}))) // a block fits in the slack
+
+	// The check of the room stands in for a check of bounds at each byte.
+	base := unsafe.Pointer(unsafe.SliceData(out))
+	put := func(n int, c byte) int {
+		*(*spelling)(unsafe.Add(base, n)) = spellings[c]
+		return n + int(spellings[c][len(spelling{})-1])
+	}
+	var seen uint64
+	for ; len(out)-n >= blockSlack; s = s[block:] {
+		if len(s) <= block {
+			for i := range len(s) {
+				seen |= uint64(s[i])
+				n = put(n, s[i])
+			}
+			return n, seen&highBits == 0, true
+		}
+		seen |= load64(s) | load64(s[8:])
+		n = put(put(put(put(n, s[0]), s[1]), s[2]), s[3])
+		n = put(put(put(put(n, s[4]), s[5]), s[6]), s[7])
+		n = put(put(put(put(n, s[8]), s[9]), s[10]), s[11])
+		n = put(put(put(put(n, s[12]), s[13]), s[14]), s[15])
+	}
+	return -1, false, false
+}
+
+// The states of a machine that reads UTF-8. A state is also the place, in each
+// word of transitions, of the six bits that hold the next state. So a step is
+// one shift, and no branch depends on the script.
 const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
+	broken = 6 * iota
+	between
+	needsTwo
+	needsThree
+	afterE0
+	afterE2
+	afterE280
+	afterED
+	afterF0
+	afterF4
+	needsOne // has only four bits, which is enough for broken and between
 
-	hex = "0123456789abcdef"
-
-	// wordSlack is the most that one step of appendWords writes: seven plain
-	// bytes, then an escape stored as a whole word.
-	wordSlack = 16
+	stateMask = 63
 )
 
-// letters holds what follows the backslash in each escape of two bytes.
-var letters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
-
-// plain marks the ASCII that stands for itself.
-var plain = func() (t [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		t[c] = letters[c] == 0
+var transitions = func() (t [256]uint64) {
+	for _, r := range []struct{ from, first, last, to int }{
+		{between, 0x00, 0x7F, between},
+		{between, 0xC2, 0xDF, needsOne},
+		{between, 0xE0, 0xE0, afterE0},
+		{between, 0xE1, 0xE1, needsTwo},
+		{between, 0xE2, 0xE2, afterE2},
+		{between, 0xE3, 0xEC, needsTwo},
+		{between, 0xED, 0xED, afterED},
+		{between, 0xEE, 0xEF, needsTwo},
+		{between, 0xF0, 0xF0, afterF0},
+		{between, 0xF1, 0xF3, needsThree},
+		{between, 0xF4, 0xF4, afterF4},
+		{needsOne, 0x80, 0xBF, between},
+		{needsTwo, 0x80, 0xBF, needsOne},
+		{needsThree, 0x80, 0xBF, needsTwo},
+		{afterE0, 0xA0, 0xBF, needsOne}, // no overlong form
+		{afterED, 0x80, 0x9F, needsOne}, // no surrogate
+		{afterF0, 0x90, 0xBF, needsTwo}, // no overlong form
+		{afterF4, 0x80, 0x8F, needsTwo}, // nothing past U+10FFFF
+		{afterE2, 0x80, 0x80, afterE280},
+		{afterE2, 0x81, 0xBF, needsOne},
+		{afterE280, 0x80, 0xA7, between}, // no U+2028 or U+2029
+		{afterE280, 0xAA, 0xBF, between},
+	} {
+		for c := r.first; c <= r.last; c++ {
+			t[c] |= uint64(r.to) << r.from
+		}
 	}
 	return t
 }()
 
-// A spelling is the output for one character, with its length in the last byte.
-type spelling [8]byte
-
-func spell(text string) (s spelling) {
-	s[len(s)-1] = byte(copy(s[:], text))
-	return s
-}
-
-var (
-	replacement = spell(`\ufffd`)
-	separators  = [2]spelling{spell(`\u2028`), spell(`\u2029`)}
-
-	spellings = func() (t [utf8.RuneSelf]spelling) {
-		for c := range t {
-			switch {
-			case plain[c]:
-				t[c] = spell(string(rune(c)))
-			case letters[c] != 0:
-				t[c] = spell(`\` + string(rune(letters[c])))
-			default:
-				t[c] = spell(`\u00` + string(hex[c>>4]) + string(hex[c&15]))
-			}
+func verbatimUTF8Portable(s string) bool {
+	step := func(state uint64, c byte) uint64 { return transitions[c] >> (state & stateMask) }
+	state := uint64(between)
+	for ; len(s) > 32; s = s[32:] {
+		if (load64(s)|load64(s[8:])|load64(s[16:])|load64(s[24:]))&highBits == 0 {
+			state = step(state, ' ')
+			continue
 		}
-		return t
-	}()
-)
-
-func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
-func load32(s string) uint32 { return binary.LittleEndian.Uint32([]byte(s[:4])) }
-
-// special sets the high bit of each byte of w that is not plain. A borrow can
-// mark a byte wrongly, but only after one that is marked rightly.
-func special(w uint64) uint64 {
-	// Flipping bit 1 moves the quote to just above the control characters.
-	return (w | (w ^ lowBits*2 - lowBits*0x21) | (w ^ lowBits*'\\' - lowBits)) & highBits
-}
-
-// copyWordsIfPlain copies s, of 8 bytes or more, to out and reports whether all
-// of it is plain. If not, it may have copied only a part.
-func copyWordsIfPlain(out []byte, s string) bool {
-	last := len(s) - 8
-	for i := 0; i < last; i += 8 {
-		w := load64(s[i:])
-		if special(w) != 0 {
-			return false
+		for i := 0; i < 32; i += 8 {
+			w := s[i : i+8]
+			state = step(step(step(step(state, w[0]), w[1]), w[2]), w[3])
+			state = step(step(step(step(state, w[4]), w[5]), w[6]), w[7])
 		}
-		binary.LittleEndian.PutUint64(out[i:], w)
 	}
-	w := load64(s[last:])
-	binary.LittleEndian.PutUint64(out[last:], w)
-	return special(w) == 0
-}
-
-// appendWords appends s escaped, without quotes, a word at a time.
-func appendWords(dst []byte, s string) []byte {
-	out, n := dst[:cap(dst)], len(dst)
-	for i := 0; i < len(s); {
-		if len(out)-n < wordSlack {
-			out = slices.Grow(out[:n], len(s)-i+wordSlack)
-			out = out[:cap(out)]
-		}
-		if len(s)-i >= 8 {
-			w := load64(s[i:])
-			binary.LittleEndian.PutUint64(out[n:], w)
-			marks := special(w)
-			if marks == 0 {
-				i, n = i+8, n+8
-				continue
-			}
-			run := bits.TrailingZeros64(marks) / 8
-			i, n = i+run, n+run
-		}
-		var text *spelling
-		if c := s[i]; c < utf8.RuneSelf {
-			text = &spellings[c]
-			i++
-		} else {
-			r, size := utf8.DecodeRuneInString(s[i:])
-			switch {
-			case size == 1:
-				text = &replacement
-			case r == '\u2028' || r == '\u2029':
-				text = &separators[r&1]
-			default:
-				n += copy(out[n:], s[i:i+size])
-				i += size
-				continue
-			}
-			i += size
-		}
-		*(*spelling)(out[n:]) = *text
-		n += int(text[len(text)-1])
+	for i := range len(s) {
+		state = step(state, s[i])
 	}
-	return out[:n]
+	return state&stateMask == between
 }

@@ -57,10 +57,10 @@ pad2:                             \
 	MOVW    AX, -2(buf)(CX*1);    \
 padded:
 
-// func copyPlain(dst, src *byte, n int) int
+// func copyPlainAVX2(dst, src *byte, n int) int
 //
 // AX counts the bytes that are copied and known to be plain.
-TEXT ·copyPlain(SB), NOSPLIT, $0-32
+TEXT ·copyPlainAVX2(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), DI
 	MOVQ    src+8(FP), SI
 	MOVQ    n+16(FP), CX
@@ -173,7 +173,7 @@ done:
 	VPOR        Y4, Y8, Y8;                            \
 	VPSHUFB     Y4, v, v
 
-// func expand(dst *byte, room int, src *byte, n int) (written int, ascii, complete bool)
+// func expandAVX2(dst *byte, room int, src *byte, n int) (written int, ascii, complete bool)
 //
 // Source text has an escape every dozen bytes, at places that no branch
 // predictor can learn. So neither loop here looks for the next escape: each does
@@ -184,7 +184,7 @@ done:
 //	R9   the last address at which a block's output may start
 //	Y8   the OR of the wide loop's shuffles
 //	Y15  the OR of all blocks
-TEXT ·expand(SB), $40-42
+TEXT ·expandAVX2(SB), $40-42
 	MOVQ    dst+0(FP), DI
 	MOVQ    room+8(FP), R9
 	MOVQ    src+16(FP), SI
@@ -380,10 +380,10 @@ full:
 	VPAND      Y2, Y0, Y0;             \
 	VPOR       Y0, Y15, Y15
 
-// func verbatimUTF8(src *byte, n int) bool
+// func verbatimUTF8AVX2(src *byte, n int) bool
 //
 // CX counts the bytes left.
-TEXT ·verbatimUTF8(SB), $32-17
+TEXT ·verbatimUTF8AVX2(SB), $32-17
 	MOVQ    src+0(FP), SI
 	MOVQ    n+8(FP), CX
 	LEAQ    ·tables(SB), BX

@@ -2,10 +2,6 @@
 
 package escape
 
-import "unicode/utf8"
-
-// ValidUTF8 is [utf8.Valid].
-func ValidUTF8(b []byte) bool { return utf8.Valid(b) }
-
-func copyIfPlain(out []byte, s string) bool  { return copyWordsIfPlain(out, s) }
-func appendText(dst []byte, s string) []byte { return appendWords(dst, s) }
+func copyPlain(out []byte, s string) int            { return copyPlainPortable(out, s) }
+func expand(out []byte, s string) (int, bool, bool) { return expandPortable(out, s) }
+func verbatimUTF8(s string) bool                    { return verbatimUTF8Portable(s) }
