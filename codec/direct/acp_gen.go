@@ -566,7 +566,7 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 	case acp.ToolCallContent:
 		return appendToolCallContent(b, t, depth)
 	}
-	return appendOther(b, v)
+	return library.Append(b, v)
 }
 
 // Inlined, these copies would add up to a frame that makes a new goroutine grow its stack.
@@ -1382,7 +1382,7 @@ func appendAuthMethod(b []byte, u acp.AuthMethod, depth int) (_ []byte, err erro
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1403,7 +1403,7 @@ func appendAvailableCommandInput(b []byte, u acp.AvailableCommandInput, depth in
 			return b, err
 		}
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1463,7 +1463,7 @@ func appendContentBlock(b []byte, u acp.ContentBlock, depth int) (_ []byte, err 
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1502,7 +1502,7 @@ func appendCreateElicitationRequest(b []byte, u acp.CreateElicitationRequest, de
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1568,7 +1568,7 @@ func appendElicitationPropertySchema(b []byte, u acp.ElicitationPropertySchema, 
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1595,7 +1595,7 @@ func appendEmbeddedResourceResource(b []byte, u acp.EmbeddedResourceResource, de
 			return b, err
 		}
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1634,7 +1634,7 @@ func appendMCPServer(b []byte, u acp.MCPServer, depth int) (_ []byte, err error)
 			return b, err
 		}
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1670,7 +1670,7 @@ func appendMultiSelectItems(b []byte, u acp.MultiSelectItems, depth int) (_ []by
 			return b, err
 		}
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1703,7 +1703,7 @@ func appendRequestPermissionOutcome(b []byte, u acp.RequestPermissionOutcome, de
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1736,7 +1736,7 @@ func appendSessionConfigOption(b []byte, u acp.SessionConfigOption, depth int) (
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1785,7 +1785,7 @@ func appendSessionConfigSelectOptions(b []byte, u acp.SessionConfigSelectOptions
 			b = append(b, ']')
 		}
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1926,7 +1926,7 @@ func appendSessionUpdate(b []byte, u acp.SessionUpdate, depth int) (_ []byte, er
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1956,7 +1956,7 @@ func appendSetSessionConfigOptionRequest(b []byte, u acp.SetSessionConfigOptionR
 			return b, err
 		}
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }
@@ -1998,7 +1998,7 @@ func appendToolCallContent(b []byte, u acp.ToolCallContent, depth int) (_ []byte
 		}
 		b = joinObject(b, start)
 	default:
-		return appendOther(b, u)
+		return library.Append(b, u)
 	}
 	return b, nil
 }

@@ -8,16 +8,27 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec/direct"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 )
+
+// shapes are those that direct writes without the library, less any that are a list to a codec.
+var shapes = []matrix.Shape{
+	matrix.File, matrix.Terminal, matrix.List, matrix.Raw, matrix.Blob, matrix.Preencoded, matrix.Error,
+}
+
+func generate(tb testing.TB, shape matrix.Shape, size matrix.Size, seed uint64) (payloads.Payload, any) {
+	p, err := payloads.Generate(shape, size, seed)
+	require.NoError(tb, err)
+	v, err := p.Value()
+	require.NoError(tb, err)
+	return p, v
+}
 
 func TestShapesNeedNoAllocation(t *testing.T) {
 	c := direct.New()
 	for _, shape := range shapes {
-		if shape == matrix.FailEarly || shape == matrix.FailLate {
-			continue
-		}
 		for _, size := range []matrix.Size{100, 1 << 10, 100 << 10} {
-			p, v := generate(t, shape, size)
+			p, v := generate(t, shape, size, 1)
 			buf, err := c.Append(nil, v)
 			require.NoError(t, err)
 			require.JSONEq(t, string(p.JSON), string(buf))

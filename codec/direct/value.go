@@ -2,7 +2,6 @@ package direct
 
 import (
 	"encoding/json"
-	"math"
 	"strconv"
 
 	"github.com/acp-bench/acp-bench/codec/direct/internal/escape"
@@ -30,6 +29,12 @@ func appendValue(b []byte, v any, depth int) ([]byte, error) {
 		return strconv.AppendUint(b, t, 10), nil
 	case float64:
 		return appendFloat(b, t)
+	case float32:
+		return appendFloat(b, t)
+	case []float64:
+		return appendFloats(b, t)
+	case []float32:
+		return appendFloats(b, t)
 	case []string:
 		return appendStrings(b, t), nil
 	case map[string]string:
@@ -107,23 +112,6 @@ func appendStrings(b []byte, list []string) []byte {
 		b = escape.AppendQuoted(b, s)
 	}
 	return append(b, ']')
-}
-
-// appendFloat writes f as encoding/json does.
-func appendFloat(b []byte, f float64) ([]byte, error) {
-	switch size := math.Abs(f); {
-	case size >= 1 && size < 1<<53 && float64(int64(f)) == f:
-		return strconv.AppendInt(b, int64(f), 10), nil
-	case size >= 1e-6 && size < 1e21 || f == 0:
-		return strconv.AppendFloat(b, f, 'f', -1, 64), nil
-	case size <= math.MaxFloat64:
-		b = strconv.AppendFloat(b, f, 'e', -1, 64)
-		if n := len(b); string(b[n-3:n-1]) == "-0" { // e-07 becomes e-7
-			b = append(b[:n-2], b[n-1])
-		}
-		return b, nil
-	}
-	return library.Append(b, f)
 }
 
 // appendRaw leaves anything amiss to the library, to repair or to refuse.

@@ -93,7 +93,7 @@ func (w *writer) dispatch(structs, unions []*types.Named) {
 	for _, t := range unions {
 		w.line("case acp.%s:\nreturn append%[1]s(b, t, depth)", name(t))
 	}
-	w.line("}\nreturn appendOther(b, v)\n}")
+	w.line("}\nreturn library.Append(b, v)\n}")
 
 	w.line("\n// Inlined, these copies would add up to a frame that makes a new goroutine grow its stack.")
 	for _, t := range structs {
@@ -126,7 +126,7 @@ func (w *writer) union() {
 		w.value("v", v.Named, false)
 		w.line("b = joinObject(b, start)")
 	}
-	w.line("default:\nreturn appendOther(b, u)\n}\nreturn b, nil\n}")
+	w.line("default:\nreturn library.Append(b, u)\n}\nreturn b, nil\n}")
 }
 
 func (w *writer) object() {
