@@ -101,3 +101,50 @@ func TestOnlyLoopbackIsDialled(t *testing.T) {
 		assert.Equal(t, want, onLoopback(address), address)
 	}
 }
+
+func TestOutsideSubjectsAreSentInitialize(t *testing.T) {
+	const (
+		functions = `
+			next() { read -r l; id=${l#*\"id\":}; id=${id%%,*}; }
+			say() { echo '{"jsonrpc":"2.0","id":'$1,$2'}'; }
+			hello() { say $id '"result":{"contract":1}'; }
+			refuse() { say $1 '"error":{"code":'$2',"message":"no"}'; }
+			agree() { say $1 '"result":{"protocolVersion":1}'; }
+			is() { case $l in *$1*) ;; *) exit 1;; esac; }
+		`
+		noBench = "has no _bench methods; add the four"
+	)
+	for name, tc := range map[string]struct{ script, want string }{
+		"insists on it":        {script: `next; is initialize; agree $id; next; hello`},
+		"refuses it":           {script: `next; is initialize; refuse $id -32602; next; hello`},
+		"refuses it unnamed":   {script: `next; is initialize; refuse null -32601; next; hello`},
+		"ignores it":           {script: `next; is initialize; next; hello`},
+		"is slow over it":      {script: `next; first=$id; next; refuse $id -32002; agree $first; next; hello`},
+		"dies of it":           {script: `next; is hello; hello`},
+		"is a plain agent":     {`next; agree $id; next; refuse $id -32601; next; refuse $id -32601`, "is an ACP agent, but " + noBench},
+		"answers all with {}":  {`next; agree $id; next; say $id '"result":{}'`, "is an ACP agent, but " + noBench},
+		"is some other server": {`for i in 1 2 3; do next; refuse $id -32601; done`, "speaks JSON-RPC, but " + noBench},
+	} {
+		spec := shell(functions + tc.script + "; next")
+		spec.Codec = matrix.OwnCodec
+		p, err := Start(t.Context(), spec)
+		if tc.want != "" {
+			assert.ErrorIs(t, err, ErrNoBench, name)
+			assert.ErrorContains(t, err, tc.want, name)
+		} else if assert.NoError(t, err, name) {
+			p.Kill()
+		}
+	}
+}
+
+func TestALongStderrKeepsItsReason(t *testing.T) {
+	const flood = `yes 'goroutine 7 [select]' | head -n 9000;`
+	for script, want := range map[string]string{
+		`echo 'cannot bind';` + flood:       `has "cannot bind\n`,
+		flood + `echo 'panic: no';` + flood: `has "panic: no\n`,
+	} {
+		_, err := Start(t.Context(), shell(`exec >&2;`+script+`echo last`))
+		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, `\nlast"`)
+	}
+}

@@ -44,7 +44,7 @@ func (p *Process) Link(ctx context.Context, path matrix.Path) (*Link, error) {
 	}
 	l := &Link{carrier: socket, process: p}
 	p.remotes = append(p.remotes, l)
-	if err := l.call(ctx, "initialize", []byte(`{"protocolVersion":1}`), nil); err != nil {
+	if err := l.call(ctx, methodInitialize, []byte(initializeParams), nil); err != nil && (!p.Outside || !isReply(err)) {
 		l.Close()
 		return nil, err
 	}

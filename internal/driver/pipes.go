@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/acp-bench/acp-bench/peer"
@@ -24,6 +25,7 @@ type pipes struct {
 	buf     []byte // buf[start:] is received and not yet returned
 	start   int
 	scanned int // buf[start:scanned] holds no line ending
+	sawCRLF atomic.Bool
 }
 
 type pipe interface {
@@ -65,7 +67,14 @@ func interruptOn(ctx context.Context, p pipe) (restore func()) {
 
 func (p *pipes) send(ctx context.Context, frame []byte) error {
 	defer interruptOn(ctx, p.in)()
-	_, err := p.in.Write(slices.Concat(frame, []byte("\n"))) // not p.line, which would stay as large as a load
+	// A large frame is not copied for the sake of its line ending.
+	rest := max(0, len(frame)-64<<10)
+	if rest > 0 {
+		if _, err := p.in.Write(frame[:rest]); err != nil {
+			return err
+		}
+	}
+	_, err := p.in.Write(slices.Concat(frame[rest:], []byte("\n")))
 	return err
 }
 
@@ -95,7 +104,11 @@ func (p *pipes) readLine() ([]byte, error) {
 			line := p.buf[p.start : p.scanned+i]
 			p.start = p.scanned + i + 1
 			p.scanned = p.start
-			return bytes.TrimSuffix(line, []byte("\r")), nil
+			line, crlf := bytes.CutSuffix(line, []byte("\r"))
+			if crlf {
+				p.sawCRLF.Store(true)
+			}
+			return line, nil
 		}
 		if p.start > 0 {
 			p.buf, p.start = p.buf[:copy(p.buf, p.buf[p.start:])], 0

@@ -14,15 +14,13 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-const (
-	helloTimeout = 30 * time.Second // enough for "go run" to compile
-	exitTimeout  = 2 * time.Second
-)
+const exitTimeout = 2 * time.Second
 
 // A Process is a running subject. One goroutine may use it at a time, though
 // any may close it.
 type Process struct {
-	Hello contract.Hello
+	Hello   contract.Hello
+	Outside bool // it is someone else's program
 	// Noise is the first line that Call met on stdout and that was no JSON-RPC
 	// message, such as a banner. Call passes over such lines.
 	Noise []byte
@@ -31,8 +29,10 @@ type Process struct {
 	pipes   *pipes
 	stdio   *Link
 	remotes []*Link
-	stderr  tail
+	stderr  excerpt
 	lastID  int
+
+	initialize handshake
 
 	exited    chan struct{}
 	waitErr   error // set before exited is closed
@@ -40,36 +40,12 @@ type Process struct {
 	closeErr  error
 }
 
-// Start starts a subject and says hello. ctx bounds only that: the process lives
-// until it is closed.
-func Start(ctx context.Context, spec Spec) (*Process, error) {
-	p, err := launch(spec)
-	if err != nil {
-		return nil, fmt.Errorf("cannot start: %w", err)
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, helloTimeout, fmt.Errorf("no reply in %v", helloTimeout))
-	defer cancel()
-	err = p.Call(ctx, contract.MethodHello, struct{}{}, &p.Hello)
-	if err == nil && p.Hello.Contract != contract.Version {
-		err = fmt.Errorf("it speaks contract %d, and this program speaks %d", p.Hello.Contract, contract.Version)
-	}
-	if err != nil {
-		if p.Noise != nil {
-			err = fmt.Errorf("%w; it printed %.200q to stdout", err, p.Noise)
-		}
-		p.Kill()
-		return nil, fmt.Errorf("cannot start: %w", p.WithStderr(err))
-	}
-	return p, nil
-}
-
 func launch(spec Spec) (*Process, error) {
-	p := &Process{exited: make(chan struct{})}
+	p := &Process{Outside: spec.Outside(), exited: make(chan struct{})}
 	p.cmd = exec.Command(spec.Command[0], spec.Command[1:]...)
 	p.cmd.Env = append(os.Environ(), spec.Env...)
 	p.cmd.Stderr = &p.stderr
 	p.cmd.WaitDelay = 200 * time.Millisecond // for a grandchild that keeps stderr open
-	isolate(p.cmd)
 
 	theirIn, ourIn, err := os.Pipe()
 	if err != nil {
@@ -82,14 +58,15 @@ func launch(spec Spec) (*Process, error) {
 	}
 	defer theirOut.Close()
 	p.cmd.Stdin, p.cmd.Stdout = theirIn, theirOut
-	if err := p.cmd.Start(); err != nil {
+	release, err := startTree(p.cmd)
+	if err != nil {
 		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
 	}
 	p.pipes = newPipes(ourIn, ourOut)
 	p.stdio = &Link{carrier: p.pipes, process: p}
 	go func() {
 		p.waitErr = p.cmd.Wait()
-		killOrphans(p.cmd.Process)
+		release()
 		close(p.exited)
 	}()
 	return p, nil
@@ -104,17 +81,28 @@ func (p *Process) Offers(path matrix.Path) bool { return p.Hello.Offers(path) }
 // Has reports whether the subject serves a method beyond the fixed four.
 func (p *Process) Has(method string) bool { return slices.Contains(p.Hello.Methods, method) }
 
-// Stderr returns the end of what the subject has written to stderr.
+// Stderr returns what the subject has written to stderr, less the middle if that is much.
 func (p *Process) Stderr() string { return p.stderr.String() }
 
-// WithStderr adds the end of the subject's stderr, if any, to err.
+// WithStderr adds the subject's stderr, if any, to err.
 func (p *Process) WithStderr(err error) error {
-	text := p.Stderr()
-	if text == "" {
+	const most = 400
+	switch text := p.Stderr(); {
+	case text == "":
 		return err
+	case len(text) <= most:
+		return fmt.Errorf("%w; its stderr ends %q", err, text)
+	default:
+		start := text[crashIn(text):]
+		return fmt.Errorf("%w; its stderr has %q and ends %q", err, start[:min(len(start), most/2)], text[len(text)-most:])
 	}
-	return fmt.Errorf("%w; its stderr ends %q", err, text[max(0, len(text)-400):])
 }
+
+// SawCRLF reports whether a line on the subject's stdout has ended in CR and LF.
+func (p *Process) SawCRLF() bool { return p.pipes.sawCRLF.Load() }
+
+// Exited is closed once the subject has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // EndInput closes the subject's stdin, so that what it still writes can be
 // received to the end.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/kballard/go-shellquote"
@@ -20,6 +21,8 @@ type Spec struct {
 	Command   []string
 	Env       []string // added to the driver's own
 	Reference bool     // timed without passing the suite, and never ranked
+	// Timeout is how long a reply may take in the suite, or zero for its own limit.
+	Timeout time.Duration
 }
 
 // Outside reports whether the subject is someone else's program.

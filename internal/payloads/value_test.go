@@ -11,6 +11,7 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/jsonscan/jsondiff"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -67,7 +68,7 @@ func TestEveryCodecWritesTheSameAmount(t *testing.T) {
 			out, err := c.Append(nil, value(t, p))
 			require.NoError(t, err)
 			assert.Equal(t, len(p.JSON), len(out), "%s under %s", shape, c.Name())
-			assert.NoError(t, compare("result", p.JSON, out, nil), "%s under %s", shape, c.Name())
+			assert.NoError(t, jsondiff.Compare("result", p.JSON, out), "%s under %s", shape, c.Name())
 		}
 	}
 }

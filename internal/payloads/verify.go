@@ -10,6 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/internal/jsonscan/jsondiff"
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -17,7 +18,18 @@ import (
 // Verify returns nil if a frame is the right reply to a request for p. The order
 // of members and the spelling of numbers and strings are free; matching the id
 // is left to the caller. Its errors quote no values, which may be secret.
-func (p Payload) Verify(frame []byte) error {
+func (p Payload) Verify(frame []byte) error { return p.verify(frame) }
+
+// VerifyOutside is Verify for an outside subject, which may add members to a
+// result's own _meta.
+func (p Payload) VerifyOutside(frame []byte) error {
+	if p.verify(frame) == nil { // which can be told from the bytes alone
+		return nil
+	}
+	return p.verify(frame, jsondiff.AllowAddedMeta)
+}
+
+func (p Payload) verify(frame []byte, allowances ...jsondiff.Adjustment) error {
 	r, err := parseReply(frame)
 	if err != nil {
 		return err
@@ -27,7 +39,7 @@ func (p Payload) Verify(frame []byte) error {
 		if r.failed {
 			return fmt.Errorf("want a result, got error %d", r.code)
 		}
-		return p.verifyResult(r.body)
+		return p.verifyResult(r.body, allowances)
 	case contract.ErrorData:
 		if err := r.wantError(contract.ErrorCode); err != nil {
 			return err
@@ -35,7 +47,7 @@ func (p Payload) Verify(frame []byte) error {
 		if r.body == nil { // null data may be left out
 			r.body = []byte("null")
 		}
-		return compare("error.data", p.JSON, r.body, nil)
+		return jsondiff.Compare("error.data", p.JSON, r.body)
 	case contract.FailEarly, contract.FailLate:
 		if err := r.wantError(peer.CodeInternal); err != nil {
 			return err
@@ -45,12 +57,11 @@ func (p Payload) Verify(frame []byte) error {
 	return fmt.Errorf("unknown form %q", p.Form)
 }
 
-func (p Payload) verifyResult(result []byte) error {
-	var adjust func(want any)
+func (p Payload) verifyResult(result []byte, adjustments []jsondiff.Adjustment) error {
 	if p.Form == contract.Stamped {
-		adjust = addStamp
+		adjustments = append([]jsondiff.Adjustment{addStamp}, adjustments...)
 	}
-	err := compare("result", p.JSON, result, adjust)
+	err := jsondiff.Compare("result", p.JSON, result, adjustments...)
 	if err == nil || p.Form == contract.Preencoded || acp.NewResult(p.Method) == nil {
 		return err
 	}
@@ -60,11 +71,11 @@ func (p Payload) verifyResult(result []byte) error {
 	if undecodable != nil {
 		return err
 	}
-	return compare("result", encode(nil, held), result, adjust)
+	return jsondiff.Compare("result", encode(nil, held), result, adjustments...)
 }
 
-func addStamp(result any) {
-	object, ok := result.(map[string]any)
+func addStamp(want, _ any) {
+	object, ok := want.(map[string]any)
 	if !ok {
 		return
 	}

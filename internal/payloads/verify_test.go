@@ -74,3 +74,26 @@ func TestVerify(t *testing.T) {
 	}
 	assert.ErrorContains(t, untyped(`1`).Verify([]byte(`{"id":1,"result":1}`)), "jsonrpc")
 }
+
+func TestOnlyOutsideSubjectsMayAddToMeta(t *testing.T) {
+	for _, tc := range []struct{ payload, result, want string }{
+		{`{"a":1}`, `{"a":1,"_meta":{"by":1}}`, ""},
+		{`{"_meta":null}`, `{"_meta":{"by":1}}`, ""},
+		{`{"_meta":{"k":1}}`, `{"_meta":{"by":1,"k":1}}`, ""},
+		{`{"_meta":{"k":1}}`, `{"_meta":{"by":1}}`, "result._meta.k: missing"},
+		{`{"_meta":{"k":{}}}`, `{"_meta":{"k":{"by":1}}}`, "result._meta.k.by: not in the payload"},
+		{`{"a":{}}`, `{"a":{"_meta":{"by":1}}}`, "result.a._meta: not in the payload"},
+		{`{"_meta":7}`, `{"_meta":{"by":1}}`, "result._meta: want a number, got an object"},
+		{`{}`, `{"_meta":7}`, "result._meta: not in the payload"},
+		{`{}`, `{"by":1}`, "result.by: not in the payload"},
+		{`null`, `{"_meta":{"by":1}}`, "result: want null, got an object"},
+	} {
+		p, frame := Payload{JSON: []byte(tc.payload)}, []byte(`{"jsonrpc":"2.0","id":1,"result":`+tc.result+`}`)
+		assert.Error(t, p.Verify(frame), tc.result)
+		if tc.want == "" {
+			assert.NoError(t, p.VerifyOutside(frame), tc.result)
+		} else {
+			assert.EqualError(t, p.VerifyOutside(frame), tc.want)
+		}
+	}
+}

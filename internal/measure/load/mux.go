@@ -73,7 +73,7 @@ func (m *mux) receive() error {
 	}
 	p := waiter.(*pending)
 	if len(reply) != p.replyLen {
-		if err := p.task.Verify(reply); err != nil {
+		if err := p.task.Verify(m.session.Process, reply); err != nil {
 			return err
 		}
 	}

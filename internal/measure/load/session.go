@@ -76,7 +76,7 @@ func (s *Session) Load(ctx context.Context, key string, task *timing.Task) error
 		return err
 	}
 	s.loaded[key] = expected{task, len(sampled.Reply)}
-	return task.Verify(sampled.Reply)
+	return task.Verify(s.Process, sampled.Reply)
 }
 
 // Stress puts the subject under the load that params give, on the session's path.

@@ -115,7 +115,7 @@ func (l *lane) end(ctx context.Context) (err error) {
 
 func (l *lane) verify(reply []byte) error {
 	l.replyLen = len(reply)
-	return l.task.Verify(reply)
+	return l.task.Verify(l.process, reply)
 }
 
 func endMeasurement(ctx context.Context, p *driver.Process) (map[record.Unit]float64, error) {

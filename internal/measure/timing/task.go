@@ -9,6 +9,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
@@ -34,9 +35,17 @@ func (t *Task) LoadParams(key string) json.RawMessage {
 	return append(append(head[:len(head)-len(placeholder)], t.Payload.JSON...), '}')
 }
 
-// Verify says what is wrong with a reply to the task, or returns nil.
-func (t *Task) Verify(reply []byte) error {
-	verdict, _ := t.verdicts.LoadOrStore(sha256.Sum256(reply), sync.OnceValue(func() error { return t.Payload.Verify(reply) }))
+// Verify says what is wrong with a subject's reply to the task, or returns nil.
+func (t *Task) Verify(from *driver.Process, reply []byte) error {
+	type key struct {
+		digest  [sha256.Size]byte
+		outside bool
+	}
+	verify := t.Payload.Verify
+	if from.Outside {
+		verify = t.Payload.VerifyOutside
+	}
+	verdict, _ := t.verdicts.LoadOrStore(key{sha256.Sum256(reply), from.Outside}, sync.OnceValue(func() error { return verify(reply) }))
 	if err := verdict.(func() error)(); err != nil {
 		return fmt.Errorf("wrong reply: %w", err)
 	}

@@ -1,4 +1,7 @@
-package payloads
+// Package jsondiff finds the first difference in meaning between two JSON texts.
+// The order of members and the spelling of numbers and strings are free. Its
+// errors give a path and quote no values, which may be secret.
+package jsondiff
 
 import (
 	"bytes"
@@ -13,10 +16,13 @@ import (
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
 )
 
-// compare reports the first difference in meaning between two JSON texts. If
-// adjust is not nil, it first changes what is wanted.
-func compare(root string, want, got []byte, adjust func(want any)) error {
-	if adjust == nil && bytes.Equal(want, got) {
+// An Adjustment changes two values before they are compared. It is given maps,
+// slices and [json.Number]s.
+type Adjustment func(want, got any)
+
+// Compare returns the first difference between two texts, as a path from root, or nil.
+func Compare(root string, want, got []byte, adjustments ...Adjustment) error {
+	if len(adjustments) == 0 && bytes.Equal(want, got) {
 		return nil
 	}
 	var values [2]any
@@ -27,13 +33,33 @@ func compare(root string, want, got []byte, adjust func(want any)) error {
 		}
 		values[i] = r.Verbatim()
 	}
-	if adjust != nil {
-		adjust(values[0])
+	for _, adjust := range adjustments {
+		adjust(values[0], values[1])
 	}
 	if d := differ(values[0], values[1]); d != "" {
 		return fmt.Errorf("%s%s", root, d)
 	}
 	return nil
+}
+
+// AllowAddedMeta overlooks members that were added to an object's own _meta, as
+// MCP servers add theirs to every result. A _meta further in stays exact.
+func AllowAddedMeta(want, got any) {
+	const name = "_meta"
+	wanted, isObject := want.(map[string]any)
+	object, _ := got.(map[string]any)
+	meta, hasMeta := object[name].(map[string]any)
+	if !isObject || !hasMeta {
+		return
+	}
+	if wanted[name] == nil {
+		wanted[name] = map[string]any{}
+	}
+	own, _ := wanted[name].(map[string]any)
+	maps.DeleteFunc(meta, func(member string, _ any) bool {
+		_, isOwn := own[member]
+		return !isOwn
+	})
 }
 
 // differ returns a path and what is wrong there, or "" if nothing is.
