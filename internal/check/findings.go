@@ -4,7 +4,6 @@ package check
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"runtime"
@@ -15,7 +14,9 @@ import (
 
 	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 // Gather runs the suite on each subject, on the transports that carry paths.
@@ -67,29 +68,11 @@ func Judge(found []conformance.Finding, known Known) Results {
 	return rs
 }
 
-func (rs Results) count(is func(Result) bool) int { return len(rs.filter(is)) }
-
-func (rs Results) filter(is func(Result) bool) Results {
-	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool { return !is(r) })
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy[K comparable](rs Results, key func(Result) K) []Results {
-	var groups []Results
-	index := map[K]int{}
-	for _, r := range rs {
-		i, ok := index[key(r)]
-		if !ok {
-			i, index[key(r)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], r)
-	}
-	return groups
-}
+func (rs Results) count(is func(Result) bool) int { return len(lists.Filter(rs, is)) }
 
 // runs divides the results by subject and transport.
 func (rs Results) runs() []Results {
-	return groupBy(rs, func(r Result) [2]string { return [2]string{r.Subject, r.Transport} })
+	return lists.Group(rs, func(r Result) [2]string { return [2]string{r.Subject, r.Transport} })
 }
 
 // Empty reports whether every case was skipped.
@@ -101,10 +84,10 @@ func (rs Results) Empty() bool {
 func (rs Results) Problem() string {
 	var problems []string
 	if n := rs.count(Result.isNew); n > 0 {
-		problems = append(problems, plural(n, "failure of a required case", "failures of required cases"))
+		problems = append(problems, render.Plural(n, "failure of a required case", "failures of required cases"))
 	}
 	if n := rs.count(Result.isFixed); n > 0 {
-		problems = append(problems, plural(n, "known failure now passes", "known failures now pass"))
+		problems = append(problems, render.Plural(n, "known failure now passes", "known failures now pass"))
 	}
 	return strings.Join(problems, "; ")
 }
@@ -120,34 +103,19 @@ func (rs Results) Warnings() []string {
 	return warnings
 }
 
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
-}
-
 // Write writes the results as text, markdown, json, junit, or expect, which is a
 // list of known failures that they satisfy.
 func (rs Results) Write(w io.Writer, format string) error {
-	var b strings.Builder
 	switch format {
-	case "text":
-		rs.writeText(&b)
-	case "markdown":
-		rs.writeMarkdown(&b)
 	case "expect":
+		var b strings.Builder
 		rs.writeKnown(&b)
+		_, err := io.WriteString(w, b.String())
+		return err
 	case "junit":
 		return rs.writeJUnit(w)
-	case "json":
-		e := json.NewEncoder(w)
-		e.SetEscapeHTML(false)
-		e.SetIndent("", "  ")
-		return e.Encode(map[string]Results{"results": rs})
-	default:
-		return fmt.Errorf("unknown format %q", format)
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return render.Write(w, format, struct {
+		Results `json:"results"`
+	}{rs})
 }

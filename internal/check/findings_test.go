@@ -9,12 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rivo/uniseg"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -56,7 +58,7 @@ var sample = []conformance.Finding{
 	finding("mine", "memory", "result/nan", skip),
 }
 
-func render(t require.TestingT, rs Results, format string) string {
+func rendered(t require.TestingT, rs Results, format string) string {
 	var b strings.Builder
 	require.NoError(t, rs.Write(&b, format))
 	return b.String()
@@ -72,7 +74,7 @@ func readKnown(t *testing.T, text string) (Known, error) {
 func TestFormats(t *testing.T) {
 	rs := Judge(sample, Known{{name: "wire/ids", transport: "stdio"}, {name: "wire/large"}})
 	for _, format := range []string{"text", "markdown", "junit", "expect"} {
-		golden, got := filepath.Join("testdata", format+".golden"), render(t, rs, format)
+		golden, got := filepath.Join("testdata", format+".golden"), rendered(t, rs, format)
 		if *update {
 			require.NoError(t, os.WriteFile(golden, []byte(got), 0o666))
 		}
@@ -82,11 +84,11 @@ func TestFormats(t *testing.T) {
 	}
 
 	var suites junitSuites
-	require.NoError(t, xml.Unmarshal([]byte(render(t, rs, "junit")), &suites))
+	require.NoError(t, xml.Unmarshal([]byte(rendered(t, rs, "junit")), &suites))
 	require.Equal(t, junitCounts{Tests: len(sample), Failures: 3, Skipped: 7}, suites.junitCounts)
 
 	var doc struct{ Results []map[string]any }
-	require.NoError(t, json.Unmarshal([]byte(render(t, rs, "json")), &doc))
+	require.NoError(t, json.Unmarshal([]byte(rendered(t, rs, "json")), &doc))
 	require.Equal(t, map[string]any{
 		"subject": "mine", "transport": "stdio", "case": "wire/large", "status": "pass",
 		"required": true, "detail": "", "why": "it matters", "expected": true,
@@ -150,7 +152,7 @@ func TestWrittenListIsSatisfied(t *testing.T) {
 				}
 			}
 		}
-		known, err := readKnown(t, render(r, Judge(found, nil), "expect"))
+		known, err := readKnown(t, rendered(r, Judge(found, nil), "expect"))
 		require.NoError(r, err)
 		require.Empty(r, Judge(found, known).Problem())
 	})
@@ -167,9 +169,9 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 				found = append(found, finding(name, "memory", c, pass))
 			}
 		}
-		text := render(t, Judge(found, nil), "text")
+		text := rendered(t, Judge(found, nil), "text")
 		for line := range strings.Lines(text) {
-			require.LessOrEqual(t, textWidth(line), columns+len("\n"), line)
+			require.LessOrEqual(t, uniseg.StringWidth(line), render.Width, line)
 		}
 		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
 		require.Contains(t, squeeze(text), "came:"+squeeze(came))

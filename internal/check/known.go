@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/textfile"
 )
@@ -97,8 +98,8 @@ func unknownCase(name string) error {
 func (rs Results) writeKnown(b *strings.Builder) {
 	fmt.Fprintf(b, "# Known failures, for acp-bench check --expect. A line is %s.\n", knownSyntax)
 	passes := func(r Result) bool { return r.Status == conformance.Pass }
-	for _, ofCase := range groupBy(rs, func(r Result) string { return r.Case }) {
-		failures := ofCase.filter(Result.breaks)
+	for _, ofCase := range lists.Group(rs, func(r Result) string { return r.Case }) {
+		failures := lists.Filter(ofCase, Result.breaks)
 		if len(failures) == 0 {
 			continue
 		}
@@ -108,8 +109,8 @@ func (rs Results) writeKnown(b *strings.Builder) {
 			fmt.Fprintln(b, name)
 			continue
 		}
-		for _, ofSubject := range groupBy(ofCase, func(r Result) string { return r.Subject }) {
-			for _, r := range ofSubject.filter(Result.breaks) {
+		for _, ofSubject := range lists.Group(ofCase, func(r Result) string { return r.Subject }) {
+			for _, r := range lists.Filter(ofSubject, Result.breaks) {
 				if ofSubject.count(passes) == 0 {
 					fmt.Fprintf(b, "%s subject=%s\n", name, r.Subject)
 					break

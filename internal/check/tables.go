@@ -1,26 +1,27 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
-// What text and Markdown both show.
-
-// A table's first row is its heading, and its first column names subjects.
-type table [][]string
+// Doc ends with the verdicts, since the end is what a terminal shows.
+func (rs Results) Doc() render.Doc {
+	return slices.Concat(rs.notices(), rs.guarantees(), render.Doc{rs.verdicts()})
+}
 
 // verdicts counts the required cases of each subject on each transport.
-func (rs Results) verdicts() table {
-	t := table{{"subject", "transport", "verdict", "passed", "failed", "skipped"}}
+func (rs Results) verdicts() render.Table {
+	t := render.Table{Title: "Required cases", Head: []string{"subject", "transport", "verdict", "passed", "failed", "skipped"}, Keys: 3}
 	for _, run := range rs.runs() {
-		t = append(t, []string{
-			run[0].Subject, run[0].Transport, run.verdict(),
-			strconv.Itoa(run.count(Result.passed)), strconv.Itoa(run.count(Result.breaks)), strconv.Itoa(run.count(Result.skipped)),
-		})
+		t.Add(run[0].Subject, run[0].Transport, run.verdict(),
+			strconv.Itoa(run.count(Result.passed)), strconv.Itoa(run.count(Result.breaks)), strconv.Itoa(run.count(Result.skipped)))
 	}
 	return t
 }
@@ -38,35 +39,33 @@ func (rs Results) verdict() string {
 }
 
 // guarantees has a row for each subject, and another for each transport on which
-// its answers differ. It is nil if none was given. The questions are its columns.
-func (rs Results) guarantees() (t table, questions Results) {
-	asked := rs.filter(Result.isGuarantee)
-	if asked.Empty() {
-		return nil, nil
-	}
-	heading := []string{"subject"}
-	for _, ofCase := range groupBy(asked, func(r Result) string { return r.Case }) {
-		heading, questions = append(heading, ofCase[0].shortName()), append(questions, ofCase[0])
-	}
-	t = table{heading}
-	for _, ofSubject := range groupBy(asked, func(r Result) string { return r.Subject }) {
+// its answers differ. The questions are its columns.
+func (rs Results) guarantees() render.Doc {
+	asked := lists.Filter(rs, Result.isGuarantee)
+	t := render.Table{Title: "Guarantees (not required)", Head: append([]string{"subject"}, lists.Keys(asked, Result.shortName)...), Keys: 1}
+	for _, ofSubject := range lists.Group(asked, func(r Result) string { return r.Subject }) {
 		var first []string
 		for _, run := range slices.DeleteFunc(ofSubject.runs(), Results.Empty) {
-			row := slices.Repeat([]string{"-"}, len(heading))
+			row := slices.Repeat([]string{"-"}, len(t.Head))
 			copy(row, first) // staged cases are answered once
 			for _, r := range run {
-				row[slices.Index(heading, r.shortName())] = r.answer()
+				row[slices.Index(t.Head, r.shortName())] = r.answer()
 			}
 			if first == nil {
 				row[0], first = run[0].Subject, row
-				t = append(t, row)
+				t.Add(row...)
 			} else if !slices.Equal(row, first) {
 				row[0] += " on " + run[0].Transport
-				t = append(t, row)
+				t.Add(row...)
 			}
 		}
 	}
-	return t, questions
+	if asked.Empty() {
+		return nil
+	}
+	return render.Doc{t, render.List{Items: lists.Map(lists.Group(asked, Result.shortName), func(same Results) string {
+		return same[0].shortName() + ": " + same[0].Why
+	})}}
 }
 
 func (r Result) shortName() string { return strings.TrimPrefix(r.Case, "extra/") }
@@ -83,33 +82,22 @@ func (r Result) answer() string {
 	return "-"
 }
 
-// A notice is a result that needs a word, and the transports on which it came.
-type notice struct {
-	Result
-	label string
-	where string
-	lines []string
-}
-
 const fixedAdvice = "listed as a known failure, but it passes; remove it from the list"
 
 // notices gives known failures first and in brief, so that they do not bury new ones.
-func (rs Results) notices() []notice {
-	var notices []notice
-	add := func(label string, is func(Result) bool, lines func(Result) []string) {
-		key := func(r Result) [3]string { return [3]string{r.Subject, r.Case, strings.Join(lines(r), "\n")} }
-		for _, alike := range groupBy(rs.filter(is), key) {
-			var transports []string
-			for _, r := range alike {
-				transports = append(transports, r.Transport)
-			}
-			notices = append(notices, notice{alike[0], label, strings.Join(transports, ", "), lines(alike[0])})
+func (rs Results) notices() (doc render.Doc) {
+	add := func(mark string, tone render.Tone, is func(Result) bool, detail func(Result) string) {
+		for _, alike := range lists.Group(lists.Filter(rs, is), func(r Result) [3]string { return [3]string{r.Subject, r.Case, detail(r)} }) {
+			r, where := alike[0], lists.Map(alike, func(r Result) string { return r.Transport })
+			doc = append(doc, render.Paragraph{
+				Mark: mark, Tone: tone, Text: fmt.Sprintf("%s: %s on %s", r.Case, r.Subject, strings.Join(where, ", ")), Detail: detail(r),
+			})
 		}
 	}
-	add("KNOWN", Result.isKnown, func(Result) []string { return nil })
-	add("FIXED", Result.isFixed, func(Result) []string { return []string{fixedAdvice} })
-	add("FAIL", Result.isNew, func(r Result) []string { return strings.Split(r.explanation(), "\n") })
-	return notices
+	add("KNOWN", "", Result.isKnown, func(Result) string { return "" })
+	add("FIXED", render.Good, Result.isFixed, func(Result) string { return fixedAdvice })
+	add("FAIL", render.Bad, Result.isNew, Result.explanation)
+	return doc
 }
 
 func (r Result) explanation() string { return "why: " + r.Why + "\n" + r.Detail }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/track/calibrate"
 )
 
@@ -29,7 +30,7 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 		if err != nil {
 			return err
 		}
-		return result.Write(cmd.OutOrStdout(), *format)
+		return render.Write(cmd.OutOrStdout(), *format, result)
 	}
 	return cmd
 }

@@ -49,7 +49,7 @@ func thresholdFlag(cmd *cobra.Command) *stats.Threshold {
 // finishComparison prints a result and returns the error for its exit status.
 func finishComparison(cmd *cobra.Command, result *compare.Result, format string, strict bool) error {
 	warn(cmd, result.Warnings)
-	if err := result.Write(cmd.OutOrStdout(), format); err != nil {
+	if err := render.Write(cmd.OutOrStdout(), format, result); err != nil {
 		return err
 	}
 	return faultError(result.Fault(strict))

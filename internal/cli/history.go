@@ -31,7 +31,7 @@ under DIR (by default, ` + record.ResultsDir + `). The exit status is 1 if a rat
 			return errors.New(render.Text(err.Error())) // it may quote a stored run
 		}
 		warn(cmd, h.Warnings)
-		if err := h.Write(cmd.OutOrStdout(), *format); err != nil {
+		if err := render.Write(cmd.OutOrStdout(), *format, h); err != nil {
 			return err
 		}
 		return faultError(h.Fault())

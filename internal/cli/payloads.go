@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 func payloadsCommand() *cobra.Command {
@@ -19,14 +24,26 @@ printed. With no FILE, list the generated shapes.`,
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if len(files) == 0 {
-			return traffic.WriteShapes(cmd.OutOrStdout(), *format)
+			return render.Write(cmd.OutOrStdout(), *format, shapeList{payloads.Shapes})
 		}
 		summary, err := traffic.Summarize(cmd.Context(), files, cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
 		warn(cmd, summary.Warnings)
-		return summary.Write(cmd.OutOrStdout(), *format)
+		return render.Write(cmd.OutOrStdout(), *format, summary)
 	}
 	return cmd
+}
+
+type shapeList struct {
+	Shapes []payloads.Shape `json:"shapes"`
+}
+
+func (l shapeList) Doc() render.Doc {
+	t := render.Table{Head: []string{"shape", "result of", "holds"}, Keys: 3}
+	for _, s := range l.Shapes {
+		t.Add(string(s.Name), cmp.Or(s.Method, "(untyped)"), s.Words)
+	}
+	return render.Doc{t, render.Say("Each comes in any size from %s to %s. Name a log to see what it holds instead.", matrix.MinSize, matrix.MaxSize)}
 }

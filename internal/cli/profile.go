@@ -11,6 +11,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/profile"
 	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/report"
 )
 
 func profileCommand() *cobra.Command {
@@ -51,7 +52,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 			return err
 		}
 		warn(cmd, plan.Warnings)
-		folder, err := profile.OpenFolder(*out)
+		folder, err := profile.OpenFolder(*out, report.FlameSVG)
 		if err != nil {
 			return err
 		}
@@ -59,10 +60,13 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 			warn(cmd, []string{"the run was made with another build of acp-bench, so these profiles may not explain its numbers"})
 		}
 		result, err := profile.Run(cmd.Context(), plan, how, folder, cmd.ErrOrStderr())
+		if err == nil && folder.Run != nil {
+			err = report.Save(*out, folder.Run, report.Options{})
+		}
 		if err != nil {
 			return err
 		}
-		if err := result.Write(cmd.OutOrStdout(), *format); err != nil || len(result.Failures) == 0 {
+		if err := render.Write(cmd.OutOrStdout(), *format, result); err != nil || len(result.Failures) == 0 {
 			return err
 		}
 		return fmt.Errorf("%w: %s", errFailed, render.Text(result.Failures[0]))

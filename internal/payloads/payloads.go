@@ -6,11 +6,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -21,35 +23,48 @@ type Payload struct {
 	JSON   json.RawMessage
 }
 
-var shapes = map[matrix.Shape]struct {
-	method string
-	form   contract.Form
-	write  func(g *generator, size int) []byte
-}{
-	matrix.File:       {acp.MethodReadTextFile, contract.Plain, (*generator).file},
-	matrix.Terminal:   {acp.MethodTerminalOutput, contract.Plain, (*generator).terminal},
-	matrix.List:       {acp.MethodListSessions, contract.Plain, (*generator).list},
-	matrix.Raw:        {"", contract.Plain, (*generator).diagnostics},
-	matrix.Blob:       {"", contract.Plain, (*generator).blob},
-	matrix.Preencoded: {acp.MethodListSessions, contract.Preencoded, (*generator).list},
-	matrix.Error:      {"", contract.ErrorData, (*generator).trace},
-	matrix.FailEarly:  {"", contract.FailEarly, (*generator).diagnostics},
-	matrix.FailLate:   {"", contract.FailLate, (*generator).diagnostics},
-	matrix.Stamped:    {acp.MethodListSessions, contract.Stamped, (*generator).list},
-	matrix.Sealed:     {acp.MethodListSessions, contract.Sealed, (*generator).list},
+// A Shape is a kind of payload that can be made in any size.
+type Shape struct {
+	Name   matrix.Shape `json:"shape"`
+	Method string       `json:"method"` // empty if untyped
+	Words  string       `json:"description"`
+
+	form  contract.Form
+	write func(g *generator, size int) []byte
+}
+
+// Shapes are the generated shapes, in the order that reports use.
+var Shapes = []Shape{
+	{matrix.File, acp.MethodReadTextFile, "source text, about 9% escapes", contract.Plain, (*generator).file},
+	{matrix.Terminal, acp.MethodTerminalOutput, "colour codes and non-ASCII text", contract.Plain, (*generator).terminal},
+	{matrix.List, acp.MethodListSessions, "many structs, some with _meta", contract.Plain, (*generator).list},
+	{matrix.Raw, "", "untyped maps and slices", contract.Plain, (*generator).diagnostics},
+	{matrix.Blob, "", "base64", contract.Plain, (*generator).blob},
+	{matrix.Preencoded, acp.MethodListSessions, "raw JSON, as a proxy returns", contract.Preencoded, (*generator).list},
+	{matrix.Error, "", "an error with large data", contract.ErrorData, (*generator).trace},
+	{matrix.FailEarly, "", "unencodable at the first byte", contract.FailEarly, (*generator).diagnostics},
+	{matrix.FailLate, "", "unencodable at the last byte", contract.FailLate, (*generator).diagnostics},
+	{matrix.Stamped, acp.MethodListSessions, "a list with the _meta stamp on", contract.Stamped, (*generator).list},
+	{matrix.Sealed, acp.MethodListSessions, "a list that typed seals once", contract.Sealed, (*generator).list},
+}
+
+// Names returns the names of shapes.
+func Names(shapes []Shape) []matrix.Shape {
+	return lists.Map(shapes, func(s Shape) matrix.Shape { return s.Name })
 }
 
 // Generate returns a payload whose JSON is exactly size bytes long, and the same
 // on every machine for the same arguments.
 func Generate(shape matrix.Shape, size matrix.Size, seed uint64) (Payload, error) {
-	s, ok := shapes[shape]
-	if !ok {
-		return Payload{}, fmt.Errorf("unknown shape %q; choose from %s", shape, matrix.Shapes)
+	i := slices.Index(Names(Shapes), shape)
+	if i < 0 {
+		return Payload{}, fmt.Errorf("unknown shape %q; choose from %s", shape, Names(Shapes))
 	}
+	s := Shapes[i]
 	if size < matrix.MinSize || size > matrix.MaxSize {
 		return Payload{}, fmt.Errorf("size %s is out of range; choose from %s to %s", size, matrix.MinSize, matrix.MaxSize)
 	}
-	return Payload{Method: s.method, Form: s.form, JSON: s.write(newGenerator(seed), int(size))}, nil
+	return Payload{Method: s.Method, Form: s.form, JSON: s.write(newGenerator(seed), int(size))}, nil
 }
 
 // Unencodable reports whether the right reply to p is a refusal.

@@ -201,12 +201,13 @@ func (s Series) Values(u Unit) []float64 {
 	return values
 }
 
+// Stages are the parts of a reply's CPU time, in the order in which they happen.
+var Stages = []string{"check", "encode", "frame", "write", "gc", "other"}
+
 // A Profile is the digest of one contender's CPU profile in one cell.
 type Profile struct {
-	Name string `json:"name"` // as matrix.Name gives
-	// Stages divides CPU time among check, encode, frame, write, gc and other.
-	// The shares sum to 1.
-	Stages  map[string]float64 `json:"stages"`
+	Name    string             `json:"name"`   // as matrix.Name gives
+	Stages  map[string]float64 `json:"stages"` // shares that sum to 1
 	Samples int                `json:"samples"`
 	Top     []Function         `json:"top"`
 	Flame   *Frame             `json:"flame,omitempty"`

@@ -5,8 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/chart"
 )
@@ -19,16 +21,16 @@ func (r *report) class(strategy string) string {
 	if builtin(strategy) {
 		return strategy
 	}
-	others := only(r.Results.Contenders, func(c matrix.Contender) bool { return !builtin(c.Strategy) })
-	i := slices.Index(distinct(others, func(c matrix.Contender) string { return c.Strategy }), strategy)
+	others := lists.Filter(r.Results.Contenders, func(c matrix.Contender) bool { return !builtin(c.Strategy) })
+	i := slices.Index(lists.Keys(others, func(c matrix.Contender) string { return c.Strategy }), strategy)
 	return fmt.Sprintf("outside%d", max(i, 0)%6)
 }
 
 func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Drawing {
 	bars := chart.Bars{Title: "Mean time a reply on " + string(ranking.Path), Width: width}
-	for _, alike := range groups(ranking.Standings, func(s advice.Standing) string { return s.Codec }) {
-		bars.Groups = append(bars.Groups, chart.Group{Name: alike[0].Codec, Bars: each(alike, func(s advice.Standing) chart.Bar {
-			label := duration(s.Ns.Value)
+	for _, alike := range lists.Group(ranking.Standings, func(s advice.Standing) string { return s.Codec }) {
+		bars.Groups = append(bars.Groups, chart.Group{Name: alike[0].Codec, Bars: lists.Map(alike, func(s advice.Standing) chart.Bar {
+			label := render.Duration(s.Ns.Value)
 			if s.Codec == matrix.OwnCodec {
 				label += fmt.Sprintf(", %d skipped", r.skipped(s.Contender))
 			}
@@ -44,12 +46,12 @@ func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Draw
 // sweepChart draws a line for each contender in rows that has a point.
 func (r *report) sweepChart(title string, rows []advice.Row, label func(float64) string, point func(advice.Row) *advice.Estimate) *chart.Drawing {
 	lines := chart.Lines{Title: title, YLabel: label, XLabel: func(x float64) string { return sizeName(matrix.Size(x)) }}
-	rows = only(rows, func(row advice.Row) bool { return row.Size > 0 && point(row) != nil })
+	rows = lists.Filter(rows, func(row advice.Row) bool { return row.Size > 0 && point(row) != nil })
 	slices.SortStableFunc(rows, func(a, b advice.Row) int { return advice.CompareContenders(a.Contender, b.Contender) })
-	for _, own := range groups(rows, func(row advice.Row) matrix.Contender { return row.Contender }) {
+	for _, own := range lists.Group(rows, func(row advice.Row) matrix.Contender { return row.Contender }) {
 		lines.Series = append(lines.Series, chart.Series{
 			Name: columnName(own[0]), Class: r.class(own[0].Strategy),
-			Points: each(own, func(row advice.Row) chart.Point {
+			Points: lists.Map(own, func(row advice.Row) chart.Point {
 				e := point(row)
 				return chart.Point{X: float64(row.Size), Y: e.Value, Low: e.Low, High: e.High}
 			}),
@@ -62,13 +64,13 @@ func (r *report) sweepChart(title string, rows []advice.Row, label func(float64)
 }
 
 func (r *report) timeChart(title string, rows []advice.Row) *chart.Drawing {
-	return r.sweepChart(title, rows, func(ns float64) string { return terse(duration(ns)) },
+	return r.sweepChart(title, rows, func(ns float64) string { return render.Terse(render.Duration(ns)) },
 		func(row advice.Row) *advice.Estimate { return &row.Ns })
 }
 
 // ratioChart leaves out the floor, which would press the rest into one line.
 func (r *report) ratioChart(b advice.Baseline, rows []advice.Row) *chart.Drawing {
-	return r.sweepChart("Time relative to "+b.String(), rows, func(v float64) string { return terse(digits(v)) + "×" },
+	return r.sweepChart("Time relative to "+b.String(), rows, func(v float64) string { return render.Terse(render.Digits(v)) + "×" },
 		func(row advice.Row) *advice.Estimate {
 			switch {
 			case row.Versus != nil && row.Strategy != matrix.Floor:
@@ -102,16 +104,16 @@ func (r *report) figures() []figure {
 		return nil
 	}
 	ranking, codec := r.Answers[i].Ranking, r.leadingCodec()
-	source := oneLine(fmt.Sprintf("acp-bench run %s on %s", r.run.ID, r.machine()))
+	source := render.Text(fmt.Sprintf("acp-bench run %s on %s", r.run.ID, r.machine()))
 	draw := func(file, title, caption string, columns int, drawings ...chart.Drawing) figure {
-		return figure{file, title, []byte(printable(string(chart.File(title, caption+"\n"+source, columns, drawings...))))}
+		return figure{file, title, []byte(render.Lines(string(chart.File(title, caption+"\n"+source, columns, drawings...))))}
 	}
 	figures := []figure{draw("ranking.svg", fmt.Sprintf("Mean time a reply on the %s path, by codec and strategy", ranking.Path),
-		fmt.Sprintf("Shorter is better; bold is unbeaten. Over the %s mix of %s, with 95%% intervals.", r.MixSource, plural(len(ranking.Shares), "cell")),
+		fmt.Sprintf("Shorter is better; bold is unbeaten. Over the %s mix of %s, with 95%% intervals.", r.MixSource, render.Plural(len(ranking.Shares), "cell")),
 		1, r.rankingChart(ranking, 720))}
 
 	var panels []chart.Drawing
-	for _, rows := range groups(r.under(codec), sweepOf) {
+	for _, rows := range lists.Group(r.under(codec), sweepOf) {
 		if len(panels) == 4 || rows[0].Size == rows[len(rows)-1].Size {
 			continue
 		}
@@ -139,6 +141,6 @@ func FlameSVG(p record.Profile) []byte {
 	if flame == nil {
 		return nil
 	}
-	caption := fmt.Sprintf("Callers above callees; width is the share of %s.", plural(p.Flame.Samples, "CPU sample"))
-	return []byte(printable(string(chart.File(profileName(p), caption, 1, chart.StageKey(), *flame))))
+	caption := fmt.Sprintf("Callers above callees; width is the share of %s.", render.Plural(p.Flame.Samples, "CPU sample"))
+	return []byte(render.Lines(string(chart.File(profileName(p), caption, 1, chart.StageKey(), *flame))))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -143,4 +144,4 @@ func number(v float64) string {
 var formula = regexp.MustCompile(`(^|;)([ "]*[-+=@－＋＝＠])`)
 
 // inert puts an apostrophe before whatever a spreadsheet would calculate.
-func inert(s string) string { return formula.ReplaceAllString(oneLine(s), "$1'$2") }
+func inert(s string) string { return formula.ReplaceAllString(render.Text(s), "$1'$2") }

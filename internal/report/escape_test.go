@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/csv"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -51,7 +50,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	assert.NotContains(t, all[HTMLFile], "<b id=")
 
 	// What is left of the Markdown without its code spans and escapes.
-	live := regexp.MustCompile("(?s)\\\\.|`` .*? ``|`[^`]*`").ReplaceAllString(all[MarkdownFile], "")
+	live := regexp.MustCompile("(?s)\\\\.|\n```+\n.*?\n```+\n").ReplaceAllString(all[MarkdownFile], "")
 	live = regexp.MustCompile(`<summary>[^<]*</summary>|</?details>|!\[.*\]\(\w+\.svg\)|\[!WARNING\]`).ReplaceAllString(live, "")
 	assert.NotRegexp(t, "[<`\\[]|@a|(?m)^#世", live)
 
@@ -68,30 +67,4 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestLongTextIsContained(t *testing.T) {
 	everything(t, hostileRun(strings.Repeat("世`界*", 400)))
-}
-
-func TestProse(t *testing.T) {
-	for text, want := range map[string]string{
-		"a|b\n_c_":           `a\|b \_c\_`,
-		"- item":             `\- item`,
-		"12. item":           `12\. item`,
-		"-12.5% (tie)":       "-12.5% (tie)",
-		"https://a www.b.c":  `https\://a www\.b.c`,
-		"@someone fixes #12": `@&#8288;someone fixes \#&#8288;12`,
-	} {
-		assert.Equal(t, want, prose(text))
-	}
-}
-
-func TestShellReadsTheCommandBack(t *testing.T) {
-	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("bash is not on PATH")
-	}
-	words := []string{"--size=1KB,1MB", "", "a=b 'c d'", "#x", "~", "=x", "$HOME", "*", `\`, "{a,b}", "é", "a\tb\n'\\1", "\xff\u200b7", "a\u00a0b"}
-	command := shellCommand(words)
-	assert.Equal(t, oneLine(command), command)
-	out, err := exec.CommandContext(t.Context(), bash, "-c", `printf '%s\0' `+command).Output()
-	require.NoError(t, err)
-	assert.Equal(t, strings.Join(words, "\x00")+"\x00", string(out))
 }

@@ -12,8 +12,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/chart"
 )
@@ -31,7 +33,7 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"svg":     func(d chart.Drawing) template.HTML { return template.HTML(d.Inline()) },
-		"percent": percent,
+		"percent": render.Percent,
 	}).Parse(pageSource))
 })
 
@@ -49,10 +51,10 @@ type page struct {
 	Panels    []panel
 	Baselines []string // the report's own first
 
-	Costs, Loads       []table
-	Notes              []note
-	Guarantees, Upkeep table
-	Cases, Mix         table
+	Costs, Loads       []render.Table
+	Notes              []render.Paragraph
+	Guarantees, Upkeep render.Table
+	Cases, Mix         render.Table
 	Profiles           []profileView
 	Stages             []string
 	Facts, Modules     [][2]string
@@ -64,7 +66,7 @@ type card struct {
 	Classes []string // of the winners
 	Stake   string   // moved up from Details
 	Chart   *chart.Drawing
-	Table   table
+	Table   render.Table
 }
 
 // A panel is what the picker shows for one path, shape and codec.
@@ -73,45 +75,45 @@ type panel struct {
 	Open               bool
 	Time               *chart.Drawing
 	Ratios             []*chart.Drawing // one a baseline, nil where it was not timed
-	Tables             []table
+	Tables             []render.Table
 }
 
 type profileView struct {
 	record.Profile
 	Title string
 	Flame *chart.Drawing
-	Top   table
+	Top   render.Table
 }
 
 func (r *report) html() ([]byte, error) {
 	// The hash has to be of the script as it ends up in the page.
-	script := printable(pageScript)
+	script := render.Lines(pageScript)
 	hash := sha256.Sum256([]byte(script))
 	p := page{
 		Style: template.CSS(chart.CSS + pageCSS), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 
 		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.commit(), Machine: r.machine(),
-		Command: shellCommand(r.run.Command), Method: method, Warnings: r.run.Warnings, Remarks: r.remarks(),
+		Command: render.Command(r.run.Command...), Method: method, Warnings: r.run.Warnings, Remarks: r.remarks(),
 
-		Cards: each(r.conclusions(), r.card),
+		Cards: lists.Map(r.conclusions(), r.card),
 		Costs: withRows(r.overheadTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable(), r.coldTable()),
 		Loads: r.loadTables(),
 		Notes: r.suiteNotes(), Guarantees: r.guaranteeTable(true), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
 
-		Profiles: each(r.run.Profiles, viewProfile), Stages: chart.Stages,
+		Profiles: lists.Map(r.run.Profiles, viewProfile), Stages: record.Stages,
 		Facts: r.facts(), Modules: sortedPairs(r.run.Modules),
 	}
 	p.Ranked = slices.ContainsFunc(p.Cards, func(c card) bool { return c.Chart != nil })
 	baselines := r.baselines()
-	p.Baselines, p.Panels = each(baselines, advice.Baseline.String), r.panels(baselines)
+	p.Baselines, p.Panels = lists.Map(baselines, advice.Baseline.String), r.panels(baselines)
 
 	var b strings.Builder
 	err := pageTemplate().Execute(&b, p)
-	return []byte(printable(b.String())), err
+	return []byte(render.Lines(b.String())), err
 }
 
-func withRows(tables ...table) []table {
-	return only(tables, func(t table) bool { return len(t.Rows) > 0 })
+func withRows(tables ...render.Table) []render.Table {
+	return lists.Filter(tables, func(t render.Table) bool { return len(t.Rows) > 0 })
 }
 
 func (r *report) card(c conclusion) card {
@@ -124,7 +126,7 @@ func (r *report) card(c conclusion) card {
 	return card{
 		conclusion: c,
 		Stake:      c.stake,
-		Classes:    distinct(c.ranking.Winners(), func(w matrix.Contender) string { return r.class(w.Strategy) }),
+		Classes:    lists.Keys(c.ranking.Winners(), func(w matrix.Contender) string { return r.class(w.Strategy) }),
 		Chart:      new(r.rankingChart(c.ranking, 420)),
 		Table:      r.rankingTable("The ranking in figures", c.ranking),
 	}
@@ -150,10 +152,10 @@ func (r *report) panels(baselines []advice.Baseline) []panel {
 		}
 	}
 	var panels []panel
-	for _, s := range distinct(r.Rows, sweepOf) {
+	for _, s := range lists.Keys(r.Rows, sweepOf) {
 		inSweep := func(row advice.Row) bool { return sweepOf(row) == s }
 		for _, codec := range r.codecs() {
-			rows := only(against[codec][0], inSweep)
+			rows := lists.Filter(against[codec][0], inSweep)
 			if rows == nil {
 				continue
 			}
@@ -162,7 +164,7 @@ func (r *report) panels(baselines []advice.Baseline) []panel {
 				Time: r.timeChart("Time a reply", rows), Tables: r.panelTables(codec, rows),
 			}
 			for j, b := range baselines {
-				p.Ratios = append(p.Ratios, r.ratioChart(b, only(against[codec][j], inSweep)))
+				p.Ratios = append(p.Ratios, r.ratioChart(b, lists.Filter(against[codec][j], inSweep)))
 			}
 			panels = append(panels, p)
 		}
@@ -173,20 +175,20 @@ func (r *report) panels(baselines []advice.Baseline) []panel {
 	return panels
 }
 
-func (r *report) panelTables(codec string, rows []advice.Row) []table {
-	bySize := func(title, note string, has func(advice.Row) bool, show func(advice.Row) field) table {
-		return pivot(title, note, []string{"contender"}, only(rows, has), func(row advice.Row) (spot, field) {
+func (r *report) panelTables(codec string, rows []advice.Row) []render.Table {
+	bySize := func(title, note string, has func(advice.Row) bool, show func(advice.Row) render.Field) render.Table {
+		return pivot(title, note, []string{"contender"}, lists.Filter(rows, has), func(row advice.Row) (spot, render.Field) {
 			return spot{[]string{columnName(row)}, sizeName(row.Size)}, show(row)
 		})
 	}
-	fits := only(r.Fits, func(f advice.Fit) bool {
+	fits := lists.Filter(r.Fits, func(f advice.Fit) bool {
 		return sweep{f.Path, f.Shape} == sweepOf(rows[0]) && (f.Codec == codec || !advice.SharesCodec(f.Contender))
 	})
 	return withRows(
 		bySize("Wall time", r.timeNote(), func(advice.Row) bool { return true }, timeField),
 		bySize("CPU time", "Garbage collection included.", func(row advice.Row) bool { return row.CPUNs != nil }, cpuField),
 		bySize("Allocations a reply", "", func(row advice.Row) bool { return row.Bytes != nil }, allocationField),
-		pivot("Fixed and per-byte cost", fitNote, []string{"contender"}, fits, func(f advice.Fit) (spot, field) {
+		pivot("Fixed and per-byte cost", fitNote, []string{"contender"}, fits, func(f advice.Fit) (spot, render.Field) {
 			return spot{[]string{f.Strategy}, "time a reply"}, fitField(f)
 		}),
 	)
@@ -194,12 +196,12 @@ func (r *report) panelTables(codec string, rows []advice.Row) []table {
 
 func viewProfile(p record.Profile) profileView {
 	v := profileView{Profile: p, Title: profileName(p), Flame: flameChart(p)}
-	v.Top = table{Title: "Top functions", Keys: 1, Head: []string{"function", "in itself", "with callees"}}
+	v.Top = render.Table{Title: "Top functions", Keys: 1, Head: []string{"function", "in itself", "with callees"}}
 	for _, f := range p.Top[:min(len(p.Top), 10)] {
-		v.Top.Rows = append(v.Top.Rows, fields(f.Name, percent(f.Flat), percent(f.Cum)))
+		v.Top.Rows = append(v.Top.Rows, render.Fields(f.Name, render.Percent(f.Flat), render.Percent(f.Cum)))
 	}
-	v.Top.Note = fmt.Sprintf("Shares of %s.", plural(p.Samples, "CPU sample"))
-	if files := only(slices.Sorted(maps.Values(p.Files)), func(f string) bool { return strings.HasSuffix(f, ".pprof") }); files != nil {
+	v.Top.Note = fmt.Sprintf("Shares of %s.", render.Plural(p.Samples, "CPU sample"))
+	if files := lists.Filter(slices.Sorted(maps.Values(p.Files)), func(f string) bool { return strings.HasSuffix(f, ".pprof") }); files != nil {
 		v.Top.Note += " For go tool pprof: " + strings.Join(files, ", ")
 	}
 	return v
@@ -213,8 +215,8 @@ func (r *report) facts() [][2]string {
 	}
 	facts := [][2]string{
 		{"Machine", r.machine()},
-		{"Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), count(run.Seconds))},
-		{"Plan", fmt.Sprintf("preset %s, %s, seed %d", cmp.Or(run.Preset, "none"), plural(run.Rounds, "round"), run.Seed)},
+		{"Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), render.Count(run.Seconds))},
+		{"Plan", fmt.Sprintf("preset %s, %s, seed %d", cmp.Or(run.Preset, "none"), render.Plural(run.Rounds, "round"), run.Seed)},
 		{"In-process paths", pinned},
 		{"Go", run.Go},
 	}
@@ -224,12 +226,12 @@ func (r *report) facts() [][2]string {
 	if run.Traffic != nil {
 		facts = append(facts, [2]string{"Recorded traffic", run.Traffic.Digest})
 	}
-	for _, s := range only(run.Subjects, func(s record.Subject) bool { return len(s.Command) > 0 }) {
-		facts = append(facts, [2]string{s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, shellCommand(s.Command))})
+	for _, s := range lists.Filter(run.Subjects, func(s record.Subject) bool { return len(s.Command) > 0 }) {
+		facts = append(facts, [2]string{s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, render.Command(s.Command...))})
 	}
 	return append(facts, sortedPairs(run.Settings)...)
 }
 
 func sortedPairs(m map[string]string) [][2]string {
-	return each(slices.Sorted(maps.Keys(m)), func(key string) [2]string { return [2]string{key, m[key]} })
+	return lists.Map(slices.Sorted(maps.Keys(m)), func(key string) [2]string { return [2]string{key, m[key]} })
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 func TestPageInChromium(t *testing.T) {
@@ -64,7 +66,7 @@ func TestPageInChromium(t *testing.T) {
 	page = b.open(filepath.Join(hostileDir, HTMLFile), 360)
 	assert.Equal(t, "0 1", b.eval(`document.querySelectorAll("#planted").length + " " + document.scripts.length`))
 	assert.Contains(t, visible(".warning", "textContent"), "<b id=planted>")
-	assert.Equal(t, shellCommand(hostileRun(hostile).Command), visible("#command", "textContent"))
+	assert.Equal(t, render.Command(hostileRun(hostile).Command...), visible("#command", "textContent"))
 	assert.Equal(t, true, b.eval(fits))
 	assert.Empty(t, b.complaints(page))
 

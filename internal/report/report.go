@@ -49,9 +49,9 @@ func Write(w io.Writer, format string, run *record.Run, opts Options) error {
 	var out []byte
 	switch format {
 	case "text":
-		out = r.text(wantsColor(w))
+		return r.text().WriteText(w)
 	case "markdown":
-		out = r.markdown(nil)
+		out = []byte(r.markdown(nil))
 	case "html":
 		out, err = r.html()
 	case "csv":
@@ -79,7 +79,7 @@ func Save(dir string, run *record.Run, opts Options) error {
 		return err
 	}
 	figures := r.figures()
-	files := map[string][]byte{MarkdownFile: r.markdown(figures), HTMLFile: page}
+	files := map[string][]byte{MarkdownFile: []byte(r.markdown(figures)), HTMLFile: page}
 	for _, f := range figures {
 		files[f.file] = f.svg
 	}

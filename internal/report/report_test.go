@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
@@ -15,11 +14,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rivo/uniseg"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
 )
@@ -99,7 +101,7 @@ func TestConclusionInWords(t *testing.T) {
 	lacking.Series = lacking.Series[:3]
 	noisy := costs(10, twoCells[:1], twofold)
 	noisy.Series[1].Samples[0].Values[record.NsPerOp] *= 100
-	for _, s := range only(wasteful.Series, func(s record.Series) bool { return s.Strategy == "typed" }) {
+	for _, s := range lists.Filter(wasteful.Series, func(s record.Series) bool { return s.Strategy == "typed" }) {
 		for _, sample := range s.Samples {
 			sample.Values[record.CPUNsPerOp] *= 4
 		}
@@ -113,7 +115,7 @@ func TestConclusionInWords(t *testing.T) {
 			"In memory: Not measured .* acp-bench run --path memory", "The mix is the default",
 		}},
 		"a tie":         {costs(10, twoCells, map[string]float64{"gate": 2, "typed": 2}), []string{"takes bytes: A tie between", "ties with"}},
-		"noise":         {noisy, []string{"takes bytes: Undecided between", "was not shown to beat", "too noisy to call", ` -\d\d%\? `}},
+		"noise":         {noisy, []string{"takes bytes: Undecided between", "was not shown to beat", "too noisy to call", ` -\d\d\.\d% ±\S+%\? `}},
 		"one round":     {costs(1, twoCells, twofold), []string{"takes bytes: Undecided", "may be chance"}},
 		"one contender": {costs(10, twoCells, map[string]float64{"single": 1}), []string{"compares nothing", "internally: Nothing to rank"}},
 		"a missing cell": {lacking, []string{
@@ -142,7 +144,7 @@ func TestPanelHasOneBaseline(t *testing.T) {
 	r, err := newReport(run, Options{})
 	require.NoError(t, err)
 	for _, codec := range []string{"direct", "std"} {
-		for _, row := range only(r.under(codec), func(row advice.Row) bool { return row.Strategy != "gate" }) {
+		for _, row := range lists.Filter(r.under(codec), func(row advice.Row) bool { return row.Strategy != "gate" }) {
 			assert.Equal(t, "gate/"+codec, row.Versus.Baseline.String())
 		}
 	}
@@ -156,7 +158,7 @@ func TestSixOutsideSubjectsLookDifferent(t *testing.T) {
 	names := strings.Fields("a b c d e f")
 	r, err := newReport(runtest.Run(2, twoCells, runtest.Under(matrix.OwnCodec, names...), func(matrix.Cell, matrix.Contender) float64 { return 1000 }), Options{})
 	require.NoError(t, err)
-	assert.Len(t, distinct(names, r.class), len(names))
+	assert.Len(t, lists.Keys(names, r.class), len(names))
 }
 
 func TestExclusionsShareANote(t *testing.T) {
@@ -189,7 +191,7 @@ func TestOddRuns(t *testing.T) {
 		return run
 	}
 	keep := func(keep func(record.Series) bool) *record.Run {
-		return edited(func(run *record.Run) { run.Series = only(run.Series, keep) })
+		return edited(func(run *record.Run) { run.Series = lists.Filter(run.Series, keep) })
 	}
 	eachSeries := func(edit func(i int, s *record.Series)) *record.Run {
 		return edited(func(run *record.Run) {
@@ -242,14 +244,14 @@ func everything(t *testing.T, run *record.Run) map[string]string {
 		all["flame.svg"] = string(FlameSVG(p))
 	}
 	for line := range strings.Lines(all["text"]) {
-		assert.LessOrEqual(t, columns(strings.TrimSuffix(line, "\n")), 100, line)
+		assert.LessOrEqual(t, uniseg.StringWidth(strings.TrimSuffix(line, "\n")), 100, line)
 	}
 	assert.True(t, json.Valid([]byte(all["json"])))
 	_, err := csv.NewReader(strings.NewReader(all["csv"])).ReadAll()
 	assert.NoError(t, err)
 	assert.Less(t, len(all[MarkdownFile]), 65536)
 	for name, out := range all {
-		assert.True(t, printable(out) == out, "%s has control characters", name)
+		assert.True(t, render.Lines(out) == out, "%s has control characters", name)
 		if strings.HasSuffix(name, ".svg") {
 			assert.Subset(t, []string{"svg", "title", "style", "rect", "text", "path", "g"}, elements(t, out), name)
 		}
@@ -278,12 +280,12 @@ func TestFullRunStaysSmall(t *testing.T) {
 	assert.Less(t, len(files[HTMLFile]), 4<<20)
 	assert.Less(t, len(files[MarkdownFile]), 65536)
 	assert.Contains(t, files[MarkdownFile], "left out for length")
-	assert.Contains(t, files[MarkdownFile], "Repeat with `acp-bench run --seed 1`")
+	assert.Contains(t, files[MarkdownFile], "```\nacp-bench run --seed 1\n```")
 }
 
 func TestDefaultRunHasAllStrategiesSideBySide(t *testing.T) {
 	text := rendered(t, "text", presetRun("quick", 0), Options{})
-	assert.Len(t, regexp.MustCompile(`(?m)^codec \w+\n +gate +persite +single +typed$`).FindAllString(text, -1), 4)
+	assert.Len(t, regexp.MustCompile(`under \w+, against gate\n(.*\n){1,2}path +shape +size +gate +persite +single +typed\n`).FindAllString(text, -1), 4)
 }
 
 func TestWarningsComeFirst(t *testing.T) {
@@ -306,22 +308,13 @@ func TestMarkdownShowsOnlyChartsThatExist(t *testing.T) {
 	assert.NotContains(t, rendered(t, "markdown", sampleRun(), Options{}), "![")
 }
 
-func TestColorOnlyAddsEscapes(t *testing.T) {
-	r, err := newReport(sampleRun(), Options{})
-	require.NoError(t, err)
-	colored := r.text(true)
-	assert.True(t, bytes.ContainsRune(colored, '\x1b'))
-	bare := regexp.MustCompile(`(?m) +$`).ReplaceAll(regexp.MustCompile("\x1b\\[\\d+m").ReplaceAll(colored, nil), nil)
-	assert.Equal(t, string(r.text(false)), string(bare))
-}
-
 func TestFigures(t *testing.T) {
 	for got, want := range map[string]string{
-		duration(999.4): "999ns", duration(999.6): "1.00µs", duration(9996): "10.0µs", duration(0.0312): "0.0312ns",
-		duration(-1500): "-1.50µs", duration(0): "0ns", duration(2e12): "2000s",
-		byteCount(1023): "0.999KB", byteCount(37): "37B", sizeName(123456): "121KB", sizeName(1536): "1536B",
-		count(-123456): "-123,456", count(1234567): "1,234,567", terse("100ns"): "100ns", terse("1.50µs"): "1.5µs", terse("10.0"): "10",
-		change(0.0996): "+10%", change(-0.0001): "+0.0%", smallPercent(0.000012): "0.0012%",
+		render.Duration(999.4): "999ns", render.Duration(999.6): "1.00µs", render.Duration(9996): "10.0µs", render.Duration(0.0312): "0.0312ns",
+		render.Duration(-1500): "-1.50µs", render.Duration(0): "0ns", render.Duration(2e12): "2000s",
+		render.Bytes(1023): "0.999KB", render.Bytes(37): "37B", sizeName(123456): "121KB", sizeName(1536): "1536B",
+		render.Count(-123456): "-123,456", render.Count(1234567): "1,234,567", render.Terse("100ns"): "100ns", render.Terse("1.50µs"): "1.5µs", render.Terse("10.0"): "10",
+		roughPercent(0.0996): "10%", render.Change(-0.0001): "+0.0%", smallPercent(0.000012): "0.0012%",
 	} {
 		assert.Equal(t, want, got)
 	}

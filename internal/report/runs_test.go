@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
@@ -89,7 +90,7 @@ func furnish(run *record.Run, profiles int) {
 	for i, s := range matrix.Strategies {
 		run.Sources = append(run.Sources, record.Source{Strategy: s, Lines: 20 + 30*i, Sites: 1 + i})
 	}
-	for _, c := range distinct(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
+	for _, c := range lists.Keys(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
 		if c == floor || c.Strategy == matrix.Unchecked {
 			continue
 		}

@@ -6,29 +6,24 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
-
-// A note is one line about the suite, with any detail in lines of its own.
-type note struct {
-	Label        string // PASS, FAIL and the like
-	Tone         tone
-	Text, Detail string
-}
 
 func subjectOf(f record.Finding) string { return f.Subject }
 func caseOf(f record.Finding) string    { return f.Case }
 func isRequired(f record.Finding) bool  { return f.Required }
 
 func withStatus(s record.Status, findings []record.Finding) []record.Finding {
-	return only(findings, func(f record.Finding) bool { return f.Status == s })
+	return lists.Filter(findings, func(f record.Finding) bool { return f.Status == s })
 }
 
 // suiteNotes tallies the required cases, with alike subjects on one line, and
 // then gives the failures and exclusions.
-func (r *report) suiteNotes() []note {
+func (r *report) suiteNotes() []render.Paragraph {
 	type tally struct {
 		transport               string
 		passed, failed, skipped int
@@ -37,19 +32,19 @@ func (r *report) suiteNotes() []note {
 		n := func(s record.Status) int { return len(withStatus(s, findings)) }
 		return tally{findings[0].Transport, n(record.Pass), n(record.Fail), n(record.Skip)}
 	}
-	required := only(r.run.Suite, isRequired)
-	sittings := groups(required, func(f record.Finding) [2]string { return [2]string{f.Subject, f.Transport} })
+	required := lists.Filter(r.run.Suite, isRequired)
+	sittings := lists.Group(required, func(f record.Finding) [2]string { return [2]string{f.Subject, f.Transport} })
 
-	var notes []note
-	for _, alike := range groups(sittings, tallyOf) {
+	var notes []render.Paragraph
+	for _, alike := range lists.Group(sittings, tallyOf) {
 		t := tallyOf(alike[0])
-		n, who := note{Label: "PASS", Tone: good}, plural(len(alike), "contender")
+		n, who := render.Paragraph{Mark: "PASS", Tone: render.Good}, render.Plural(len(alike), "contender")
 		if len(alike) <= 4 || t.failed > 0 {
-			who = list(each(alike, func(s []record.Finding) string { return s[0].Subject }), 8)
+			who = render.Join(lists.Map(alike, func(s []record.Finding) string { return s[0].Subject }), 8)
 		}
-		n.Text = fmt.Sprintf("%s, %s: %s passed", cmp.Or(t.transport, "staged"), who, plural(t.passed, "required case"))
+		n.Text = fmt.Sprintf("%s, %s: %s passed", cmp.Or(t.transport, "staged"), who, render.Plural(t.passed, "required case"))
 		if t.failed > 0 {
-			n.Label, n.Tone = "FAIL", bad
+			n.Mark, n.Tone = "FAIL", render.Bad
 			n.Text += fmt.Sprintf(", %d failed", t.failed)
 		}
 		if t.skipped > 0 {
@@ -58,10 +53,10 @@ func (r *report) suiteNotes() []note {
 		notes = append(notes, n)
 	}
 
-	for _, same := range groups(withStatus(record.Fail, required), func(f record.Finding) [3]string { return [3]string{f.Case, f.Transport, f.Detail} }) {
+	for _, same := range lists.Group(withStatus(record.Fail, required), func(f record.Finding) [3]string { return [3]string{f.Case, f.Transport, f.Detail} }) {
 		f := same[0]
-		n := note{Label: "FAIL", Tone: bad, Detail: f.Detail}
-		n.Text = fmt.Sprintf("%s on %s: %s", f.Case, cmp.Or(f.Transport, "staged"), list(distinct(same, subjectOf), 8))
+		n := render.Paragraph{Mark: "FAIL", Tone: render.Bad, Detail: f.Detail}
+		n.Text = fmt.Sprintf("%s on %s: %s", f.Case, cmp.Or(f.Transport, "staged"), render.Join(lists.Keys(same, subjectOf), 8))
 		if f.Why != "" && !strings.Contains(f.Detail, f.Why) {
 			n.Detail = "why it matters: " + f.Why + "\n" + f.Detail
 		}
@@ -71,14 +66,14 @@ func (r *report) suiteNotes() []note {
 		e.Contender = matrix.Contender{}
 		return e
 	}
-	for _, alike := range groups(r.run.Excluded, cause) {
+	for _, alike := range lists.Group(r.run.Excluded, cause) {
 		e := alike[0]
-		n := note{Label: "NOT TIMED", Tone: faint, Text: list(each(alike, record.Exclusion.String), 8), Detail: e.Reason}
+		n := render.Paragraph{Mark: "NOT TIMED", Tone: render.Faint, Text: render.Join(lists.Map(alike, record.Exclusion.String), 8), Detail: e.Reason}
 		if e.Path != "" {
 			n.Text += " on " + string(e.Path)
 		}
 		if e.Failed {
-			n.Label, n.Tone = "EXCLUDED", bad
+			n.Mark, n.Tone = "EXCLUDED", render.Bad
 		}
 		notes = append(notes, n)
 	}
@@ -87,9 +82,9 @@ func (r *report) suiteNotes() []note {
 
 // failedNames returns those whom a fault keeps out of some ranking.
 func (r *report) failedNames() []string {
-	names := each(only(r.run.Excluded, func(e record.Exclusion) bool { return e.Failed }), record.Exclusion.String)
-	names = append(names, distinct(withStatus(record.Fail, only(r.run.Suite, isRequired)), subjectOf)...)
-	return only(distinct(names, func(s string) string { return s }), func(name string) bool {
+	names := lists.Map(lists.Filter(r.run.Excluded, func(e record.Exclusion) bool { return e.Failed }), record.Exclusion.String)
+	names = append(names, lists.Keys(withStatus(record.Fail, lists.Filter(r.run.Suite, isRequired)), subjectOf)...)
+	return lists.Filter(lists.Keys(names, func(s string) string { return s }), func(name string) bool {
 		return !slices.ContainsFunc(r.run.Subjects, func(s record.Subject) bool { return s.Reference && s.String() == name })
 	})
 }
@@ -100,13 +95,13 @@ func (r *report) entrant(c matrix.Contender) string {
 	if c.Codec != matrix.OwnCodec {
 		return c.String()
 	}
-	return fmt.Sprintf("%s [%s skipped]", c, plural(r.skipped(c), "case"))
+	return fmt.Sprintf("%s [%s skipped]", c, render.Plural(r.skipped(c), "case"))
 }
 
 // skipped counts the required cases that c acted out on no transport.
 func (r *report) skipped(c matrix.Contender) int {
-	own := only(r.run.Suite, func(f record.Finding) bool { return f.Required && f.Subject == c.String() })
-	return len(only(groups(own, caseOf), func(findings []record.Finding) bool {
+	own := lists.Filter(r.run.Suite, func(f record.Finding) bool { return f.Required && f.Subject == c.String() })
+	return len(lists.Filter(lists.Group(own, caseOf), func(findings []record.Finding) bool {
 		return len(withStatus(record.Skip, findings)) == len(findings)
 	}))
 }
@@ -120,8 +115,8 @@ func designOf(f record.Finding) string {
 func codecOf(f record.Finding) string { return strings.TrimPrefix(f.Subject, designOf(f)+"/") }
 
 // caseTable shows cases against designs, each over all its codecs and transports.
-func caseTable(title, note string, findings []record.Finding, name func(record.Finding) string, pass, fail string) table {
-	entries := groups(findings, func(f record.Finding) [2]string { return [2]string{f.Case, designOf(f)} })
+func caseTable(title, note string, findings []record.Finding, name func(record.Finding) string, pass, fail string) render.Table {
+	entries := lists.Group(findings, func(f record.Finding) [2]string { return [2]string{f.Case, designOf(f)} })
 	slices.SortStableFunc(entries, func(a, b []record.Finding) int {
 		return advice.CompareContenders(matrix.Contender{Strategy: designOf(a[0])}, matrix.Contender{Strategy: designOf(b[0])})
 	})
@@ -131,16 +126,16 @@ func caseTable(title, note string, findings []record.Finding, name func(record.F
 			names[f.Case] = name(f)
 		}
 	}
-	return pivot(title, note, []string{"case"}, entries, func(findings []record.Finding) (spot, field) {
+	return pivot(title, note, []string{"case"}, entries, func(findings []record.Finding) (spot, render.Field) {
 		passed, failed := withStatus(record.Pass, findings), withStatus(record.Fail, findings)
-		f := field{Text: "skipped", Tone: faint}
+		f := render.Field{Text: "skipped", Tone: render.Faint}
 		switch {
 		case passed != nil && failed != nil:
-			f = field{Text: fail + " " + circumstance(failed, passed), Tone: bad}
+			f = render.Field{Text: fail + " " + circumstance(failed, passed), Tone: render.Bad}
 		case failed != nil:
-			f = field{Text: fail, Tone: bad}
+			f = render.Field{Text: fail, Tone: render.Bad}
 		case passed != nil:
-			f = field{Text: pass, Tone: good}
+			f = render.Field{Text: pass, Tone: render.Good}
 		}
 		return spot{[]string{names[findings[0].Case]}, designOf(findings[0])}, f
 	})
@@ -150,27 +145,27 @@ func caseTable(title, note string, findings []record.Finding, name func(record.F
 func circumstance(some, rest []record.Finding) string {
 	transportOf := func(f record.Finding) string { return f.Transport }
 	apart := func(key func(record.Finding) string) bool {
-		values := distinct(some, key)
+		values := lists.Keys(some, key)
 		return !slices.ContainsFunc(rest, func(f record.Finding) bool { return slices.Contains(values, key(f)) })
 	}
 	switch {
 	case apart(codecOf):
-		return "under " + strings.Join(distinct(some, codecOf), ", ")
+		return "under " + strings.Join(lists.Keys(some, codecOf), ", ")
 	case apart(transportOf):
-		return "on " + strings.Join(distinct(some, transportOf), ", ")
+		return "on " + strings.Join(lists.Keys(some, transportOf), ", ")
 	}
 	return fmt.Sprintf("in %d of %d", len(some), len(some)+len(rest))
 }
 
-func (r *report) requiredTable() table {
-	return caseTable("Every required case", "", only(r.run.Suite, isRequired), caseOf, "pass", "fail")
+func (r *report) requiredTable() render.Table {
+	return caseTable("Every required case", "", lists.Filter(r.run.Suite, isRequired), caseOf, "pass", "fail")
 }
 
-func (r *report) guaranteeTable(withQuestions bool) table {
+func (r *report) guaranteeTable(withQuestions bool) render.Table {
 	name := caseOf
 	if withQuestions {
 		name = func(f record.Finding) string { return strings.TrimSuffix(f.Case+": "+f.Why, ": ") }
 	}
 	return caseTable("Guarantees", "Not required. This is where designs that all pass the suite still differ.",
-		only(r.run.Suite, func(f record.Finding) bool { return !f.Required }), name, "yes", "no")
+		lists.Filter(r.run.Suite, func(f record.Finding) bool { return !f.Required }), name, "yes", "no")
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
@@ -32,7 +34,7 @@ var situationNames = map[advice.Situation]string{
 
 // conclusions gives the three situations, and then any ranking of outside subjects.
 func (r *report) conclusions() []conclusion {
-	all := each(r.Answers, r.conclude)
+	all := lists.Map(r.Answers, r.conclude)
 	for _, ranking := range r.Outside {
 		c := conclusion{Situation: "With outside subjects, on " + string(ranking.Path), Choice: r.choice(ranking), ranking: ranking}
 		for _, s := range ranking.Standings[1:] {
@@ -67,12 +69,12 @@ func (r *report) conclude(a advice.Answer) conclusion {
 	}
 	if u := a.CPUWinner; u != nil {
 		c.Cautions = append(c.Cautions, fmt.Sprintf("CPU time, which includes garbage collection, disagrees: %s uses %s less than %s (%s).",
-			r.entrant(u.Rival), finePercent(-u.Change.Delta), leader.Contender, lessBy(u.Change)))
+			r.entrant(u.Rival), render.Percent(-u.Change.Delta), leader.Contender, lessBy(u.Change)))
 	}
 	if len(a.ByCodec) > 1 {
 		best := func(cc advice.CodecChoice) string { return strings.Join(cc.Strategies, " or ") }
-		choices := each(groups(a.ByCodec, best), func(alike []advice.CodecChoice) string {
-			return best(alike[0]) + " under " + list(each(alike, func(cc advice.CodecChoice) string { return cc.Codec }), len(alike))
+		choices := lists.Map(lists.Group(a.ByCodec, best), func(alike []advice.CodecChoice) string {
+			return best(alike[0]) + " under " + render.Join(lists.Map(alike, func(cc advice.CodecChoice) string { return cc.Codec }), len(alike))
 		})
 		c.Details = append(c.Details, "If the codec is fixed: "+strings.Join(choices, "; ")+".")
 	}
@@ -98,39 +100,39 @@ func (r *report) unanswered(s advice.Situation, c conclusion) conclusion {
 }
 
 func (r *report) choice(ranking *advice.Ranking) string {
-	winners := each(ranking.Winners(), r.entrant)
+	winners := lists.Map(ranking.Winners(), r.entrant)
 	switch {
 	case len(winners) == 1:
 		return winners[0]
 	case behindBy(advice.Untested, ranking) != nil:
 		return "Undecided, as one round allows no test"
 	case behindBy(advice.Unsure, ranking) != nil:
-		return "Undecided between " + list(winners, 4)
+		return "Undecided between " + render.Join(winners, 4)
 	}
-	return "A tie between " + list(winners, 4)
+	return "A tie between " + render.Join(winners, 4)
 }
 
 // behindBy returns those against whom the leader has the verdict v.
 func behindBy(v advice.Verdict, ranking *advice.Ranking) []advice.Standing {
-	return only(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == v })
+	return lists.Filter(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == v })
 }
 
 func lessBy(d *advice.Difference) string {
-	return fmt.Sprintf("95%% interval %s to %s", finePercent(-d.High), finePercent(-d.Low))
+	return fmt.Sprintf("95%% interval %s to %s", render.Percent(-d.High), render.Percent(-d.Low))
 }
 
 func (r *report) margin(leader, rival advice.Standing) string {
 	a, b, d := r.entrant(leader.Contender), r.entrant(rival.Contender), rival.Lead
-	times := fmt.Sprintf("%s a reply against %s", duration(leader.Ns.Value), duration(rival.Ns.Value))
+	times := fmt.Sprintf("%s a reply against %s", render.Duration(leader.Ns.Value), render.Duration(rival.Ns.Value))
 	switch d.Verdict {
 	case advice.Untested:
 		return fmt.Sprintf("%s took %s for %s, which may be chance.", a, times, b)
 	case advice.Unsure:
-		return fmt.Sprintf("%s was not shown to beat %s: %s (95%% interval of the change %s%s).", a, b, times, interval(d.Low, d.High), uncorrected(d))
+		return fmt.Sprintf("%s was not shown to beat %s: %s (95%% interval of the change %s%s).", a, b, times, render.Interval(d.Low, d.High), uncorrected(d))
 	case advice.Tie:
-		return fmt.Sprintf("%s ties with %s: %s (95%% interval of the change %s).", a, b, times, interval(d.Low, d.High))
+		return fmt.Sprintf("%s ties with %s: %s (95%% interval of the change %s).", a, b, times, render.Interval(d.Low, d.High))
 	}
-	return fmt.Sprintf("%s takes %s less time than %s (%s): %s.", a, finePercent(-d.Delta), b, lessBy(d), times)
+	return fmt.Sprintf("%s takes %s less time than %s (%s): %s.", a, render.Percent(-d.Delta), b, lessBy(d), times)
 }
 
 // uncorrected explains an interval that leaves out zero though no lead was shown.
@@ -147,21 +149,21 @@ func (r *report) limits(a advice.Answer) string {
 	case a.Checked == 0 || len(a.Ranking.Standings) > 1 && a.Ranking.Standings[1].Lead.Verdict == advice.Untested:
 		return ""
 	case len(a.Upsets) == 0:
-		return fmt.Sprintf("Nothing was shown to beat %s in the %s measured.", leader, plural(a.Checked, "cell"))
+		return fmt.Sprintf("Nothing was shown to beat %s in the %s measured.", leader, render.Plural(a.Checked, "cell"))
 	}
 	const mostRivals = 3
 	widest := func(upsets []advice.Upset) float64 {
-		return slices.Max(each(upsets, func(u advice.Upset) float64 { return -u.Change.Delta }))
+		return slices.Max(lists.Map(upsets, func(u advice.Upset) float64 { return -u.Change.Delta }))
 	}
-	byRival := groups(a.Upsets, func(u advice.Upset) matrix.Contender { return u.Rival })
+	byRival := lists.Group(a.Upsets, func(u advice.Upset) matrix.Contender { return u.Rival })
 	slices.SortStableFunc(byRival, func(a, b []advice.Upset) int { return cmp.Compare(widest(b), widest(a)) })
-	text := fmt.Sprintf("%s is beaten in %d of %s.", leader, len(a.Upsets), plural(a.Checked, "cell"))
+	text := fmt.Sprintf("%s is beaten in %d of %s.", leader, len(a.Upsets), render.Plural(a.Checked, "cell"))
 	for _, won := range byRival[:min(len(byRival), mostRivals)] {
-		by := percent(widest(won))
+		by := roughPercent(widest(won))
 		if len(won) > 1 {
 			by = "up to " + by
 		}
-		cells := each(won, func(u advice.Upset) matrix.Cell { return *u.Cell })
+		cells := lists.Map(won, func(u advice.Upset) matrix.Cell { return *u.Cell })
 		text += fmt.Sprintf(" %s takes %s less for %s.", r.entrant(won[0].Rival), by, cellsInBrief(cells, a.Ranking.Path))
 	}
 	if len(byRival) > mostRivals {
@@ -176,17 +178,17 @@ func (r *report) gaps(ranking *advice.Ranking) []string {
 	if loose := behindBy(advice.Unsure, ranking); loose != nil {
 		worst := slices.MinFunc(loose, func(a, b advice.Standing) int { return cmp.Compare(a.Lead.Low, b.Lead.Low) })
 		gaps = append(gaps, fmt.Sprintf("The run is too noisy to call a winner or a tie: %s could take up to %s less time than %s. Run more rounds, or on a quieter machine.",
-			ranking.Leader().Contender, percent(-worst.Lead.Low), worst.Contender))
+			ranking.Leader().Contender, roughPercent(-worst.Lead.Low), worst.Contender))
 	}
 	if ranking.Covered < 1-1e-9 {
 		gaps = append(gaps, fmt.Sprintf("The cells timed on %s stand for only %s of the replies in the mix.", ranking.Path, smallPercent(ranking.Covered)))
 	}
-	for _, alike := range groups(ranking.Partial, func(p advice.Partial) string { return fmt.Sprint(p.Missing) }) {
+	for _, alike := range lists.Group(ranking.Partial, func(p advice.Partial) string { return fmt.Sprint(p.Missing) }) {
 		gap := fmt.Sprintf("Not ranked, for lack of %s: %s.", cellsInBrief(alike[0].Missing, ranking.Path),
-			list(each(alike, func(p advice.Partial) string { return r.entrant(p.Contender) }), 4))
-		if ahead := only(alike, func(p advice.Partial) bool { return p.Shared != nil && p.Shared.Verdict == advice.Faster }); ahead != nil {
+			render.Join(lists.Map(alike, func(p advice.Partial) string { return r.entrant(p.Contender) }), 4))
+		if ahead := lists.Filter(alike, func(p advice.Partial) bool { return p.Shared != nil && p.Shared.Verdict == advice.Faster }); ahead != nil {
 			best := slices.MinFunc(ahead, func(a, b advice.Partial) int { return cmp.Compare(a.Shared.Delta, b.Shared.Delta) })
-			gap += fmt.Sprintf(" In the other cells %s takes %s less time than %s.", best.Contender, percent(-best.Shared.Delta), ranking.Leader().Contender)
+			gap += fmt.Sprintf(" In the other cells %s takes %s less time than %s.", best.Contender, roughPercent(-best.Shared.Delta), ranking.Leader().Contender)
 		}
 		gaps = append(gaps, gap)
 	}
@@ -197,7 +199,7 @@ func matters(s advice.Stake) bool { return s.Share() >= advice.Negligible }
 
 func (r *report) stakes(m advice.Margin) string {
 	most := slices.MaxFunc(m.Stakes, func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) })
-	slight := each(only(m.Stakes, func(s advice.Stake) bool { return !matters(s) }), func(s advice.Stake) matrix.Cell { return s.Cell })
+	slight := lists.Map(lists.Filter(m.Stakes, func(s advice.Stake) bool { return !matters(s) }), func(s advice.Stake) matrix.Cell { return s.Cell })
 	where, limit := cellsInBrief(slight, most.Path), smallPercent(advice.Negligible)
 	if !matters(most) {
 		return fmt.Sprintf("For %s, the lead over %s is too small to matter beside the transport: under %s of a round trip on %s.",
@@ -208,7 +210,7 @@ func (r *report) stakes(m advice.Margin) string {
 		basis = " (an estimate, as that cell was not timed)"
 	}
 	text := fmt.Sprintf("The lead over %s is up to %s of a round trip on %s, for %s at %s%s.",
-		m.Contender, percent(most.Share()), most.Path, most.Shape, sizeName(most.Size), basis)
+		m.Contender, roughPercent(most.Share()), most.Path, most.Shape, sizeName(most.Size), basis)
 	if len(slight) > 0 {
 		text += fmt.Sprintf(" It is too small to matter beside the transport (under %s) for %s.", limit, where)
 	}
@@ -217,22 +219,22 @@ func (r *report) stakes(m advice.Margin) string {
 
 // price states the choice in cores. It uses one clock for all whom it names.
 func (r *report) price(a advice.Answer) string {
-	named := append([]advice.Standing{a.Ranking.Leader()}, each(a.Margins, func(m advice.Margin) advice.Standing { return m.Standing })...)
+	named := append([]advice.Standing{a.Ranking.Leader()}, lists.Map(a.Margins, func(m advice.Margin) advice.Standing { return m.Standing })...)
 	byWall := slices.ContainsFunc(named, func(s advice.Standing) bool { return s.CPUNs == nil })
-	uses := each(named, func(s advice.Standing) string {
+	uses := lists.Map(named, func(s advice.Standing) string {
 		ns := s.Ns.Value
 		if !byWall {
 			ns = s.CPUNs.Value
 		}
 		cores := ns * r.Rate / 1e9
 		if cores >= 1 {
-			return fmt.Sprintf("%s cores with %s", digits(cores), s.Contender)
+			return fmt.Sprintf("%s cores with %s", render.Digits(cores), s.Contender)
 		}
 		return fmt.Sprintf("%s of a core with %s", smallPercent(cores), s.Contender)
 	})
-	rate := terse(digits(r.Rate))
+	rate := render.Terse(render.Digits(r.Rate))
 	if r.Rate >= 1000 {
-		rate = count(r.Rate)
+		rate = render.Count(r.Rate)
 	}
 	text := fmt.Sprintf("CPU at %s replies a second: %s", rate, strings.Join(uses, ", "))
 	if byWall {
@@ -254,11 +256,11 @@ func (r *report) mixStatement() string {
 		}
 		return sum
 	}
-	shapes := each(groups(shares, func(s advice.Share) matrix.Shape { return s.Shape }), func(alike []advice.Share) string {
+	shapes := lists.Map(lists.Group(shares, func(s advice.Share) matrix.Shape { return s.Shape }), func(alike []advice.Share) string {
 		return smallPercent(total(alike)) + " " + string(alike[0].Shape)
 	})
 	bySize := slices.SortedStableFunc(slices.Values(shares), func(a, b advice.Share) int { return cmp.Compare(a.Size, b.Size) })
-	sizes := each(groups(bySize, func(s advice.Share) matrix.Size { return s.Size }), func(alike []advice.Share) string {
+	sizes := lists.Map(lists.Group(bySize, func(s advice.Share) matrix.Size { return s.Size }), func(alike []advice.Share) string {
 		return smallPercent(total(alike)) + " at " + sizeName(alike[0].Size)
 	})
 	source := map[advice.MixSource]string{
@@ -266,7 +268,7 @@ func (r *report) mixStatement() string {
 		advice.RecordedMix: "The mix is that of the recorded traffic",
 		advice.DefaultMix:  "The mix is the default (see report --mix), in which every cell carries the same number of bytes",
 	}[r.MixSource]
-	return fmt.Sprintf("%s. Of the replies on %s: %s; %s.", source, shares[0].Path, list(shapes, 8), list(sizes, 6))
+	return fmt.Sprintf("%s. Of the replies on %s: %s; %s.", source, shares[0].Path, render.Join(shapes, 8), render.Join(sizes, 6))
 }
 
 // remarks are what holds for all the conclusions.
@@ -283,12 +285,12 @@ func (r *report) remarks() []string {
 		remarks = append(remarks, which+" from the path encode: a handler's return to the finished frame, without the transport.")
 	}
 	if failed := r.failedNames(); failed != nil {
-		remarks = append(remarks, fmt.Sprintf("Not ranked where they failed: %s.", list(failed, 8)))
+		remarks = append(remarks, fmt.Sprintf("Not ranked where they failed: %s.", render.Join(failed, 8)))
 	}
-	if split := only(r.Rows, func(row advice.Row) bool { return !row.Reference && row.Versus.Disagrees() }); split != nil {
+	if split := lists.Filter(r.Rows, func(row advice.Row) bool { return !row.Reference && row.Versus.Disagrees() }); split != nil {
 		remarks = append(remarks, fmt.Sprintf("Against %s, wall time and CPU time disagree for %s.", r.Baseline,
-			list(each(split, func(row advice.Row) string {
-				return fmt.Sprintf("%s at %s (%s wall, %s CPU)", row.Contender, cellName(row.Cell), change(row.Versus.Time.Delta), change(row.Versus.CPU.Delta))
+			render.Join(lists.Map(split, func(row advice.Row) string {
+				return fmt.Sprintf("%s at %s (%s wall, %s CPU)", row.Contender, cellName(row.Cell), render.Signed(roughPercent(row.Versus.Time.Delta)), render.Signed(roughPercent(row.Versus.CPU.Delta)))
 			}), 4)))
 	}
 	if len(r.Fits) > 0 && len(r.Crossings) == 0 {

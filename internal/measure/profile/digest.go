@@ -34,14 +34,16 @@ func digest(name string, cpu *pprof.Profile) record.Profile {
 
 	p := record.Profile{Name: name, Samples: root.Samples, Flame: root, Stages: map[string]float64{}}
 	share := func(n int) float64 { return float64(n) / float64(root.Samples) }
-	for _, stage := range Stages {
+	for _, stage := range record.Stages {
 		p.Stages[stage] = 0
 	}
 	for _, stage := range root.Children {
 		p.Stages[stage.Name] = share(stage.Samples)
 	}
 	order(root)
-	slices.SortFunc(root.Children, func(a, b *record.Frame) int { return slices.Index(Stages, a.Name) - slices.Index(Stages, b.Name) })
+	slices.SortFunc(root.Children, func(a, b *record.Frame) int {
+		return slices.Index(record.Stages, a.Name) - slices.Index(record.Stages, b.Name)
+	})
 
 	busiest := slices.SortedFunc(maps.Keys(flat), func(a, b string) int { return cmp.Or(flat[b]-flat[a], cmp.Compare(a, b)) })
 	for _, function := range busiest[:min(len(busiest), topFunctions)] {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/report"
 )
 
 // A Folder is where profiles are kept, with an index of their digests.
@@ -22,6 +21,7 @@ type Folder struct {
 	// Run, if not nil, is the run that the folder belongs to.
 	Run *record.Run
 
+	draw  func(record.Profile) []byte
 	index index
 }
 
@@ -32,9 +32,9 @@ type index struct {
 var indexName = filepath.Base(record.ProfilesFile)
 
 // OpenFolder returns the folder out or, if that is a run's, the one inside it.
-// It finds out now whether it can be written to.
-func OpenFolder(out string) (*Folder, error) {
-	f := &Folder{Dir: out}
+// It finds out now whether it can be written to. draw makes a flame graph's file.
+func OpenFolder(out string, draw func(record.Profile) []byte) (*Folder, error) {
+	f := &Folder{Dir: out, draw: draw}
 	if _, err := os.Stat(filepath.Join(out, record.RunFile)); err == nil {
 		if f.Run, err = record.Read(out); err != nil {
 			return nil, err
@@ -64,7 +64,7 @@ func (f *Folder) Add(t *Taken) error {
 	}
 	stem := strings.Join([]string{string(cell.Path), string(cell.Shape), cell.Size.String(), c.Codec, c.Strategy}, "_")
 	t.Files = map[string]string{"flame": stem + ".svg"}
-	files := map[string][]byte{"flame": report.FlameSVG(t.Profile)}
+	files := map[string][]byte{"flame": f.draw(t.Profile)}
 	for _, kind := range kinds {
 		if raw := t.raw[kind]; raw != nil {
 			var b bytes.Buffer
@@ -81,6 +81,9 @@ func (f *Folder) Add(t *Taken) error {
 	}
 	f.index.Profiles = slices.DeleteFunc(f.index.Profiles, func(p record.Profile) bool { return p.Name == t.Name })
 	f.index.Profiles = append(f.index.Profiles, t.Profile)
+	if f.Run != nil {
+		f.Run.Profiles = f.index.Profiles
+	}
 	return f.writeIndex()
 }
 
@@ -101,13 +104,4 @@ func (f *Folder) writeIndex() error {
 		return fmt.Errorf("cannot keep profiles in %s: %w", f.Dir, err)
 	}
 	return nil
-}
-
-// UpdateReport writes the run's reports again, with the profiles in them.
-func (f *Folder) UpdateReport() error {
-	if f.Run == nil {
-		return nil
-	}
-	f.Run.Profiles = f.index.Profiles
-	return report.Save(filepath.Dir(f.Dir), f.Run, report.Options{})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 func TestMain(m *testing.M) {
@@ -53,7 +54,7 @@ func take(t *testing.T, strategy, codec string, task *timing.Task, concurrency i
 	taken, err := Take(t.Context(), &spec, task, Options{Duration: 400 * time.Millisecond, Concurrency: concurrency})
 	require.NoError(t, err)
 	sum := 0.0
-	for _, stage := range Stages {
+	for _, stage := range record.Stages {
 		sum += taken.Stages[stage]
 	}
 	require.InDelta(t, 1, sum, 1e-9)
@@ -79,7 +80,7 @@ func TestProfilesUnderLoadAreSavedForPprof(t *testing.T) {
 
 	dir := t.TempDir()
 	for range 2 {
-		folder, err := OpenFolder(dir)
+		folder, err := OpenFolder(dir, func(p record.Profile) []byte { return []byte(p.Name) })
 		require.NoError(t, err)
 		require.NoError(t, folder.Add(taken))
 		assert.Len(t, folder.index.Profiles, 1, "a profile replaces its earlier self")

@@ -86,5 +86,5 @@ func Run(ctx context.Context, plan *measure.Plan, opts Options, folder *Folder, 
 			result.Profiles = append(result.Profiles, taken.Profile)
 		}
 	}
-	return result, folder.UpdateReport()
+	return result, nil
 }

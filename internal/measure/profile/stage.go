@@ -9,9 +9,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 )
 
-// Stages are the parts of a reply's CPU time, in the order in which they happen.
-var Stages = []string{"check", "encode", "frame", "write", "gc", "other"}
-
 const (
 	modulePrefix = "github.com/acp-bench/acp-bench/"
 	peerPrefix   = modulePrefix + "peer."

@@ -52,7 +52,7 @@ func Sample(ctx context.Context, files []string, seed uint64) (*Sampled, error) 
 func (r *reservoir) sample() (*Sampled, error) {
 	s := new(Sampled)
 	if r.oversize > 0 {
-		s.warnf("left %s over %s out of the sample", count(r.oversize, "result", "results"), matrix.MaxSize)
+		s.warnf("left %s over %s out of the sample", render.Plural(r.oversize, "result"), matrix.MaxSize)
 	}
 
 	bins := r.sorted()

@@ -56,7 +56,7 @@ func (s Skip) String() string {
 		label = "line"
 	}
 	return fmt.Sprintf("%s: skipped %s, %s: %s %s",
-		render.Text(s.File), count(s.Lines, "line", "lines"), s.Reason, label, strings.Join(places, ", "))
+		render.Text(s.File), render.Plural(s.Lines, "line"), s.Reason, label, strings.Join(places, ", "))
 }
 
 // A ledger charges each skipped line of a file to one reason. A line that

@@ -125,10 +125,10 @@ func summarize(files []string, sources []*source, t *tally, warnings []string) (
 		sum.Warnings = append(sum.Warnings, fmt.Sprintf(`and %d more; "payloads --format json" lists all that was skipped`, more))
 	}
 	if t.inferred > 0 {
-		sum.Warnings = append(sum.Warnings, "no request found for "+count(t.inferred, "result", "results")+"; took the method from the members")
+		sum.Warnings = append(sum.Warnings, "no request found for "+render.Plural(t.inferred, "result")+"; took the method from the members")
 	}
 	if t.unpaired > 0 {
-		sum.Warnings = append(sum.Warnings, "no request found for "+count(t.unpaired, "reply", "replies")+"; counted as "+Unknown)
+		sum.Warnings = append(sum.Warnings, "no request found for "+render.Plural(t.unpaired, "reply", "replies")+"; counted as "+Unknown)
 	}
 	for _, row := range t.methods {
 		sum.Methods = append(sum.Methods, *row)
@@ -143,7 +143,7 @@ func noReplies(files []string, t *tally, skipped []Skip) error {
 	where := render.Text(strings.Join(files, ", "))
 	if calls := t.requests + t.notifications; calls > 0 {
 		return fmt.Errorf("found no replies in %s, only %s; record both directions, and name both files if there are two",
-			where, count(calls, "request or notification", "requests or notifications"))
+			where, render.Plural(calls, "request or notification", "requests or notifications"))
 	}
 	detail := ""
 	if len(skipped) > 0 {

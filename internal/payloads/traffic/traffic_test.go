@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
 )
@@ -201,9 +202,9 @@ func TestSilentInputCanBeInterrupted(t *testing.T) {
 
 func TestMethodNamesStayText(t *testing.T) {
 	sum := summaryOf(t, `{"id":1,"method":"\u001b[2J|<b>","params":{}} {"id":1,"result":0}`)
-	for format, want := range map[string]string{"text": `\x1b[2J|<b>`, "markdown": "`\\x1b[2J\\|<b>`"} {
+	for format, want := range map[string]string{"text": `\x1b[2J|<b>`, "markdown": `\\x1b\[2J\|\<b\>`} {
 		var b strings.Builder
-		require.NoError(t, sum.Write(&b, format))
+		require.NoError(t, render.Write(&b, format, sum))
 		assert.Contains(t, b.String(), want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
@@ -265,7 +266,7 @@ func TestBaselines(t *testing.T) {
 func TestCPUTimeMayDisagree(t *testing.T) {
 	run := runtest.Run(10, twoSizes, fourOnStd, perByte(3, 0, 2, 0))
 	assert.Nil(t, advise(t, run, Options{}).Answers[0].CPUWinner)
-	for _, s := range where(run.Series, func(s record.Series) bool { return s.Strategy == "single" }) {
+	for _, s := range lists.Filter(run.Series, func(s record.Series) bool { return s.Strategy == "single" }) {
 		scale(s, record.CPUNsPerOp, 3)
 	}
 	a := advise(t, run, Options{})

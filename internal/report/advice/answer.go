@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -169,12 +170,12 @@ func (r *Results) roundTrip(cell matrix.Cell, c matrix.Contender) float64 {
 func (r *Results) byCodec(ranking *Ranking) []CodecChoice {
 	var choices []CodecChoice
 	for _, codec := range matrix.Codecs {
-		field := where(ranking.field(), func(c matrix.Contender) bool { return c.Codec == codec })
+		field := lists.Filter(ranking.field(), func(c matrix.Contender) bool { return c.Codec == codec })
 		if len(field) == 0 {
 			continue
 		}
 		choice := CodecChoice{Codec: codec}
-		for _, s := range where(r.standings(field, ranking.Shares, record.NsPerOp), Standing.Wins) {
+		for _, s := range lists.Filter(r.standings(field, ranking.Shares, record.NsPerOp), Standing.Wins) {
 			choice.Strategies = append(choice.Strategies, s.Strategy)
 		}
 		choices = append(choices, choice)
@@ -221,7 +222,7 @@ func (r *Results) upsets(s Situation, leader matrix.Contender) (upsets []Upset, 
 	}
 	tests.settle()
 	for _, rivals := range byCell {
-		if rivals = where(rivals, func(u Upset) bool { return u.Change.Verdict == Faster }); len(rivals) > 0 {
+		if rivals = lists.Filter(rivals, func(u Upset) bool { return u.Change.Verdict == Faster }); len(rivals) > 0 {
 			upsets = append(upsets, slices.MinFunc(rivals, func(a, b Upset) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) }))
 		}
 	}

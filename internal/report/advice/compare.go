@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
@@ -128,7 +129,7 @@ func (r *Results) Against(b Baseline) []Row {
 // outside subjects'. It sets those last against b under that codec too, so that
 // every change shown side by side has the same baseline.
 func (r *Results) Under(codec string, b Baseline, rows []Row) []Row {
-	rows = where(rows, func(row Row) bool { return row.Codec == codec || !SharesCodec(row.Contender) })
+	rows = lists.Filter(rows, func(row Row) bool { return row.Codec == codec || !SharesCodec(row.Contender) })
 	base := r.baselineFor(b, matrix.Contender{Codec: codec})
 	var tests comparisons
 	for i, row := range rows {

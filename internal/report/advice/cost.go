@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -122,7 +123,7 @@ func (r *Results) crossings() []Crossing {
 
 func (d duel) crossings() []Crossing {
 	var all []Crossing
-	decided := where(d.bouts, func(b bout) bool { return b.change.Verdict.Decided() })
+	decided := lists.Filter(d.bouts, func(b bout) bool { return b.change.Verdict.Decided() })
 	for i := 1; i < len(decided); i++ {
 		from, to := decided[i-1], decided[i]
 		if from.change.Verdict == to.change.Verdict {

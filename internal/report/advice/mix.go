@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -143,11 +144,11 @@ func (r *Results) inventory() string {
 // cells returns those that t stands for. Replies that fail are no part of
 // ordinary traffic, so they count only if named, or if there is nothing else.
 func (t Term) cells(all []matrix.Cell) []matrix.Cell {
-	cells := where(all, func(c matrix.Cell) bool {
+	cells := lists.Filter(all, func(c matrix.Cell) bool {
 		return c.Shape != matrix.Sealed &&
 			(t.Shape == "" || strings.EqualFold(string(t.Shape), string(c.Shape))) && (t.Size == 0 || t.Size == c.Size)
 	})
-	ordinary := where(cells, func(c matrix.Cell) bool { return c.Shape != matrix.FailEarly && c.Shape != matrix.FailLate })
+	ordinary := lists.Filter(cells, func(c matrix.Cell) bool { return c.Shape != matrix.FailEarly && c.Shape != matrix.FailLate })
 	if len(ordinary) > 0 {
 		return ordinary
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -44,7 +45,7 @@ func (r *Ranking) Leader() Standing { return r.Standings[0] }
 // Winners returns the leader and all whom it was not shown to beat.
 func (r *Ranking) Winners() []matrix.Contender {
 	var winners []matrix.Contender
-	for _, s := range where(r.Standings, Standing.Wins) {
+	for _, s := range lists.Filter(r.Standings, Standing.Wins) {
 		winners = append(winners, s.Contender)
 	}
 	return winners
@@ -64,9 +65,9 @@ func (r *Ranking) find(match func(Standing) bool) *Standing {
 func (r *Results) rank(path matrix.Path, mix weigher, admit func(matrix.Contender) bool) *Ranking {
 	shares, covered := mix.shares(r.cellsOn(path))
 	own := func(c matrix.Contender, of []Share) []Share {
-		return where(of, func(s Share) bool { return r.ranked(s.Cell, c) })
+		return lists.Filter(of, func(s Share) bool { return r.ranked(s.Cell, c) })
 	}
-	field := where(r.Contenders, func(c matrix.Contender) bool { return admit(c) && len(own(c, shares)) > 0 })
+	field := lists.Filter(r.Contenders, func(c matrix.Contender) bool { return admit(c) && len(own(c, shares)) > 0 })
 	if len(field) == 0 {
 		return nil
 	}
@@ -86,7 +87,7 @@ func (r *Results) rank(path matrix.Path, mix weigher, admit func(matrix.Contende
 	}
 
 	complete := func(c matrix.Contender) bool { return len(own(c, ranking.Shares)) == len(ranking.Shares) }
-	ranking.Standings = r.standings(where(field, complete), ranking.Shares, record.NsPerOp)
+	ranking.Standings = r.standings(lists.Filter(field, complete), ranking.Shares, record.NsPerOp)
 
 	var tests family
 	for _, c := range slices.DeleteFunc(field, complete) {

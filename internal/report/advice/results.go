@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -93,7 +94,7 @@ func (r *Results) ranked(cell matrix.Cell, c matrix.Contender) bool {
 }
 
 func (r *Results) cellsOn(path matrix.Path) []matrix.Cell {
-	return where(r.Cells, func(c matrix.Cell) bool { return c.Path == path })
+	return lists.Filter(r.Cells, func(c matrix.Cell) bool { return c.Path == path })
 }
 
 // Sweeps groups the cells by path and shape, each group in order of size.
@@ -115,10 +116,6 @@ func positive(values []float64) []float64 {
 		return nil
 	}
 	return values
-}
-
-func where[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !keep(v) })
 }
 
 func compareCells(a, b matrix.Cell) int {

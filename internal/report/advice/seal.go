@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -49,13 +50,13 @@ func (r *Results) paybacks(seals []record.Seal) []Payback {
 
 // unsealed returns what a reply costs without the seal, one figure a round.
 func (r *Results) unsealed(seal record.Seal) (matrix.Contender, []float64) {
-	others := where(r.Contenders, func(c matrix.Contender) bool {
+	others := lists.Filter(r.Contenders, func(c matrix.Contender) bool {
 		return c != seal.Contender && c.Codec == seal.Codec && r.wall(seal.Cell, c) != nil
 	})
 	list := matrix.Cell{Path: seal.Cell.Path, Shape: matrix.List, Size: seal.Cell.Size}
 	plain := slices.Clone(r.wall(list, seal.Contender))
 	if plain == nil {
-		rivals := where(others, func(c matrix.Contender) bool { return r.ranked(seal.Cell, c) })
+		rivals := lists.Filter(others, func(c matrix.Contender) bool { return r.ranked(seal.Cell, c) })
 		if len(rivals) == 0 {
 			return matrix.Contender{}, nil
 		}

@@ -8,10 +8,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-// Stages are the parts that a profile is divided into, in the order of a reply.
-// CSS has a class for each, named "stage-" and the stage.
-var Stages = []string{"check", "encode", "frame", "write", "gc", "other"}
-
 // What a flame graph leaves out, to stay small whatever the profile.
 const (
 	thinnestFrame = 0.004 // of all samples
@@ -54,7 +50,7 @@ func Flame(title string, root *record.Frame) Drawing {
 
 // place appends f and its callees. A frame with no stage has its caller's.
 func place(frames []placed, f placed, total, thinnest float64) []placed {
-	if slices.Contains(Stages, f.Stage) {
+	if slices.Contains(record.Stages, f.Stage) {
 		f.stage = f.Stage
 	}
 	frames = append(frames, f)
@@ -82,7 +78,7 @@ func withoutPath(name string) string {
 func StageKey() Drawing {
 	var c canvas
 	x := 0.0
-	for _, stage := range Stages {
+	for _, stage := range record.Stages {
 		c.printf(`<rect class="bar stage-%s" x="%g" y="2" width="12" height="12" rx="2"/>`, stage, px(x))
 		c.text(x+17, 12, "", stage)
 		x += 17 + textWidth(stage) + 14

@@ -13,6 +13,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -47,7 +48,7 @@ func TestWrite(t *testing.T) {
 	e.count([]string{"sec/op", "cpu-sec/op"}, false, time.Second)
 
 	var out strings.Builder
-	require.NoError(t, (&Result{Threshold: 0.02, Experiments: []Experiment{e}}).Write(&out, "markdown"))
+	require.NoError(t, render.Write(&out, "markdown", (&Result{Threshold: 0.02, Experiments: []Experiment{e}})))
 	assert.Contains(t, out.String(), "| 3% more work | gate | 1% | 2/2 | 0/1 | all | 2.0 s | 4.0 s |")
 	assert.Contains(t, out.String(), "cpu-sec/op 1, sec/op 2")
 	assert.Contains(t, out.String(), "Set --threshold 2% or more")

@@ -1,13 +1,10 @@
 package calibrate
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -67,60 +64,41 @@ func (e *Experiment) count(units []string, busy bool, took time.Duration) {
 	e.MaxSeconds = max(e.MaxSeconds, took.Seconds())
 }
 
-// Write writes the result as "text", "markdown" or "json".
-func (r *Result) Write(w io.Writer, format string) error {
-	if format == "json" {
-		return render.JSON(w, r)
+// Doc ends with the threshold to set.
+func (r *Result) Doc() render.Doc {
+	cells := render.Table{
+		Title: "The smallest change that a gate could tell from noise",
+		Head:  []string{"cell", "rounds", "time", "CPU time"}, Keys: 1,
 	}
-	table := textTable
-	if format == "markdown" {
-		table = markdownTable
-	}
-	var b bytes.Buffer
-	render.Wrap(&b, "", "The smallest change that a gate could tell from noise:")
-	table(&b, r.cellRows())
-	render.Wrap(&b, "", "How often the head was called worse, on "+trialCell.String()+" unless ci is named. "+
-		"benchstat is given ten samples of each side in turn, in the gate's mean time:")
-	table(&b, r.experimentRows())
-	for _, line := range r.advice() {
-		render.Wrap(&b, "", line)
-	}
-	_, err := b.WriteTo(w)
-	return err
-}
-
-func (r *Result) cellRows() [][]string {
-	rows := [][]string{{"cell", "rounds", "time", "CPU time"}}
 	for _, c := range r.Cells {
 		cpu := "-"
 		if c.CPU > 0 {
-			cpu = fmt.Sprintf("%.1f%%", 100*c.CPU)
+			cpu = render.Percent(c.CPU)
 		}
-		rows = append(rows, []string{c.Cell.String(), fmt.Sprint(c.Rounds), fmt.Sprintf("%.1f%%", 100*c.Time), cpu})
+		cells.Add(c.Cell.String(), fmt.Sprint(c.Rounds), render.Percent(c.Time), cpu)
 	}
-	return rows
-}
-
-func (r *Result) experimentRows() [][]string {
-	outOf := func(alarms, trials int) string {
-		if trials == 0 {
-			return "-"
-		}
-		return fmt.Sprintf("%d/%d", alarms, trials)
+	alarms := render.Table{
+		Title: "How often the head was called worse",
+		Note:  "On " + trialCell.String() + " unless ci is named. benchstat is given ten samples of each side in turn, in the gate's mean time.",
+		Head:  []string{"head", "method", "threshold", "idle", "busy", "ideal", "mean", "longest"}, Keys: 2,
 	}
-	rows := [][]string{{"head", "method", "threshold", "idle", "busy", "ideal", "mean", "longest"}}
 	for _, e := range r.Experiments {
 		ideal := "none"
 		if e.Slowed {
 			ideal = "all"
 		}
-		rows = append(rows, []string{
-			e.Name, e.Method, e.Threshold.String(),
+		alarms.Add(e.Name, e.Method, e.Threshold.String(),
 			outOf(e.Alarms-e.BusyAlarms, e.Trials-e.BusyTrials), outOf(e.BusyAlarms, e.BusyTrials), ideal,
-			fmt.Sprintf("%.1f s", e.MeanSeconds), fmt.Sprintf("%.1f s", e.MaxSeconds),
-		})
+			fmt.Sprintf("%.1f s", e.MeanSeconds), fmt.Sprintf("%.1f s", e.MaxSeconds))
 	}
-	return rows
+	return render.Doc{cells, alarms, render.List{Items: r.advice()}}
+}
+
+func outOf(alarms, trials int) string {
+	if trials == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%d/%d", alarms, trials)
 }
 
 func (r *Result) advice() []string {
@@ -137,23 +115,4 @@ func (r *Result) advice() []string {
 	}
 	return append(lines, fmt.Sprintf("Set --threshold %s or more. A finer one raises no more false alarms than the gate allows for, "+
 		"but leaves more cells unsure.", r.Threshold))
-}
-
-func textTable(b *bytes.Buffer, rows [][]string) {
-	b.WriteByte('\n')
-	t := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(t, "  "+strings.Join(row, "\t"))
-	}
-	_ = t.Flush() // a Buffer cannot fail
-	b.WriteByte('\n')
-}
-
-func markdownTable(b *bytes.Buffer, rows [][]string) {
-	b.WriteByte('\n')
-	rule := slices.Repeat([]string{"---"}, len(rows[0]))
-	for _, row := range slices.Insert(rows, 1, rule) {
-		fmt.Fprintf(b, "| %s |\n", strings.Join(row, " | "))
-	}
-	b.WriteByte('\n')
 }

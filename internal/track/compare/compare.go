@@ -37,7 +37,7 @@ func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) 
 	c.addMeasures()
 	if len(c.Comparisons) == 0 && len(c.Failures) == 0 {
 		return nil, fmt.Errorf("no benchmark in %s matches just one in %s: the first has %s, the second %s",
-			c.Old, c.New, firstOf(c.OnlyOld), firstOf(c.OnlyNew))
+			c.Old, c.New, render.First(c.OnlyOld), render.First(c.OnlyNew))
 	}
 	c.judge()
 	for _, key := range slices.Sorted(maps.Keys(before.Config)) {
@@ -68,7 +68,7 @@ func (c comparer) warnIfReferencesMoved() {
 	}
 	if moved := math.Expm1(stats.Summarize(logs).Median); math.Abs(moved) > float64(c.Threshold) {
 		c.warn(fmt.Sprintf("the references' times changed too, by a median of %s: unless a codec or the peer changed, "+
-			`the machine's speed did; "acp-bench gate" times both sides together`, render.Percent(moved)))
+			`the machine's speed did; "acp-bench gate" times both sides together`, render.Change(moved)))
 	}
 }
 

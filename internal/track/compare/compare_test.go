@@ -16,6 +16,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -108,9 +109,9 @@ func TestSlowerMachineIsSuspected(t *testing.T) {
 
 func TestSmallPBesideUnsureIsExplained(t *testing.T) {
 	row := Comparison{Result: stats.Result{Change: stats.Change{P: 0.003}, Verdict: stats.Unsure}}
-	assert.Contains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans(), "for one test alone")
+	assert.Contains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans()[0], "for one test alone")
 	row.P = 0.3
-	assert.NotContains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans(), "for one test alone")
+	assert.NotContains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans()[0], "for one test alone")
 }
 
 func TestPaired(t *testing.T) {
@@ -178,9 +179,9 @@ func TestNamesStayText(t *testing.T) {
 	result := texts(t, "BenchmarkA 1 1e30 ns/op", "BenchmarkA 1 1e-30 ns/op")
 	result.Comparisons[0].Name = "a|b`<img>\x1b[2J" + strings.Repeat("x", 200)
 	var text, markdown strings.Builder
-	require.NoError(t, result.Write(&text, "text"))
-	require.NoError(t, result.Write(&markdown, "markdown"))
-	assert.Contains(t, markdown.String(), "| `` a\\|b`<img>\\x1b[2Jxxx")
+	require.NoError(t, render.Write(&text, "text", result))
+	require.NoError(t, render.Write(&markdown, "markdown", result))
+	assert.Contains(t, markdown.String(), "| a\\|b\\`\\<img\\>\\\\x1b\\[2Jxxx")
 	assert.NotContains(t, text.String(), "\x1b")
 	for line := range strings.SplitSeq(text.String(), "\n") {
 		assert.LessOrEqual(t, len([]rune(line)), 100, line)

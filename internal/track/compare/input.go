@@ -14,6 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/record/benchlog"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 // An input is one side of a comparison.
@@ -49,9 +50,9 @@ func loadLog(r io.Reader, name string) (*input, error) {
 	case len(log.Benchmarks) > 0:
 		return &input{name: name, Log: log}, nil
 	case len(log.Failures) > 0:
-		return nil, fmt.Errorf("%s has no benchmark results, only the failure of %s", name, firstOf(log.Failures))
+		return nil, fmt.Errorf("%s has no benchmark results, only the failure of %s", name, render.First(log.Failures))
 	case len(log.Warnings) > 0:
-		return nil, fmt.Errorf("%s has no benchmark results that can be read: %s", name, firstOf(log.Warnings))
+		return nil, fmt.Errorf("%s has no benchmark results that can be read: %s", name, render.First(log.Warnings))
 	}
 	return nil, fmt.Errorf("%s has no benchmark results; save the output of \"go test -bench .\" to it", name)
 }

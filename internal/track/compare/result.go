@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -83,7 +85,7 @@ func (r *Result) means() []mean {
 }
 
 func (r *Result) with(verdict stats.Verdict) []Comparison {
-	return slices.DeleteFunc(slices.Clone(r.Comparisons), func(c Comparison) bool { return c.Verdict != verdict })
+	return lists.Filter(r.Comparisons, func(c Comparison) bool { return c.Verdict == verdict })
 }
 
 // Fault says in one line why the comparison fails, or returns "" if it passes.
@@ -91,7 +93,7 @@ func (r *Result) with(verdict stats.Verdict) []Comparison {
 func (r *Result) Fault(strict bool) string {
 	var faults []string
 	if len(r.Failures) > 0 {
-		faults = append(faults, firstOf(r.Failures))
+		faults = append(faults, render.First(r.Failures))
 	}
 	for _, verdict := range []stats.Verdict{stats.Worse, stats.Unsure} {
 		var names []string
@@ -99,17 +101,10 @@ func (r *Result) Fault(strict bool) string {
 			names = append(names, fmt.Sprintf("%s is %s in %s", c.Name, verdict, c.Unit))
 		}
 		if len(names) > 0 && (verdict == stats.Worse || strict) {
-			faults = append(faults, firstOf(names))
+			faults = append(faults, render.First(names))
 		}
 	}
 	return strings.Join(faults, "; ")
-}
-
-func firstOf(list []string) string {
-	if len(list) == 1 {
-		return list[0]
-	}
-	return fmt.Sprintf("%s (and %d more)", list[0], len(list)-1)
 }
 
 // tally counts the verdicts and failures in a sentence.

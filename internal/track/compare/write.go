@@ -1,9 +1,8 @@
 package compare
 
 import (
-	"bufio"
+	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -11,154 +10,66 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// Write writes the result as "text", "markdown" or "json". Text leaves out the
-// warnings, which belong on stderr.
-func (r *Result) Write(w io.Writer, format string) error {
-	b := bufio.NewWriter(w)
-	switch format {
-	case "text":
-		r.text(b)
-	case "markdown":
-		r.markdown(b)
-	case "json":
-		whole := struct {
-			Result
-			Means []mean `json:"geomeans,omitempty"`
-		}{*r, r.means()}
-		whole.Comparisons = append([]Comparison{}, r.Comparisons...) // never null
-		return render.JSON(w, whole)
-	default:
-		return fmt.Errorf("unknown format %q", format)
-	}
-	return b.Flush()
+// MarshalJSON adds the geometric means.
+func (r *Result) MarshalJSON() ([]byte, error) {
+	type plain Result
+	whole := struct {
+		plain
+		Means []mean `json:"geomeans,omitempty"`
+	}{plain(*r), r.means()}
+	whole.Comparisons = append([]Comparison{}, r.Comparisons...) // never null
+	return json.Marshal(whole)
 }
 
-func (r *Result) text(w io.Writer) {
-	const unitWidth = 14
-	row := func(unit string, cells []string) {
-		if unit = render.Text(unit); len(unit) > unitWidth {
-			render.Wrap(w, "  ", unit)
-			unit = ""
-		}
-		fmt.Fprintf(w, "  %-*s %9s %9s %9s  %-20s %6s %7s  %s\n", unitWidth, unit,
-			cells[0], cells[1], cells[2], cells[3], cells[4], cells[5], cells[6])
-	}
-
-	render.Wrap(w, "old: ", r.Old)
-	render.Wrap(w, "new: ", r.New)
-	if len(r.Comparisons) > 0 {
-		fmt.Fprintln(w)
-		row("", headings)
-	}
-	for i, c := range r.Comparisons {
-		if i == 0 || c.Name != r.Comparisons[i-1].Name {
-			render.Wrap(w, "", c.Name)
-		}
-		row(c.Unit, c.cells())
-	}
-	if means := r.means(); len(means) > 0 {
-		fmt.Fprintln(w)
-		render.Wrap(w, "Geometric mean: ", meansLine(means, func(unit string) string { return unit }))
-	}
-
-	var worse []string
-	for _, c := range r.with(stats.Worse) {
-		worse = append(worse, fmt.Sprintf("%s: %s %s", c.Name, render.Percent(c.Delta), c.Unit))
-	}
-	for _, l := range append(r.lists(), list{"Worse", worse}, list{"Failed", r.Failures}) {
-		if len(l.items) > 0 {
-			fmt.Fprintf(w, "\n%s:\n", l.title)
-		}
-		for _, item := range l.items {
-			render.Wrap(w, "  ", item)
-		}
-	}
-	fmt.Fprintf(w, "\n%s.\n", r.tally())
-	if len(r.with(stats.Unsure)) > 0 {
-		render.Wrap(w, "", r.unsureMeans())
-	}
-	for _, note := range r.Notes {
-		render.Wrap(w, "", note)
+// Doc ends with the tally, since the end is what a terminal shows.
+func (r *Result) Doc() render.Doc {
+	same, rest := table(r.with(stats.Same)), table(lists.Filter(r.Comparisons, func(c Comparison) bool { return c.Verdict != stats.Same }))
+	means := lists.Map(r.means(), func(m mean) string { return render.Change(m.Delta) + " " + m.Unit })
+	return render.Doc{
+		render.Paragraph{Mark: "old:", Text: r.Old},
+		render.Paragraph{Mark: "new:", Text: r.New},
+		render.Fold{Title: fmt.Sprintf("%d the same", len(same.Rows)), Body: render.Doc{same}},
+		rest,
+		render.Paragraph{Mark: "Geometric mean:", Text: strings.Join(means, ", ")},
+		render.List{Title: "Only in old, not compared", Items: r.OnlyOld},
+		render.List{Title: "Only in new, not compared", Items: r.OnlyNew},
+		render.List{Title: "Worse", Items: lists.Map(r.with(stats.Worse), func(c Comparison) string {
+			return fmt.Sprintf("%s: %s %s", c.Name, render.Change(c.Delta), c.Unit)
+		})},
+		render.List{Title: "Failed", Items: r.Failures},
+		render.List{Title: "Warnings", Items: r.Warnings},
+		render.List{Title: "Notes", Items: slices.Concat(r.unsureMeans(), r.Notes)},
+		render.Paragraph{Text: r.tally() + ".", Tone: render.Bold},
 	}
 }
 
-func (r *Result) unsureMeans() string {
+func (r *Result) unsureMeans() []string {
+	unsure := r.with(stats.Unsure)
+	if len(unsure) == 0 {
+		return nil
+	}
 	text := "Unsure means that the samples show neither a change nor its absence."
-	if slices.ContainsFunc(r.with(stats.Unsure), func(c Comparison) bool { return c.P <= stats.Alpha }) {
+	if slices.ContainsFunc(unsure, func(c Comparison) bool { return c.P <= stats.Alpha }) {
 		text += " A small p is not enough: it is for one test alone, while a verdict allows for the number of tests " +
 			"and needs a change past the threshold."
 	}
-	return text
+	return []string{text}
 }
 
-func (r *Result) markdown(w io.Writer) {
-	fmt.Fprintf(w, "## %s against %s\n\n**%s.**\n", render.Code(r.New), render.Code(r.Old), r.tally())
-	bullets := func(lists ...list) {
-		for _, l := range lists {
-			if len(l.items) > 0 {
-				fmt.Fprintf(w, "\n### %s\n\n", l.title)
-			}
-			for _, item := range l.items {
-				fmt.Fprintf(w, "- %s\n", render.Code(item))
-			}
-		}
+func table(rows []Comparison) render.Table {
+	return render.Table{
+		Head: []string{"benchmark", "unit", "old", "new", "change", "interval", "p", "n", "verdict"},
+		Keys: 2, Rows: lists.Map(rows, Comparison.row),
 	}
-	table := func(rows []Comparison) {
-		fmt.Fprintf(w, "\n| benchmark | unit | %s |\n|---|---|--:|--:|--:|---|--:|--:|---|\n", strings.Join(headings, " | "))
-		for _, c := range rows {
-			cells := c.cells()
-			if c.Verdict == stats.Worse {
-				cells[len(cells)-1] = "**worse**"
-			}
-			fmt.Fprintf(w, "| %s | %s | %s |\n", render.Cell(c.Name), render.Cell(c.Unit), strings.Join(cells, " | "))
-		}
-	}
-
-	if rows := slices.Concat(r.with(stats.Worse), r.with(stats.Better), r.with(stats.Unsure)); len(rows) > 0 {
-		table(rows)
-	}
-	if len(r.with(stats.Unsure)) > 0 {
-		fmt.Fprintf(w, "\n%s\n", r.unsureMeans())
-	}
-	if same := r.with(stats.Same); len(same) > 0 {
-		fmt.Fprintf(w, "\n<details><summary>%d the same</summary>\n", len(same))
-		table(same)
-		fmt.Fprint(w, "\n</details>\n")
-	}
-	if means := r.means(); len(means) > 0 {
-		fmt.Fprintf(w, "\nGeometric mean: %s\n", meansLine(means, render.Code))
-	}
-	bullets(list{"Failed", r.Failures}, list{"Warnings", r.Warnings})
-	bullets(append(r.lists(), list{"Notes", r.Notes})...)
 }
 
-type list struct {
-	title string
-	items []string
-}
-
-func (r *Result) lists() []list {
-	return []list{{"Only in old, not compared", r.OnlyOld}, {"Only in new, not compared", r.OnlyNew}}
-}
-
-func meansLine(means []mean, quote func(unit string) string) string {
-	parts := make([]string, len(means))
-	for i, m := range means {
-		parts[i] = render.Percent(m.Delta) + " " + quote(m.Unit)
-	}
-	return strings.Join(parts, ", ")
-}
-
-var headings = []string{"old", "new", "change", "interval", "p", "n", "verdict"}
-
-// cells returns a figure for each of the headings.
-func (c Comparison) cells() []string {
-	interval := render.Percent(c.Low) + " to " + render.Percent(c.High)
-	p := strconv.FormatFloat(c.P, 'f', 3, 64)
+func (c Comparison) row() []render.Field {
+	interval, p := render.Interval(c.Low, c.High), strconv.FormatFloat(c.P, 'f', 3, 64)
 	switch {
 	case c.Confidence == 1:
 		interval, p = "exact", "-"
@@ -169,7 +80,8 @@ func (c Comparison) cells() []string {
 	if t := c.Test; !t.Paired && len(t.Old) != len(t.New) {
 		n = fmt.Sprintf("%d+%d", len(t.Old), len(t.New))
 	}
-	return []string{c.scale(c.Old), c.scale(c.New), render.Percent(c.Delta), interval, p, n, string(c.Verdict)}
+	return append(render.Fields(c.Name, c.Unit, c.scale(c.Old), c.scale(c.New), render.Change(c.Delta), interval, p, n),
+		render.Field{Text: string(c.Verdict), Tone: map[stats.Verdict]render.Tone{stats.Worse: render.Bad, stats.Better: render.Good}[c.Verdict]})
 }
 
 // scale formats a median as benchstat does, in at most nine columns.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -42,7 +43,7 @@ func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
 		return nil, err
 	}
 	if last > 0 && len(runs) > last {
-		h.skip("%s before the last %d", count(len(runs)-last, "run"), last)
+		h.skip("%s before the last %d", render.Plural(len(runs)-last, "run"), last)
 		runs = runs[len(runs)-last:]
 	}
 	for _, run := range runs {
@@ -137,11 +138,4 @@ func sets(runs []*record.Run) [][]*record.Run {
 
 func (h *History) skip(format string, args ...any) {
 	h.Skipped = append(h.Skipped, fmt.Sprintf(format, args...))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

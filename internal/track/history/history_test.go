@@ -15,6 +15,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -56,13 +57,13 @@ func TestStories(t *testing.T) {
 		world       func(i int) world
 		says, fault string
 	}{
-		"step":             {from(7, world{"A", 220, 100, 10}), `began at c7:\s+- \+(9|10)\S+ sec/op of gate/std over unchecked/std`, "strategy=gate"},
-		"shared slowdown":  {from(7, world{"A", 240, 120, 10}), `began at c7:\s+- \S+ sec/op of unchecked/std over floor`, "strategy=unchecked"},
+		"step":             {from(7, world{"A", 220, 100, 10}), `began at c7\s+- \+(9|10)\S+ sec/op of gate/std over unchecked/std`, "strategy=gate"},
+		"shared slowdown":  {from(7, world{"A", 240, 120, 10}), `began at c7\s+- \S+ sec/op of unchecked/std over floor`, "strategy=unchecked"},
 		"busy machine":     {from(7, world{"A", 400, 200, 20}), `0 worse, 0 better, 2 same`, ""},
 		"new machine":      {from(7, world{"B", 600, 300, 15}), `0 worse, 0 better, 3 same`, ""},
 		"unlike machine":   {from(7, world{"B", 660, 300, 15}), `machine\s+changed\s+too`, ""},
 		"gain":             {from(7, world{"A", 160, 100, 10}), `0 worse, 1 better`, ""},
-		"drift":            {func(i int) world { return world{"A", 200 + 2*float64(i), 100, 10} }, `Drift:\s+- \+1\d\S+ .* from c0 to c11`, "strategy=gate"},
+		"drift":            {func(i int) world { return world{"A", 200 + 2*float64(i), 100, 10} }, `Drift\s+- \+1\d\S+ .* from c0 to c11`, "strategy=gate"},
 		"gain, then loss":  {func(i int) world { return world{"A", []float64{200, 120, 150}[i/4], 100, 10} }, `began at c8`, "strategy=gate"},
 		"loss, then fixed": {func(i int) world { return world{"A", []float64{200, 240, 200}[i/4], 100, 10} }, `began at c4`, ""},
 	}
@@ -75,12 +76,12 @@ func TestStories(t *testing.T) {
 			h, err := Load(dir, stats.DefaultThreshold, 0)
 			require.NoError(t, err)
 			var text strings.Builder
-			require.NoError(t, h.Write(&text, "text"))
+			require.NoError(t, render.Write(&text, "text", h))
 			assert.Regexp(t, test.says, text.String())
 			assert.Contains(t, h.Fault(), test.fault)
 			assert.Equal(t, test.fault == "", h.Fault() == "", h.Fault())
-			assert.NoError(t, h.Write(&text, "json"))
-			assert.NoError(t, h.Write(&text, "markdown"))
+			assert.NoError(t, render.Write(&text, "json", h))
+			assert.NoError(t, render.Write(&text, "markdown", h))
 		})
 	}
 }

@@ -1,10 +1,11 @@
 package history
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -84,20 +85,8 @@ func (s *Series) machineExplains(step stats.Step) bool {
 
 // Fault says in one line what is worse in the newest run, or returns "".
 func (h *History) Fault() string {
-	var worse []*Series
-	for _, s := range h.Series {
-		if s.Verdict == stats.Worse && h.current(s) {
-			worse = append(worse, s)
-		}
-	}
-	if len(worse) == 0 {
-		return ""
-	}
-	fault := fmt.Sprintf("%s has become worse in %s", worse[0].Name, worse[0].Unit)
-	if len(worse) > 1 {
-		fault += fmt.Sprintf(" (and %d more)", len(worse)-1)
-	}
-	return fault
+	worse := lists.Filter(h.Series, func(s *Series) bool { return s.Verdict == stats.Worse && h.current(s) })
+	return render.First(lists.Map(worse, func(s *Series) string { return s.Name + " has become worse in " + s.Unit }))
 }
 
 // current reports whether the newest run has a point in s. A series that has

@@ -9,6 +9,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -113,7 +114,7 @@ func (h *History) add(run wholeRun) {
 		}
 	}
 	if orphans > 0 {
-		h.skip("%s of %s had no reference in the same cell", count(orphans, "result"), h.Runs[index].label())
+		h.skip("%s of %s had no reference in the same cell", render.Plural(orphans, "result"), h.Runs[index].label())
 	}
 	for _, e := range run.Excluded {
 		if e.Failed {

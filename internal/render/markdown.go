@@ -1,0 +1,99 @@
+package render
+
+import (
+	"html"
+	"regexp"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
+)
+
+// Markdown returns d in GitHub's dialect.
+func (d Doc) Markdown() string { return strings.Join(lists.Map(d.shown(), markdown), "\n") }
+
+// Within returns the blocks of d whose Markdown fits in limit bytes, and whether
+// those are all of them.
+func (d Doc) Within(limit int) (_ Doc, whole bool) {
+	kept := lists.Filter(d.shown(), func(b Block) bool {
+		size := len(markdown(b)) + 1
+		if size > limit {
+			return false
+		}
+		limit -= size
+		return true
+	})
+	return kept, len(kept) == len(d.shown())
+}
+
+func markdown(block Block) string {
+	switch b := block.(type) {
+	case Heading:
+		return "## " + prose(string(b)) + "\n"
+	case Paragraph:
+		text := stressed(Field{Text: b.Text, Tone: b.Tone})
+		if b.Mark != "" {
+			text = "**" + prose(b.Mark) + "** " + prose(b.Text)
+		}
+		return Doc{Code(b.Detail)}.after(text + "\n")
+	case List:
+		return titled(b.Title, "- "+strings.Join(lists.Map(b.Items, prose), "\n- ")+"\n")
+	case Code:
+		fence := "```"
+		for strings.Contains(string(b), fence) {
+			fence += "`"
+		}
+		return fence + "\n" + indent("", string(b)) + fence + "\n"
+	case Fold: // a summary is HTML, in which Markdown means nothing
+		return b.Body.after("<details><summary>"+unlink.Replace(html.EscapeString(Text(b.Title)))+"</summary>\n") + "\n</details>\n"
+	case Figure:
+		return "![" + prose(b.Title) + "](" + b.File + ")\n"
+	case Table:
+		line := func(row []Field) string { return "| " + strings.Join(lists.Map(row, stressed), " | ") + " |\n" }
+		rule := strings.Repeat("|---", b.Keys) + strings.Repeat("|--:", len(b.Head)-b.Keys) + "|\n"
+		grid := line(Fields(b.Head...)) + rule + strings.Join(lists.Map(b.Rows, line), "")
+		if b.Note != "" {
+			grid = prose(b.Note) + "\n\n" + grid
+		}
+		return titled(b.Title, grid)
+	}
+	return ""
+}
+
+func (d Doc) after(text string) string {
+	if d.shown() == nil {
+		return text
+	}
+	return text + "\n" + d.Markdown()
+}
+
+func titled(title, body string) string {
+	if title == "" {
+		return body
+	}
+	return "### " + prose(title) + "\n\n" + body
+}
+
+func stressed(f Field) string {
+	if f.Text != "" && (f.Tone == Bold || f.Tone == Bad) {
+		return "**" + prose(f.String()) + "**"
+	}
+	return prose(f.String())
+}
+
+var (
+	// What is special anywhere, what starts a link, and what starts a block.
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$#]|://|(?i:www)\\.|^[-+=](?:\\s|[-=])|^\\d+[.)](?:\\s|$)")
+	// GitHub finds mentions, issue numbers and emoji after it has undone any
+	// escapes, so a word joiner has to come between.
+	unlink = strings.NewReplacer("@", "@&#8288;", `\#`, `\#&#8288;`)
+	emoji  = regexp.MustCompile(`:((?:[a-z0-9+-]|\\_)+:\B)`)
+)
+
+// prose escapes text so that it shows as it is, on one line.
+func prose(s string) string {
+	s = markup.ReplaceAllStringFunc(Text(strings.Join(strings.Fields(s), " ")), func(m string) string {
+		i := max(0, strings.IndexAny(m, ".)"))
+		return m[:i] + `\` + m[i:]
+	})
+	return emoji.ReplaceAllString(unlink.Replace(s), ":&#8288;$1")
+}
