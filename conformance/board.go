@@ -9,14 +9,22 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-// A fault is something that a subject did wrong.
+// A fault is something that a subject did other than was wanted.
 type fault struct {
 	wanted, came string
 	stderr       string
-	// breach is true if the promise itself was broken, and false if a valid reply
-	// was not the one wanted.
-	breach bool
+	weight       weight
 }
+
+// A weight says how much a fault matters. The first two are for outside subjects only.
+type weight int
+
+const (
+	tolerated weight = iota // the case passes
+	style                   // the case fails, but is not required
+	wrong                   // a valid reply was not the one wanted
+	breach                  // the promise itself was broken
+)
 
 func (f *fault) lines() []string {
 	if f == nil {
@@ -55,12 +63,14 @@ type board struct {
 }
 
 type outcome struct {
-	ran           bool
-	skipped       string // why
-	wrong, breach *fault // the first of each kind
+	ran     bool
+	skipped string             // why
+	faults  [breach + 1]*fault // the first of each weight
 }
 
-func (o *outcome) failed() bool { return o.wrong != nil || o.breach != nil }
+func (o *outcome) has(w weight) bool { return o.faults[w] != nil }
+
+func (o *outcome) failed() bool { return o.has(style) || o.has(wrong) || o.has(breach) }
 
 func newBoard(cases []*testCase) *board {
 	b := &board{cases: cases, outcomes: map[*testCase]*outcome{}}
@@ -69,6 +79,8 @@ func newBoard(cases []*testCase) *board {
 	}
 	return b
 }
+
+func (b *board) has(c *testCase) bool { return slices.Contains(b.cases, c) }
 
 func (b *board) update(c *testCase, change func(*outcome)) {
 	b.mu.Lock()
@@ -90,13 +102,7 @@ func (b *board) skipRest(why string) {
 }
 
 func (b *board) charge(c *testCase, f fault) {
-	b.update(c, func(o *outcome) {
-		if f.breach {
-			o.breach = cmp.Or(o.breach, &f)
-		} else {
-			o.wrong = cmp.Or(o.wrong, &f)
-		}
-	})
+	b.update(c, func(o *outcome) { o.faults[f.weight] = cmp.Or(o.faults[f.weight], &f) })
 }
 
 func (b *board) passed() []*testCase {
@@ -105,25 +111,46 @@ func (b *board) passed() []*testCase {
 	return slices.DeleteFunc(slices.Clone(b.cases), func(c *testCase) bool { return !b.outcomes[c].ran || b.outcomes[c].failed() })
 }
 
-func (b *board) findings(subject string, transport matrix.Path) []Finding {
+func (b *board) findings(subject Subject, transport matrix.Path) []Finding {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	var all []Finding
-	for _, c := range b.cases {
-		o := b.outcomes[c]
-		f := Finding{Subject: subject, Transport: string(transport), Case: c.Name, Required: !c.isGuarantee() || o.breach != nil}
-		switch {
-		case o.failed():
-			f.Status, f.Detail = Fail, strings.Join(append(o.wrong.lines(), o.breach.lines()...), "\n")
-		case o.ran:
-			f.Status = Pass
-		default:
-			f.Status, f.Detail = Skip, cmp.Or(o.skipped, "the last case ended the subject")
-		}
-		if o.failed() || c.isGuarantee() {
-			f.Why = c.Why
-		}
-		all = append(all, f)
+	all := make([]Finding, len(b.cases))
+	for i, c := range b.cases {
+		all[i] = b.outcomes[c].finding(c, subject.Outside)
+		all[i].Subject, all[i].Transport = subject.Name, string(transport)
 	}
 	return all
+}
+
+const newCaseNote = "note: this case is new, so a subject that used to pass may have had this defect all along"
+
+func (o *outcome) finding(c *testCase, outside bool) Finding {
+	f := Finding{Case: c.Name, Required: true}
+	onlyStyle := outside && (o.has(style) && !o.has(wrong) || c.Ground == houseStyle && o.has(wrong))
+	switch {
+	case o.has(breach):
+		f.Ground = promise.String()
+	case c.isGuarantee() || onlyStyle:
+		f.Required = false
+	case o.failed():
+		f.Ground = c.Ground.String()
+	}
+	f.Lenient = outside && !c.isGuarantee() && (c.Lenient || o.has(tolerated) || onlyStyle)
+
+	switch {
+	case o.failed():
+		lines := slices.Concat(cmp.Or(o.faults[wrong], o.faults[style]).lines(), o.faults[breach].lines())
+		if c.New && f.Required {
+			lines = append(lines, newCaseNote)
+		}
+		f.Status, f.Detail = Fail, strings.Join(lines, "\n")
+	case o.ran:
+		f.Status = Pass
+	default:
+		f.Status, f.Detail = Skip, cmp.Or(o.skipped, "the subject ended before it could be asked")
+	}
+	if o.failed() || c.isGuarantee() {
+		f.Why = c.Why
+	}
+	return f
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -89,8 +90,10 @@ func TestDocsListTheCases(t *testing.T) {
 	page, err := os.ReadFile("../docs/suite.md")
 	require.NoError(t, err)
 	var listed []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z]+/[a-z0-9-]+)`").FindAllSubmatch(page, -1) {
-		listed = append(listed, string(row[1]))
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z]+/[a-z0-9-]+)`.*").FindAllStringSubmatch(string(page), -1) {
+		if listed = append(listed, row[1]); !strings.HasPrefix(row[1], "extra/") {
+			assert.Contains(t, row[0], "| "+conformance.GroundOf(row[1])+" |")
+		}
 	}
 	require.ElementsMatch(t, conformance.Cases(), listed)
 }

@@ -52,6 +52,23 @@ var guarantees = []*testCase{
 			},
 		},
 	},
+	{
+		Name: "extra/int64",
+		Why:  "Do integers above 2^53 survive, in values and as ids?",
+		Script: always(append(
+			loadThenGet("suite/int64", `{"above":9007199254740993,"most":9223372036854775807,"least":-9223372036854775807}`),
+			[]request{withLargeID(`9007199254740993`)}, []request{withLargeID(`9223372036854775806`)},
+		)),
+		On:  ofBytes,
+		New: true,
+	},
+}
+
+func withLargeID(id string) request {
+	r := withID(id)
+	r.mayLoseID = true
+	r.want.accepts = func(got *reply) bool { return got.id == id && got.result != nil }
+	return r
 }
 
 // notGuaranteed is a staged guarantee's answer of no. Any other error from one

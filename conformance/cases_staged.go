@@ -20,9 +20,10 @@ import (
 // them out and reports what it saw.
 var stagedCases = []*testCase{
 	{
-		Name:  "error/printed-once",
-		Why:   "an error's text may be costly or change, and the log must agree with the reply",
-		Stage: errorPrintedOnce,
+		Name:   "error/printed-once",
+		Why:    "an error's text may be costly or change, and the log must agree with the reply",
+		Ground: houseStyle,
+		Stage:  errorPrintedOnce,
 	},
 	{
 		Name:  "send/fails",
@@ -30,19 +31,22 @@ var stagedCases = []*testCase{
 		Stage: sendFails,
 	},
 	{
-		Name:  "send/aliasing",
-		Why:   "a buffer that is pooled too soon sends one caller another's reply",
-		Stage: sendAliasing,
+		Name:   "send/aliasing",
+		Why:    "a buffer that is pooled too soon sends one caller another's reply",
+		Ground: rightValue,
+		Stage:  sendAliasing,
 	},
 	{
-		Name:  "stamp/shared",
-		Why:   "writing to a result that many requests share is a data race",
-		Stage: stampShared,
+		Name:   "stamp/shared",
+		Why:    "writing to a result that many requests share is a data race",
+		Ground: rightValue,
+		Stage:  stampShared,
 	},
 	{
-		Name:  "stamp/retained",
-		Why:   "a handler may keep what it returns, and a stamp left there leaks into later replies",
-		Stage: stampRetained,
+		Name:   "stamp/retained",
+		Why:    "a handler may keep what it returns, and a stamp left there leaks into later replies",
+		Ground: rightValue,
+		Stage:  stampRetained,
 	},
 	{
 		Name:  "stamp/odd-meta",

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -15,47 +16,95 @@ var ofBytes = []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP}
 // that want an error with a null id, so that a stray one is charged to its cause.
 var wireCases = []*testCase{
 	{
-		Name: "wire/unknown-method",
-		Why:  "a newer client probes for methods, and a notification has nobody to answer",
-		Script: always(script{{
-			{frame: verbatim(`{"jsonrpc":"2.0","method":"_bench/unknown","params":{}}`), silent: true, want: unknownMethod.want},
-			unknownMethod,
-		}}),
+		Name:   "wire/unknown-method",
+		Why:    "a newer client probes for methods, and a notification has nobody to answer",
+		Ground: protocol,
+		Script: always(script{{notification(`{}`), unknownMethod}}),
 	},
 	{
 		Name: "wire/blank",
 		Why:  "Windows pipes and people at a terminal send CRLF and empty lines",
 		Script: always(script{{
-			{frame: verbatim(""), silent: true, want: code(peer.CodeParse)},
-			{frame: verbatim("\r"), silent: true, want: code(peer.CodeParse)},
+			blank(""), blank("\r"),
 			{method: contract.MethodHello, frame: func(_ string, f []byte) []byte { return append(f, '\r') }, want: anyResult},
 		}}),
-		On: []matrix.Path{matrix.Stdio},
+		On:      onStdio,
+		Lenient: true,
 	},
 	{
 		Name: "wire/ids",
 		Why:  "a caller finds its reply by id, so one that is rounded or taken for none is lost",
 		Script: always(script{
-			{withID(`0`)}, {withID(`-1`)}, {withID(`9223372036854775807`)},
+			{withID(`0`)}, {withID(`-1`)}, {withID(`9223372036854775807`).forBuiltIn()},
 			{withID(`null`)}, {withID(`""`)}, {withID(`"a\"b\\c\n\u00e9\ud83d\ude00"`)},
+			{withID(`"7"`).asNew()}, {withID(`9007199254740991`)},
 		}),
-		On: ofBytes,
+		On:      ofBytes,
+		Lenient: true,
+	},
+	{
+		Name: "wire/id-place",
+		Why:  "a reader that searches a line for its id finds one in the params, or misses its own",
+		Script: withUnknownMethod(notification(`{"id":3}`), script{
+			{spelled(`{"params":{"_meta":{"id":1}},"method":"_bench/hello","jsonrpc":"2.0","id":ID}`)},
+			{spelled(`{"jsonrpc":"2.0","method":"_bench/hello","params":{"_meta":{"a":"id","b":"\"id\":2,"}},"id":ID}`)},
+			{spelled(" { \"jsonrpc\" : \"2.0\" ,\t\"id\" : ID , \"method\" : \"_bench/hello\" , \"params\" : { } }")},
+		}),
+		On:  ofBytes,
+		New: true,
+	},
+	{
+		Name: "wire/line-ends",
+		Why:  "a reader that ends a line at U+2028, or at a closing brace, cuts a request in two",
+		Script: always(append(
+			loadThenGet("suite/line-ends", "{\"text\":\"a\u2028b\u2029c\u0085d"+`\n\r}\"}{\\"}`),
+			[]request{spelled(`{"jsonrpc":"2.0","id":ID,"method":"_bench/hello","params":{}} `)},
+		)),
+		On:  ofBytes,
+		New: true,
+	},
+	{
+		Name:   "wire/falsy",
+		Why:    "a test for a missing result that asks whether it is true loses these",
+		Ground: rightValue,
+		Script: always(loadThenGet("suite/falsy", `false`, `0`, `""`, `[]`, `{}`, `{"a":false,"b":0,"c":"","d":[],"e":{}}`)),
+		On:     ofBytes,
+		New:    true,
 	},
 	{
 		Name:   "wire/malformed",
 		Why:    "a sender that gets no word of a broken line waits forever",
+		Ground: protocol,
 		Script: always(script{{rejected(`{"jsonrpc":"2.0","method":`, peer.CodeParse)}}),
 		On:     ofBytes,
 	},
 	{
-		Name: "wire/invalid",
-		Why:  "valid JSON need not be a request, and ACP v1 has no batches",
-		Script: always(script{
-			{rejected(`42`, peer.CodeInvalidRequest)},
-			{withoutMethod},
-			{rejected(`[{"jsonrpc":"2.0","id":"batch","method":"_bench/hello","params":{}}]`, peer.CodeInvalidRequest)},
-		}),
-		On: ofBytes,
+		Name:    "wire/invalid",
+		Why:     "valid JSON need not be a request, and ACP v1 has no batches",
+		Ground:  protocol,
+		Script:  always(script{{rejected(`42`, peer.CodeInvalidRequest)}, {withoutMethod}, {batch}}),
+		On:      ofBytes,
+		Lenient: true,
+	},
+	{
+		Name: "wire/surrogate",
+		Why:  "text that was cut in the middle of an emoji is valid JSON, and has no UTF-8 form",
+		Script: withUnknownMethod(request{method: `_bench/\ud83d`, want: replyOrParseError, mayBeNull: true}, slices.Concat(
+			survives("suite/surrogate", `{"text":"cut \ud83d"}`),
+			survives("suite/surrogate-name", `{"\ude00 cut":true}`),
+		)),
+		On:  ofBytes,
+		New: true,
+	},
+	{
+		Name: "wire/bad-utf8",
+		Why:  "a reader that decodes strictly fails before it has a request to answer",
+		Script: always(slices.Concat(
+			survives("suite/bad-utf8", "{\"text\":\"a\xffb\"}"),
+			survives("suite/cut-utf8", "{\"text\":\"cut \xf0\x9f\"}"),
+		)),
+		On:  ofBytes,
+		New: true,
 	},
 	{
 		Name:   "wire/interleaved",
@@ -70,42 +119,15 @@ var wireCases = []*testCase{
 	},
 }
 
-func always(s script) func([]*testCase) script { return func([]*testCase) script { return s } }
-
-var (
-	unknownMethod = request{method: "_bench/unknown", want: code(peer.CodeMethodNotFound)}
-
-	withoutMethod = request{
-		frame:     func(id string, _ []byte) []byte { return []byte(`{"jsonrpc":"2.0","id":` + id + `,"params":{}}`) },
-		want:      code(peer.CodeInvalidRequest),
-		mayBeNull: true,
+// withUnknownMethod adds r to s if the subject has dealt with a plain unknown
+// method, so that one fault is not charged twice.
+func withUnknownMethod(r request, s script) func([]*testCase) script {
+	return func(passed []*testCase) script {
+		if slices.ContainsFunc(passed, func(c *testCase) bool { return c.Name == "wire/unknown-method" }) {
+			return append(slices.Clip(s), []request{r})
+		}
+		return s
 	}
-)
-
-func withID(id string) request {
-	return request{method: contract.MethodHello, id: id, want: want{text: "a result with id " + id, accepts: anyResult.accepts}}
-}
-
-// rejected is a frame whose id cannot be read. Over http its refusal is a status,
-// which the client turns into the matching error.
-func rejected(frame string, n int) request {
-	w := code(n)
-	w.text += " with id null"
-	return request{frame: verbatim(frame), id: nullID, want: w}
-}
-
-// kept returns the requests that load an object with its key and n bytes of text,
-// and that get it back.
-func kept(key string, n int) (load, get request) {
-	head := fmt.Sprintf(`{"key":%q,"value":`, key)
-	params := append(appendProse([]byte(head+`{"text":"`+key), n), `"}}`...)
-	return request{method: contract.MethodLoad, params: params, want: anyResult},
-		request{method: contract.MethodGet, params: mustEncode(contract.Get{Key: key}), want: resultBytes(params[len(head) : len(params)-1])}
-}
-
-func large() script {
-	load, get := kept("suite/large", 12<<20)
-	return script{{load}, {get}}
 }
 
 // interleaved mixes values that differ from one another with the cases that have
@@ -128,7 +150,7 @@ func interleaved(passed []*testCase) script {
 		switch {
 		case c.Name == "wire/unknown-method":
 			others = append(others, unknownMethod)
-		case c.Handler == nil || c.isGuarantee():
+		case c.Handler == nil || c.isGuarantee() || slices.Contains(aliasCases, c):
 		case c.Costly:
 			costly = append(costly, c.request())
 		default:

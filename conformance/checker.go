@@ -9,11 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
 const (
-	// patience is the least time that a reply is given before the subject is said to hang.
+	// patience is the least time that a reply is given by default, before the
+	// subject is said to hang.
 	patience = 10 * time.Second
 	// maxUnderstudies bounds the further copies of a subject that run at once.
 	maxUnderstudies = 8
@@ -28,20 +30,20 @@ const (
 type checker struct {
 	subject      Subject
 	transport    matrix.Path
-	patience     time.Duration
 	board        *board
 	queue        chan *testCase
 	understudies errgroup.Group
 }
 
 func newChecker(subject Subject, transport matrix.Path, chosen []*testCase) *checker {
-	k := &checker{subject: subject, transport: transport, patience: patience, board: newBoard(chosen)}
+	k := &checker{subject: subject, transport: transport, board: newBoard(chosen)}
 	k.queue = make(chan *testCase, len(chosen))
 	for _, c := range chosen {
-		if c != startCase && c != stopCase {
+		if c != startCase && !slices.Contains(endCases, c) {
 			k.queue <- c
 		}
 	}
+	k.queue <- stopCase // so that some copy of the subject lives to meet the end
 	close(k.queue)
 	k.understudies.SetLimit(maxUnderstudies)
 	return k
@@ -54,16 +56,19 @@ func (k *checker) run(ctx context.Context) []Finding {
 	switch {
 	case errors.Is(err, errNotOffered):
 		k.board.skipRest(fmt.Sprintf("its hello does not list the path %s", k.transport))
+	case errors.Is(err, driver.ErrNoBench):
+		k.board.charge(startCase, fault{wanted: "a reply to _bench/hello", came: "it " + err.Error(), weight: breach})
+		k.board.skipRest("it has no _bench methods")
 	case err != nil:
-		k.board.charge(startCase, fault{wanted: "a subject that starts and answers _bench/hello", came: err.Error(), breach: true})
+		k.board.charge(startCase, fault{wanted: "a subject that starts and answers _bench/hello", came: err.Error(), weight: breach})
 		for c := range k.queue {
 			if c.Essential {
-				k.board.charge(c, fault{wanted: c.Want.of(k.subject.Outside).text, came: "nothing: the subject did not start", breach: true})
+				k.board.charge(c, fault{wanted: c.Want.of(k.subject.Outside).text, came: "nothing: the subject did not start", weight: breach})
 			}
 		}
 		k.board.skipRest("the subject did not start")
 	}
-	return k.board.findings(k.subject.Name, k.transport)
+	return k.board.findings(k.subject, k.transport)
 }
 
 // work runs cases until none is left, or the subject cannot be started.
@@ -82,17 +87,20 @@ func (k *checker) work(ctx context.Context) error {
 // exhaust runs cases in s until none is left, or one leaves it unfit for the next.
 func (k *checker) exhaust(s *session) {
 	defer s.close()
+	last := false
 	for c := range k.queue {
 		switch unlisted := c.isActed() && !slices.Contains(s.process.Hello.Cases, c.Name); {
+		case c == stopCase:
+			last = true
 		case !unlisted:
 			if !s.run(c) {
 				return
 			}
-		case c.Essential || !k.subject.Outside:
-			k.board.charge(c, fault{wanted: "the case, which cannot be skipped", came: "a hello that does not list it", breach: true})
+		case c.Essential || !k.subject.Outside && !c.New:
+			k.board.charge(c, fault{wanted: "the case, which cannot be skipped", came: "a hello that does not list it", weight: breach})
 		default:
 			k.board.skip(c, "its hello does not list the case")
 		}
 	}
-	s.stop()
+	s.stop(last)
 }

@@ -10,6 +10,7 @@ package conformance
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -25,16 +26,20 @@ type Subject struct {
 	// Env is added to the environment, as "KEY=value".
 	Env []string
 	// Outside is for a program that is not built on this module's peer. It may skip
-	// cases, word a refusal its own way, and end as it likes.
+	// cases, and is not required to share this module's style: see docs/suite.md.
 	Outside bool
+	// Timeout is how long a reply may take. If it is zero, the limit is 10 seconds
+	// and more for a subject that is slow to start.
+	Timeout time.Duration
 }
 
 // A Finding is the outcome of one case for one subject on one transport. Its
-// fields are the strings Subject, Transport, Case, Detail and Why; Status, which
-// is [Pass], [Fail] or [Skip]; and the bool Required.
+// fields are the strings Subject, Transport, Case, Detail, Why and Ground; Status,
+// which is [Pass], [Fail] or [Skip]; and the bools Required and Lenient.
 //
 // A subject passes on a transport if none of its findings there is both Required
-// and failed. A guarantee is not Required, unless it got no valid reply.
+// and failed. A guarantee is not Required, unless it got no valid reply. Nor is
+// an outside subject's failure that is only a difference of style.
 type Finding = record.Finding
 
 // The statuses of a [Finding].

@@ -16,14 +16,14 @@ var (
 )
 
 // CheckOnly is Check on one transport, for the cases named and those that frame
-// them, and with a patience of its own unless that is zero.
-func CheckOnly(ctx context.Context, subject Subject, transport matrix.Path, patience time.Duration, names ...string) []Finding {
+// them, and with a timeout of its own unless that is zero.
+func CheckOnly(ctx context.Context, subject Subject, transport matrix.Path, timeout time.Duration, names ...string) []Finding {
 	chosen := slices.DeleteFunc(slices.Clone(cases), func(c *testCase) bool {
 		return c != startCase && c != stopCase && !slices.Contains(names, c.Name)
 	})
-	k := newChecker(subject, transport, chosen)
-	if patience != 0 {
-		k.patience = patience
-	}
-	return k.run(ctx)
+	subject.Timeout = timeout
+	return newChecker(subject, transport, chosen).run(ctx)
 }
+
+// GroundOf returns what a case rests on.
+func GroundOf(name string) string { return caseNamed(name).Ground.String() }

@@ -28,6 +28,13 @@ var ownWords = map[string]string{
 	"result/opaque":     `"error": {"code": -32603, "message": "not serializable"}`,
 	"error/opaque-data": `"error": {"code": -32603, "message": "not serializable", "data": 7}`,
 	"error/unprintable": `"error": {"code": -32603, "message": ""}`,
+	"error/data":        `"error": {"code": -32002, "message": "no", "data": {"uri": "x"}}`,
+	"error/plain":       `"error": {"code": -32603, "message": "boom"}`,
+	"error/json-text":   `"error": {"code": -32603, "message": "no", "data": {"error": "{\"reason\":\"quota\"}"}}`,
+	"alias/kept":        `"result": {"ok": true, "_meta": {"mine": 1}}`,
+	"alias/kept-nested": `"result": {"kept": {"ok": true, "_meta": {"mine": 1}}}`,
+	"alias/frozen":      `"result": {"ok": true}`,
+	"alias/odd-meta":    `"result": {"ok": true, "_meta": 7}`,
 	"extra/hook-once":   `"result": {"calls": 2}`,
 }
 
@@ -72,7 +79,8 @@ func repeating(first, then string) func(exchange) string {
 }
 
 var (
-	atExit string // what the outside subject writes once its input has ended
+	atExit    string        // what the outside subject writes once its input has ended
+	lingering time.Duration // and how long it then lives
 
 	quirks = map[string]quirk{
 		"notifies": {say: func(x exchange) string { return `{"jsonrpc":"2.0","method":"log"}` + "\r\n\n" + x.reply }},
@@ -110,7 +118,7 @@ var (
 			map[string]string{"result/opaque": `answered twice`},
 		},
 		"answers hello twice": {
-			repeating(`"id":9000`, "result/opaque"),
+			repeating(`"id":900000001`, "result/opaque"),
 			map[string]string{"subject/start": `answered twice`},
 		},
 		"answers again much later": {
@@ -129,26 +137,9 @@ var (
 			func(x exchange) string { return cmp.Or(x.reply, errorIf(x.method != "", "null", -32601)) },
 			map[string]string{"wire/unknown-method": `wanted: silence`},
 		},
-		"answers a blank line": {
-			func(x exchange) string { return cmp.Or(x.reply, errorIf(x.method == "", "null", -32700)) },
-			map[string]string{"wire/blank": `wanted: silence`},
-		},
-		"rounds ids": {
-			replacing("9223372036854775807", "9223372036854776000"),
-			map[string]string{"wire/ids": `wanted: a result with id 9223372036854775807.*never sent.*776000`},
-		},
 		"confuses its codes": {
 			replacing("-32700", "-32603"),
 			map[string]string{"wire/malformed": `wanted: error -32700 with id null`},
-		},
-		"takes batches": {
-			func(x exchange) string {
-				if strings.HasPrefix(x.line, "[") {
-					return `[{"jsonrpc":"2.0","id":"batch","result":{}}]` + "\n"
-				}
-				return x.reply
-			},
-			map[string]string{"wire/invalid": `not a JSON object`},
 		},
 		"owns up to the last resort": {
 			replacing(`"data": 7`, `"data": {"late": true}`),
@@ -192,6 +183,14 @@ var (
 			}
 			return x.reply
 		},
+		"lingers":  func(x exchange) string { lingering = time.Hour; return x.reply },
+		"is older": replacing(`"alias/kept",`, ""),
+		"is a plain agent": func(x exchange) string {
+			if x.method == "initialize" {
+				return `{"jsonrpc":"2.0","id":` + x.id + `,"result":{"protocolVersion":1}}` + "\n"
+			}
+			return errorIf(true, x.id, -32601)
+		},
 		"crosses replies":   replacing(`"suite/3"`, `"suite/4"`),
 		"drops a few bytes": replacing(`→`, ``),
 		"fails to start":    func(exchange) string { exit(errors.New("no module named acp")); return "" },
@@ -213,11 +212,15 @@ func serveOutside(name string) error {
 	if say == nil {
 		say = quirks[name].say
 	}
+	if say == nil {
+		say = habits[name].say
+	}
 	kept := map[string]json.RawMessage{}
 	for in := bufio.NewReader(os.Stdin); ; {
 		line, err := in.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			fmt.Print(atExit)
+			time.Sleep(lingering)
 			return nil
 		} else if err != nil {
 			return err
@@ -249,7 +252,7 @@ func answer(line []byte, kept map[string]json.RawMessage) exchange {
 	case m.Method == "_bench/case":
 		x.reply = reply(ownWords[x.name])
 	case m.Method == "_bench/load":
-		kept[m.Params.Key], x.reply = m.Params.Value, reply(`"result": {}`)
+		kept[m.Params.Key], x.reply = bytes.ToValidUTF8(m.Params.Value, []byte("\ufffd")), reply(`"result": {}`)
 	case m.Method == "_bench/get":
 		x.reply = reply(`"result": ` + string(kept[m.Params.Key]))
 	default:
@@ -262,6 +265,8 @@ var quickCases = slices.DeleteFunc(conformance.Cases(), func(name string) bool {
 	return name == "wire/large" || name == "wire/interleaved"
 })
 
+var driversQuestions = []string{"extra/int64", "extra/drains", "extra/exits", "extra/line-feed"}
+
 func TestOutsideSubjectPasses(t *testing.T) {
 	t.Parallel()
 	findings, err := conformance.Check(t.Context(), child(t, "outside", "correct"), "stdio", "ws", "memory")
@@ -273,7 +278,7 @@ func TestOutsideSubjectPasses(t *testing.T) {
 			require.Contains(t, f.Detail, "does not list the path")
 		case f.Case == "extra/hook-once":
 			want = conformance.Fail
-		case ownWords[f.Case] != "" || strings.HasPrefix(f.Case, "wire/") || strings.HasPrefix(f.Case, "subject/"):
+		case ownWords[f.Case] != "" || slices.Contains(driversQuestions, f.Case) || strings.HasPrefix(f.Case, "wire/") || strings.HasPrefix(f.Case, "subject/"):
 			want = conformance.Pass
 		}
 		require.Equal(t, want, f.Status, "%+v", f)
@@ -287,7 +292,8 @@ func TestOwnWordsAreOnlyForOutsideSubjects(t *testing.T) {
 	s.Outside = false
 	requireFailures(t, map[string]string{
 		"result/opaque": `with data.details`, "error/unprintable": `<unprintable`, "result/text": `ufffd`, "result/nan": `cannot be skipped`,
-	}, conformance.CheckOnly(t.Context(), s, matrix.Stdio, 0, "result/opaque", "error/unprintable", "result/text", "result/nan"))
+		"error/plain": `with data {"details":"boom"}`,
+	}, conformance.CheckOnly(t.Context(), s, matrix.Stdio, 0, "result/opaque", "error/unprintable", "result/text", "result/nan", "error/plain"))
 }
 
 func TestQuirksAreChargedToTheirCase(t *testing.T) {

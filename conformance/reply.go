@@ -20,6 +20,7 @@ type reply struct {
 	id      string // as idKey gives it; empty if there is none
 	result  []byte
 	failure *replyError
+	inArray bool // it came as the answer to a batch
 }
 
 type replyError struct {

@@ -20,10 +20,17 @@ type request struct {
 	frame func(id string, wellFormed []byte) []byte
 
 	want want
-	// silent says that no reply is due. Then want recognises one that comes anyway.
+	// silent says that no reply is due. Then want recognises one that comes anyway,
+	// and may tolerate it.
 	silent bool
 	// mayBeNull lets the reply have a null id, in place of the one sent.
 	mayBeNull bool
+	// mayLoseID takes a reply with any id for a wrong answer to this request.
+	mayLoseID bool
+	// builtIn keeps the request from outside subjects.
+	builtIn bool
+	// batch lets an outside subject put its reply in an array.
+	batch bool
 }
 
 func (r request) encode(id string) []byte {
@@ -53,13 +60,16 @@ var probe = request{
 // held is what a staged case wants. A report that says otherwise is no breach.
 var held = want{text: "a report that it holds", accepts: func(r *reply) bool { return r.report().Held }, vital: true}
 
-// request asks a subject to act out c.
+// asking asks a subject to act out a case.
+func asking(name string, w want) request {
+	return request{method: contract.MethodCase, params: mustEncode(contract.Case{Name: name}), want: w}
+}
+
 func (c *testCase) request() request {
-	r := request{method: contract.MethodCase, params: mustEncode(contract.Case{Name: c.Name}), want: c.Want}
 	if c.Stage != nil {
-		r.want = held
+		return asking(c.Name, held)
 	}
-	return r
+	return asking(c.Name, c.Want)
 }
 
 func (c *testCase) script(passed []*testCase) script {

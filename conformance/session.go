@@ -11,9 +11,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-// timePerMB is added to a session's patience for a value that it loads.
-const timePerMB = 2 * time.Second
-
 var errNotOffered = errors.New("the subject does not offer the transport")
 
 // A session is one life of a subject.
@@ -40,16 +37,22 @@ func (k *checker) openSession(ctx context.Context) (*session, error) {
 		return nil, errors.New("cannot start: the command is empty")
 	}
 	began := time.Now()
-	p, err := driver.Start(ctx, driver.Spec{Command: subject.Command, Env: subject.Env})
+	spec := driver.Spec{Command: subject.Command, Env: subject.Env, Timeout: subject.Timeout}
+	if subject.Outside {
+		spec.Codec = matrix.OwnCodec
+	}
+	p, err := driver.Start(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	s := &session{subject: subject, transport: k.transport, board: k.board, process: p, frames: make(chan []byte)}
 
-	// How long the start took is a measure of the subject and of the machine's load.
-	s.patience = k.patience + 5*time.Since(began)
-	if p.Hello.Instrumented != "" {
-		s.patience += 5 * k.patience
+	if s.patience = subject.Timeout; s.patience <= 0 {
+		// How long the start took is a measure of the subject and of the machine's load.
+		s.patience = patience + 5*time.Since(began)
+		if p.Hello.Instrumented != "" {
+			s.patience += 5 * patience
+		}
 	}
 	if s.link, err = s.connect(ctx); err != nil {
 		p.Kill()
@@ -104,7 +107,7 @@ func (s *session) close() {
 }
 
 func (s *session) charge(c *testCase, f fault) {
-	if f.breach {
+	if f.weight == breach {
 		f.stderr = s.process.Stderr()
 	}
 	s.board.charge(c, f)
@@ -119,7 +122,7 @@ func (s *session) run(c *testCase) bool {
 	}
 	limit := s.patience
 	for _, round := range rounds {
-		limit += time.Duration(len(round[0].params)>>20) * timePerMB
+		limit += time.Duration(len(round[0].params)>>20) * min(s.patience, patience) / 5 // for each MB loaded
 		if !s.exchange(c, round, limit) {
 			return false
 		}
@@ -162,7 +165,7 @@ func (s *session) exchange(c *testCase, round []request, limit time.Duration) bo
 			if sendErr != nil {
 				return s.abandon(c, "no reply: the request could not be sent: "+sendErr.Error())
 			}
-			return s.abandon(c, fmt.Sprintf("no reply in %v: the subject hangs, or dropped the request", limit.Round(time.Second)))
+			return s.abandon(c, fmt.Sprintf("no reply in %v: the subject hangs, or dropped the request", roughly(limit)))
 		}
 	}
 	return true
@@ -177,6 +180,13 @@ func (s *session) send(frames [][]byte) error {
 	return nil
 }
 
+func roughly(d time.Duration) time.Duration {
+	if d < patience {
+		return d.Round(time.Millisecond)
+	}
+	return d.Round(time.Second)
+}
+
 func describeEnd(err error) string {
 	if errors.Is(err, driver.ErrExited) {
 		return "a crash or an early end: " + err.Error()
@@ -188,7 +198,7 @@ func describeEnd(err error) string {
 func (s *session) abandon(c *testCase, came string) bool {
 	s.cancel()
 	s.process.Kill() // so that its stderr is complete
-	s.charge(c, fault{wanted: s.ledger.wanted(), came: came, breach: true})
+	s.charge(c, fault{wanted: s.ledger.wanted(), came: came, weight: breach})
 	return false
 }
 
@@ -219,34 +229,7 @@ func (s *session) relay(c *testCase, rounds script) bool {
 		inner.judge(c, frame)
 	}
 	if len(inner.waiting) > 0 {
-		s.charge(c, fault{wanted: inner.wanted(), came: "no reply", breach: true})
+		s.charge(c, fault{wanted: inner.wanted(), came: "no reply", weight: breach})
 	}
 	return true
-}
-
-// stop ends the subject's input, and judges whatever it has still to say.
-func (s *session) stop() {
-	defer s.board.ran(stopCase)
-	limit := s.patience
-	if s.subject.Outside {
-		limit /= 4 // it is not required to exit
-	}
-	s.process.EndInput()
-	timeout := time.NewTimer(limit)
-	defer timeout.Stop()
-	for reading := true; reading; {
-		var frame []byte
-		select {
-		case frame, reading = <-s.frames:
-			s.ledger.judge(stopCase, frame)
-		case <-timeout.C:
-			reading = false
-		}
-	}
-	if s.subject.Outside {
-		return
-	}
-	if err := s.process.Close(); err != nil {
-		s.charge(stopCase, fault{wanted: "a clean exit at the end of input", came: err.Error(), breach: true})
-	}
 }

@@ -30,8 +30,7 @@ func Gather(ctx context.Context, specs []driver.Spec, paths []matrix.Path) ([]co
 	g.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8)) // each holds several copies of a 12 MB frame
 	for i, spec := range specs {
 		g.Go(func() (err error) {
-			subject := conformance.Subject{Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside()}
-			found[i], err = conformance.Check(ctx, subject, transports...)
+			found[i], err = conformance.Check(ctx, SubjectOf(spec), transports...)
 			return err
 		})
 	}
@@ -39,6 +38,11 @@ func Gather(ctx context.Context, specs []driver.Spec, paths []matrix.Path) ([]co
 		return nil, err
 	}
 	return slices.Concat(found...), nil
+}
+
+// SubjectOf returns spec as the suite takes it.
+func SubjectOf(spec driver.Spec) conformance.Subject {
+	return conformance.Subject{Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside(), Timeout: spec.Timeout}
 }
 
 // A Result is a finding, and whether it is listed as a known failure.
@@ -50,9 +54,14 @@ type Result struct {
 func (r Result) breaks() bool  { return r.Status == conformance.Fail && r.Required }
 func (r Result) isNew() bool   { return r.breaks() && !r.Expected }
 func (r Result) isKnown() bool { return r.breaks() && r.Expected }
-func (r Result) isFixed() bool { return r.Status == conformance.Pass && r.Expected }
+func (r Result) isFixed() bool { return r.Status == conformance.Pass && r.Expected && !r.Lenient }
 func (r Result) passed() bool  { return r.Status == conformance.Pass && r.Required }
 func (r Result) skipped() bool { return r.Status == conformance.Skip && r.Required }
+
+// isStyle is for a case that is required of built-in contenders, and not of this subject.
+func (r Result) isStyle() bool {
+	return r.Status == conformance.Fail && !r.Required && !r.isGuarantee()
+}
 
 func (r Result) isGuarantee() bool { return strings.HasPrefix(r.Case, "extra/") }
 
@@ -92,12 +101,17 @@ func (rs Results) Problem() string {
 	return strings.Join(problems, "; ")
 }
 
-// Warnings names the known failures that were not put to the test.
+// Warnings names the known failures that were not put to the test, and those
+// that may have gone because the suite asks less than it did.
 func (rs Results) Warnings() []string {
 	var warnings []string
 	for _, r := range rs {
-		if r.Expected && r.Status == conformance.Skip {
+		switch {
+		case !r.Expected || r.breaks():
+		case r.Status == conformance.Skip:
 			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but %s skipped it on %s", r.Case, r.Subject, r.Transport))
+		case r.Lenient:
+			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but it has become more lenient, and allows what %s does on %s; remove it from the list", r.Case, r.Subject, r.Transport))
 		}
 	}
 	return warnings

@@ -178,3 +178,19 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 		require.Contains(t, squeeze(text), name+"yesyesyesyesyes")
 	})
 }
+
+func TestALenientCaseInTheListOnlyWarns(t *testing.T) {
+	passing, differing, failing := finding("mine", "stdio", "wire/blank", pass), finding("mine", "stdio", "error/plain", fail), finding("mine", "stdio", "wire/ids", fail)
+	passing.Lenient, differing.Lenient, differing.Required, failing.Lenient, failing.Ground = true, true, false, true, "promise"
+	found := []conformance.Finding{passing, differing, failing}
+
+	rs := Judge(found, Known{{name: "wire/blank"}, {name: "error/plain"}, {name: "wire/ids"}})
+	require.Empty(t, rs.Problem())
+	require.Len(t, rs.Warnings(), 2)
+	require.Regexp(t, `^wire/blank is listed.*more lenient`, rs.Warnings()[0])
+
+	rs = Judge(found, nil)
+	require.Equal(t, "1 failure of a required case", rs.Problem())
+	require.Empty(t, rs.Warnings())
+	require.Regexp(t, `(?s)STYLE +error/plain.*FAIL +wire/ids.*ground: +it breaks the promise`, rendered(t, rs, "text"))
+}

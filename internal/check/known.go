@@ -97,7 +97,7 @@ func unknownCase(name string) error {
 // writeKnown names a subject or a transport only where the case passes on another.
 func (rs Results) writeKnown(b *strings.Builder) {
 	fmt.Fprintf(b, "# Known failures, for acp-bench check --expect. A line is %s.\n", knownSyntax)
-	passes := func(r Result) bool { return r.Status == conformance.Pass }
+	passes := func(r Result) bool { return r.Status != conformance.Skip && !r.breaks() }
 	for _, ofCase := range lists.Group(rs, func(r Result) string { return r.Case }) {
 		failures := lists.Filter(ofCase, Result.breaks)
 		if len(failures) == 0 {

@@ -95,9 +95,22 @@ func (rs Results) notices() (doc render.Doc) {
 		}
 	}
 	add("KNOWN", "", Result.isKnown, func(Result) string { return "" })
+	add("STYLE", "", Result.isStyle, func(r Result) string { return "not required of an outside subject\n" + r.Detail })
 	add("FIXED", render.Good, Result.isFixed, func(Result) string { return fixedAdvice })
 	add("FAIL", render.Bad, Result.isNew, Result.explanation)
 	return doc
 }
 
-func (r Result) explanation() string { return "why: " + r.Why + "\n" + r.Detail }
+var grounds = map[string]string{
+	"promise":  "it breaks the promise of one valid reply to each request",
+	"protocol": "it breaks a rule of JSON-RPC 2.0 or ACP",
+	"value":    "it passes a wrong value off as right",
+	"style":    "built-in contenders are held to every case as written",
+}
+
+func (r Result) explanation() string {
+	if ground := grounds[r.Ground]; ground != "" {
+		return "why: " + r.Why + "\n" + r.Detail + "\nground: " + ground
+	}
+	return "why: " + r.Why + "\n" + r.Detail
+}

@@ -27,12 +27,16 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 	named := flags.StringArray("subject", nil, "check only the program `NAME=CMD`; may be repeated")
 	expectFile := flags.String("expect", "", "a `file` of known failures, such as --format expect prints")
 	junitFile := flags.String("junit", "", "also write JUnit XML to `file`")
+	timeout := timeoutFlag(cmd)
 	format := formatFlag(cmd, "junit", "expect")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		specs, warnings, err := check.Subjects(*named, *sel)
 		if err != nil {
 			return err
+		}
+		for i := range specs {
+			specs[i].Timeout = *timeout
 		}
 		var known check.Known
 		if *expectFile != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -109,4 +110,16 @@ func choiceFlag(cmd *cobra.Command, name, initial string, choices []string) *str
 // formatFlag adds --format, which takes text, markdown, json and any others named.
 func formatFlag(cmd *cobra.Command, others ...string) *string {
 	return choiceFlag(cmd, "format", "text", append([]string{"text", "markdown", "json"}, others...))
+}
+
+// timeoutFlag adds --timeout, for each subject's Spec. Its value is zero unless it is given.
+func timeoutFlag(cmd *cobra.Command) *time.Duration {
+	var timeout time.Duration
+	cmd.Flags().Func("timeout", "the `time` that a reply may take in the suite, such as 2s (default 10s, and more for a slow starter)", func(text string) (err error) {
+		if timeout, err = time.ParseDuration(text); err != nil || timeout <= 0 {
+			return errors.New("give a time above zero, such as 2s")
+		}
+		return nil
+	})
+	return &timeout
 }

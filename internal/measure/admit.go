@@ -83,7 +83,7 @@ func audit(ctx context.Context, spec *driver.Spec, tasks []*timing.Task) (Audit,
 		return a, nil
 	}
 	a.Findings, err = conformance.Check(ctx, conformance.Subject{
-		Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside(),
+		Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside(), Timeout: spec.Timeout,
 	}, transports...)
 	var failed []string
 	for _, f := range a.Findings {

@@ -102,6 +102,10 @@ type Finding struct {
 	Required  bool   `json:"required"`
 	Detail    string `json:"detail"`
 	Why       string `json:"why,omitempty"` // for a guarantee, the question that it asks
+	// Ground is why a failure counts: promise, protocol or value, or for a built-in contender, style.
+	Ground string `json:"ground,omitempty"`
+	// Lenient marks a case that an outside subject may pass in ways of its own.
+	Lenient bool `json:"lenient,omitempty"`
 }
 
 // An Exclusion says why a contender has no numbers.
