@@ -4,12 +4,13 @@
 ACP_BENCH ?= acp-bench
 GO_EXAMPLES := acp-go-sdk mcp-go-sdk strategy bare
 SDKS := acp-go-sdk mcp-go-sdk typescript-sdk
+DESIGNS := gate persite single
 
 acp-go-sdk := acp-go-sdk=bin/acp-go-sdk
 mcp-go-sdk := mcp-go-sdk=bin/mcp-go-sdk
 typescript-sdk := typescript-sdk=node typescript-sdk/subject.js
 
-.PHONY: build check check-strategy check-docs $(GO_EXAMPLES:%=bin/%) $(SDKS:%=check-%)
+.PHONY: build check check-python check-strategy check-docs $(GO_EXAMPLES:%=bin/%) $(SDKS:%=check-%)
 
 build: $(GO_EXAMPLES:%=bin/%) typescript-sdk/node_modules
 
@@ -21,7 +22,7 @@ typescript-sdk/node_modules: typescript-sdk/package-lock.json
 	touch $@
 
 # A run puts each --subject through the suite, and verifies every reply that it times.
-check: $(SDKS:%=check-%) check-strategy check-docs
+check: $(SDKS:%=check-%) check-python check-strategy check-docs
 	rm -rf bin/run
 	"$(ACP_BENCH)" run --path stdio --shape file,list,raw --size 1KB --strategy single --codec std --rounds 2 --out bin/run \
 		--subject 'python=python3 python/subject.py' --subject hybrid=bin/strategy \
@@ -32,6 +33,11 @@ check: $(SDKS:%=check-%) check-strategy check-docs
 
 $(SDKS:%=check-%): check-%: build
 	"$(ACP_BENCH)" check --subject '$($*)' --expect $*/known-failures.txt
+
+check-python:
+	"$(ACP_BENCH)" check $(foreach d,$(DESIGNS),--subject '$(d)-py=python3 python/subject.py --design $(d)')
+	"$(ACP_BENCH)" check $(foreach d,$(DESIGNS),--subject '$(d)-py=python3 python/subject.py --design $(d) --text-input') \
+		--expect python/known-failures.txt
 
 check-strategy:
 	cd strategy && go test .

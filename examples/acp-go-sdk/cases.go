@@ -48,7 +48,13 @@ var cases = map[string]func() (any, error){
 	"handler/panic-unprintable": func() (any, error) { panic(unprintable{}) },
 	"handler/panic-cycle":       func() (any, error) { panic(cycle()) },
 	"handler/goexit":            func() (any, error) { runtime.Goexit(); return nil, nil },
+
+	"alias/kept":        returns(keptResult),
+	"alias/kept-nested": returns(object{"kept": keptResult}),
+	"alias/odd-meta":    returns(object{"ok": true, "_meta": 7}),
 }
+
+var keptResult = object{"ok": true, "_meta": object{"mine": 1}}
 
 func returns(v any) func() (any, error)   { return func() (any, error) { return v, nil } }
 func fails(err error) func() (any, error) { return func() (any, error) { return nil, err } }

@@ -19,8 +19,12 @@ func main() {
 }
 
 type agent struct {
-	acp.Agent // nil: the driver calls none of ACP's own methods
+	acp.Agent // nil: of ACP's own methods, the driver calls only Initialize
 	kept      sync.Map
+}
+
+func (*agent) Initialize(context.Context, acp.InitializeRequest) (acp.InitializeResponse, error) {
+	return acp.InitializeResponse{ProtocolVersion: acp.ProtocolVersionNumber}, nil
 }
 
 func (a *agent) HandleExtensionMethod(_ context.Context, method string, params json.RawMessage) (any, error) {

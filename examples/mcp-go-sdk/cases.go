@@ -16,11 +16,9 @@ type (
 )
 
 // An error's data is raw JSON in this SDK, so error/opaque-data cannot arise.
+// Nor can alias/odd-meta, since _meta is a map.
 var cases = map[string]handler{
-	"result/plain": returns(&struct {
-		mcp.ResultBase
-		OK bool `json:"ok"`
-	}{OK: true}),
+	"result/plain":  func() (mcp.Result, error) { return &okResult{OK: true}, nil },
 	"result/opaque": holds(object{"value": make(chan int)}),
 	"result/nan":    holds(math.NaN()),
 	"result/cycle": func() (mcp.Result, error) {
@@ -40,8 +38,20 @@ var cases = map[string]handler{
 
 	"handler/panic":  func() (mcp.Result, error) { panic("boom") },
 	"handler/goexit": func() (mcp.Result, error) { runtime.Goexit(); return nil, nil },
-	"stamp/retained": retainedMeta,
+
+	"alias/kept": returns(keptResult),
+	"alias/kept-nested": returns(&struct {
+		mcp.ResultBase
+		Kept *okResult `json:"kept"`
+	}{Kept: keptResult}),
 }
+
+type okResult struct {
+	mcp.ResultBase
+	OK bool `json:"ok"`
+}
+
+var keptResult = &okResult{mcp.ResultBase{Meta: object{"mine": 1}}, true}
 
 func returns(r mcp.Result) handler { return func() (mcp.Result, error) { return r, nil } }
 func fails(err error) handler      { return func() (mcp.Result, error) { return nil, err } }

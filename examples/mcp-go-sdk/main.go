@@ -38,13 +38,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-
-	// The driver sends no initialize, so start as a session that is past it.
-	state := &mcp.ServerSessionState{InitializeParams: new(mcp.InitializeParams), InitializedParams: new(mcp.InitializedParams)}
-	session, err := server.Connect(context.Background(), new(mcp.StdioTransport), &mcp.ServerSessionOptions{State: state})
-	if err == nil {
-		err = session.Wait()
-	}
+	err = server.Run(context.Background(), &newProtocol{Transport: new(mcp.StdioTransport)})
 	if err != nil {
 		log.Fatal(err)
 	}

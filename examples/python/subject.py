@@ -1,42 +1,74 @@
-"""A subject in Python's standard library: encode once, and catch the error there."""
-import json, platform, sys
+"""A small peer in Python's standard library, with three ways to make sure of a reply."""
+import argparse, json, platform, sys
 
 class Failure(Exception):
     """Raised with a JSON-RPC error's code, message and data."""
+
+class FileResult(dict):
+    """A typed result: only its _meta can hold something with no JSON form."""
+    def __init__(self, content, **rest): super().__init__(content=str(content), **rest)
 
 class Unprintable(Exception):
     def __str__(self): raise self
 
 def throw(error): raise error
 
+KEPT = {"ok": True, "_meta": {"mine": 1}}
 CASES = {
     "result/plain": lambda: {"ok": True},
     "result/opaque": lambda: {"value": {1, 2}},
     "result/nan": lambda: {"value": float("nan")},
+    "typed/opaque": lambda: FileResult("x", _meta={"value": {1, 2}}),
     "error/data": lambda: throw(Failure(-32002, "Resource not found", {"uri": "x"})),
     "error/opaque-data": lambda: throw(Failure(-32002, "Resource not found", {1, 2})),
     "error/plain": lambda: throw(ValueError("boom")),
     "error/unprintable": lambda: throw(Unprintable()),
+    "alias/kept": lambda: KEPT,
+    "alias/kept-nested": lambda: {"kept": KEPT},
+    "alias/odd-meta": lambda: {"ok": True, "_meta": 7},
 }
-kept = {}
+loaded = {}
+
+def load(key, value, method=None, **_):
+    loaded[key] = FileResult(**value) if method == "fs/read_text_file" and value else value
+    return {}
+
 METHODS = {
     "_bench/hello": lambda p: {"contract": 1, "name": "python", "version": platform.python_version(), "cases": list(CASES)},
     "_bench/case": lambda p: CASES[p["name"]](),
-    "_bench/load": lambda p: kept.update({p["key"]: p["value"]}) or {},
-    "_bench/get": lambda p: kept[p["key"]],
+    "_bench/load": lambda p: load(**p),
+    "_bench/get": lambda p: loaded[p["key"]],
 }
 
-def reply(id, **outcome):
-    return json.dumps({"jsonrpc": "2.0", "id": id, **outcome}, allow_nan=False, separators=(",", ":"))
+encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+
+# A design raises for a reply that has no JSON form. It returns the reply, or its text.
+
+def gate(reply):
+    """Encode it all as a check, and throw the text away."""
+    encode(reply)
+    return reply
+
+def persite(reply):
+    """Check only the parts whose type does not vouch for them."""
+    part = reply["error"]["data"] if "error" in reply else reply["result"]
+    encode(part.get("_meta") if type(part) is FileResult else part)
+    return reply
+
+def single(reply):
+    """Encode once, and send that text."""
+    return encode(reply)
+
+def result(id, value): return {"jsonrpc": "2.0", "id": id, "result": value}
 
 def error(id, code, message, data=None):
-    return reply(id, error={"code": code, "message": message, "data": data})
+    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message, "data": data}}
 
 def describe(cause):
     try: return str(cause)
     except Exception: return f"<unprintable {type(cause).__name__}>"
 
-def answer(line):
+def answer(line, prepare):
     try: request = json.loads(line)
     except (ValueError, RecursionError): return error(None, -32700, "Parse error")
     if not isinstance(request, dict) or not isinstance(request.get("method"), str):
@@ -45,11 +77,17 @@ def answer(line):
     id, handler = request["id"], METHODS.get(request["method"])
     if not handler: return error(id, -32601, "Method not found")
     try:
-        try: return reply(id, result=handler(request.get("params")))
-        except Failure as failure: return error(id, *failure.args)
-    except Exception as cause:  # from the handler, or from encoding its result or its error's data
+        try: return prepare(result(id, handler(request.get("params"))))
+        except Failure as failure: return prepare(error(id, *failure.args))
+    except Exception as cause:  # from the handler, or from preparing its result or its error
         return error(id, -32603, "Internal error", {"details": describe(cause)})
 
-for line in sys.stdin.buffer:
-    if line.strip() and (frame := answer(line)):
-        print(frame, flush=True)
+DESIGNS = {"gate": gate, "persite": persite, "single": single}
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--design", choices=DESIGNS, default="single")
+parser.add_argument("--text-input", action="store_true", help="read as text, so that one invalid byte ends the peer")
+args = parser.parse_args()
+
+for line in open(0, encoding="utf-8") if args.text_input else sys.stdin.buffer:
+    if line.strip() and (reply := answer(line, DESIGNS[args.design])):
+        print(reply if isinstance(reply, str) else encode(reply), flush=True)

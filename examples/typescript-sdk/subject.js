@@ -1,9 +1,10 @@
 // A subject on the TypeScript ACP SDK, with the four methods as extension methods.
 import { Readable, Writable } from "node:stream";
-import { agent, ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
+import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
 import manifest from "./package.json" with { type: "json" };
 
 const opaque = 1n;
+const keptResult = { ok: true, _meta: { mine: 1 } };
 const file = (_meta) => ({ content: "x", _meta });
 const notFound = (data) => new RequestError(-32002, "Resource not found", data);
 const fail = (error) => {
@@ -46,6 +47,10 @@ const cases = {
   "error/unprintable": () => fail(new Unprintable()),
   "handler/panic": () => fail("boom"),
   "handler/panic-cycle": () => fail(cycle()),
+  "alias/kept": () => keptResult,
+  "alias/kept-nested": () => ({ kept: keptResult }),
+  "alias/frozen": () => Object.freeze({ ok: true }),
+  "alias/odd-meta": () => ({ ok: true, _meta: 7 }),
 };
 
 // The SDK's result types are plain objects, so a parsed value is already one.
@@ -53,6 +58,7 @@ const kept = new Map();
 const asIs = (params) => params;
 
 agent({ name: "typescript-sdk" })
+  .onRequest("initialize", () => ({ protocolVersion: PROTOCOL_VERSION }))
   .onRequest("_bench/hello", asIs, () => ({
     contract: 1,
     name: "@agentclientprotocol/sdk",
