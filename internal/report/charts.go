@@ -11,6 +11,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/chart"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // class returns the colour of a strategy, which is the same in every chart.
@@ -44,7 +45,7 @@ func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Draw
 }
 
 // sweepChart draws a line for each contender in rows that has a point.
-func (r *report) sweepChart(title string, rows []advice.Row, label func(float64) string, point func(advice.Row) *advice.Estimate) *chart.Drawing {
+func (r *report) sweepChart(title string, rows []advice.Row, label func(float64) string, point func(advice.Row) *stats.Estimate) *chart.Drawing {
 	lines := chart.Lines{Title: title, YLabel: label, XLabel: func(x float64) string { return sizeName(matrix.Size(x)) }}
 	rows = lists.Filter(rows, func(row advice.Row) bool { return row.Size > 0 && point(row) != nil })
 	slices.SortStableFunc(rows, func(a, b advice.Row) int { return advice.CompareContenders(a.Contender, b.Contender) })
@@ -65,19 +66,19 @@ func (r *report) sweepChart(title string, rows []advice.Row, label func(float64)
 
 func (r *report) timeChart(title string, rows []advice.Row) *chart.Drawing {
 	return r.sweepChart(title, rows, func(ns float64) string { return render.Terse(render.Duration(ns)) },
-		func(row advice.Row) *advice.Estimate { return &row.Ns })
+		func(row advice.Row) *stats.Estimate { return &row.Ns })
 }
 
 // ratioChart leaves out the floor, which would press the rest into one line.
 func (r *report) ratioChart(b advice.Baseline, rows []advice.Row) *chart.Drawing {
 	return r.sweepChart("Time relative to "+b.String(), rows, func(v float64) string { return render.Terse(render.Digits(v)) + "×" },
-		func(row advice.Row) *advice.Estimate {
+		func(row advice.Row) *stats.Estimate {
 			switch {
 			case row.Versus != nil && row.Strategy != matrix.Floor:
 				d := row.Versus.Time
-				return &advice.Estimate{Value: max(1+d.Delta, 1e-9), Low: 1 + d.Low, High: 1 + d.High}
+				return &stats.Estimate{Value: max(1+d.Delta, 1e-9), Low: 1 + d.Low, High: 1 + d.High}
 			case row.Strategy == b.Strategy:
-				return &advice.Estimate{Value: 1, Low: math.Inf(-1), High: math.Inf(1)}
+				return &stats.Estimate{Value: 1, Low: math.Inf(-1), High: math.Inf(1)}
 			}
 			return nil
 		})

@@ -63,21 +63,21 @@ type figureLine struct {
 
 	unit     record.Unit
 	rounds   int
-	value    *advice.Estimate
+	value    *stats.Estimate
 	baseline matrix.Contender
 	change   *advice.Difference
 }
 
 func (r *report) figureLines() []figureLine {
 	var lines []figureLine
-	add := func(l figureLine, unit record.Unit, value *advice.Estimate, change *advice.Difference) {
+	add := func(l figureLine, unit record.Unit, value *stats.Estimate, change *advice.Difference) {
 		if l.unit, l.value, l.change = unit, value, change; value != nil {
 			lines = append(lines, l)
 		}
 	}
 	addSamples := func(l figureLine, unit record.Unit, samples []float64) {
 		l.rounds = len(samples)
-		add(l, unit, advice.Median(samples), nil)
+		add(l, unit, stats.Summarize(samples), nil)
 	}
 	for _, row := range r.Rows {
 		var v advice.Comparison
@@ -119,7 +119,7 @@ func (r *report) csv() ([]byte, error) {
 			concurrency = strconv.Itoa(l.concurrency)
 		}
 		if d := l.change; d != nil {
-			comparison = []string{inert(l.baseline.String()), number(d.Delta), number(d.Low), number(d.High), number(d.P), string(d.Verdict)}
+			comparison = []string{inert(l.baseline.String()), number(d.Delta), number(d.Low), number(d.High), number(d.Chance()), d.Finding()}
 		}
 		records = append(records, append([]string{
 			inert(r.run.ID), inert(string(l.cell.Path)), inert(string(l.cell.Shape)), strconv.Itoa(int(l.cell.Size)),

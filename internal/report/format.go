@@ -9,6 +9,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // sizeName is a size's own name if that is short, and otherwise close to it.
@@ -31,7 +32,7 @@ func roughPercent(share float64) string {
 func smallPercent(share float64) string { return render.Terse(render.Digits(100*share)) + "%" }
 
 // spread writes an interval as benchstat does: its longer arm, relative to the value.
-func spread(e advice.Estimate) string {
+func spread(e stats.Estimate) string {
 	switch {
 	case !e.Bounded():
 		return "±∞"
@@ -43,10 +44,10 @@ func spread(e advice.Estimate) string {
 
 // judged writes a difference with its interval, and says so if it is not one.
 func judged(d *advice.Difference) string {
-	if d.Verdict == advice.Untested {
+	if d.Untested() {
 		return render.Change(d.Delta) + ", untested"
 	}
-	finding := string(d.Verdict)
+	finding := d.Finding()
 	if d.Verdict.Decided() {
 		finding = render.Change(d.Delta)
 	}
@@ -78,7 +79,7 @@ func cellsInBrief(cells []matrix.Cell, understood matrix.Path) string {
 }
 
 func toneOf(d *advice.Difference) render.Tone {
-	return map[advice.Verdict]render.Tone{advice.Faster: render.Good, advice.Slower: render.Bad}[d.Verdict]
+	return map[stats.Verdict]render.Tone{stats.Better: render.Good, stats.Worse: render.Bad}[d.Verdict]
 }
 
 // A spot is where an item goes in a pivot table.
@@ -99,5 +100,5 @@ func pivot[T any](title, note string, keys []string, items []T, place func(T) (s
 
 // doubt marks a change that was not shown to be one.
 func doubt(d *advice.Difference) string {
-	return map[advice.Verdict]string{advice.Tie: "~", advice.Unsure: "?", advice.Untested: "?"}[d.Verdict]
+	return map[stats.Verdict]string{stats.Same: "~", stats.Unsure: "?"}[d.Verdict]
 }

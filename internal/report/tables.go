@@ -11,6 +11,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 var cellKeys = []string{"path", "shape", "size"}
@@ -186,7 +187,7 @@ func (r *report) sealTable() render.Table {
 }
 
 func median(samples []float64, format func(float64) string) string {
-	if e := advice.Median(samples); e != nil {
+	if e := stats.Summarize(samples); e != nil {
 		return format(e.Value)
 	}
 	return "-"
@@ -219,7 +220,7 @@ func (r *report) loadTables() []render.Table {
 			if l.Reference {
 				name = l.String() + " (reference)"
 			}
-			if e := advice.Median(l.PerSecond); e != nil {
+			if e := stats.Summarize(l.PerSecond); e != nil {
 				perSecond = render.Count(e.Value) + " " + spread(*e)
 			}
 			t.Rows = append(t.Rows, render.Fields(name, perSecond, render.Count(l.Rate)+"/s", median(l.P50Ns, render.Duration), median(l.P99Ns, render.Duration),

@@ -10,6 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // A conclusion is one answer in words.
@@ -104,17 +105,17 @@ func (r *report) choice(ranking *advice.Ranking) string {
 	switch {
 	case len(winners) == 1:
 		return winners[0]
-	case behindBy(advice.Untested, ranking) != nil:
+	case behindBy("untested", ranking) != nil:
 		return "Undecided, as one round allows no test"
-	case behindBy(advice.Unsure, ranking) != nil:
+	case behindBy("unsure", ranking) != nil:
 		return "Undecided between " + render.Join(winners, 4)
 	}
 	return "A tie between " + render.Join(winners, 4)
 }
 
-// behindBy returns those against whom the leader has the verdict v.
-func behindBy(v advice.Verdict, ranking *advice.Ranking) []advice.Standing {
-	return lists.Filter(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Verdict == v })
+// behindBy returns those against whom the leader has that finding.
+func behindBy(finding string, ranking *advice.Ranking) []advice.Standing {
+	return lists.Filter(ranking.Standings[1:], func(s advice.Standing) bool { return s.Lead.Finding() == finding })
 }
 
 func lessBy(d *advice.Difference) string {
@@ -124,12 +125,12 @@ func lessBy(d *advice.Difference) string {
 func (r *report) margin(leader, rival advice.Standing) string {
 	a, b, d := r.entrant(leader.Contender), r.entrant(rival.Contender), rival.Lead
 	times := fmt.Sprintf("%s a reply against %s", render.Duration(leader.Ns.Value), render.Duration(rival.Ns.Value))
-	switch d.Verdict {
-	case advice.Untested:
+	switch {
+	case d.Untested():
 		return fmt.Sprintf("%s took %s for %s, which may be chance.", a, times, b)
-	case advice.Unsure:
+	case d.Verdict == stats.Unsure:
 		return fmt.Sprintf("%s was not shown to beat %s: %s (95%% interval of the change %s%s).", a, b, times, render.Interval(d.Low, d.High), uncorrected(d))
-	case advice.Tie:
+	case d.Verdict == stats.Same:
 		return fmt.Sprintf("%s ties with %s: %s (95%% interval of the change %s).", a, b, times, render.Interval(d.Low, d.High))
 	}
 	return fmt.Sprintf("%s takes %s less time than %s (%s): %s.", a, render.Percent(-d.Delta), b, lessBy(d), times)
@@ -146,7 +147,7 @@ func uncorrected(d *advice.Difference) string {
 func (r *report) limits(a advice.Answer) string {
 	leader := a.Ranking.Leader().Contender
 	switch {
-	case a.Checked == 0 || len(a.Ranking.Standings) > 1 && a.Ranking.Standings[1].Lead.Verdict == advice.Untested:
+	case a.Checked == 0 || len(a.Ranking.Standings) > 1 && a.Ranking.Standings[1].Lead.Untested():
 		return ""
 	case len(a.Upsets) == 0:
 		return fmt.Sprintf("Nothing was shown to beat %s in the %s measured.", leader, render.Plural(a.Checked, "cell"))
@@ -175,7 +176,7 @@ func (r *report) limits(a advice.Answer) string {
 // gaps says what a ranking leaves open or leaves out.
 func (r *report) gaps(ranking *advice.Ranking) []string {
 	var gaps []string
-	if loose := behindBy(advice.Unsure, ranking); loose != nil {
+	if loose := behindBy("unsure", ranking); loose != nil {
 		worst := slices.MinFunc(loose, func(a, b advice.Standing) int { return cmp.Compare(a.Lead.Low, b.Lead.Low) })
 		gaps = append(gaps, fmt.Sprintf("The run is too noisy to call a winner or a tie: %s could take up to %s less time than %s. Run more rounds, or on a quieter machine.",
 			ranking.Leader().Contender, roughPercent(-worst.Lead.Low), worst.Contender))
@@ -186,7 +187,7 @@ func (r *report) gaps(ranking *advice.Ranking) []string {
 	for _, alike := range lists.Group(ranking.Partial, func(p advice.Partial) string { return fmt.Sprint(p.Missing) }) {
 		gap := fmt.Sprintf("Not ranked, for lack of %s: %s.", cellsInBrief(alike[0].Missing, ranking.Path),
 			render.Join(lists.Map(alike, func(p advice.Partial) string { return r.entrant(p.Contender) }), 4))
-		if ahead := lists.Filter(alike, func(p advice.Partial) bool { return p.Shared != nil && p.Shared.Verdict == advice.Faster }); ahead != nil {
+		if ahead := lists.Filter(alike, func(p advice.Partial) bool { return p.Shared != nil && p.Shared.Verdict == stats.Better }); ahead != nil {
 			best := slices.MinFunc(ahead, func(a, b advice.Partial) int { return cmp.Compare(a.Shared.Delta, b.Shared.Delta) })
 			gap += fmt.Sprintf(" In the other cells %s takes %s less time than %s.", best.Contender, roughPercent(-best.Shared.Delta), ranking.Leader().Contender)
 		}

@@ -17,6 +17,9 @@ func Paired(before, after []float64, confidence float64) Change {
 	before, after = before[:n], after[:n]
 	c := unknown(before, after)
 	if n < 2 {
+		if n == 1 && positive(before, after) {
+			c.Delta = after[0]/before[0] - 1
+		}
 		return c
 	}
 

@@ -14,19 +14,23 @@ const SequenceAlpha = 0.01
 // sum to one: the caller may look as often as it likes and stop at any time.
 // A verdict other than [Unsure] is final.
 type Sequence struct {
-	Threshold float64 // 0.05 is 5%
+	Rule Rule
 
 	looks   int
 	results []Result
-	chancy  []int // the tests that are subject to chance
+	chancy  []int // the tests that are subject to chance: only these can raise a false alarm
 }
 
 // Look judges the samples so far. Every call must pass the same tests in the
 // same order; the samples of those already decided are ignored.
 func (s *Sequence) Look(family []Test) []Result {
 	s.looks++
-	share := 1 / float64(s.looks*(s.looks+1))
-	if s.looks == 1 {
+	return s.look(family, SequenceAlpha, 1/float64(s.looks*(s.looks+1)))
+}
+
+// look spends the given share of alpha.
+func (s *Sequence) look(family []Test, alpha, share float64) []Result {
+	if s.results == nil {
 		s.results = make([]Result, len(family))
 	}
 
@@ -40,9 +44,9 @@ func (s *Sequence) Look(family []Test) []Result {
 			p[i] = 1 // it had its chances, so it keeps its part
 		default:
 			var certain bool
-			s.results[i], certain = t.measure(1 - (1-Confidence)*share)
+			s.results[i], certain = t.measure(Confidence + (1-Confidence)*(1-share))
 			p[i], open = s.results[i].Adjusted, append(open, i)
-			if !slices.Contains(s.chancy, i) && !certain {
+			if !certain && (s.looks <= 1 || !slices.Contains(s.chancy, i)) {
 				s.chancy = append(s.chancy, i)
 			}
 		}
@@ -57,7 +61,7 @@ func (s *Sequence) Look(family []Test) []Result {
 		}
 	}
 	for _, i := range open {
-		family[i].decide(&s.results[i], s.Threshold, SequenceAlpha, len(s.chancy))
+		family[i].decide(&s.results[i], s.Rule, alpha, len(s.chancy))
 	}
 	return slices.Clone(s.results)
 }

@@ -7,8 +7,11 @@ package stats
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"golang.org/x/perf/benchmath"
 )
@@ -16,18 +19,47 @@ import (
 // Confidence is the level of an interval unless something says otherwise.
 const Confidence = 0.95
 
-// A Summary is a median and its interval, which is infinite below six samples.
-type Summary struct {
-	Median, Low, High float64
+// An Estimate is a figure with its interval, which too few samples leave unbounded.
+type Estimate struct{ Value, Low, High float64 }
+
+// Bounded reports whether the estimate has an interval.
+func (e Estimate) Bounded() bool { return Finite(e.Low) != nil && Finite(e.High) != nil }
+
+// MarshalJSON writes null for an unbounded end.
+func (e Estimate) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Value *float64 `json:"value"`
+		Low   *float64 `json:"low"`
+		High  *float64 `json:"high"`
+	}{Finite(e.Value), Finite(e.Low), Finite(e.High)})
 }
 
-// Summarize returns the figures that benchstat shows for samples.
-func Summarize(samples []float64) Summary {
+// Median returns the middle of samples, or 0 if there are none.
+func Median(samples []float64) float64 {
 	if len(samples) == 0 {
-		return Summary{Low: math.Inf(-1), High: math.Inf(1)}
+		return 0
+	}
+	s := slices.Sorted(slices.Values(samples))
+	low, high := s[(len(s)-1)/2], s[len(s)/2]
+	return low + (high-low)/2
+}
+
+// Summarize returns the median and the interval that benchstat shows for
+// samples, or nil if there are none. The interval needs six.
+func Summarize(samples []float64) *Estimate {
+	if len(samples) == 0 {
+		return nil
 	}
 	s := benchmath.AssumeNothing.Summary(sorted(samples), Confidence)
-	return Summary{Median: s.Center, Low: s.Lo, High: s.Hi}
+	return &Estimate{s.Center, s.Lo, s.Hi}
+}
+
+// Typical estimates the geometric mean, which orders contenders just as the
+// paired test does.
+func Typical(samples []float64) Estimate {
+	mean := stat.GeometricMean(samples, nil)
+	c := Paired(slices.Repeat([]float64{mean}, len(samples)), samples, Confidence)
+	return Estimate{mean, mean * (1 + c.Low), mean * (1 + c.High)}
 }
 
 func sorted(samples []float64) *benchmath.Sample {
@@ -46,7 +78,7 @@ type Change struct {
 // unknown returns the change of medians, with no evidence for it yet.
 func unknown(before, after []float64) Change {
 	c := Change{
-		Old: Summarize(before).Median, New: Summarize(after).Median,
+		Old: Median(before), New: Median(after),
 		Low: math.Inf(-1), High: math.Inf(1), P: 1,
 		N: min(len(before), len(after)),
 	}

@@ -84,7 +84,7 @@ func TestVerdicts(t *testing.T) {
 	}
 	for name, test := range tests {
 		for _, test.Paired = range []bool{false, true} {
-			r := Judge([]Test{test.Test}, 0.05)[0]
+			r := Judge([]Test{test.Test}, Threshold(0.05).Rule())[0]
 			assert.Equal(t, test.want, r.Verdict, "%s, paired %t", name, test.Paired)
 			assert.True(t, r.Low <= r.Delta && r.Delta <= r.High && r.P >= 0 && r.Adjusted <= 1, "%s: %+v", name, r)
 		}
@@ -98,7 +98,7 @@ func TestNeedIsEnough(t *testing.T) {
 		for i := range family {
 			family[i] = Test{Old: noisy(rng, n, 100, 0.01), New: noisy(rng, n, 200, 0.01)}
 		}
-		return Judge(family, 0.05)[0]
+		return Judge(family, Threshold(0.05).Rule())[0]
 	}
 	assert.Equal(t, 7, judge(6).Need)
 	assert.Equal(t, Worse, judge(7).Verdict)
@@ -112,7 +112,7 @@ func TestJudgeAcrossManyBenchmarks(t *testing.T) {
 		for range 35 {
 			family = append(family, Test{Old: noisy(rng, 10, 100, 0.05), New: noisy(rng, 10, 100, 0.05)})
 		}
-		results := Judge(family, 0.01)
+		results := Judge(family, Threshold(0.01).Rule())
 		if results[0].Verdict == Worse {
 			found++
 		}
@@ -127,7 +127,7 @@ func TestJudgeAcrossManyBenchmarks(t *testing.T) {
 // gate plays out a sequence in which only the first cell is slower.
 func gate(rng *rand.Rand, cells int, slower, noise, threshold float64) []Result {
 	family, results := make([]Test, cells), make([]Result, cells)
-	sequence := Sequence{Threshold: threshold}
+	sequence := Sequence{Rule: Threshold(threshold).Rule()}
 	for rounds := 6; rounds < 70; rounds = NextLook(rounds) {
 		for i := range family {
 			if t := &family[i]; rounds == 6 || results[i].Verdict == Unsure {

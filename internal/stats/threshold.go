@@ -34,3 +34,6 @@ func (t Threshold) String() string { return strconv.FormatFloat(100*float64(t), 
 
 // Type names the flag's argument in help.
 func (Threshold) Type() string { return "percent" }
+
+// Rule makes the threshold the border of every verdict.
+func (t Threshold) Rule() Rule { return Rule{Least: float64(t), Within: float64(t)} }

@@ -16,6 +16,15 @@ const (
 	Unsure Verdict = "unsure" // none of those
 )
 
+// Decided reports whether a change was shown.
+func (v Verdict) Decided() bool { return v == Worse || v == Better }
+
+// A Rule says which changes matter. 0.05 is 5%.
+type Rule struct {
+	Least  float64 // a change must pass this to be worse or better
+	Within float64 // an interval must keep within this to be the same
+}
+
 // Alpha is the chance that [Judge] finds any change in a family that has none.
 const Alpha = 0.05
 
@@ -44,24 +53,29 @@ type Result struct {
 }
 
 // Judge gives each test of a family its verdict, with Holm's correction.
-// A threshold of 0.05 is 5%.
-func Judge(family []Test, threshold float64) []Result {
-	results := make([]Result, len(family))
-	var chancy []int // only these can raise a false alarm, so only these are counted
-	var p []float64
-	for i, t := range family {
-		var certain bool
-		if results[i], certain = t.measure(Confidence); !certain {
-			chancy, p = append(chancy, i), append(p, results[i].Adjusted)
-		}
+func Judge(family []Test, rule Rule) []Result {
+	return (&Sequence{Rule: rule}).look(family, Alpha, 1)
+}
+
+// A Family gathers tests from here and there, to be judged together.
+type Family struct {
+	tests   []Test
+	results []*Result
+}
+
+// Add returns where t's result will be. Until the family is judged, that has
+// the change but no verdict.
+func (f *Family) Add(t Test) *Result {
+	r, _ := t.measure(Confidence)
+	f.tests, f.results = append(f.tests, t), append(f.results, &r)
+	return &r
+}
+
+// Judge completes the results.
+func (f *Family) Judge(rule Rule) {
+	for i, r := range Judge(f.tests, rule) {
+		*f.results[i] = r
 	}
-	for j, adjusted := range Holm(p) {
-		results[chancy[j]].Adjusted = adjusted
-	}
-	for i, t := range family {
-		t.decide(&results[i], threshold, Alpha, len(chancy))
-	}
-	return results
 }
 
 // measure returns the test's change, with Adjusted not yet corrected, and
@@ -87,6 +101,7 @@ func (t Test) measure(confidence float64) (r Result, certain bool) {
 	case t.Paired:
 		r.Change = Paired(before, after, confidence)
 		r.Adjusted = r.P
+		return r, r.N < 2 // one round can raise no alarm
 	default:
 		r.Change = Unpaired(before, after, confidence)
 		// With ties, benchstat's p-value depends on which side comes first, and
@@ -97,15 +112,15 @@ func (t Test) measure(confidence float64) (r Result, certain bool) {
 }
 
 // decide sets the verdict of r, one of family results that are subject to chance.
-func (t Test) decide(r *Result, threshold, alpha float64, family int) {
-	threshold += 1e-12 // exactly 5% does not pass 5%, whatever the rounding
+func (t Test) decide(r *Result, rule Rule, alpha float64, family int) {
+	const hair = 1e-12 // exactly 5% does not pass 5%, whatever the rounding
 	switch {
-	case r.Adjusted <= alpha && math.Abs(r.Delta) > threshold:
+	case r.Adjusted <= alpha && math.Abs(r.Delta) > rule.Least+hair:
 		r.Verdict = Worse
 		if (r.Delta > 0) == t.HigherIsBetter {
 			r.Verdict = Better
 		}
-	case -threshold <= r.Low && r.High <= threshold:
+	case max(-r.Low, r.High) <= rule.Within+hair:
 		r.Verdict = Same
 	default:
 		r.Verdict = Unsure

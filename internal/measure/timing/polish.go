@@ -2,7 +2,8 @@ package timing
 
 import (
 	"math"
-	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // polish returns a typical time for each lane, from times[lane][pass].
@@ -29,7 +30,7 @@ func polish(times [][]float64) []float64 {
 			own[lane] = medianOf(len(slowness), func(pass int) float64 { return logTime(lane, pass) - slowness[pass] })
 		}
 	}
-	typical := medianOf(len(slowness), func(pass int) float64 { return slowness[pass] })
+	typical := stats.Median(slowness)
 	for lane := range own {
 		own[lane] = math.Exp(own[lane] + typical)
 	}
@@ -41,6 +42,5 @@ func medianOf(n int, value func(i int) float64) float64 {
 	for i := range values {
 		values[i] = value(i)
 	}
-	slices.Sort(values)
-	return (values[(n-1)/2] + values[n/2]) / 2
+	return stats.Median(values)
 }

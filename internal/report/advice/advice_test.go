@@ -13,6 +13,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 var (
@@ -109,7 +110,7 @@ func TestMarginIsPaired(t *testing.T) {
 	require.Len(t, margins, 2)
 	for i, want := range []float64{2.0/4 - 1, 2/2.06 - 1} {
 		lead := margins[i].Lead
-		assert.Equal(t, Faster, lead.Verdict, "3%% is found under 20%% of drift")
+		assert.Equal(t, stats.Better, lead.Verdict, "3%% is found under 20%% of drift")
 		assert.InDelta(t, want, lead.Delta, 0.005)
 		assert.InDelta(t, lead.Low, lead.High, 0.02)
 	}
@@ -118,7 +119,7 @@ func TestMarginIsPaired(t *testing.T) {
 func TestOneRoundDecidesNothing(t *testing.T) {
 	a := advise(t, runtest.Run(1, twoSizes, fourOnStd, perByte(9, 5, 1, 3)), Options{})
 	assert.Len(t, a.Answers[0].Winners, 4)
-	assert.Equal(t, Untested, a.Answers[0].Margins[0].Lead.Verdict)
+	assert.Equal(t, "untested", a.Answers[0].Margins[0].Lead.Finding())
 }
 
 func TestSteadyDifferenceUnderResolutionIsATie(t *testing.T) {
@@ -126,7 +127,7 @@ func TestSteadyDifferenceUnderResolutionIsATie(t *testing.T) {
 	slight := tests.test([]float64{1000, 2000, 3000}, []float64{1008, 2016, 3024})
 	plain := tests.test([]float64{1000, 2000, 3000}, []float64{1012, 2024, 3036})
 	tests.settle()
-	assert.Equal(t, []Verdict{Tie, Slower}, []Verdict{slight.Verdict, plain.Verdict})
+	assert.Equal(t, []stats.Verdict{stats.Same, stats.Worse}, []Verdict{slight.Verdict, plain.Verdict})
 }
 
 // Without the correction, most of these runs would put someone behind the leader.
@@ -281,7 +282,7 @@ func TestNoiseIsNotATie(t *testing.T) {
 	var tests family
 	d := tests.test([]float64{1000, 1000, 1000}, []float64{500, 400, 1500})
 	tests.settle()
-	assert.Equal(t, Unsure, d.Verdict)
+	assert.Equal(t, stats.Unsure, d.Verdict)
 }
 
 func TestMemoryIsRankedOnce(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // Negligible is the share of a round trip below which a saving does not matter.
@@ -149,18 +150,18 @@ func (r *Results) stakes(mix []Share, leader, rival matrix.Contender) []Stake {
 // A transport sees only bytes, so for a shape that was not timed on it, its part
 // is taken from another shape of the same size.
 func (r *Results) roundTrip(cell matrix.Cell, c matrix.Contender) float64 {
-	if timed := Median(r.wall(cell, c)); timed != nil {
+	if timed := stats.Summarize(r.wall(cell, c)); timed != nil {
 		return timed.Value
 	}
-	encoding := func(of matrix.Cell) *Estimate {
+	encoding := func(of matrix.Cell) *stats.Estimate {
 		of.Path = matrix.Encode
-		return Median(r.wall(of, c))
+		return stats.Summarize(r.wall(of, c))
 	}
 	for _, other := range r.cellsOn(cell.Path) {
 		if other.Size != cell.Size || other.Shape == matrix.FailEarly || other.Shape == matrix.FailLate {
 			continue
 		}
-		if trip, theirs, ours := Median(r.wall(other, c)), encoding(other), encoding(cell); trip != nil && theirs != nil && ours != nil {
+		if trip, theirs, ours := stats.Summarize(r.wall(other, c)), encoding(other), encoding(cell); trip != nil && theirs != nil && ours != nil {
 			return max(0, trip.Value-theirs.Value) + ours.Value
 		}
 	}
@@ -222,7 +223,7 @@ func (r *Results) upsets(s Situation, leader matrix.Contender) (upsets []Upset, 
 	}
 	tests.settle()
 	for _, rivals := range byCell {
-		if rivals = lists.Filter(rivals, func(u Upset) bool { return u.Change.Verdict == Faster }); len(rivals) > 0 {
+		if rivals = lists.Filter(rivals, func(u Upset) bool { return u.Change.Verdict == stats.Better }); len(rivals) > 0 {
 			upsets = append(upsets, slices.MinFunc(rivals, func(a, b Upset) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) }))
 		}
 	}

@@ -75,12 +75,12 @@ func (r *Results) baselineFor(b Baseline, c matrix.Contender) matrix.Contender {
 type Row struct {
 	matrix.Cell
 	matrix.Contender
-	Reference bool      `json:"reference"`
-	Rounds    int       `json:"rounds"`
-	Ns        Estimate  `json:"ns"`
-	CPUNs     *Estimate `json:"cpu_ns,omitempty"`
-	Bytes     *Estimate `json:"bytes,omitempty"`
-	Allocs    *Estimate `json:"allocs,omitempty"`
+	Reference bool            `json:"reference"`
+	Rounds    int             `json:"rounds"`
+	Ns        stats.Estimate  `json:"ns"`
+	CPUNs     *stats.Estimate `json:"cpu_ns,omitempty"`
+	Bytes     *stats.Estimate `json:"bytes,omitempty"`
+	Allocs    *stats.Estimate `json:"allocs,omitempty"`
 	// Versus is nil for the baseline itself, and where the baseline was not timed.
 	Versus *Comparison `json:"versus,omitempty"`
 }
@@ -114,8 +114,8 @@ func (r *Results) Against(b Baseline) []Row {
 			ns, cpuNs := r.wall(cell, c), r.times(cell, c, record.CPUNsPerOp)
 			row := Row{
 				Cell: cell, Contender: c, Reference: s.Reference, Rounds: len(ns),
-				Ns: *Median(ns), CPUNs: Median(cpuNs),
-				Bytes: Median(s.Values(record.BytesPerOp)), Allocs: Median(s.Values(record.AllocsPerOp)),
+				Ns: *stats.Summarize(ns), CPUNs: stats.Summarize(cpuNs),
+				Bytes: stats.Summarize(s.Values(record.BytesPerOp)), Allocs: stats.Summarize(s.Values(record.AllocsPerOp)),
 			}
 			row.Versus = r.compare(&tests, row, r.baselineFor(b, c))
 			rows = append(rows, row)
@@ -155,7 +155,7 @@ func (r *Results) compare(tests *comparisons, row Row, base matrix.Contender) *C
 	if base == row.Contender || baseNs == nil {
 		return nil
 	}
-	check := stats.Unpaired(baseNs, ns, Confidence)
+	check := stats.Unpaired(baseNs, ns, stats.Confidence)
 	return &Comparison{
 		Baseline:    base,
 		Time:        tests.wall.test(baseNs, ns),
@@ -197,5 +197,5 @@ func excess(base, other []float64) float64 {
 	for i := range gaps {
 		gaps[i] = other[i] - base[i]
 	}
-	return Median(gaps).Value
+	return stats.Median(gaps)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // A Fit is the line through a contender's times at the sizes of one shape.
@@ -27,7 +28,7 @@ func (r *Results) fits() []Fit {
 			var sizes, times []float64
 			for _, cell := range sweep {
 				if r.ranked(cell, c) {
-					sizes, times = append(sizes, float64(cell.Size)), append(times, Median(r.wall(cell, c)).Value)
+					sizes, times = append(sizes, float64(cell.Size)), append(times, stats.Median(r.wall(cell, c)))
 				}
 			}
 			if len(sizes) < 2 {
@@ -106,7 +107,7 @@ func (r *Results) crossings() []Crossing {
 				for _, cell := range sweep {
 					if r.ranked(cell, a) && r.ranked(cell, b) {
 						change := tests.test(r.wall(cell, a), r.wall(cell, b))
-						d.bouts = append(d.bouts, bout{cell, change, change.Delta * typical(r.wall(cell, a)).Value})
+						d.bouts = append(d.bouts, bout{cell, change, change.Delta * stats.Typical(r.wall(cell, a)).Value})
 					}
 				}
 				duels = append(duels, d)
@@ -133,7 +134,7 @@ func (d duel) crossings() []Crossing {
 			Path: from.cell.Path, Shape: from.cell.Shape, Codec: d.a.Codec,
 			Below: d.a.Strategy, Above: d.b.Strategy, From: from.cell.Size, To: to.cell.Size,
 		}
-		if from.change.Verdict == Faster {
+		if from.change.Verdict == stats.Better {
 			c.Below, c.Above = c.Above, c.Below
 		}
 		c.Size = c.From + matrix.Size(math.Round(float64(c.To-c.From)*from.gapNs/(from.gapNs-to.gapNs)))

@@ -7,6 +7,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // A Ranking orders contenders by their mean time a reply over a mix.
@@ -22,8 +23,8 @@ type Ranking struct {
 // A Standing is one contender's place.
 type Standing struct {
 	matrix.Contender
-	Ns    Estimate  `json:"ns"`
-	CPUNs *Estimate `json:"cpu_ns,omitempty"`
+	Ns    stats.Estimate  `json:"ns"`
+	CPUNs *stats.Estimate `json:"cpu_ns,omitempty"`
 	// Lead is the leader's time against this one's. It is nil for the leader.
 	Lead *Difference `json:"lead,omitempty"`
 }
@@ -122,9 +123,9 @@ func (r *Results) standings(field []matrix.Contender, shares []Share, unit recor
 		if rounds[c] = r.blend(c, shares, unit); rounds[c] == nil {
 			continue
 		}
-		s := Standing{Contender: c, Ns: typical(rounds[c])}
+		s := Standing{Contender: c, Ns: stats.Typical(rounds[c])}
 		if cpu := r.blend(c, shares, record.CPUNsPerOp); cpu != nil {
-			s.CPUNs = new(typical(cpu))
+			s.CPUNs = new(stats.Typical(cpu))
 		}
 		all = append(all, s)
 	}

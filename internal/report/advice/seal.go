@@ -8,6 +8,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // A Payback says how soon sealing a result is repaid.
@@ -32,13 +33,13 @@ func (r *Results) paybacks(seals []record.Seal) []Payback {
 		if len(seal.Ns) > 0 && sealed != nil && plain != nil {
 			all = append(all, Payback{
 				Cell: seal.Cell, Contender: seal.Contender, Against: against,
-				SealNs: Median(seal.Ns).Value, SavedNs: excess(sealed, plain), Change: tests.test(plain, sealed),
+				SealNs: stats.Median(seal.Ns), SavedNs: excess(sealed, plain), Change: tests.test(plain, sealed),
 			})
 		}
 	}
 	tests.settle()
 	for i, p := range all {
-		if p.Change.Verdict == Faster && p.SavedNs > 0 {
+		if p.Change.Verdict == stats.Better && p.SavedNs > 0 {
 			all[i].Reuses = int(max(1, math.Ceil(p.SealNs/p.SavedNs)))
 		}
 	}
@@ -61,7 +62,7 @@ func (r *Results) unsealed(seal record.Seal) (matrix.Contender, []float64) {
 			return matrix.Contender{}, nil
 		}
 		best := slices.MinFunc(rivals, func(a, b matrix.Contender) int {
-			return cmp.Compare(typical(r.wall(seal.Cell, a)).Value, typical(r.wall(seal.Cell, b)).Value)
+			return cmp.Compare(stats.Typical(r.wall(seal.Cell, a)).Value, stats.Typical(r.wall(seal.Cell, b)).Value)
 		})
 		return best, r.wall(seal.Cell, best)
 	}
@@ -76,7 +77,7 @@ func (r *Results) unsealed(seal record.Seal) (matrix.Contender, []float64) {
 			}
 		}
 		if drift != nil {
-			plain[round] *= Median(drift).Value
+			plain[round] *= stats.Median(drift)
 		}
 	}
 	return seal.Contender, plain

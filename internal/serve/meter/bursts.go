@@ -5,6 +5,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // Bursts times an operation in short bursts, between which rivals take their turns.
@@ -102,7 +103,7 @@ func (b *Bursts) End() contract.Usage {
 		b.cycles = append(b.cycles, b.collect())
 	}
 	ops, bytes := float64(b.ops), float64(b.allocated.bytes)
-	collecting := median(b.cycles) * bytes / float64(b.runway)
+	collecting := stats.Median(b.cycles) * bytes / float64(b.runway)
 	return contract.Usage{
 		CPUNs:  (float64(b.used) + collecting) / ops,
 		Bytes:  bytes / ops,

@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"slices"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -78,12 +77,4 @@ func (q quiet) runway() uint64 {
 	defer debug.SetGCPercent(-1)
 	runway, _ := heap()
 	return runway
-}
-
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

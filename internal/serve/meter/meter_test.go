@@ -9,6 +9,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 func cycles() uint32 {
@@ -35,8 +36,8 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 
 	running := float64(b.used) / float64(b.ops)
 	share := float64(1<<20) / float64(b.runway)
-	assert.InEpsilon(t, running+share*median(b.cycles), b.End().CPUNs, 0.001)
-	assert.Positive(t, median(b.cycles))
+	assert.InEpsilon(t, running+share*stats.Median(b.cycles), b.End().CPUNs, 0.001)
+	assert.Positive(t, stats.Median(b.cycles))
 }
 
 func TestMetersRestoreTheRuntime(t *testing.T) {

@@ -60,15 +60,15 @@ func (c comparer) warnIfReferencesMoved() {
 	var logs []float64
 	for _, s := range c.after.run.Series {
 		if old, ok := before[matrix.Name(s.Cell, s.Contender)]; ok && s.Reference {
-			ratio := stats.Summarize(s.Values(record.NsPerOp)).Median / stats.Summarize(old.Values(record.NsPerOp)).Median
+			ratio := stats.Median(s.Values(record.NsPerOp)) / stats.Median(old.Values(record.NsPerOp))
 			if log := stats.Finite(math.Log(ratio)); log != nil {
 				logs = append(logs, *log)
 			}
 		}
 	}
-	if moved := math.Expm1(stats.Summarize(logs).Median); math.Abs(moved) > float64(c.Threshold) {
-		c.warn(fmt.Sprintf("the references' times changed too, by a median of %s: unless a codec or the peer changed, "+
-			`the machine's speed did; "acp-bench gate" times both sides together`, render.Change(moved)))
+	if moved := math.Expm1(stats.Median(logs)); math.Abs(moved) > float64(c.Threshold) {
+		c.warn(fmt.Sprintf("the references' times changed too, by a median of %+.2f%%: unless a codec or the peer changed, "+
+			`the machine's speed did; "acp-bench gate" times both sides together`, 100*moved))
 	}
 }
 
@@ -159,8 +159,8 @@ func (c comparer) judge() {
 		}
 		_, directed := newTest(unit, c.declared(unit), nil, nil)
 		changed := false
-		for i, result := range stats.Judge(tests, float64(c.Threshold)) {
-			if !directed && (result.Verdict == stats.Worse || result.Verdict == stats.Better) {
+		for i, result := range stats.Judge(tests, c.Threshold.Rule()) {
+			if !directed && result.Verdict.Decided() {
 				result.Verdict, changed = stats.Unsure, true
 			}
 			if rows[i].Result = result; result.Need > need {

@@ -65,7 +65,7 @@ type race struct {
 func (r Race) Run(ctx context.Context, matches []Match, result *compare.Result, stderr io.Writer) error {
 	s := &race{
 		Race: r, result: result, timer: timing.NewTimer(effort, r.Seed),
-		sequence: stats.Sequence{Threshold: float64(result.Threshold)}, deadline: time.Now().Add(r.Budget),
+		sequence: stats.Sequence{Rule: result.Threshold.Rule()}, deadline: time.Now().Add(r.Budget),
 	}
 	for _, m := range matches {
 		series := record.Series{Contender: m.Head.Contender, Cell: m.Task.Cell}
