@@ -75,7 +75,7 @@ func (l *ledger) wanted() string {
 // the frame may have stood for a reply, which it would then be idle to wait for.
 func (l *ledger) judge(current *testCase, frame []byte) (inStep bool) {
 	r, invalid := l.parse(frame)
-	if errors.Is(invalid, errNotReply) || len(bytes.TrimSpace(frame)) == 0 || r.id == strconv.Itoa(driver.InitializeID) {
+	if errors.Is(invalid, errNotReply) || len(bytes.TrimSpace(frame)) == 0 {
 		return true
 	}
 	broke := func(c *testCase, wanted, what string) {

@@ -50,7 +50,7 @@ func (l *Link) call(ctx context.Context, method string, params []byte, result an
 
 func (l *Link) awaitResult(ctx context.Context, id peer.ID, result any) error {
 	for {
-		frame, err := l.Borrow(ctx)
+		frame, err := l.next(ctx)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (l *Link) awaitResult(ctx context.Context, id peer.ID, result any) error {
 				l.process.Noise = bytes.Clone(frame)
 			}
 		case m.Method != "": // the subject's own business
-		case l.process.initialize.answeredBy(m) && m.ID != id: // whatever it says
+		case l == l.process.stdio && l.process.initialize.answeredBy(m) && m.ID != id: // whatever it says
 		case m.ID != id:
 			return fmt.Errorf("got a reply with id %.40s while waiting for %s", m.ID, id)
 		case m.Error != nil:

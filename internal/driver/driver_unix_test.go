@@ -148,3 +148,25 @@ func TestALongStderrKeepsItsReason(t *testing.T) {
 		assert.ErrorContains(t, err, `\nlast"`)
 	}
 }
+
+func TestALateReplyToInitializeIsPassedOver(t *testing.T) {
+	spec := shell(`read l;` + sayHello + `read l; echo '{"jsonrpc":"2.0","id":900000000,"result":{}}'; echo due`)
+	spec.Codec = matrix.OwnCodec
+	for _, exchange := range []func(*Link) ([]byte, error){
+		func(l *Link) ([]byte, error) {
+			reply, _, err := l.RoundTrip(t.Context(), nil)
+			return reply, err
+		},
+		func(l *Link) ([]byte, error) {
+			require.NoError(t, l.Send(t.Context(), nil))
+			return l.Receive(t.Context())
+		},
+	} {
+		p, err := Start(t.Context(), spec)
+		require.NoError(t, err)
+		reply, err := exchange(p.stdio)
+		require.NoError(t, err)
+		assert.Equal(t, "due", string(reply))
+		p.Kill()
+	}
+}

@@ -69,6 +69,14 @@ func (l *Link) Receive(ctx context.Context) ([]byte, error) {
 
 // Borrow is Receive without the copy: the frame is good until the next is received.
 func (l *Link) Borrow(ctx context.Context) ([]byte, error) {
+	frame, err := l.next(ctx)
+	if err == nil && l.isLateHandshake(frame) {
+		return l.next(ctx)
+	}
+	return frame, err
+}
+
+func (l *Link) next(ctx context.Context) ([]byte, error) {
 	frame, err := l.carrier.receive(ctx)
 	if err != nil {
 		return nil, l.process.explain(ctx, err)
@@ -83,7 +91,12 @@ func (l *Link) RoundTrip(ctx context.Context, frame []byte) ([]byte, time.Durati
 	if err != nil {
 		return nil, 0, l.process.explain(ctx, err)
 	}
-	return reply, took, nil
+	if l.isLateHandshake(reply) {
+		start := time.Now()
+		reply, err = l.next(ctx)
+		took += time.Since(start)
+	}
+	return reply, took, err
 }
 
 // Close ends a ws or http connection. Closing the Process does so too.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -14,12 +16,9 @@ const (
 	helloTimeout = 30 * time.Second // enough for "go run" to compile
 
 	methodInitialize = "initialize"
+	initializeID     = FirstID
 	initializeParams = `{"protocolVersion":1,"clientCapabilities":{}}`
 )
-
-// InitializeID is the id of the "initialize" that an outside subject is sent
-// first. Its reply may come at any time, or never.
-const InitializeID = FirstID
 
 // ErrNoBench is wrapped by the error for a program that runs and answers, but is no subject.
 var ErrNoBench = errors.New("has no _bench methods")
@@ -68,14 +67,14 @@ func start(ctx context.Context, spec Spec, initialize bool) (*Process, error) {
 func (p *Process) greet(ctx context.Context, initialize bool) error {
 	if initialize {
 		p.initialize.pending = true
-		if err := p.stdio.Send(ctx, Request(InitializeID, methodInitialize, []byte(initializeParams))); err != nil {
+		if err := p.stdio.Send(ctx, Request(initializeID, methodInitialize, []byte(initializeParams))); err != nil {
 			return err
 		}
 	}
 	err := p.Call(ctx, contract.MethodHello, struct{}{}, &p.Hello)
 	if initialize && isReply(err) {
 		if p.initialize.pending {
-			_ = p.stdio.awaitResult(ctx, peer.IntID(InitializeID), nil) // any outcome will do
+			_ = p.stdio.awaitResult(ctx, peer.IntID(initializeID), nil) // any outcome will do
 		}
 		if !p.initialize.pending {
 			err = p.Call(ctx, contract.MethodHello, struct{}{}, &p.Hello)
@@ -94,14 +93,25 @@ func isReply(err error) bool {
 }
 
 // A handshake is what has come of the initialize that was sent on stdio.
+// Its reply may come at any time, or never.
 type handshake struct{ pending, succeeded bool }
 
 // answeredBy reports whether m is the reply, and takes note of it. A subject that
 // does not know the method may leave the id out of its error.
 func (h *handshake) answeredBy(m *peer.Message) bool {
-	if !h.pending || m.ID != peer.IntID(InitializeID) && (m.Error == nil || m.ID.String() != "null") {
+	if !h.pending || m.ID != peer.IntID(initializeID) && (m.Error == nil || m.ID.String() != "null") {
 		return false
 	}
 	h.pending, h.succeeded = false, m.Error == nil
+	return true
+}
+
+// isLateHandshake reports whether frame is the reply to initialize, which users of a link never see.
+func (l *Link) isLateHandshake(frame []byte) bool {
+	h := &l.process.initialize
+	if l != l.process.stdio || !h.pending || string(jsonscan.Lookup(frame, "id")) != strconv.Itoa(initializeID) {
+		return false
+	}
+	h.pending = false
 	return true
 }
