@@ -15,7 +15,7 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
 BUILD := go build -ldflags '-X github.com/acp-bench/acp-bench/internal/host.commit=$(COMMIT)'
 
-.PHONY: bench build test race limits soak lint generate dist gate record shard report reference clean
+.PHONY: bench build test race arm64 limits soak lint generate dist gate record shard report reference clean
 
 bench: build
 	$(BIN) run $(ARGS)
@@ -30,6 +30,10 @@ test:
 
 race:
 	go test -race $(PACKAGES)
+
+# The code that differs by processor, and what rests on it. It needs qemu-user.
+arm64:
+	GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./codec/... ./internal/jsonscan ./strategies/... ./peer/...
 
 # The limits at their real sizes, which moves gigabytes.
 limits:

@@ -43,6 +43,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make limits soak race dist
+      - run: sudo apt-get update && sudo apt-get install -y qemu-user && make arm64
 
   report:
     needs: shard

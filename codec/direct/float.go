@@ -96,10 +96,8 @@ func shortest(n, gap uint64) uint64 {
 	reach := rest + gap/2
 	top := digits + reach>>point
 	round := top / 10 * 10
-	if (top-round)<<point|reach%one < gap {
-		return round
-	}
-	return nearest
+	_, within := bits.Sub64((top-round)<<point|reach%one, gap, 0)
+	return nearest + (round-nearest)*within // a branch would be a toss-up
 }
 
 // appendFraction writes a float of at least 1e-6 in size that is neither whole
@@ -122,7 +120,8 @@ func appendFraction(b []byte, f float64, fractionBits int) []byte {
 	// all but the last 17 are zeros.
 	short := min(s.places, 16)
 	fraction := (digits - whole*powersOfTen[short]) * powersOfTen[16-short]
-	first, high, low := fraction/1e16, spread(fraction/1e8%1e8), spread(fraction%1e8)
+	first, nine := fraction/1e16, fraction/1e8
+	high, low := spread(nine-first*1e8), spread(fraction-nine*1e8)
 
 	const zeros = 0x3030303030303030
 	out, lead := b[len(b):len(b)+24], s.places-short
@@ -142,7 +141,8 @@ func appendFraction(b []byte, f float64, fractionBits int) []byte {
 // spread puts the eight decimal digits of n in a byte each, the first lowest.
 // It divides all the lanes of a word at once, by multiplying and shifting.
 func spread(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
+	myriads := n * 109951163 >> 40
+	fours := myriads | (n-myriads*1e4)<<32
 	hundreds := fours * 5243 >> 19 & 0x0000007F_0000007F
 	pairs := hundreds | (fours-hundreds*100)<<16
 	tens := pairs * 103 >> 10 & 0x000F_000F_000F_000F

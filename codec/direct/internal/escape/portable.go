@@ -21,6 +21,14 @@ func copyPlainPortable(out []byte, s string) int {
 	}
 }
 
+// widths repeats the lengths in spellings, in the form that is quickest to add.
+var widths = func() (t [256]int) {
+	for c, text := range spellings {
+		t[c] = int(text[len(text)-1])
+	}
+	return t
+}()
+
 // expandPortable stores a whole word from a table for every byte, and moves on
 // by the length of its spelling. That is more work than skipping to the next
 // escape, and quicker, because no branch depends on the text.
@@ -32,7 +40,7 @@ func expandPortable(out []byte, s string) (n int, ascii, complete bool) {
 	base := unsafe.Pointer(unsafe.SliceData(out))
 	put := func(n int, c byte) int {
 		*(*spelling)(unsafe.Add(base, n)) = spellings[c]
-		return n + int(spellings[c][len(spelling{})-1])
+		return n + widths[c]
 	}
 	var seen uint64
 	for ; len(out)-n >= blockSlack; s = s[block:] {
@@ -43,7 +51,14 @@ func expandPortable(out []byte, s string) (n int, ascii, complete bool) {
 			}
 			return n, seen&highBits == 0, true
 		}
-		seen |= load64(s) | load64(s[8:])
+		a, b := load64(s), load64(s[8:])
+		seen |= a | b
+		// Text that is mostly beyond ASCII has few escapes, so there a test pays.
+		if a&b&highBits != 0 && special(a)&^a|special(b)&^b == 0 {
+			*(*[block]byte)(out[n:]) = [block]byte([]byte(s[:block]))
+			n += block
+			continue
+		}
 		n = put(put(put(put(n, s[0]), s[1]), s[2]), s[3])
 		n = put(put(put(put(n, s[4]), s[5]), s[6]), s[7])
 		n = put(put(put(put(n, s[8]), s[9]), s[10]), s[11])
