@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -171,6 +172,10 @@ func TestSafeDepthIsTheLimitForMaps(t *testing.T) {
 		_, err := c.Append(nil, v)
 		require.NoError(t, err)
 		if c == codec.Goccy() || c == codec.Sonic() && codec.SonicNative() { // std's limit depends on the release
+			// sonic's interpreter, which arm64 runs, goes one level further.
+			if c == codec.Sonic() && runtime.GOARCH != "amd64" {
+				v = map[string]any{"a": v}
+			}
 			_, err = c.Append(nil, map[string]any{"a": v})
 			assert.Error(t, err)
 		}

@@ -6,6 +6,9 @@ import (
 	"unicode/utf8"
 
 	simd "github.com/bytedance/sonic/utf8"
+	"golang.org/x/sys/cpu"
+
+	"github.com/acp-bench/acp-bench/codec/internal/escape"
 )
 
 // A stream is a library's encoder, bound to a buffer that can be swapped. It
@@ -39,11 +42,19 @@ func appendFrom(streams *sync.Pool, dst []byte, v any) (out []byte, err error) {
 	}
 
 	// Every library passes on invalid UTF-8 from a hook, and none tells whether
-	// it ran one. All get the same vectorized scan, so that it favours none.
-	if !simd.Validate(out[len(dst):]) {
+	// it ran one. All get the same scan, so that it favours none.
+	if !validUTF8(out[len(dst):]) {
 		out = repairUTF8(out, len(dst))
 	}
 	return out, nil
+}
+
+// validUTF8 is the quickest check at hand. Without AVX2, sonic's takes a byte at a time.
+func validUTF8(b []byte) bool {
+	if cpu.X86.HasAVX2 {
+		return simd.Validate(b)
+	}
+	return escape.ValidUTF8(b)
 }
 
 // keepGrowth returns dst, in the larger array that a failed encode grew if

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/acp-bench/acp-bench/acp"
-	"github.com/acp-bench/acp-bench/codec/direct/internal/escape"
+	"github.com/acp-bench/acp-bench/codec/internal/escape"
 )
 
 // appendTyped encodes the types of package acp, and leaves any other to the library.

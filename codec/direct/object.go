@@ -3,7 +3,7 @@ package direct
 import (
 	"reflect"
 
-	"github.com/acp-bench/acp-bench/codec/direct/internal/escape"
+	"github.com/acp-bench/acp-bench/codec/internal/escape"
 )
 
 // appendKey starts a member, with a comma even if it is the first.

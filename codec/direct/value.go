@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"github.com/acp-bench/acp-bench/codec/direct/internal/escape"
+	"github.com/acp-bench/acp-bench/codec/internal/escape"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strconv"
 
 	"github.com/acp-bench/acp-bench/acp"
-	"github.com/acp-bench/acp-bench/codec/direct/internal/escape"
+	"github.com/acp-bench/acp-bench/codec/internal/escape"
 )
 `
 
