@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
@@ -22,7 +23,7 @@ import (
 func TestTheComparisonWithGateIsBenchstats(t *testing.T) {
 	costs := map[string]float64{"gate": 20_000, "persite": 19_000, "single": 10_000, "typed": 17_000}
 	cells := runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File}, matrix.KB)
-	run := runtest.Run(10, cells, runtest.Under("std", matrix.Strategies...),
+	run := runtest.Run(10, cells, runtest.Under("std", catalog.Builtin.Axes().Strategies...),
 		func(_ matrix.Cell, c matrix.Contender) float64 { return costs[c.Strategy] })
 	dir := filepath.Join(t.TempDir(), "run")
 	require.NoError(t, record.Write(dir, run, nil))

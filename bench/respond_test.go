@@ -29,26 +29,28 @@ func TestMain(m *testing.M) {
 }
 
 func BenchmarkRespond(b *testing.B) {
-	preset, err := matrix.PresetNamed(*presetName)
+	preset, err := matrix.PresetNamed(*presetName, catalog.Builtin.Axes())
+	require.NoError(b, err)
+	rig, err := measure.NewRig(0, 1)
 	require.NoError(b, err)
 	plan, err := measure.NewPlan(b.Context(), measure.Options{Preset: preset, Seed: 1})
 	require.NoError(b, err)
 
 	// The suite runs when a contender is first reached, so that -bench narrows it too.
-	verdicts := map[string]error{}
-	admit := func(b *testing.B, spec *driver.Spec, task *timing.Task) {
+	verdicts := map[string][]measure.Fault{}
+	admit := func(b *testing.B, spec driver.Spec, task *timing.Task) {
 		key := fmt.Sprint(spec.Contender, task.Cell.Path.Transport())
 		if _, checked := verdicts[key]; !checked {
-			audits, err := measure.Check(b.Context(), []*driver.Spec{spec}, []*timing.Task{task}, io.Discard)
+			field, err := measure.Admit(b.Context(), rig, []driver.Spec{spec}, []*timing.Task{task}, io.Discard)
 			require.NoError(b, err)
-			verdicts[key] = audits[0].Err
+			verdicts[key] = field.Entrants[0].Faults
 		}
-		require.NoError(b, verdicts[key])
+		require.Empty(b, verdicts[key])
 	}
 
 	for _, task := range plan.Tasks {
 		for _, spec := range plan.Specs {
-			if !measure.TakesPart(spec, task) {
+			if !measure.TakesPart(spec.Contender, task) {
 				continue
 			}
 			b.Run(strings.TrimPrefix(matrix.Name(task.Cell, spec.Contender), "Respond/"), func(b *testing.B) {
@@ -64,8 +66,8 @@ func BenchmarkRespond(b *testing.B) {
 	}
 }
 
-func inProcess(b *testing.B, spec *driver.Spec, task *timing.Task) {
-	strategy, codec, err := catalog.Lookup(spec.Contender)
+func inProcess(b *testing.B, spec driver.Spec, task *timing.Task) {
+	strategy, codec, err := catalog.Builtin.Lookup(spec.Contender)
 	require.NoError(b, err)
 	opts := peer.Options{Strategy: strategy, Codec: codec}
 	held, err := serve.Hold(task.Payload, opts)
@@ -84,9 +86,9 @@ func inProcess(b *testing.B, spec *driver.Spec, task *timing.Task) {
 }
 
 // overWire reports no allocations: those that go test can see are the driver's.
-func overWire(b *testing.B, spec *driver.Spec, task *timing.Task) {
+func overWire(b *testing.B, spec driver.Spec, task *timing.Task) {
 	ctx := b.Context()
-	process, err := driver.Start(ctx, *spec)
+	process, err := driver.Start(ctx, spec)
 	require.NoError(b, err)
 	defer process.Kill()
 	require.NoError(b, process.Call(ctx, contract.MethodLoad, task.LoadParams(timing.Key), nil))

@@ -23,8 +23,8 @@ var transports = []string{"stdio", "ws", "http", "memory"}
 // codec meets all four; the race detector is so slow that it gets four pairs.
 // ACP_BENCH_FULL=1 runs all 64.
 func TestBuiltinsPass(t *testing.T) {
-	for i, strategy := range matrix.Strategies {
-		for j, codec := range matrix.Codecs {
+	for i, strategy := range catalog.Builtin.Axes().Strategies {
+		for j, codec := range catalog.Builtin.Axes().Codecs {
 			on := transports
 			if os.Getenv("ACP_BENCH_FULL") != "1" {
 				on = []string{transports[(i+j)%4]}

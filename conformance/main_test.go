@@ -44,7 +44,7 @@ func exit(err error) {
 func serveBuiltin(name string) (err error) {
 	cfg := subject.Config{Name: name}
 	strategy, codec, _ := strings.Cut(name, "/")
-	if cfg.Strategy, cfg.Codec, err = catalog.Lookup(matrix.Contender{Strategy: strategy, Codec: codec}); err != nil {
+	if cfg.Strategy, cfg.Codec, err = catalog.Builtin.Lookup(matrix.Contender{Strategy: strategy, Codec: codec}); err != nil {
 		return err
 	}
 	before := goleak.IgnoreCurrent()

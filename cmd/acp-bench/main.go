@@ -2,6 +2,9 @@
 // Client Protocol peer can encode its responses.
 package main
 
-import "github.com/acp-bench/acp-bench/internal/cli"
+import (
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/cli"
+)
 
-func main() { cli.Main() }
+func main() { cli.Main(catalog.Builtin) }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 )
 
 // An input is a kind of value to time. Its load returns a maker of distinct values.
@@ -32,7 +33,7 @@ type maker func(r *rand.Rand, size int) any
 // inputs are the shapes, then text and numbers that we make, each followed by
 // some that others wrote, from the Go distribution or a module that we require.
 func inputs() (all []input) {
-	for _, shape := range matrix.Shapes {
+	for _, shape := range payloads.Names(payloads.Shapes) {
 		all = append(all, input{"shape=" + string(shape), func(b *testing.B) maker {
 			return func(r *rand.Rand, size int) any {
 				_, v := generate(b, shape, matrix.Size(size), r.Uint64())

@@ -9,30 +9,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	code "github.com/acp-bench/acp-bench/strategies"
 )
-
-// checks lists, for each strategy, the functions that submit a value.
-var checks = map[string][]string{
-	"gate":    {"Encode"},
-	"persite": {"check", "meta", "union", "unions"},
-	"single":  {"Encode"},
-	"typed":   {"check"},
-}
 
 // Sources measures each strategy's code as it was compiled into this program:
 // what a design costs to keep, beside what it costs to run.
 func Sources() []record.Source {
 	var sources []record.Source
-	for _, strategy := range matrix.Strategies {
-		s := record.Source{Strategy: strategy}
-		names, _ := fs.Glob(code.Source, strategy+"/*.go") // the pattern is good
+	for _, strategy := range Builtin.Strategies {
+		s := record.Source{Strategy: strategy.Name}
+		names, _ := fs.Glob(code.Source, strategy.Name+"/*.go") // the pattern is good
 		for _, name := range names {
 			if !strings.HasSuffix(name, "_test.go") {
 				text, _ := code.Source.ReadFile(name) // it is embedded
-				lines, sites := count(text, checks[strategy])
+				lines, sites := count(text, strategy.Checks)
 				s.Lines, s.Sites = s.Lines+lines, s.Sites+sites
 			}
 		}

@@ -3,42 +3,15 @@
 package check
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"runtime"
-	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/lists"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 )
-
-// Gather runs the suite on each subject, on the transports that carry paths.
-func Gather(ctx context.Context, specs []driver.Spec, paths []matrix.Path) ([]conformance.Finding, error) {
-	var transports []string
-	for _, path := range paths {
-		transports = append(transports, string(path.Transport()))
-	}
-	found := make([][]conformance.Finding, len(specs))
-	var g errgroup.Group
-	g.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8)) // each holds several copies of a 12 MB frame
-	for i, spec := range specs {
-		g.Go(func() (err error) {
-			found[i], err = conformance.Check(ctx, SubjectOf(spec), transports...)
-			return err
-		})
-	}
-	if err := g.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.Concat(found...), nil
-}
 
 // SubjectOf returns spec as the suite takes it.
 func SubjectOf(spec driver.Spec) conformance.Subject {

@@ -1,55 +1,61 @@
 package check
 
 import (
-	"fmt"
+	"context"
+	"io"
 	"os"
-	"slices"
+	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/render/progress"
 )
 
-// Subjects returns those named as NAME=CMD or, if there are none, the built-in
-// contenders that sel chooses.
-func Subjects(named []string, sel matrix.Selection) (specs []driver.Spec, warnings []string, err error) {
-	if len(named) == 0 {
-		return builtins(sel)
-	}
-	if len(sel.Strategies)+len(sel.Codecs) > 0 {
-		warnings = append(warnings, "--strategy and --codec have no effect with --subject, which checks only the subjects named")
-	}
-	for _, text := range named {
-		spec, err := driver.ParseSpec(text)
-		if err != nil {
-			return nil, nil, err
-		}
-		if slices.ContainsFunc(specs, func(s driver.Spec) bool { return s.Contender == spec.Contender }) {
-			return nil, nil, fmt.Errorf("two subjects are named %q; give each its own name", spec.Strategy)
-		}
-		specs = append(specs, spec)
-	}
-	return specs, warnings, nil
-}
-
-func builtins(sel matrix.Selection) (specs []driver.Spec, warnings []string, err error) {
+// Builtins returns this program as each contender that preset and sel name. It
+// leaves out those whose codec cannot run here, unless sel asks for that codec.
+func Builtins(preset matrix.Preset, sel matrix.Selection) (specs []driver.Spec, left []record.Exclusion, err error) {
 	exe, err := os.Executable()
 	if err != nil {
 		return nil, nil, err
 	}
-	full, err := matrix.PresetNamed("full")
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, c := range full.Contenders(sel) {
+	for _, c := range preset.Contenders(sel) {
 		switch err := catalog.Unavailable(c.Codec); {
 		case err == nil:
 			specs = append(specs, driver.Builtin(exe, c))
 		case len(sel.Codecs) > 0:
 			return nil, nil, err
 		default:
-			warnings = append(warnings, fmt.Sprintf("%s is left out: %v", c, err))
+			left = append(left, record.Exclusion{Contender: c, Reason: err.Error()})
 		}
 	}
-	return specs, warnings, nil
+	return specs, left, nil
+}
+
+// Suite runs the suite on a subject, on the transports that carry paths.
+func Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]conformance.Finding, error) {
+	subject := conformance.Subject{Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside() || spec.Earlier, Timeout: spec.Timeout}
+	return conformance.Check(ctx, subject, lists.Keys(paths, func(p matrix.Path) string { return string(p.Transport()) })...)
+}
+
+// Each calls audit for every subject, a few at a time, and gathers the outcomes.
+func Each[T any](ctx context.Context, specs []driver.Spec, stderr io.Writer, audit func(context.Context, driver.Spec) (T, error)) ([]T, error) {
+	bar := progress.New(stderr, len(specs))
+	defer bar.Close()
+	outcomes := make([]T, len(specs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8)) // each holds several copies of a 12 MB frame
+	for i, spec := range specs {
+		group.Go(func() (err error) {
+			outcomes[i], err = audit(ctx, spec)
+			bar.Add(1, "Running the suite")
+			return err
+		})
+	}
+	return outcomes, group.Wait()
 }

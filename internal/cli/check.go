@@ -1,16 +1,25 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/check"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-func checkCommand() *cobra.Command {
+func checkCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Run the correctness suite, and time nothing",
@@ -22,7 +31,7 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
   acp-bench check --subject mine='python3 subject.py' --expect known.txt --junit suite.xml`,
 		Args: cobra.NoArgs,
 	}
-	sel := selectionFlags(cmd)
+	sel := selectionFlags(cmd, cat.Axes())
 	flags := cmd.Flags()
 	named := flags.StringArray("subject", nil, "check only the program `NAME=CMD`; may be repeated")
 	expectFile := flags.String("expect", "", "a `file` of known failures, such as --format expect prints")
@@ -31,7 +40,7 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 	format := formatFlag(cmd, "junit", "expect")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		specs, warnings, err := check.Subjects(*named, *sel)
+		specs, err := subjectsToCheck(cmd, cat, *named, *sel)
 		if err != nil {
 			return err
 		}
@@ -51,13 +60,14 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 			}
 			defer junit.Close()
 		}
-		warn(cmd, warnings)
 
-		found, err := check.Gather(cmd.Context(), specs, sel.Paths)
+		found, err := check.Each(cmd.Context(), specs, io.Discard, func(ctx context.Context, spec driver.Spec) ([]conformance.Finding, error) {
+			return check.Suite(ctx, spec, sel.Paths)
+		})
 		if err != nil {
 			return err
 		}
-		results := check.Judge(found, known)
+		results := check.Judge(slices.Concat(found...), known)
 		warn(cmd, results.Warnings())
 		err = results.Write(cmd.OutOrStdout(), *format)
 		if junit != nil {
@@ -74,4 +84,19 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 		return nil
 	}
 	return cmd
+}
+
+// subjectsToCheck returns those named or, if there are none, the built-in
+// contenders that sel chooses.
+func subjectsToCheck(cmd *cobra.Command, cat catalog.Catalog, named []string, sel matrix.Selection) ([]driver.Spec, error) {
+	if len(named) > 0 {
+		if len(sel.Strategies)+len(sel.Codecs) > 0 {
+			warn(cmd, []string{"--strategy and --codec have no effect with --subject, which checks only the subjects named"})
+		}
+		return driver.ParseSpecs(named)
+	}
+	full, _ := matrix.PresetNamed("full", cat.Axes()) // it exists
+	specs, left, err := check.Builtins(full, sel)
+	warn(cmd, lists.Map(left, func(e record.Exclusion) string { return fmt.Sprintf("%s is left out: %s", e.Contender, e.Reason) }))
+	return specs, err
 }

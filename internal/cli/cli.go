@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 )
 
@@ -28,16 +29,16 @@ const (
 var errFailed = errors.New("failed")
 
 // Main runs the command that the process's arguments name, and exits.
-func Main() {
+func Main(cat catalog.Catalog) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	status := execute(ctx, cat, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(status)
 }
 
 // execute runs one command line and returns its exit status.
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:                "acp-bench",
 		Short:              "Check, time and compare the ways an ACP peer can encode its responses",
@@ -46,8 +47,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Version:            host.Version(),
 		DisableSuggestions: true, // they take several lines
 	}
-	root.AddCommand(runCommand(), checkCommand(), serveCommand(), compareCommand(), gateCommand(),
-		calibrateCommand(), historyCommand(), profileCommand(), reportCommand(), payloadsCommand())
+	root.AddCommand(runCommand(cat), checkCommand(cat), serveCommand(cat), compareCommand(), gateCommand(cat),
+		calibrateCommand(), historyCommand(), profileCommand(cat), reportCommand(), payloadsCommand(cat))
 	root.SetFlagErrorFunc(plainFlagError)
 	root.SetArgs(args)
 	root.SetOut(stdout)

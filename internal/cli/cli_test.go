@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 )
 
@@ -16,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the golden files in scripts")
 
 // The test binary doubles as acp-bench, and so as the subjects that it starts.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"acp-bench": Main})
+	testscript.Main(m, map[string]func(){"acp-bench": func() { Main(catalog.Builtin) }})
 }
 
 func TestScripts(t *testing.T) {

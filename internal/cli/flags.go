@@ -55,12 +55,12 @@ func (l *listValue) Set(text string) error {
 
 // selectionFlags adds the five axes to cmd. The selection is filled in as the
 // command line is parsed.
-func selectionFlags(cmd *cobra.Command) *matrix.Selection {
+func selectionFlags(cmd *cobra.Command, axes matrix.Selection) *matrix.Selection {
 	sel := new(matrix.Selection)
-	axisFlag(cmd, "strategy", matrix.Strategies, &sel.Strategies)
-	axisFlag(cmd, "codec", matrix.Codecs, &sel.Codecs)
-	axisFlag(cmd, "shape", matrix.Shapes, &sel.Shapes)
-	axisFlag(cmd, "path", matrix.Paths, &sel.Paths)
+	axisFlag(cmd, "strategy", axes.Strategies, &sel.Strategies)
+	axisFlag(cmd, "codec", axes.Codecs, &sel.Codecs)
+	axisFlag(cmd, "shape", axes.Shapes, &sel.Shapes)
+	axisFlag(cmd, "path", axes.Paths, &sel.Paths)
 	cmd.Flags().Var(&listValue{set: func(names []string) error {
 		for _, name := range names {
 			size, err := matrix.ParseSize(name)

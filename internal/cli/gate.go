@@ -5,12 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/regress"
 )
 
-func gateCommand() *cobra.Command {
+func gateCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gate (--base REV | --base-cmd CMD --head-cmd CMD)",
 		Short: "Fail if a change made replies slower, costlier or wrong",
@@ -26,7 +28,7 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 	pkg := flags.String("build", "", "with --base, the Go `package` of your own subject")
 	baseCmd := flags.String("base-cmd", "", "the `command` of the subject before the change")
 	headCmd := flags.String("head-cmd", "", "the `command` of the subject after the change")
-	options := planFlags(cmd, "ci")
+	options := planFlags(cmd, cat, "ci")
 	rounds := flags.Int("rounds", regress.DefaultRounds, "rounds before the first look")
 	budget := flags.Duration("budget", regress.DefaultBudget, "start no extra round after timing for this long")
 	strict := flags.Bool("strict", false, "exit 1 on an unsure verdict too")
@@ -52,8 +54,12 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 		}
 		warn(cmd, work.Warnings)
 
+		rig, err := measure.NewRig(regress.Effort, opts.Seed)
+		if err != nil {
+			return err
+		}
 		gate := regress.Gate{
-			Race:  regress.Race{Rounds: *rounds, Budget: *budget, Seed: opts.Seed},
+			Race: regress.Race{Rounds: *rounds, Budget: *budget}, Rig: rig,
 			Tasks: work.Tasks, Threshold: *threshold, Stderr: cmd.ErrOrStderr(),
 		}
 		var result *compare.Result

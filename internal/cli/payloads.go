@@ -5,13 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 	"github.com/acp-bench/acp-bench/internal/render"
 )
 
-func payloadsCommand() *cobra.Command {
+func payloadsCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "payloads [FILE]...",
 		Short: "Show the replies in recorded traffic, or list the generated shapes",
@@ -24,7 +25,7 @@ printed. With no FILE, list the generated shapes.`,
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if len(files) == 0 {
-			return render.Write(cmd.OutOrStdout(), *format, shapeList{payloads.Shapes})
+			return render.Write(cmd.OutOrStdout(), *format, shapeList{cat.Shapes})
 		}
 		summary, err := traffic.Summarize(cmd.Context(), files, cmd.InOrStdin())
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/contract/stress"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -15,16 +16,29 @@ import (
 
 // planFlags adds the flags that say what to time: a selection, --preset,
 // --payloads and --seed. The function that it returns reads them.
-func planFlags(cmd *cobra.Command, defaultPreset string) func() (measure.Options, error) {
-	sel := selectionFlags(cmd)
+func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
+	sel := selectionFlags(cmd, cat.Axes())
 	preset := cmd.Flags().String("preset", defaultPreset, "the `name` of the cells to start from: quick, ci or full")
 	payloads := cmd.Flags().StringArray("payloads", nil, "time recorded traffic from `file`; may be repeated")
 	seed := cmd.Flags().Uint64("seed", 1, "seed of the payloads and of the order of turns")
 	return func() (opts measure.Options, err error) {
 		opts = measure.Options{Selection: *sel, Payloads: *payloads, Seed: *seed}
-		opts.Preset, err = matrix.PresetNamed(*preset)
+		opts.Preset, err = matrix.PresetNamed(*preset, cat.Axes())
 		return opts, err
 	}
+}
+
+// newPlan finds whatever is wrong with opts or with this build, and gives the warnings.
+func newPlan(cmd *cobra.Command, opts measure.Options) (*measure.Plan, measure.Rig, error) {
+	rig, err := measure.NewRig(opts.Preset.Effort, opts.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := measure.NewPlan(cmd.Context(), opts)
+	if err == nil {
+		warn(cmd, plan.Warnings)
+	}
+	return plan, rig, err
 }
 
 // outsideFlags adds --subject and --reference. The function that it returns reads them.
@@ -32,16 +46,11 @@ func outsideFlags(cmd *cobra.Command) func() ([]driver.Spec, error) {
 	subjects := cmd.Flags().StringArray("subject", nil, "also check and rank the program `NAME=CMD`; may be repeated")
 	references := cmd.Flags().StringArray("reference", nil, "also time the program `NAME=CMD`, unchecked and unranked; may be repeated")
 	return func() ([]driver.Spec, error) {
-		var specs []driver.Spec
-		for i, text := range slices.Concat(*subjects, *references) {
-			spec, err := driver.ParseSpec(text)
-			if err != nil {
-				return nil, err
-			}
-			spec.Reference = i >= len(*subjects)
-			specs = append(specs, spec)
+		specs, err := driver.ParseSpecs(slices.Concat(*subjects, *references))
+		for i := range specs {
+			specs[i].Reference = i >= len(*subjects)
 		}
-		return specs, nil
+		return specs, err
 	}
 }
 

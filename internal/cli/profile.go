@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
-	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/profile"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report"
 )
 
-func profileCommand() *cobra.Command {
+func profileCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "profile",
 		Short: "Show where each strategy's time goes",
@@ -25,7 +25,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
   acp-bench profile --out results/my-run`,
 		Args: cobra.NoArgs,
 	}
-	options := planFlags(cmd, "quick")
+	options := planFlags(cmd, cat, "quick")
 	out := cmd.Flags().String("out", "profiles", "the `folder` to save in; a run's folder has its reports updated")
 	duration := cmd.Flags().Duration("duration", profile.DefaultDuration, "how long to sample each for")
 	concurrency := concurrencyFlag(cmd, "profile with `N` requests in flight, adding mutex and block profiles")
@@ -47,11 +47,10 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		if !cmd.Flags().Changed("preset") {
 			opts.Selection = profile.Narrow(opts.Selection, how, len(opts.Payloads) > 0)
 		}
-		plan, err := measure.NewPlan(cmd.Context(), opts)
+		plan, rig, err := newPlan(cmd, opts)
 		if err != nil {
 			return err
 		}
-		warn(cmd, plan.Warnings)
 		folder, err := profile.OpenFolder(*out, report.FlameSVG)
 		if err != nil {
 			return err
@@ -59,7 +58,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		if hash, _ := host.Commit(); folder.Run != nil && folder.Run.Commit.Hash != hash {
 			warn(cmd, []string{"the run was made with another build of acp-bench, so these profiles may not explain its numbers"})
 		}
-		result, err := profile.Run(cmd.Context(), plan, how, folder, cmd.ErrOrStderr())
+		result, err := profile.Run(cmd.Context(), plan, rig, how, folder, cmd.ErrOrStderr())
 		if err == nil && folder.Run != nil {
 			err = report.Save(*out, folder.Run, report.Options{})
 		}

@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report"
 )
 
-func runCommand() *cobra.Command {
+func runCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Check the strategies, time those that pass, and compare them",
@@ -25,7 +26,7 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
   acp-bench run --path stdio --subject mine='python3 subject.py'`,
 		Args: cobra.NoArgs,
 	}
-	options := planFlags(cmd, "quick")
+	options := planFlags(cmd, cat, "quick")
 	flags := cmd.Flags()
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
@@ -57,12 +58,11 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
 		if err != nil {
 			return err
 		}
-		plan, err := measure.NewPlan(cmd.Context(), opts)
+		plan, rig, err := newPlan(cmd, opts)
 		if err != nil {
 			return err
 		}
-		warn(cmd, plan.Warnings)
-		run, err := plan.Run(cmd.Context(), cmd.ErrOrStderr())
+		run, err := plan.Run(cmd.Context(), rig, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}

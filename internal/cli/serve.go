@@ -15,7 +15,7 @@ import (
 	"github.com/acp-bench/acp-bench/transport/remote"
 )
 
-func serveCommand() *cobra.Command {
+func serveCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve one strategy and codec, as a subject and as a small ACP agent",
@@ -23,8 +23,8 @@ func serveCommand() *cobra.Command {
 it serves WebSocket and HTTP instead, and prints its URL as the first line of stdout.`,
 		Args: cobra.NoArgs,
 	}
-	strategy := choiceFlag(cmd, "strategy", "single", slices.Concat(matrix.Strategies, []string{matrix.Unchecked, matrix.Floor}))
-	codec := choiceFlag(cmd, "codec", "std", matrix.Codecs)
+	strategy := choiceFlag(cmd, "strategy", "single", slices.Concat(cat.Axes().Strategies, []string{matrix.Unchecked, matrix.Floor}))
+	codec := choiceFlag(cmd, "codec", "std", cat.Axes().Codecs)
 	listen := cmd.Flags().String("listen", "", "a loopback `address`, such as 127.0.0.1:0")
 	logFile := cmd.Flags().String("log", "", "add a protocol log of stdio to `file`")
 	cmd.MarkFlagsMutuallyExclusive("listen", "log")
@@ -32,7 +32,7 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		contender := matrix.Contender{Strategy: *strategy, Codec: *codec}
 		cfg := subject.Config{Name: "acp-bench " + contender.String(), Version: host.Version()}
-		if cfg.Strategy, cfg.Codec, err = catalog.Lookup(contender); err != nil {
+		if cfg.Strategy, cfg.Codec, err = cat.Lookup(contender); err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("listen") {

@@ -84,7 +84,7 @@ func TestParseSpec(t *testing.T) {
 		"node subject.js": "is not NAME=CMD",
 		"a/b=node":        "cannot name a subject",
 		"=node":           "cannot name a subject",
-		"gate=node":       "built-in",
+		"floor=node":      "built-in",
 		"a= ":             "is empty",
 		"a=node 'x":       "unterminated",
 	} {

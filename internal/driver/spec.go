@@ -21,12 +21,12 @@ type Spec struct {
 	Command   []string
 	Env       []string // added to the driver's own
 	Reference bool     // timed without passing the suite, and never ranked
+	// Earlier marks an earlier build of a built-in contender, which cannot act
+	// out the cases that were added after it.
+	Earlier bool
 	// Timeout is how long a reply may take in the suite, or zero for its own limit.
 	Timeout time.Duration
 }
-
-// Outside reports whether the subject is someone else's program.
-func (s Spec) Outside() bool { return s.Codec == matrix.OwnCodec }
 
 // Builtin returns the Spec of a contender served by the acp-bench program exe.
 func Builtin(exe string, c matrix.Contender) Spec {
@@ -34,13 +34,26 @@ func Builtin(exe string, c matrix.Contender) Spec {
 	if c.Codec != matrix.NoCodec {
 		command = append(command, "--codec", c.Codec)
 	}
-	return Spec{Contender: c, Command: command, Reference: isReference(c.Strategy)}
+	return Spec{Contender: c, Command: command, Reference: c.IsReference()}
 }
-
-func isReference(name string) bool { return name == matrix.Unchecked || name == matrix.Floor }
 
 // A name ends a benchmark's name, where a slash, a space or an equals sign has a meaning.
 var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]*$`)
+
+// ParseSpecs reads outside subjects, each of which needs a name of its own.
+func ParseSpecs(texts []string) (specs []Spec, err error) {
+	for _, text := range texts {
+		spec, err := ParseSpec(text)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(specs, func(s Spec) bool { return s.Contender == spec.Contender }) {
+			return nil, fmt.Errorf("two subjects are named %q; give each its own name", spec.Strategy)
+		}
+		specs = append(specs, spec)
+	}
+	return specs, nil
+}
 
 // ParseSpec reads an outside subject given as NAME=CMD.
 func ParseSpec(text string) (Spec, error) {
@@ -50,8 +63,8 @@ func ParseSpec(text string) (Spec, error) {
 		return Spec{}, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
 	case !nameSyntax.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return Spec{}, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
-	case slices.Contains(matrix.Strategies, name) || isReference(name):
-		return Spec{}, fmt.Errorf("%q is the name of a built-in contender; choose another", name)
+	case name == matrix.Unchecked || name == matrix.Floor:
+		return Spec{}, fmt.Errorf("%q is the name of a built-in reference; choose another", name)
 	}
 	words, err := SplitCommand(command)
 	return Spec{Contender: matrix.Contender{Strategy: name, Codec: matrix.OwnCodec}, Command: words}, err

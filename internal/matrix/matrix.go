@@ -33,7 +33,7 @@ func (p Path) Transport() Path {
 // A Shape is a kind of payload.
 type Shape string
 
-// The generated shapes.
+// The shapes that presets and reports know by name.
 const (
 	File       Shape = "file"
 	Terminal   Shape = "terminal"
@@ -57,13 +57,8 @@ const (
 	OwnCodec  = "own"       // an outside subject's codec
 )
 
-// Every value of each axis, in the order that reports use.
-var (
-	Strategies = []string{"gate", "persite", "single", "typed"}
-	Codecs     = []string{"std", "goccy", "sonic", "direct"}
-	Paths      = []Path{Encode, Stdio, WS, HTTP, Memory}
-	Shapes     = []Shape{File, Terminal, List, Raw, Blob, Preencoded, Error, FailEarly, FailLate, Stamped, Sealed}
-)
+// Paths are in the order that reports use.
+var Paths = []Path{Encode, Stdio, WS, HTTP, Memory}
 
 // A Cell is one payload on one path. Contenders are compared within a cell.
 type Cell struct {
@@ -88,6 +83,14 @@ func (c Contender) String() string {
 		return c.Strategy
 	}
 	return c.Strategy + "/" + c.Codec
+}
+
+// Outside reports whether the contender is someone else's program.
+func (c Contender) Outside() bool { return c.Codec == OwnCodec }
+
+// IsReference reports whether the contender is one of the built-in references.
+func (c Contender) IsReference() bool {
+	return !c.Outside() && (c.Strategy == Unchecked || c.Strategy == Floor)
 }
 
 // Name returns the benchmark name of a contender in a cell, without the

@@ -39,23 +39,28 @@ func TestNameRoundTrips(t *testing.T) {
 	assert.Error(t, err)
 }
 
+var axes = Selection{
+	Strategies: []string{"a", "b", "c", "d"}, Codecs: []string{"std", "goccy", "sonic", "direct"},
+	Shapes: []Shape{File, List, Raw, Blob},
+}
+
 func TestPresets(t *testing.T) {
 	for name, want := range map[string]struct{ cells, contenders int }{
 		"quick": {3*4 + 2, 16},
 		"ci":    {3*2 + 1, 8},
-		"full":  {11*5 + 4*3*2, 16},
+		"full":  {4*5 + 4*3*2, 16},
 	} {
-		p, err := PresetNamed(name)
+		p, err := PresetNamed(name, axes)
 		require.NoError(t, err)
 		assert.Len(t, p.Cells(Selection{}), want.cells, name)
 		assert.Len(t, p.Contenders(Selection{}), want.contenders, name)
 	}
-	_, err := PresetNamed("fast")
+	_, err := PresetNamed("fast", axes)
 	assert.EqualError(t, err, `unknown preset "fast"; choose from quick, ci, full`)
 }
 
 func TestSelectionKeepsThePresetsOtherAxes(t *testing.T) {
-	quick, err := PresetNamed("quick")
+	quick, err := PresetNamed("quick", axes)
 	require.NoError(t, err)
 	assert.Equal(t,
 		[]Cell{{Encode, File, 2 * KB}, {Encode, List, 2 * KB}, {Encode, Raw, 2 * KB}, {Stdio, File, 2 * KB}},
@@ -64,9 +69,9 @@ func TestSelectionKeepsThePresetsOtherAxes(t *testing.T) {
 }
 
 func TestChoose(t *testing.T) {
-	got, err := Choose("codec", []string{"Sonic", " std", "sonic"}, Codecs)
+	got, err := Choose("codec", []string{"Sonic", " std", "sonic"}, axes.Codecs)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"std", "sonic"}, got)
-	_, err = Choose("codec", []string{"sonik"}, Codecs)
+	_, err = Choose("codec", []string{"sonik"}, axes.Codecs)
 	assert.EqualError(t, err, `unknown codec "sonik"; choose from std, goccy, sonic, direct`)
 }

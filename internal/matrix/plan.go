@@ -19,16 +19,16 @@ type Selection struct {
 // A Preset is a ready choice of cells and contenders.
 type Preset struct {
 	Name   string
-	Rounds int
 	Effort time.Duration // spent on a contender in a cell in a round
-	codecs []string
-	blocks []block // the last also serves paths that the preset does not name
+	codecs []string      // all, if empty
+	blocks []block       // the last also serves paths that the preset does not name
+	axes   Selection
 }
 
 // A block is a cross product of cells.
 type block struct {
 	paths  []Path
-	shapes []Shape
+	shapes []Shape // all, if empty
 	sizes  []Size
 }
 
@@ -38,26 +38,27 @@ var (
 	endSizes     = []Size{KB, MB}
 
 	presets = []Preset{
-		{"quick", 10, 6 * time.Millisecond, Codecs, []block{
+		{Name: "quick", Effort: 6 * time.Millisecond, blocks: []block{
 			{[]Path{Encode}, commonShapes, fourSizes},
 			{[]Path{Stdio}, []Shape{File}, endSizes},
 		}},
-		{"ci", 10, 12 * time.Millisecond, []string{"std", "sonic"}, []block{
+		{Name: "ci", Effort: 12 * time.Millisecond, codecs: []string{"std", "sonic"}, blocks: []block{
 			{[]Path{Encode}, commonShapes, endSizes},
 			{[]Path{Stdio}, []Shape{File}, []Size{MB}},
 		}},
-		{"full", 10, 24 * time.Millisecond, Codecs, []block{
-			{[]Path{Encode}, Shapes, append([]Size{MinSize}, fourSizes...)},
+		{Name: "full", Effort: 24 * time.Millisecond, blocks: []block{
+			{[]Path{Encode}, nil, append([]Size{MinSize}, fourSizes...)},
 			{[]Path{Stdio, WS, HTTP, Memory}, commonShapes, endSizes},
 		}},
 	}
 )
 
-// PresetNamed returns the preset quick, ci or full.
-func PresetNamed(name string) (Preset, error) {
+// PresetNamed returns the preset quick, ci or full, over the values of axes.
+func PresetNamed(name string, axes Selection) (Preset, error) {
 	var names []string
 	for _, p := range presets {
 		if strings.EqualFold(p.Name, name) {
+			p.axes = axes
 			return p, nil
 		}
 		names = append(names, p.Name)
@@ -77,7 +78,7 @@ func (p Preset) Cells(sel Selection) []Cell {
 		if i < 0 {
 			i = len(p.blocks) - 1
 		}
-		for _, shape := range or(sel.Shapes, p.blocks[i].shapes) {
+		for _, shape := range or(sel.Shapes, p.blocks[i].shapes, p.axes.Shapes) {
 			for _, size := range or(sel.Sizes, p.blocks[i].sizes) {
 				cells = append(cells, Cell{path, shape, size})
 			}
@@ -90,19 +91,30 @@ func (p Preset) Cells(sel Selection) []Cell {
 // preset name, without references.
 func (p Preset) Contenders(sel Selection) []Contender {
 	var all []Contender
-	for _, codec := range or(sel.Codecs, p.codecs) {
-		for _, strategy := range or(sel.Strategies, Strategies) {
+	for _, codec := range or(sel.Codecs, p.codecs, p.axes.Codecs) {
+		for _, strategy := range or(sel.Strategies, p.axes.Strategies) {
 			all = append(all, Contender{strategy, codec})
 		}
 	}
 	return all
 }
 
-func or[T any](chosen, fallback []T) []T {
-	if len(chosen) > 0 {
-		return chosen
+// or returns the first of its arguments that is not empty.
+func or[T any](choices ...[]T) []T {
+	for _, c := range choices {
+		if len(c) > 0 {
+			return c
+		}
 	}
-	return fallback
+	return nil
+}
+
+// Or fills the axes that s leaves open from defaults.
+func (s Selection) Or(defaults Selection) Selection {
+	return Selection{
+		or(s.Strategies, defaults.Strategies), or(s.Codecs, defaults.Codecs),
+		or(s.Shapes, defaults.Shapes), or(s.Sizes, defaults.Sizes), or(s.Paths, defaults.Paths),
+	}
 }
 
 // Choose checks names against an axis's values. It returns those named, once

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"runtime"
@@ -12,6 +13,8 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -56,4 +59,53 @@ func settings() map[string]string {
 	}
 	maps.Copy(s, host.Settings())
 	return s
+}
+
+// addEntrant records who a subject is, and why it lacks any numbers.
+func (p *Plan) addEntrant(run *record.Run, e *Entrant) {
+	s := record.Subject{Contender: e.Contender, Reference: e.Reference, Name: e.Hello.Name, Version: e.Hello.Version}
+	if e.Outside() {
+		s.Command = e.Command
+	}
+	run.Subjects, run.Suite = append(run.Subjects, s), append(run.Suite, e.Findings...)
+
+	for _, f := range e.Faults {
+		x := record.Exclusion{Contender: e.Contender, Reason: f.Err.Error(), Failed: true}
+		if f.Task == nil {
+			run.Excluded = append(run.Excluded, x)
+			return
+		}
+		if x.Reason = fmt.Sprintf("%s: %v", f.Task.Cell, f.Err); e.Reference {
+			x.Path = f.Task.Cell.Path
+		}
+		run.Excluded = append(run.Excluded, x)
+	}
+	for _, task := range p.Tasks {
+		if err := timing.Offers(e.Hello, task); err != nil {
+			if x := (record.Exclusion{Contender: e.Contender, Path: task.Cell.Path, Reason: err.Error()}); !slices.Contains(run.Excluded, x) {
+				run.Excluded = append(run.Excluded, x)
+			}
+		}
+	}
+}
+
+func addSeries(run *record.Run, e Entry, rounds []timing.Result) {
+	series := record.Series{Contender: e.Contender, Cell: e.Task.Cell, Reference: e.Reference}
+	var cold, seal []float64
+	for _, r := range rounds {
+		series.Samples = append(series.Samples, r.Sample)
+		if r.ColdNs > 0 {
+			cold = append(cold, r.ColdNs)
+		}
+		if r.SealNs > 0 {
+			seal = append(seal, r.SealNs)
+		}
+	}
+	run.Series = append(run.Series, series)
+	if cold != nil && e.Strategy != matrix.Floor { // the floor's encoding is done when it loads
+		run.Cold = append(run.Cold, record.Cold{Contender: e.Contender, Cell: series.Cell, Ns: cold})
+	}
+	if seal != nil {
+		run.Seals = append(run.Seals, record.Seal{Contender: e.Contender, Cell: series.Cell, Ns: seal})
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/load"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
@@ -19,32 +20,28 @@ const maxLoadRounds = 3
 // takesLoad is false where there is no connection for requests to share.
 func takesLoad(task *timing.Task) bool { return task.Cell.Path != matrix.Encode }
 
-// measureLoad puts each subject under load in each cell that takes one.
-func (p *Plan) measureLoad(ctx context.Context, run *record.Run, heats []timing.Heat, stderr io.Writer) (map[entry]*record.Load, error) {
+// measureLoad puts each subject under load in each cell that takes one, if the plan asks.
+func (p *Plan) measureLoad(ctx context.Context, field *Field, stderr io.Writer) (map[Entry]*record.Load, error) {
+	if p.Concurrency == 0 {
+		return nil, nil
+	}
 	meter, err := load.NewMeter(p.Concurrency, p.Seed)
 	if err != nil {
 		return nil, err
 	}
-	var entries []entry
-	for _, heat := range heats {
-		for _, spec := range heat.Specs {
-			if takesLoad(heat.Task) {
-				entries = append(entries, entry{heat.Task, spec})
-			}
-		}
-	}
+	entries := field.Entries(lists.Filter(p.Tasks, takesLoad))
 	rounds := min(p.Rounds, maxLoadRounds)
 	bar := progress.New(stderr, len(entries)*(1+4*rounds))
 	defer bar.Close()
 
 	// each takes a step for every entry still in the running, in a fresh order.
 	rng := rand.New(rand.NewPCG(p.Seed, 0))
-	each := func(work int, step func(entry) error) {
+	each := func(work int, step func(Entry) error) {
 		rng.Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
 		for _, e := range entries {
-			if ctx.Err() == nil && e.in(heats) {
+			if ctx.Err() == nil && e.Counts(e.Task) {
 				if err := step(e); err != nil {
-					e.exclude(run, heats, fmt.Errorf("under load: %w", err))
+					e.Fail(e.Task, fmt.Errorf("under load: %w", err))
 				}
 			}
 			bar.Add(work, "Measuring under load")
@@ -52,22 +49,22 @@ func (p *Plan) measureLoad(ctx context.Context, run *record.Run, heats []timing.
 	}
 
 	slowest := map[*timing.Task]float64{}
-	each(1, func(e entry) error {
-		capacity, err := meter.Capacity(ctx, e.spec, e.task)
-		if least, ok := slowest[e.task]; err == nil && (!ok || capacity < least) {
-			slowest[e.task] = capacity
+	each(1, func(e Entry) error {
+		capacity, err := meter.Capacity(ctx, &e.Spec, e.Task)
+		if least, ok := slowest[e.Task]; err == nil && (!ok || capacity < least) {
+			slowest[e.Task] = capacity
 		}
 		return err
 	})
-	loads := map[entry]*record.Load{}
+	loads := map[Entry]*record.Load{}
 	for _, e := range entries {
 		loads[e] = &record.Load{
-			Contender: e.spec.Contender, Cell: e.task.Cell, Reference: e.spec.Reference,
-			Concurrency: p.Concurrency, Rate: load.Rate(slowest[e.task]),
+			Contender: e.Contender, Cell: e.Task.Cell, Reference: e.Reference,
+			Concurrency: p.Concurrency, Rate: load.Rate(slowest[e.Task]),
 		}
 	}
 	for range rounds {
-		each(4, func(e entry) error { return meter.Round(ctx, e.spec, e.task, loads[e]) })
+		each(4, func(e Entry) error { return meter.Round(ctx, &e.Spec, e.Task, loads[e]) })
 	}
 	return loads, ctx.Err()
 }

@@ -8,16 +8,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -27,7 +25,7 @@ import (
 type Options struct {
 	Preset    matrix.Preset
 	Selection matrix.Selection
-	Rounds    int // 0 for the preset's
+	Rounds    int
 	Seed      uint64
 	Outside   []driver.Spec // subjects and references
 	Payloads  []string      // files of recorded traffic
@@ -40,20 +38,14 @@ type Options struct {
 type Plan struct {
 	Options
 	*timing.Workload
-	Specs []*driver.Spec // contenders, then references
+	Specs []driver.Spec // contenders, then references
 
 	unavailable []record.Exclusion
 }
 
 // NewPlan finds whatever is wrong with opts, before anything is timed.
 func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
-	if err := timing.Timeable(contract.Hello{Instrumented: host.Instrumented()}); err != nil {
-		return nil, err
-	}
 	p := &Plan{Options: opts}
-	if p.Rounds == 0 {
-		p.Rounds = p.Preset.Rounds
-	}
 	var err error
 	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed); err != nil {
 		return nil, err
@@ -70,49 +62,25 @@ func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
 	return p, nil
 }
 
-func (p *Plan) chooseSpecs() error {
-	exe, err := os.Executable()
-	if err != nil {
+func (p *Plan) chooseSpecs() (err error) {
+	if p.Specs, p.unavailable, err = check.Builtins(p.Preset, p.Selection); err != nil {
 		return err
 	}
-	var contenders, references []matrix.Contender
-	for _, c := range p.Preset.Contenders(p.Selection) {
-		if err := catalog.Unavailable(c.Codec); err != nil {
-			if len(p.Selection.Codecs) > 0 {
-				return err
-			}
-			p.unavailable = append(p.unavailable, record.Exclusion{Contender: c, Reason: err.Error()})
-			continue
-		}
-		contenders = append(contenders, c)
-		references = append(references, matrix.Contender{Strategy: matrix.Unchecked, Codec: c.Codec})
+	exe := p.Specs[0].Command[0]
+	for _, codec := range lists.Keys(p.Specs, func(s driver.Spec) string { return s.Codec }) {
+		p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Unchecked, Codec: codec}))
 	}
-	references = append(slices.Compact(references), matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec})
-	for _, c := range slices.Concat(contenders, references) {
-		p.Specs = append(p.Specs, new(driver.Builtin(exe, c)))
-	}
-	for i, spec := range p.Outside {
-		if slices.ContainsFunc(p.Outside[:i], func(s driver.Spec) bool { return s.Contender == spec.Contender }) {
-			return fmt.Errorf("two subjects are named %q; give each its own name", spec.Strategy)
+	p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}))
+	for _, spec := range p.Outside {
+		if slices.ContainsFunc(p.Preset.Contenders(matrix.Selection{}), func(c matrix.Contender) bool { return c.Strategy == spec.Strategy }) {
+			return fmt.Errorf("%q is the name of a built-in contender; choose another", spec.Strategy)
 		}
 		if _, err := exec.LookPath(spec.Command[0]); err != nil {
 			return fmt.Errorf("subject %s: %w", spec.Strategy, err)
 		}
-		p.Specs = append(p.Specs, &spec)
 	}
+	p.Specs = append(p.Specs, p.Outside...)
 	return nil
-}
-
-// TakesPart leaves the built-in references out of cells where they would show nothing.
-func TakesPart(spec *driver.Spec, task *timing.Task) bool {
-	fails := task.Payload.Unencodable()
-	switch spec.Strategy {
-	case matrix.Unchecked:
-		return !fails // it has no right answer to give
-	case matrix.Floor:
-		return !fails && task.Cell.Path != matrix.Memory // there, having bytes is a cost
-	}
-	return true
 }
 
 // ParseShard reads I/N.

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
@@ -16,111 +15,62 @@ import (
 
 // Run carries out the plan, with its progress on stderr. A contender that fails
 // is no error: the record says why it has no numbers.
-func (p *Plan) Run(ctx context.Context, stderr io.Writer) (*record.Run, error) {
+func (p *Plan) Run(ctx context.Context, rig Rig, stderr io.Writer) (*record.Run, error) {
 	run := p.newRecord()
-	heats, err := p.Admit(ctx, run, stderr)
+	field, err := Admit(ctx, rig, p.Specs, p.Tasks, stderr)
 	if err != nil {
 		return nil, err
 	}
-	results, err := p.time(ctx, run, heats, stderr)
-	if err != nil {
-		return nil, err
-	}
-	var loads map[entry]*record.Load
-	if p.Concurrency > 0 {
-		if loads, err = p.measureLoad(ctx, run, heats, stderr); err != nil {
-			return nil, err
+	for _, e := range field.Entrants {
+		offers := func(task *timing.Task) bool { return timing.Offers(e.Hello, task) == nil }
+		if e.Faults == nil && p.Shard == nil && !slices.ContainsFunc(p.Tasks, offers) {
+			return nil, fmt.Errorf("subject %s can be timed in none of these cells; select --path stdio and a shape such as file", e.Contender)
 		}
+	}
+	results, err := p.time(ctx, field, stderr)
+	if err != nil {
+		return nil, err
+	}
+	loads, err := p.measureLoad(ctx, field, stderr)
+	if err != nil {
+		return nil, err
 	}
 
 	// Only now is it known whose numbers count.
-	for _, heat := range heats {
-		for _, spec := range heat.Specs {
-			e := entry{heat.Task, spec}
-			addSeries(run, heat.Task.Cell, spec, results[e])
-			if load := loads[e]; load != nil {
-				run.Loads = append(run.Loads, *load)
-			}
+	for _, e := range field.Entrants {
+		p.addEntrant(run, e)
+	}
+	for _, e := range field.Entries(p.Tasks) {
+		addSeries(run, e, results[e])
+		if load := loads[e]; load != nil {
+			run.Loads = append(run.Loads, *load)
 		}
 	}
+	run.Machine.Pinned = rig.Pinned()
 	run.Seconds = time.Since(run.Started).Round(100 * time.Millisecond).Seconds()
 	return run, nil
 }
 
-func (p *Plan) time(ctx context.Context, run *record.Run, heats []timing.Heat, stderr io.Writer) (map[entry][]timing.Result, error) {
+func (p *Plan) time(ctx context.Context, field *Field, stderr io.Writer) (map[Entry][]timing.Result, error) {
 	work := 0
-	for _, heat := range heats {
-		work += weight(heat.Task)
+	for _, task := range p.Tasks {
+		work += weight(task)
 	}
 	bar := progress.New(stderr, work*p.Rounds)
 	defer bar.Close()
 
-	timer := timing.NewTimer(p.Preset.Effort, p.Seed)
-	results := map[entry][]timing.Result{}
+	heats := lists.Map(p.Tasks, func(task *timing.Task) Heat { return Heat{Task: task, Entrants: field.Entrants} })
+	results := map[Entry][]timing.Result{}
 	for round := 1; round <= p.Rounds; round++ {
-		timer.AfterHeat = func(h timing.Heat) { bar.Add(weight(h.Task), fmt.Sprintf("Timing round %d of %d", round, p.Rounds)) }
-		got, err := timer.Round(ctx, heats)
+		got, err := field.Round(ctx, heats, func(h timing.Heat) {
+			bar.Add(weight(h.Task), fmt.Sprintf("Timing round %d of %d", round, p.Rounds))
+		})
 		if err != nil {
 			return nil, err
 		}
-		for i, heat := range slices.Clone(heats) {
-			for j, spec := range heat.Specs {
-				e := entry{heat.Task, spec}
-				if r := got[i][j]; r.Err == nil {
-					results[e] = append(results[e], r)
-				} else if e.in(heats) {
-					e.exclude(run, heats, r.Err)
-				}
-			}
+		for e, r := range got {
+			results[e] = append(results[e], r)
 		}
 	}
-	run.Machine.Pinned = timer.Pinned()
 	return results, nil
-}
-
-// An entry is a subject at a task.
-type entry struct {
-	task *timing.Task
-	spec *driver.Spec
-}
-
-func (e entry) in(heats []timing.Heat) bool {
-	return slices.ContainsFunc(heats, func(h timing.Heat) bool { return h.Task == e.task && slices.Contains(h.Specs, e.spec) })
-}
-
-// exclude records a fault, and takes the subject out of the heats: a contender
-// out of all of them, since none of its numbers can now be trusted, and a
-// reference, which never claimed to be right, out of the one that it failed.
-func (e entry) exclude(run *record.Run, heats []timing.Heat, fault error) {
-	exclusion := record.Exclusion{Contender: e.spec.Contender, Reason: fmt.Sprintf("%s: %v", e.task.Cell, fault), Failed: true}
-	if e.spec.Reference {
-		exclusion.Path = e.task.Cell.Path
-	}
-	run.Excluded = append(run.Excluded, exclusion)
-	for i, heat := range heats {
-		if !e.spec.Reference || heat.Task == e.task {
-			heats[i].Specs = slices.DeleteFunc(slices.Clone(heat.Specs), func(s *driver.Spec) bool { return s == e.spec })
-		}
-	}
-}
-
-func addSeries(run *record.Run, cell matrix.Cell, spec *driver.Spec, rounds []timing.Result) {
-	series := record.Series{Contender: spec.Contender, Cell: cell, Reference: spec.Reference}
-	var cold, seal []float64
-	for _, r := range rounds {
-		series.Samples = append(series.Samples, r.Sample)
-		if r.ColdNs > 0 {
-			cold = append(cold, r.ColdNs)
-		}
-		if r.SealNs > 0 {
-			seal = append(seal, r.SealNs)
-		}
-	}
-	run.Series = append(run.Series, series)
-	if cold != nil && spec.Strategy != matrix.Floor { // the floor's encoding is done when it loads
-		run.Cold = append(run.Cold, record.Cold{Contender: spec.Contender, Cell: cell, Ns: cold})
-	}
-	if seal != nil {
-		run.Seals = append(run.Seals, record.Seal{Contender: spec.Contender, Cell: cell, Ns: seal})
-	}
 }

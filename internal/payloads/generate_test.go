@@ -38,7 +38,7 @@ func TestSizesAreExact(t *testing.T) {
 		require.Equal(t, int(size), len(data), "%s at %s, seed %d", shape, size, seed)
 		require.True(t, json.Valid(data) && utf8.Valid(data), "%s at %s, seed %d", shape, size, seed)
 	}
-	for _, shape := range matrix.Shapes {
+	for _, shape := range Names(Shapes) {
 		for seed := range uint64(300) {
 			check(shape, matrix.MinSize, seed)
 			check(shape, matrix.MinSize+matrix.Size(seed*7), seed)
@@ -49,14 +49,14 @@ func TestSizesAreExact(t *testing.T) {
 }
 
 func TestSeedDecidesContent(t *testing.T) {
-	for _, shape := range matrix.Shapes {
+	for _, shape := range Names(Shapes) {
 		assert.Equal(t, generate(t, shape, matrix.KB, 1), generate(t, shape, matrix.KB, 1), shape)
 		assert.NotEqual(t, generate(t, shape, matrix.KB, 1), generate(t, shape, matrix.KB, 2), shape)
 	}
 }
 
 func TestResultsFollowTheSchema(t *testing.T) {
-	for _, shape := range matrix.Shapes {
+	for _, shape := range Names(Shapes) {
 		for _, size := range []matrix.Size{matrix.MinSize, matrix.KB, 100 * matrix.KB} {
 			if p := generate(t, shape, size, 1); p.Method != "" {
 				name := reflect.TypeOf(acp.NewResult(p.Method)).Elem().Name()
@@ -67,7 +67,7 @@ func TestResultsFollowTheSchema(t *testing.T) {
 }
 
 func TestContentIsVaried(t *testing.T) {
-	for _, shape := range matrix.Shapes {
+	for _, shape := range Names(Shapes) {
 		data := generate(t, shape, 100*matrix.KB, 1).JSON
 		var packed bytes.Buffer
 		w, _ := flate.NewWriter(&packed, flate.DefaultCompression)

@@ -59,7 +59,7 @@ func TestValueRefuses(t *testing.T) {
 
 // Were one codec to write fewer bytes, it would be doing less work.
 func TestEveryCodecWritesTheSameAmount(t *testing.T) {
-	for _, shape := range matrix.Shapes {
+	for _, shape := range Names(Shapes) {
 		p := generate(t, shape, 100*matrix.KB, 1)
 		if p.Form == contract.FailEarly || p.Form == contract.FailLate {
 			continue

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -14,17 +15,18 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// class returns the colour of a strategy, which is the same in every chart.
+// class returns the look of a strategy, which is the same in every chart.
 func (r *report) class(strategy string) string {
-	builtin := func(s string) bool {
-		return slices.Contains(matrix.Strategies, s) || s == matrix.Unchecked || s == matrix.Floor
-	}
-	if builtin(strategy) {
+	if (matrix.Contender{Strategy: strategy}).IsReference() {
 		return strategy
 	}
-	others := lists.Filter(r.Results.Contenders, func(c matrix.Contender) bool { return !builtin(c.Strategy) })
-	i := slices.Index(lists.Keys(others, func(c matrix.Contender) string { return c.Strategy }), strategy)
-	return fmt.Sprintf("outside%d", max(i, 0)%6)
+	names := catalog.Builtin.Axes().Strategies
+	for _, c := range r.Results.Contenders {
+		if !c.IsReference() && !slices.Contains(names, c.Strategy) {
+			names = append(names, c.Strategy)
+		}
+	}
+	return chart.Class(slices.Index(names, strategy))
 }
 
 func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Drawing {
@@ -32,7 +34,7 @@ func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Draw
 	for _, alike := range lists.Group(ranking.Standings, func(s advice.Standing) string { return s.Codec }) {
 		bars.Groups = append(bars.Groups, chart.Group{Name: alike[0].Codec, Bars: lists.Map(alike, func(s advice.Standing) chart.Bar {
 			label := render.Duration(s.Ns.Value)
-			if s.Codec == matrix.OwnCodec {
+			if s.Outside() {
 				label += fmt.Sprintf(", %d skipped", r.skipped(s.Contender))
 			}
 			return chart.Bar{

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
@@ -86,7 +85,7 @@ func (r *report) tables(codecs []string) []render.Table {
 }
 
 func (r *report) timeTables(codec string) []render.Table {
-	rows := lists.Filter(r.under(codec), func(row advice.Row) bool { return !row.Reference || row.Codec == matrix.OwnCodec || row.Versus == nil })
+	rows := lists.Filter(r.under(codec), func(row advice.Row) bool { return !row.Reference || row.Outside() || row.Versus == nil })
 	paired := pivot(fmt.Sprintf("Time a reply under %s, against %s", codec, r.Baseline),
 		"The median, or the paired change with half of its 95% interval. ~ is a tie, and ? is too noisy to tell.",
 		cellKeys, rows, func(row advice.Row) (spot, render.Field) {

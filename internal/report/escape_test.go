@@ -31,7 +31,7 @@ func hostileRun(text string) *record.Run {
 		run.Suite = append(run.Suite, record.Finding{Subject: text + "2", Transport: text, Case: text, Status: record.Fail, Required: required, Detail: text, Why: text})
 	}
 	for i, s := range run.Series {
-		if s.Codec == matrix.OwnCodec {
+		if s.Outside() {
 			run.Series[i].Contender = outside
 		}
 		if s.Cell.Shape == matrix.File {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -48,6 +49,9 @@ type page struct {
 	Warnings, Remarks                          []string
 	Cards                                      []card
 
+	Designs []design
+	Codecs  []catalog.Codec
+
 	Panels    []panel
 	Baselines []string // the report's own first
 
@@ -58,6 +62,11 @@ type page struct {
 	Profiles           []profileView
 	Stages             []string
 	Facts, Modules     [][2]string
+}
+
+type design struct {
+	catalog.Strategy
+	Class string
 }
 
 // A card is a conclusion with the ranking behind it.
@@ -95,10 +104,12 @@ func (r *report) html() ([]byte, error) {
 		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.commit(), Machine: r.machine(),
 		Command: render.Command(r.run.Command...), Method: method, Warnings: r.run.Warnings, Remarks: r.remarks(),
 
-		Cards: lists.Map(r.conclusions(), r.card),
-		Costs: withRows(r.overheadTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable(), r.coldTable()),
-		Loads: r.loadTables(),
-		Notes: r.suiteNotes(), Guarantees: r.guaranteeTable(true), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
+		Designs: lists.Map(catalog.Builtin.Strategies, func(s catalog.Strategy) design { return design{s, r.class(s.Name)} }),
+		Codecs:  catalog.Builtin.Codecs,
+		Cards:   lists.Map(r.conclusions(), r.card),
+		Costs:   withRows(r.overheadTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable(), r.coldTable()),
+		Loads:   r.loadTables(),
+		Notes:   r.suiteNotes(), Guarantees: r.guaranteeTable(true), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
 
 		Profiles: lists.Map(r.run.Profiles, viewProfile), Stages: record.Stages,
 		Facts: r.facts(), Modules: sortedPairs(r.run.Modules),

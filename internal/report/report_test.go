@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -89,7 +90,7 @@ func TestGolden(t *testing.T) {
 
 func TestConclusionInWords(t *testing.T) {
 	costs := func(rounds int, cells []matrix.Cell, perByte map[string]float64) *record.Run {
-		return runtest.Run(rounds, cells, runtest.Under("std", matrix.Strategies...), func(cell matrix.Cell, c matrix.Contender) float64 {
+		return runtest.Run(rounds, cells, runtest.Under("std", catalog.Builtin.Axes().Strategies...), func(cell matrix.Cell, c matrix.Contender) float64 {
 			if ns := perByte[c.Strategy] * float64(cell.Size); cell.Path == matrix.Encode || ns == 0 {
 				return ns
 			}
@@ -208,7 +209,7 @@ func TestOddRuns(t *testing.T) {
 		"one cell":        keep(func(s record.Series) bool { return s.Cell == twoCells[0] }),
 		"one contender":   keep(func(s record.Series) bool { return s.String() == "typed/std" }),
 		"only references": keep(func(s record.Series) bool { return s.Reference }),
-		"only outside":    keep(func(s record.Series) bool { return s.Codec == matrix.OwnCodec }),
+		"only outside":    keep(func(s record.Series) bool { return s.Outside() }),
 		"only sealed":     keep(func(s record.Series) bool { return s.Cell.Shape == matrix.Sealed }),
 		"no shared cell":  keep(func(s record.Series) bool { return (s.Strategy == "gate") == (s.Cell.Size == matrix.KB) }),
 		"one round":       eachSeries(func(_ int, s *record.Series) { s.Samples = s.Samples[:1] }),

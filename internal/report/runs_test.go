@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -16,7 +17,7 @@ var floor = matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}
 func plausible(cell matrix.Cell, c matrix.Contender) float64 {
 	size := float64(cell.Size)
 	fails := cell.Shape == matrix.FailEarly || cell.Shape == matrix.FailLate
-	if fails && (c == floor || c.Strategy == matrix.Unchecked) || c.Codec == matrix.OwnCodec && cell.Path != matrix.Stdio {
+	if fails && (c == floor || c.Strategy == matrix.Unchecked) || c.Outside() && cell.Path != matrix.Stdio {
 		return 0
 	}
 	perByte := map[string]float64{"std": 2, "goccy": 1, "sonic": 0.5, "direct": 0.625, matrix.OwnCodec: 4}[c.Codec]
@@ -54,8 +55,8 @@ func withReferences(codecs ...string) []matrix.Contender {
 
 // presetRun is as large as a real run of that preset.
 func presetRun(name string, profiles int) *record.Run {
-	preset, _ := matrix.PresetNamed(name)
-	run := runtest.Run(preset.Rounds, preset.Cells(matrix.Selection{}), withReferences(matrix.Codecs...), plausible)
+	preset, _ := matrix.PresetNamed(name, catalog.Builtin.Axes())
+	run := runtest.Run(10, preset.Cells(matrix.Selection{}), withReferences(catalog.Builtin.Axes().Codecs...), plausible)
 	furnish(run, profiles)
 	return run
 }
@@ -87,7 +88,7 @@ func sampleRun() *record.Run {
 
 // furnish adds a suite, cold replies, seals and profiles to match the series.
 func furnish(run *record.Run, profiles int) {
-	for i, s := range matrix.Strategies {
+	for i, s := range catalog.Builtin.Axes().Strategies {
 		run.Sources = append(run.Sources, record.Source{Strategy: s, Lines: 20 + 30*i, Sites: 1 + i})
 	}
 	for _, c := range lists.Keys(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
@@ -99,7 +100,7 @@ func furnish(run *record.Run, profiles int) {
 		}
 		passIf := map[bool]record.Status{true: record.Pass, false: record.Fail}
 		add("result/plain", record.Pass, "")
-		if c.Codec == matrix.OwnCodec {
+		if c.Outside() {
 			add("handler/goexit", record.Skip, "")
 			continue
 		}

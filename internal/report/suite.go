@@ -92,7 +92,7 @@ func (r *report) failedNames() []string {
 // entrant names a contender where it is ranked. An outside subject may have
 // passed by skipping cases, so it carries their count.
 func (r *report) entrant(c matrix.Contender) string {
-	if c.Codec != matrix.OwnCodec {
+	if !c.Outside() {
 		return c.String()
 	}
 	return fmt.Sprintf("%s [%s skipped]", c, render.Plural(r.skipped(c), "case"))

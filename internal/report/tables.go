@@ -47,7 +47,7 @@ func (r *report) codecs() []string {
 func (r *report) under(codec string) []advice.Row { return r.Results.Under(codec, r.Baseline, r.Rows) }
 
 func columnName(row advice.Row) string {
-	if row.Reference && row.Codec == matrix.OwnCodec {
+	if row.Reference && row.Outside() {
 		return row.Strategy + " (reference)"
 	}
 	return row.Strategy

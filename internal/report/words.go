@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -39,7 +40,7 @@ func (r *report) conclusions() []conclusion {
 	for _, ranking := range r.Outside {
 		c := conclusion{Situation: "With outside subjects, on " + string(ranking.Path), Choice: r.choice(ranking), ranking: ranking}
 		for _, s := range ranking.Standings[1:] {
-			if s.Codec == matrix.OwnCodec || len(c.Margins) == 0 && ranking.Leader().Codec == matrix.OwnCodec {
+			if s.Outside() || len(c.Margins) == 0 && ranking.Leader().Outside() {
 				c.Margins = append(c.Margins, r.margin(ranking.Leader(), s))
 			}
 		}
@@ -90,7 +91,8 @@ func (r *report) unanswered(s advice.Situation, c conclusion) conclusion {
 	why := "This run did not time it."
 	c.Choice, c.Command = "Not measured", "acp-bench run --path "+string(s.Paths()[0])
 	if s == advice.EncodesInternally {
-		c.Command += " --strategy gate,persite,typed"
+		offered := lists.Filter(catalog.Builtin.Axes().Strategies, func(name string) bool { return s.Admits(matrix.Contender{Strategy: name}) })
+		c.Command += " --strategy " + strings.Join(offered, ",")
 	}
 	timed := slices.ContainsFunc(r.Results.Cells, func(cell matrix.Cell) bool { return slices.Contains(s.Paths(), cell.Path) })
 	if timed || len(r.Results.Cells) == 0 && len(r.failedNames()) > 0 {

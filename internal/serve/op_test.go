@@ -31,17 +31,17 @@ var recorded = []payloads.Payload{
 
 func TestEveryContenderGivesTheRightReply(t *testing.T) {
 	all := recorded
-	for _, shape := range matrix.Shapes {
+	for _, shape := range payloads.Names(payloads.Shapes) {
 		for _, size := range []matrix.Size{matrix.MinSize, matrix.KB} {
 			p, err := payloads.Generate(shape, size, 1)
 			require.NoError(t, err)
 			all = append(all, p)
 		}
 	}
-	full, err := matrix.PresetNamed("full")
+	full, err := matrix.PresetNamed("full", catalog.Builtin.Axes())
 	require.NoError(t, err)
 	for _, c := range full.Contenders(matrix.Selection{}) {
-		strategy, codec, err := catalog.Lookup(c)
+		strategy, codec, err := catalog.Builtin.Lookup(c)
 		if err != nil {
 			continue // sonic, where it would fall back
 		}

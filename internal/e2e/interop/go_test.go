@@ -121,7 +121,7 @@ func TestGoSDKAsAgent(t *testing.T) {
 			},
 		}.Handler()}
 		var err error
-		opts.Strategy, opts.Codec, err = catalog.Lookup(c)
+		opts.Strategy, opts.Codec, err = catalog.Builtin.Lookup(c)
 		require.NoError(t, err)
 		agent := start(t, os.Args[:1])
 		ctx, conn := bounded(t), acp.AgentConn{Conn: peer.New(transport.Stream(agent.stdout, agent.stdin), opts)}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	_ "github.com/acp-bench/acp-bench/subject" // so that a change to what serve runs voids a cached pass
@@ -60,8 +61,8 @@ func serveCommand(t *testing.T, c matrix.Contender) []string {
 
 // eachContender runs a test once for each strategy, each under another codec.
 func eachContender(t *testing.T, test func(*testing.T, matrix.Contender)) {
-	for i, strategy := range matrix.Strategies {
-		c := matrix.Contender{Strategy: strategy, Codec: matrix.Codecs[i%len(matrix.Codecs)]}
+	for i, strategy := range catalog.Builtin.Axes().Strategies {
+		c := matrix.Contender{Strategy: strategy, Codec: catalog.Builtin.Axes().Codecs[i%len(catalog.Builtin.Axes().Codecs)]}
 		t.Run(c.String(), func(t *testing.T) { test(t, c) })
 	}
 }

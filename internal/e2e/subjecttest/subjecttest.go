@@ -29,7 +29,7 @@ func ServeIfAsked() {
 	fault := flags.String("fault", "", "")
 	_ = flags.Parse(os.Args[2:]) // it exits on an error
 
-	strategy, codec, err := catalog.Lookup(c)
+	strategy, codec, err := catalog.Builtin.Lookup(c)
 	if err != nil {
 		log.Fatal(err)
 	}

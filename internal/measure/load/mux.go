@@ -21,7 +21,7 @@ type mux struct {
 }
 
 type pending struct {
-	expected
+	*timing.Checker
 	done chan struct{}
 }
 
@@ -72,10 +72,8 @@ func (m *mux) receive() error {
 		return fmt.Errorf("wrong reply: a line of %d bytes answers no request in flight", len(reply))
 	}
 	p := waiter.(*pending)
-	if len(reply) != p.replyLen {
-		if err := p.task.Verify(m.session.Process, reply); err != nil {
-			return err
-		}
+	if err := p.Check(m.session.Process, reply); err != nil {
+		return err
 	}
 	close(p.done)
 	return nil

@@ -24,14 +24,8 @@ type Session struct {
 
 	path   matrix.Path
 	link   *driver.Link // nil on an in-process path
-	loaded map[string]expected
+	loaded map[string]*timing.Checker
 	lastID int
-}
-
-// expected is a loaded task, and the length of a reply to it that was found right.
-type expected struct {
-	task     *timing.Task
-	replyLen int
 }
 
 // Open starts a subject and loads a task under [timing.Key].
@@ -40,7 +34,7 @@ func Open(ctx context.Context, spec *driver.Spec, task *timing.Task) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Process: process, path: task.Cell.Path, loaded: map[string]expected{}, lastID: timing.FirstID}
+	s := &Session{Process: process, path: task.Cell.Path, loaded: map[string]*timing.Checker{}, lastID: timing.FirstID}
 	if !s.path.InProcess() {
 		s.link, err = process.Link(ctx, s.path)
 	}
@@ -75,8 +69,8 @@ func (s *Session) Load(ctx context.Context, key string, task *timing.Task) error
 	if err != nil {
 		return err
 	}
-	s.loaded[key] = expected{task, len(sampled.Reply)}
-	return task.Verify(s.Process, sampled.Reply)
+	s.loaded[key] = &timing.Checker{Task: task}
+	return s.loaded[key].Check(s.Process, sampled.Reply)
 }
 
 // Stress puts the subject under the load that params give, on the session's path.

@@ -30,12 +30,12 @@ type lane struct {
 	handicap contract.Handicap
 	wire     *wire // nil on an in-process path
 
-	replyLen int // of a reply known to be right, or 0 if none has been checked
-	pinned   bool
-	fastest  float64 // ns/op, by which bursts are sized
-	ops      int
-	bursts   []float64 // ns/op
-	usage    map[record.Unit]float64
+	checker *Checker
+	pinned  bool
+	fastest float64 // ns/op, by which bursts are sized
+	ops     int
+	bursts  []float64 // ns/op
+	usage   map[record.Unit]float64
 }
 
 var errNoReply = fmt.Errorf("no reply in %v", stepTimeout)
@@ -103,19 +103,14 @@ func (l *lane) end(ctx context.Context) (err error) {
 		l.usage, err = l.wire.end(ctx)
 		return err
 	}
-	if l.usage, err = endMeasurement(ctx, l.process); err != nil || l.replyLen > 0 {
+	if l.usage, err = endMeasurement(ctx, l.process); err != nil || l.checker.length > 0 {
 		return err
 	}
 	var sampled contract.Sampled
 	if err := l.process.Call(ctx, contract.MethodSample, contract.Get{Key: Key, Path: l.task.Cell.Path}, &sampled); err != nil {
 		return err
 	}
-	return l.verify(sampled.Reply)
-}
-
-func (l *lane) verify(reply []byte) error {
-	l.replyLen = len(reply)
-	return l.task.Verify(l.process, reply)
+	return l.checker.Check(l.process, sampled.Reply)
 }
 
 func endMeasurement(ctx context.Context, p *driver.Process) (map[record.Unit]float64, error) {

@@ -37,3 +37,23 @@ func ReplyID(reply []byte) int {
 	id, _ := strconv.Atoi(m.ID.String())
 	return id
 }
+
+// A Checker judges one subject's replies to a task. It examines the first in full,
+// and any later one whose length differs, so that a subject cannot turn quick by
+// turning wrong.
+type Checker struct {
+	Task   *Task
+	length int // of the last reply that was found right
+}
+
+// Check says what is wrong with a reply, or returns nil.
+func (c *Checker) Check(from *driver.Process, reply []byte) error {
+	if c.length > 0 && len(reply) == c.length {
+		return nil
+	}
+	err := c.Task.Verify(from, reply)
+	if err == nil {
+		c.length = len(reply)
+	}
+	return err
+}

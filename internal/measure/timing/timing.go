@@ -4,6 +4,7 @@
 package timing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -43,14 +44,11 @@ var ErrNotOffered = errors.New("not offered")
 
 // A Timer runs rounds, one at a time.
 type Timer struct {
-	// AfterHeat, if not nil, is called as each heat ends, while nothing is being timed.
-	AfterHeat func(Heat)
-
 	effort   time.Duration
 	rng      *rand.Rand
 	cpu      int
 	unpinned bool
-	verified map[entry]int // the length of the reply that was found right
+	checkers map[entry]*Checker
 }
 
 // An entry is a subject in a task.
@@ -66,7 +64,7 @@ func NewTimer(effort time.Duration, seed uint64) *Timer {
 		effort:   effort,
 		rng:      rand.New(rand.NewPCG(seed, 0)),
 		cpu:      host.ChooseCPU(),
-		verified: map[entry]int{},
+		checkers: map[entry]*Checker{},
 	}
 }
 
@@ -76,8 +74,9 @@ func (t *Timer) Pinned() bool { return t.cpu != host.AnyCPU && !t.unpinned }
 
 // Round runs the heats in order, and returns a Result for each spec of each. The
 // first time that a subject meets a task, its reply is compared with the payload.
-// The error is only ever ctx's.
-func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
+// after is called as each heat ends, while nothing is being timed. The error is
+// only ever ctx's.
+func (t *Timer) Round(ctx context.Context, heats []Heat, after func(Heat)) ([][]Result, error) {
 	subjects := map[*driver.Spec]*subject{}
 	lastHeat := map[*driver.Spec]int{}
 	for i, heat := range heats {
@@ -95,7 +94,9 @@ func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
 	for i, heat := range heats {
 		lanes := make([]*lane, len(heat.Specs))
 		for j, spec := range heat.Specs {
-			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, handicap: heat.Handicaps[spec], replyLen: t.verified[entry{heat.Task, spec}]}
+			e := entry{heat.Task, spec}
+			t.checkers[e] = cmp.Or(t.checkers[e], &Checker{Task: heat.Task})
+			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, handicap: heat.Handicaps[spec], checker: t.checkers[e]}
 		}
 		t.race(ctx, heat.Task, slices.Clone(lanes))
 		if ctx.Err() != nil {
@@ -103,9 +104,7 @@ func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
 		}
 		for _, l := range lanes {
 			results[i] = append(results[i], l.Result)
-			if l.Err == nil {
-				t.verified[entry{heat.Task, l.spec}] = l.replyLen
-			} else if !errors.Is(l.Err, ErrNotOffered) {
+			if l.Err != nil && !errors.Is(l.Err, ErrNotOffered) {
 				l.kill() // it is in no known state; a later heat starts another
 			}
 		}
@@ -114,9 +113,7 @@ func (t *Timer) Round(ctx context.Context, heats []Heat) ([][]Result, error) {
 				l.close()
 			}
 		})
-		if t.AfterHeat != nil {
-			t.AfterHeat(heat)
-		}
+		after(heat)
 	}
 	return results, nil
 }

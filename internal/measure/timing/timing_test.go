@@ -16,6 +16,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -32,7 +33,7 @@ func round(t *testing.T, heats ...timing.Heat) [][]timing.Result {
 	t.Helper()
 	subjecttest.NeedTiming(t)
 	timer := timing.NewTimer(0, 1)
-	results, err := timer.Round(t.Context(), heats)
+	results, err := timer.Round(t.Context(), heats, func(timing.Heat) {})
 	require.NoError(t, err)
 	return results
 }
@@ -41,7 +42,7 @@ func TestEveryShapeOnEveryPath(t *testing.T) {
 	specs := []*driver.Spec{builtin("typed", "direct"), builtin("single", "goccy")}
 	var heats []timing.Heat
 	for _, path := range matrix.Paths {
-		for _, shape := range matrix.Shapes {
+		for _, shape := range payloads.Names(payloads.Shapes) {
 			heats = append(heats, timing.Heat{Task: subjecttest.Task(t, path, shape, matrix.KB), Specs: specs})
 		}
 	}
@@ -107,9 +108,8 @@ func TestCancellingEndsARound(t *testing.T) {
 	subjecttest.NeedTiming(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	timer := timing.NewTimer(0, 1)
-	timer.AfterHeat = func(timing.Heat) { cancel() }
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
-	_, err := timer.Round(ctx, []timing.Heat{heat, heat})
+	_, err := timer.Round(ctx, []timing.Heat{heat, heat}, func(timing.Heat) { cancel() })
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
@@ -118,7 +118,7 @@ func TestAnInstrumentedBuildIsRefused(t *testing.T) {
 		t.Skip("needs -race or -cover")
 	}
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
-	results, err := timing.NewTimer(0, 1).Round(t.Context(), []timing.Heat{heat})
+	results, err := timing.NewTimer(0, 1).Round(t.Context(), []timing.Heat{heat}, func(timing.Heat) {})
 	require.NoError(t, err)
 	assert.ErrorContains(t, results[0][0].Err, "refusing to time a "+host.Instrumented()+" build")
 }

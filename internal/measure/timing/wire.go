@@ -53,8 +53,7 @@ func (l *lane) warmUpWire(ctx context.Context) (begun contract.Begun, err error)
 
 func (w *wire) metered() bool { return w.lane.process.Has(contract.MethodCount) }
 
-// get times one reply. One whose length is not that of a reply found right is
-// examined in full, so that a subject cannot turn quick by turning wrong.
+// get times one reply.
 func (w *wire) get(ctx context.Context) (time.Duration, error) {
 	w.lane.lastID++
 	id := FirstID + w.lane.lastID
@@ -63,8 +62,8 @@ func (w *wire) get(ctx context.Context) (time.Duration, error) {
 	case err != nil:
 	case ReplyID(reply) != id:
 		err = fmt.Errorf("wrong reply: a line of %d bytes is not the reply to request %d", len(reply), id)
-	case len(reply) != w.lane.replyLen:
-		err = w.lane.verify(reply)
+	default:
+		err = w.lane.checker.Check(w.lane.process, reply)
 	}
 	return took, err
 }

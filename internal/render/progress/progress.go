@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -15,6 +16,7 @@ import (
 // it is a plain line now and then. It draws only when it is told of progress,
 // and so never while something is being timed.
 type Bar struct {
+	mu          sync.Mutex
 	w           io.Writer
 	total, done int
 	start, last time.Time
@@ -39,6 +41,8 @@ func New(w io.Writer, total int) *Bar {
 
 // Add records that n more units are done, in the stage described.
 func (b *Bar) Add(n int, stage string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.done = min(b.done+n, b.total)
 	if b.done > 0 && b.done < b.total {
 		left := time.Duration(float64(time.Since(b.start)) * float64(b.total-b.done) / float64(b.done))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -19,7 +20,7 @@ import (
 var (
 	files     = []matrix.Shape{matrix.File}
 	twoSizes  = runtest.Cells(matrix.Encode, files, matrix.KB, matrix.MB)
-	fourOnStd = runtest.Under("std", matrix.Strategies...)
+	fourOnStd = runtest.Under("std", catalog.Builtin.Axes().Strategies...)
 )
 
 // line is a fixed cost and a cost a byte.
@@ -76,7 +77,7 @@ func TestWinners(t *testing.T) {
 		{"gate wins", perByte(1, 3, 2, 2.5), nil, []string{"gate"}, []string{"gate"}},
 		{"persite wins", perByte(4, 1.9, 2, 2.5), nil, []string{"persite"}, []string{"persite"}},
 		{"a tie", perByte(4, 2, 2, 2.5), nil, []string{"persite", "single"}, []string{"persite"}},
-		{"all tie", perByte(2, 2, 2, 2), nil, matrix.Strategies, []string{"gate", "persite", "typed"}},
+		{"all tie", perByte(2, 2, 2, 2), nil, catalog.Builtin.Axes().Strategies, []string{"gate", "persite", "typed"}},
 		{"the fastest failed the suite", perByte(4, 3, 2, 2.5), failing("stdio", true), []string{"typed"}, []string{"typed"}},
 		{"it failed on another transport", perByte(4, 3, 2, 2.5), failing("ws", true), []string{"single"}, []string{"typed"}},
 		{"it lacks a guarantee", perByte(4, 3, 2, 2.5), failing("stdio", false), []string{"single"}, []string{"typed"}},
@@ -127,14 +128,14 @@ func TestSteadyDifferenceUnderResolutionIsATie(t *testing.T) {
 	slight := tests.test([]float64{1000, 2000, 3000}, []float64{1008, 2016, 3024})
 	plain := tests.test([]float64{1000, 2000, 3000}, []float64{1012, 2024, 3036})
 	tests.settle()
-	assert.Equal(t, []stats.Verdict{stats.Same, stats.Worse}, []Verdict{slight.Verdict, plain.Verdict})
+	assert.Equal(t, []stats.Verdict{stats.Same, stats.Worse}, []stats.Verdict{slight.Verdict, plain.Verdict})
 }
 
 // Without the correction, most of these runs would put someone behind the leader.
 func TestEqualContendersAreSeldomToldApart(t *testing.T) {
 	var field []matrix.Contender
-	for _, codec := range matrix.Codecs {
-		field = append(field, runtest.Under(codec, matrix.Strategies...)...)
+	for _, codec := range catalog.Builtin.Axes().Codecs {
+		field = append(field, runtest.Under(codec, catalog.Builtin.Axes().Strategies...)...)
 	}
 	run, random, wrong := runtest.Run(10, twoSizes[:1], field, perByte(1, 1, 1, 1)), rand.New(rand.NewPCG(3, 4)), 0
 	for range 100 {
@@ -143,7 +144,7 @@ func TestEqualContendersAreSeldomToldApart(t *testing.T) {
 				sample.Values[record.NsPerOp] = 1000 + 100*random.NormFloat64()
 			}
 		}
-		ranking := index(run).rank(matrix.Encode, weigher{mix: Mix{{Weight: 1}}}, TakesBytes.admits)
+		ranking := index(run).rank(matrix.Encode, weigher{mix: Mix{{Weight: 1}}}, TakesBytes.Admits)
 		if len(ranking.Winners()) < len(field) {
 			wrong++
 		}

@@ -33,10 +33,11 @@ func (s Situation) Paths() []matrix.Path {
 	return append([]matrix.Path{matrix.Encode}, wirePaths...)
 }
 
+// Admits reports whether c is on offer.
 // A transport that encodes internally has no use for single's bytes, and how
 // an outside subject hands on its replies is not known.
-func (s Situation) admits(c matrix.Contender) bool {
-	return s != EncodesInternally || c.Strategy != single && c.Codec != matrix.OwnCodec
+func (s Situation) Admits(c matrix.Contender) bool {
+	return s != EncodesInternally || c.Strategy != single && !c.Outside()
 }
 
 // An Answer is the recommendation for one situation.
@@ -92,7 +93,7 @@ type Upset struct {
 func (r *Results) answer(s Situation, mix weigher, baseline Baseline) Answer {
 	a := Answer{Situation: s, Winners: []matrix.Contender{}}
 	for _, path := range s.Paths() {
-		if a.Ranking = r.rank(path, mix, s.admits); a.Ranking != nil {
+		if a.Ranking = r.rank(path, mix, s.Admits); a.Ranking != nil {
 			break
 		}
 	}
@@ -170,7 +171,7 @@ func (r *Results) roundTrip(cell matrix.Cell, c matrix.Contender) float64 {
 
 func (r *Results) byCodec(ranking *Ranking) []CodecChoice {
 	var choices []CodecChoice
-	for _, codec := range matrix.Codecs {
+	for _, codec := range axes.Codecs {
 		field := lists.Filter(ranking.field(), func(c matrix.Contender) bool { return c.Codec == codec })
 		if len(field) == 0 {
 			continue
@@ -213,7 +214,7 @@ func (r *Results) upsets(s Situation, leader matrix.Contender) (upsets []Upset, 
 		}
 		var rivals []Upset
 		for _, c := range r.Contenders {
-			if c != leader && s.admits(c) && r.ranked(cell, c) {
+			if c != leader && s.Admits(c) && r.ranked(cell, c) {
 				rivals = append(rivals, Upset{&cell, c, tests.test(r.wall(cell, leader), r.wall(cell, c))})
 			}
 		}

@@ -33,7 +33,7 @@ func (r *Results) baseline(name string) (Baseline, error) {
 		}
 	}
 	if name == "" {
-		for _, s := range matrix.Strategies {
+		for _, s := range axes.Strategies {
 			if b := (Baseline{Strategy: s}); slices.Contains(choices, b) {
 				return b, nil
 			}
@@ -55,7 +55,7 @@ func (r *Results) baseline(name string) (Baseline, error) {
 
 // SharesCodec reports whether c runs under a codec that others use too.
 func SharesCodec(c matrix.Contender) bool {
-	return c.Codec != matrix.OwnCodec && c.Codec != matrix.NoCodec
+	return !c.Outside() && c.Codec != matrix.NoCodec
 }
 
 // baselineFor returns the contender that c is compared with. An outside subject

@@ -173,8 +173,8 @@ func (r *Results) outside(mix weigher, answers []Answer) []*Ranking {
 		if ranking == nil || slices.ContainsFunc(answers, shown) {
 			continue
 		}
-		if slices.ContainsFunc(ranking.Standings, func(s Standing) bool { return s.Codec == matrix.OwnCodec }) ||
-			slices.ContainsFunc(ranking.Partial, func(p Partial) bool { return p.Codec == matrix.OwnCodec }) {
+		if slices.ContainsFunc(ranking.Standings, func(s Standing) bool { return s.Outside() }) ||
+			slices.ContainsFunc(ranking.Partial, func(p Partial) bool { return p.Outside() }) {
 			rankings = append(rankings, ranking)
 		}
 	}

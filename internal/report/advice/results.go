@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -15,6 +16,9 @@ const (
 	gate   = "gate"
 	single = "single"
 )
+
+// axes give the order of what the catalog knows.
+var axes = catalog.Builtin.Axes()
 
 // Results are a run's series, indexed and in the order that reports use.
 type Results struct {
@@ -35,7 +39,7 @@ func index(run *record.Run) *Results {
 	r := &Results{series: map[entry]record.Series{}}
 	failed := failures(run)
 	for _, s := range run.Series {
-		s.Reference = s.Reference || s.Strategy == matrix.Unchecked || s.Strategy == matrix.Floor
+		s.Reference = s.Reference || s.IsReference()
 		if positive(s.Values(record.NsPerOp)) == nil || !s.Reference && failed.covers(s.Contender, s.Cell.Path) {
 			continue
 		}
@@ -119,12 +123,12 @@ func positive(values []float64) []float64 {
 }
 
 func compareCells(a, b matrix.Cell) int {
-	return cmp.Or(byAxis(matrix.Paths, a.Path, b.Path), byAxis(matrix.Shapes, a.Shape, b.Shape), cmp.Compare(a.Size, b.Size))
+	return cmp.Or(byAxis(matrix.Paths, a.Path, b.Path), byAxis(axes.Shapes, a.Shape, b.Shape), cmp.Compare(a.Size, b.Size))
 }
 
 // CompareContenders orders contenders by codec and then by strategy.
 func CompareContenders(a, b matrix.Contender) int {
-	return cmp.Or(byAxis(matrix.Codecs, a.Codec, b.Codec), byAxis(matrix.Strategies, a.Strategy, b.Strategy))
+	return cmp.Or(byAxis(axes.Codecs, a.Codec, b.Codec), byAxis(axes.Strategies, a.Strategy, b.Strategy))
 }
 
 // byAxis orders an axis's own values first, and any others by name.

@@ -23,19 +23,22 @@ type Series struct {
 // A Point has an interval if Low and High are finite.
 type Point struct{ X, Y, Low, High float64 }
 
+// Class returns the look of the ith contender. There are ten, and then they repeat.
+func Class(i int) string { return fmt.Sprintf("s%d", max(i, 0)%10) }
+
 // markers are paths around the current point, so that colour is never the only
 // way to tell two lines apart.
 var markers = map[string]string{
-	"gate":      "m-3.2 -3.2h6.4v6.4h-6.4z",
-	"persite":   "m0 -4.4l4.2 7.4h-8.4z",
-	"single":    "m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0 -7.2 0",
-	"typed":     "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z",
-	"outside0":  "m0 4.4l4.2 -7.4h-8.4z",
-	"outside1":  "m4.4 0l-7.4 4.2v-8.4z",
-	"outside2":  "m-4.4 0l7.4 4.2v-8.4z",
-	"outside3":  "m-4.2 -1.2h3v-3h2.4v3h3v2.4h-3v3h-2.4v-3h-3z",
-	"outside4":  "m-3.8 -3.8h7.6l-7.6 7.6h7.6z",
-	"outside5":  "m-3.8 -3.8v7.6l7.6 -7.6v7.6z",
+	"s0":        "m-3.2 -3.2h6.4v6.4h-6.4z",
+	"s1":        "m0 -4.4l4.2 7.4h-8.4z",
+	"s2":        "m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0 -7.2 0",
+	"s3":        "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z",
+	"s4":        "m0 4.4l4.2 -7.4h-8.4z",
+	"s5":        "m4.4 0l-7.4 4.2v-8.4z",
+	"s6":        "m-4.4 0l7.4 4.2v-8.4z",
+	"s7":        "m-4.2 -1.2h3v-3h2.4v3h3v2.4h-3v3h-2.4v-3h-3z",
+	"s8":        "m-3.8 -3.8h7.6l-7.6 7.6h7.6z",
+	"s9":        "m-3.8 -3.8v7.6l7.6 -7.6v7.6z",
 	"unchecked": "m-4 -.8h8v1.6h-8z",
 	"floor":     "m-1.5 -1.5h3v3h-3z",
 }

@@ -12,7 +12,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
@@ -45,7 +48,7 @@ const (
 type lab struct {
 	trial regress.Match
 	ci    []regress.Match
-	seed  uint64
+	field *measure.Field
 }
 
 // Run makes the experiments, with their progress on stderr.
@@ -92,7 +95,7 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	ci, err := matrix.PresetNamed("ci")
+	ci, err := matrix.PresetNamed("ci", catalog.Builtin.Axes())
 	if err != nil {
 		return nil, err
 	}
@@ -109,14 +112,17 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 		contenders = ci.Contenders(matrix.Selection{})
 	}
 
-	l, admission := &lab{seed: opts.Seed}, new(compare.Result)
-	if l.ci, err = regress.Admit(ctx, regress.BuiltinPairs(base, head, contenders), work.Tasks, admission, stderr); err != nil {
+	rig, err := measure.NewRig(regress.Effort, opts.Seed)
+	if err != nil {
 		return nil, err
 	}
-	if err := trouble(admission); err != nil {
+	field, err := measure.Admit(ctx, rig, regress.BuiltinPairs(base, head, contenders), work.Tasks, stderr)
+	if err != nil {
 		return nil, err
 	}
-	l.trial = regress.Match{Pair: l.matchesOf(trialContender)[0].Pair, Task: &timing.Task{Cell: trialCell, Payload: payload}}
+	l := &lab{field: field, ci: regress.Matches(field, work.Tasks)}
+	l.trial = l.matchesOf(trialContender)[0]
+	l.trial.Task = &timing.Task{Cell: trialCell, Payload: payload}
 	return l, nil
 }
 
@@ -143,15 +149,14 @@ func twoCopies(dir string) (base, head string, err error) {
 }
 
 func (l *lab) matchesOf(c matrix.Contender) []regress.Match {
-	return slices.DeleteFunc(slices.Clone(l.ci), func(m regress.Match) bool { return m.Head.Contender != c })
+	return lists.Filter(l.ci, func(m regress.Match) bool { return m.Head.Contender == c })
 }
 
-// gate times the matches just as the command gate does, with a fresh seed.
+// gate times the matches just as the command gate does.
 func (l *lab) gate(ctx context.Context, matches []regress.Match, threshold stats.Threshold, budget time.Duration) (*compare.Result, error) {
-	l.seed++
 	result := &compare.Result{Threshold: threshold}
-	race := regress.Race{Rounds: regress.DefaultRounds, Budget: budget, Seed: l.seed}
-	if err := race.Run(ctx, matches, result, io.Discard); err != nil {
+	race := regress.Race{Rounds: regress.DefaultRounds, Budget: budget}
+	if err := race.Run(ctx, l.field, matches, result, io.Discard); err != nil {
 		return nil, err
 	}
 	return result, trouble(result)

@@ -30,11 +30,11 @@ func (l *lab) sequentialTrial(ctx context.Context, h contract.Handicap, total ti
 		}
 		return ns, nil
 	}
-	base, err := take(l.trial.Base, contract.Handicap{})
+	base, err := take(&l.trial.Base.Spec, contract.Handicap{})
 	if err != nil {
 		return nil, err
 	}
-	head, err := take(l.trial.Head, h)
+	head, err := take(&l.trial.Head.Spec, h)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (l *lab) sequentialTrial(ctx context.Context, h contract.Handicap, total ti
 
 // keepBusy has another process encode without pause until stop is called.
 func (l *lab) keepBusy(ctx context.Context) (stop func(), err error) {
-	loop, err := l.startLoop(ctx, l.trial.Base, contract.Handicap{})
+	loop, err := l.startLoop(ctx, &l.trial.Base.Spec, contract.Handicap{})
 	if err != nil {
 		return nil, err
 	}

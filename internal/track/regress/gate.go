@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -22,6 +24,7 @@ const ownPackage = "github.com/acp-bench/acp-bench/cmd/acp-bench"
 // A Gate judges a head against a base.
 type Gate struct {
 	Race
+	Rig       measure.Rig
 	Tasks     []*timing.Task
 	Threshold stats.Threshold
 	Stderr    io.Writer // for progress
@@ -48,7 +51,7 @@ func (g Gate) Revision(ctx context.Context, rev, pkg string, contenders []matrix
 	if err != nil {
 		return nil, err
 	}
-	pairs := []Pair{CommandPair([]string{base}, []string{head})}
+	pairs := CommandPair([]string{base}, []string{head})
 	if pkg == "" {
 		pairs = BuiltinPairs(base, head, contenders)
 	}
@@ -67,14 +70,25 @@ func (g Gate) Commands(ctx context.Context, base, head string) (*compare.Result,
 			return nil, err
 		}
 	}
-	return g.judge(ctx, []Pair{CommandPair(words[0], words[1])}, base, head)
+	return g.judge(ctx, CommandPair(words[0], words[1]), base, head)
 }
 
-func (g Gate) judge(ctx context.Context, pairs []Pair, baseName, headName string) (*compare.Result, error) {
-	result := &compare.Result{Old: baseName, New: headName, Threshold: g.Threshold, Comparisons: []compare.Comparison{}}
-	matches, err := Admit(ctx, pairs, g.Tasks, result, g.Stderr)
+func (g Gate) judge(ctx context.Context, pairs []driver.Spec, baseName, headName string) (*compare.Result, error) {
+	field, err := measure.Admit(ctx, g.Rig, pairs, g.Tasks, g.Stderr)
 	if err != nil {
 		return nil, err
 	}
-	return result, g.Run(ctx, matches, result, g.Stderr)
+	matches := Matches(field, g.Tasks)
+	result := &compare.Result{Old: baseName, New: headName, Threshold: g.Threshold}
+	if err := g.Run(ctx, field, matches, result, g.Stderr); err != nil {
+		return nil, err
+	}
+	switch started := func(m Match) bool { return m.Base.Hello.Contract != 0 }; {
+	case len(result.Failures) > 0:
+	case len(matches) > 0 && !slices.ContainsFunc(matches, started):
+		return nil, fmt.Errorf("the base %w", matches[0].Base.Faults[0].Err)
+	case len(result.Comparisons) == 0 && len(result.Warnings) == 0:
+		return nil, errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
+	}
+	return result, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -25,12 +26,15 @@ func serve(args ...string) []string { return append([]string{os.Args[0], "serve"
 
 func judge(t *testing.T, g Gate, base, head []string) (*compare.Result, error) {
 	subjecttest.NeedTiming(t)
+	var err error
+	g.Rig, err = measure.NewRig(Effort, 1)
+	require.NoError(t, err)
 	g.Stderr, g.Rounds = io.Discard, max(g.Rounds, 2)
 	g.Tasks = []*timing.Task{
 		subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB),
 		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
 	}
-	return g.judge(t.Context(), []Pair{CommandPair(base, head)}, "base", "head")
+	return g.judge(t.Context(), CommandPair(base, head), "base", "head")
 }
 
 // Allocations are exact, so the verdicts on them do not depend on the machine.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
@@ -23,18 +25,15 @@ const (
 	DefaultBudget = 150 * time.Second
 )
 
-const (
-	maxRounds = 80 // ends a small gate that more time is unlikely to decide
+// Effort is the same on every preset, since a gate adds rounds where it needs them.
+const Effort = 12 * time.Millisecond
 
-	// effort is the same on every preset, since a gate adds rounds where it needs them.
-	effort = 12 * time.Millisecond
-)
+const maxRounds = 80 // ends a small gate that more time is unlikely to decide
 
 // A Race is the timing of a gate.
 type Race struct {
 	Rounds int // before the first look, which every match gets whatever the budget
 	Budget time.Duration
-	Seed   uint64
 }
 
 // A contest is a match and its samples so far.
@@ -42,19 +41,17 @@ type contest struct {
 	Match
 	base, head record.Series
 	verdicts   []compare.Comparison // as of the last look
-	void       bool                 // a side gave a wrong reply or none, so no number counts
 }
 
 func (c *contest) has(v stats.Verdict) bool {
-	return !c.void && slices.ContainsFunc(c.verdicts, func(m compare.Comparison) bool { return m.Verdict == v })
+	return c.Counts() && slices.ContainsFunc(c.verdicts, func(m compare.Comparison) bool { return m.Verdict == v })
 }
 
 // A race is a Race under way.
 type race struct {
 	Race
 	contests []*contest
-	result   *compare.Result
-	timer    *timing.Timer
+	field    *measure.Field
 	sequence stats.Sequence
 	deadline time.Time
 	rounds   int // so far, for a contest that is still open
@@ -62,21 +59,21 @@ type race struct {
 
 // Run times the matches and adds their verdicts, by result's threshold, to result.
 // It stops when all are decided, when one is worse, or when the budget is spent.
-func (r Race) Run(ctx context.Context, matches []Match, result *compare.Result, stderr io.Writer) error {
+func (r Race) Run(ctx context.Context, field *measure.Field, matches []Match, result *compare.Result, stderr io.Writer) error {
 	s := &race{
-		Race: r, result: result, timer: timing.NewTimer(effort, r.Seed),
+		Race: r, field: field,
 		sequence: stats.Sequence{Rule: result.Threshold.Rule()}, deadline: time.Now().Add(r.Budget),
 	}
 	for _, m := range matches {
 		series := record.Series{Contender: m.Head.Contender, Cell: m.Task.Cell}
 		s.contests = append(s.contests, &contest{Match: m, base: series, head: series})
 	}
-	for open, goal := s.contests, r.Rounds; len(open) > 0; goal = min(stats.NextLook(s.rounds), maxRounds) {
+	for open, goal := lists.Filter(s.contests, (*contest).Counts), r.Rounds; len(open) > 0; goal = min(stats.NextLook(s.rounds), maxRounds) {
 		if err := s.advance(ctx, open, goal, stderr); err != nil {
 			return err
 		}
 		s.look()
-		open = slices.DeleteFunc(slices.Clone(open), func(c *contest) bool { return !c.has(stats.Unsure) || c.has(stats.Worse) })
+		open = lists.Filter(open, func(c *contest) bool { return c.has(stats.Unsure) && !c.has(stats.Worse) })
 		if why := s.whyStop(); why != "" && len(open) > 0 {
 			result.Notes = append(result.Notes, fmt.Sprintf("Timing stopped after %d rounds with %d of %d benchmarks undecided: %s.",
 				s.rounds, len(open), len(s.contests), why))
@@ -84,16 +81,17 @@ func (r Race) Run(ctx context.Context, matches []Match, result *compare.Result, 
 		}
 	}
 	for _, c := range s.contests {
-		if !c.void {
+		if c.Counts() {
 			result.Comparisons = append(result.Comparisons, c.verdicts...)
 		}
 	}
+	Account(matches, result)
 	return nil
 }
 
 func (s *race) whyStop() string {
 	switch {
-	case len(s.result.Failures) > 0 || slices.ContainsFunc(s.contests, func(c *contest) bool { return c.has(stats.Worse) }):
+	case slices.ContainsFunc(s.contests, func(c *contest) bool { return c.Head.Faults != nil || c.has(stats.Worse) }):
 		return "the gate had already failed"
 	case time.Now().After(s.deadline):
 		return fmt.Sprintf("the budget of %v was spent (see --budget)", s.Budget)
@@ -121,40 +119,21 @@ func (s *race) advance(ctx context.Context, open []*contest, goal int, stderr io
 }
 
 func (s *race) round(ctx context.Context, open []*contest) error {
-	open = slices.DeleteFunc(slices.Clone(open), func(c *contest) bool { return c.void })
-	heats := make([]timing.Heat, len(open))
-	for i, c := range open {
-		heats[i] = timing.Heat{
-			Task: c.Task, Specs: []*driver.Spec{c.Base, c.Head},
-			Handicaps: map[*driver.Spec]contract.Handicap{c.Head: c.Handicap},
+	open = lists.Filter(open, (*contest).Counts)
+	results, err := s.field.Round(ctx, lists.Map(open, func(c *contest) measure.Heat {
+		return measure.Heat{
+			Task: c.Task, Entrants: []*measure.Entrant{c.Base, c.Head},
+			Handicaps: map[*driver.Spec]contract.Handicap{&c.Head.Spec: c.Handicap},
 		}
-	}
-	results, err := s.timer.Round(ctx, heats)
+	}), func(timing.Heat) {})
 	if err != nil {
 		return err
 	}
-	for i, c := range open {
-		switch base, head := results[i][0], results[i][1]; {
-		case c.void:
-		case head.Err != nil:
-			s.void(c.Pair)
-			s.result.Failures = append(s.result.Failures, fmt.Sprintf("the head of %s failed in %s: %v", c.Head.Contender, c.Task.Cell, head.Err))
-		case base.Err != nil:
-			s.void(c.Pair)
-			s.result.Warnings = append(s.result.Warnings,
-				fmt.Sprintf("%s is not compared, since its base failed in %s: %v", c.Head.Contender, c.Task.Cell, base.Err))
-			s.result.OnlyNew = append(s.result.OnlyNew, c.Name())
-		default:
-			c.base.Samples, c.head.Samples = append(c.base.Samples, base.Sample), append(c.head.Samples, head.Sample)
-		}
+	for _, c := range lists.Filter(open, (*contest).Counts) {
+		c.base.Samples = append(c.base.Samples, results[measure.Entry{Entrant: c.Base, Task: c.Task}].Sample)
+		c.head.Samples = append(c.head.Samples, results[measure.Entry{Entrant: c.Head, Task: c.Task}].Sample)
 	}
 	return nil
-}
-
-func (s *race) void(pair Pair) {
-	for _, c := range s.contests {
-		c.void = c.void || c.Pair == pair
-	}
 }
 
 // look judges the samples so far. The first look settles which measures there

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -21,13 +22,19 @@ func TestMain(m *testing.M) {
 
 func plan(t *testing.T, opts Options) *Plan {
 	t.Helper()
-	subjecttest.NeedTiming(t)
 	var err error
-	opts.Preset, err = matrix.PresetNamed("quick")
+	opts.Preset, err = matrix.PresetNamed("quick", catalog.Builtin.Axes())
 	require.NoError(t, err)
 	p, err := NewPlan(t.Context(), opts)
 	require.NoError(t, err)
 	return p
+}
+
+func realRig(t *testing.T) Rig {
+	subjecttest.NeedTiming(t)
+	rig, err := NewRig(0, 1)
+	require.NoError(t, err)
+	return rig
 }
 
 func small(path matrix.Path, shapes ...matrix.Shape) matrix.Selection {
@@ -47,7 +54,7 @@ func TestOnlyWhatIsRightIsTimed(t *testing.T) {
 	run, err := plan(t, Options{
 		Selection: small(matrix.Stdio, matrix.File, matrix.List), Rounds: 2,
 		Outside: []driver.Spec{lax, *subjecttest.Spec(subjecttest.Wrong), laxReference, wrongReference},
-	}).Run(t.Context(), io.Discard)
+	}).Run(t.Context(), realRig(t), io.Discard)
 	require.NoError(t, err)
 
 	cells, ranked := map[string]int{}, map[string]bool{}
@@ -78,7 +85,7 @@ func TestLoad(t *testing.T) {
 			t.Parallel()
 			p := plan(t, Options{Selection: small(path, matrix.File), Rounds: 1, Concurrency: 4})
 			p.Specs = p.Specs[:1]
-			run, err := p.Run(t.Context(), io.Discard)
+			run, err := p.Run(t.Context(), realRig(t), io.Discard)
 			require.NoError(t, err)
 			require.Empty(t, run.Excluded)
 			require.Len(t, run.Loads, 1)
@@ -112,4 +119,11 @@ func TestShardsSplitTheCells(t *testing.T) {
 	}
 	assert.ElementsMatch(t, whole.Preset.Cells(sel), cells)
 	assert.NotEqual(t, shard(1, 1).Shard.Plan, shard(1, 2).Shard.Plan)
+}
+
+func TestASubjectCannotTakeABuiltInName(t *testing.T) {
+	preset, err := matrix.PresetNamed("ci", catalog.Builtin.Axes())
+	require.NoError(t, err)
+	_, err = NewPlan(t.Context(), Options{Preset: preset, Selection: small(matrix.Stdio), Outside: []driver.Spec{subjecttest.Cast("gate")}})
+	assert.ErrorContains(t, err, `"gate" is the name of a built-in contender`)
 }

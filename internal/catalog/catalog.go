@@ -1,0 +1,98 @@
+// Package catalog lists what can be timed. A strategy or a codec is its own code
+// and one row here; a shape is a row of [payloads.Shapes].
+package catalog
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/internal/catalog/reference"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/strategies/gate"
+	"github.com/acp-bench/acp-bench/strategies/persite"
+	"github.com/acp-bench/acp-bench/strategies/single"
+	"github.com/acp-bench/acp-bench/strategies/typed"
+)
+
+// A Catalog is the choices of one program, in the order that reports use.
+type Catalog struct {
+	Strategies []Strategy
+	Codecs     []Codec
+	Shapes     []payloads.Shape
+}
+
+// A Strategy is a design under its name.
+type Strategy struct {
+	Name   string
+	Design peer.Strategy
+	Words  string   // what it does, as the rest of a sentence
+	Checks []string // the functions in its source that submit a value
+}
+
+// A Codec is an encoder under its name.
+type Codec struct {
+	Name  string
+	New   func() codec.Codec
+	Words string // what it is
+}
+
+// Builtin is acp-bench's own catalog. The first strategy is the default baseline.
+var Builtin = Catalog{
+	Strategies: []Strategy{
+		{"gate", gate.Strategy{}, "encodes the whole reply as a check, then again to send it", []string{"Encode"}},
+		{"persite", persite.Strategy{}, "checks by encoding only the parts that could be bad", []string{"check", "meta", "union", "unions"}},
+		{"single", single.Strategy{}, "encodes once, and sends the bytes that it checked", []string{"Encode"}},
+		{"typed", typed.Strategy{}, "proves a type safe once, and walks what it leaves open", []string{"check"}},
+	},
+	Codecs: []Codec{
+		{"std", codec.Std, "encoding/json"},
+		{"goccy", codec.Goccy, "goccy/go-json"},
+		{"sonic", codec.Sonic, "bytedance/sonic"},
+		{"direct", direct.New, "acp-bench's own encoders for ACP's types"},
+	},
+	Shapes: payloads.Shapes,
+}
+
+// References are timed beside the strategies, and never ranked.
+var References = []Strategy{
+	{matrix.Unchecked, reference.Unchecked{}, "makes no check at all", nil},
+	{matrix.Floor, reference.Unchecked{}, "sends bytes encoded beforehand", nil},
+}
+
+// Axes returns every value of each axis that has a list of them.
+func (c Catalog) Axes() matrix.Selection {
+	return matrix.Selection{
+		Strategies: lists.Map(c.Strategies, func(s Strategy) string { return s.Name }),
+		Codecs:     lists.Map(c.Codecs, func(c Codec) string { return c.Name }),
+		Shapes:     payloads.Names(c.Shapes),
+		Paths:      matrix.Paths,
+	}
+}
+
+// Lookup returns a contender's parts. The floor has its own codec, whatever who says.
+func (c Catalog) Lookup(who matrix.Contender) (peer.Strategy, codec.Codec, error) {
+	strategies := slices.Concat(c.Strategies, References)
+	s := slices.IndexFunc(strategies, func(s Strategy) bool { return s.Name == who.Strategy })
+	k := slices.Index(c.Axes().Codecs, who.Codec)
+	switch {
+	case who.Strategy == matrix.Floor:
+		return strategies[s].Design, reference.Floor{}, nil
+	case s < 0 || k < 0:
+		return nil, nil, fmt.Errorf("no built-in contender is named %s", who)
+	}
+	return strategies[s].Design, c.Codecs[k].New(), Unavailable(who.Codec)
+}
+
+// Unavailable says why a codec cannot run under its own name here, or returns nil.
+func Unavailable(name string) error {
+	if name == "sonic" && !codec.SonicNative() {
+		return fmt.Errorf("sonic would fall back to encoding/json on %s with %s", runtime.GOARCH, runtime.Version())
+	}
+	return nil
+}

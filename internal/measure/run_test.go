@@ -1,0 +1,108 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+type roles = map[string]subjecttest.Role
+
+// scripted runs three rounds on file and list. A role named ref… is a reference.
+func scripted(ctx context.Context, t *testing.T, script *subjecttest.Script, paths ...matrix.Path) (*record.Run, error) {
+	p := &Plan{Options: Options{Rounds: 3}, Workload: new(timing.Workload)}
+	for _, path := range append(paths, matrix.Stdio) {
+		p.Tasks = append(p.Tasks, subjecttest.Task(t, path, matrix.File, matrix.KB), subjecttest.Task(t, path, matrix.List, matrix.KB))
+	}
+	for _, name := range slices.Sorted(maps.Keys(script.Roles)) {
+		spec := subjecttest.Cast(name)
+		spec.Reference = strings.HasPrefix(name, "ref")
+		p.Specs = append(p.Specs, spec)
+	}
+	return p.Run(ctx, script, io.Discard)
+}
+
+func counted(run *record.Run) []string {
+	return lists.Map(run.Series, func(s record.Series) string {
+		return fmt.Sprint(s.Strategy, " ", s.Cell.Path, " ", s.Cell.Shape, " ", len(s.Samples))
+	})
+}
+
+func reasons(run *record.Run) []string {
+	return lists.Map(run.Excluded, func(e record.Exclusion) string {
+		return fmt.Sprintf("%s (%s, %t) %s", e.Strategy, e.Path, e.Failed, e.Reason)
+	})
+}
+
+func TestAdmission(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		script := &subjecttest.Script{Roles: roles{
+			"sound":  {},
+			"absent": {Start: errors.New("cannot start")},
+			"lax":    {Fails: []string{"result/nan", "result/opaque"}},
+			"ref":    {Fails: []string{"result/nan"}},
+		}}
+		run, err := scripted(t.Context(), t, script)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"ref stdio file 3", "sound stdio file 3", "ref stdio list 3", "sound stdio list 3"}, counted(run))
+		assert.Equal(t, []string{"absent (, true) cannot start", "lax (, true) failed the suite: result/nan and result/opaque"}, reasons(run))
+		assert.Zero(t, script.Turns["lax file"], "who fails the suite is never timed")
+		assert.Len(t, run.Suite, 2, "a reference is spared the suite")
+	})
+}
+
+func TestALateFaultTakesBackEarlierNumbers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		late := subjecttest.Role{Time: subjecttest.WrongAt(matrix.List, 2)}
+		script := &subjecttest.Script{Roles: roles{"late": late, "ref": late}}
+		run, err := scripted(t.Context(), t, script)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"ref stdio file 3"}, counted(run))
+		assert.Equal(t, []string{
+			"late (, true) path=stdio/shape=list/size=1KB: wrong reply", "ref (stdio, true) path=stdio/shape=list/size=1KB: wrong reply",
+		}, reasons(run))
+		assert.Equal(t, 2, script.Turns["late file"], "nor is it timed again")
+	})
+}
+
+func TestWhatIsNotOfferedIsNoFault(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		run, err := scripted(t.Context(), t, &subjecttest.Script{Roles: roles{"plain": {}}}, matrix.WS)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"plain stdio file 3", "plain stdio list 3"}, counted(run))
+		assert.Equal(t, []string{"plain (ws, false) path ws is not offered by the subject"}, reasons(run))
+	})
+}
+
+func TestAnInstrumentedSubjectStopsTheRun(t *testing.T) {
+	_, err := scripted(t.Context(), t, &subjecttest.Script{Roles: roles{"racy": {Hello: contract.Hello{Instrumented: "race"}}}})
+	assert.ErrorContains(t, err, "racy: refusing to time a race build")
+}
+
+func TestAnInterruptedRunHasNoRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 5*subjecttest.HeatTime/2)
+		defer cancel()
+		script := &subjecttest.Script{Roles: roles{"sound": {}}}
+		run, err := scripted(ctx, t, script)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Nil(t, run)
+		assert.Equal(t, 2, script.Rounds)
+	})
+}
