@@ -30,8 +30,8 @@ func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
 		events:   make(chan received),
 		refusals: make(chan *peer.Message, maxUnreadRefusals),
 		ending:   make(chan struct{}),
-		followed: map[string]bool{},
-		starting: map[string]bool{},
+		followed: map[string]*following{},
+		calls:    map[string]call{},
 		routes:   map[peer.ID]string{},
 	}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
@@ -64,10 +64,11 @@ type clientConn struct {
 	pumps    sync.WaitGroup
 
 	mu       sync.Mutex
-	id       string             // the connection's, once initialize is answered
-	followed map[string]bool    // the sessions whose streams are open
-	starting map[string]bool    // the ids of unanswered calls that start a session
-	routes   map[peer.ID]string // the sessions of the server's unanswered requests
+	id       string                // the connection's, once initialize is answered
+	sharing  bool                  // sessions that have no stream by now use the connection's
+	followed map[string]*following // by session
+	calls    map[string]call       // by id, those unanswered that bear on a session's stream
+	routes   map[peer.ID]string    // the sessions of the server's unanswered requests
 }
 
 func (c *clientConn) CarriesValues() bool { return false }
@@ -115,9 +116,9 @@ func (c *clientConn) Write(m *peer.Message) error {
 	} else if !ok {
 		return err
 	}
-	c.mu.Lock()
-	delete(c.starting, parsed.ID.String())
-	c.mu.Unlock()
+	if parsed.Method != "" {
+		c.answered(parsed.ID.String(), nil)
+	}
 	select {
 	case c.refusals <- refusalOf(&parsed, malformed, refusal):
 		return nil
@@ -128,11 +129,9 @@ func (c *clientConn) Write(m *peer.Message) error {
 
 func (c *clientConn) post(m *peer.Message) error {
 	connected := c.connectionID() != ""
-	session := c.noteOutgoing(m)
-	if connected && session != "" && m.Method != "" {
-		if err := c.follow(session); err != nil {
-			return err
-		}
+	session, err := c.noteOutgoing(m, connected)
+	if err != nil {
+		return err
 	}
 
 	req := c.request(c.ctx, http.MethodPost, session)

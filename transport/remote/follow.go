@@ -1,19 +1,27 @@
 package remote
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
 // reopenDelay is the pause before a session's stream is opened again, if the
-// server ends it and not the connection.
+// server ends it and not the connection, or has yet to notice that it was closed.
 const reopenDelay = 250 * time.Millisecond
+
+// A following is a session's stream, from when the client asks for it.
+type following struct {
+	stop  context.CancelFunc
+	stays bool // the server bounds the streams, so nothing need be risked by closing it
+	calls int  // that await their replies on it
+	ended bool // the session is closed
+}
 
 // begin takes the response to initialize, and follows the connection's stream.
 func (c *clientConn) begin(resp *http.Response) error {
@@ -29,11 +37,11 @@ func (c *clientConn) begin(resp *http.Response) error {
 	if isFatal(rejection) {
 		return rejection
 	}
-	events, err := c.open("")
+	events, err := c.open(c.ctx, "")
 	go func() {
 		c.pass("", frame, rejection)
 		if err == nil {
-			err = c.pump("", events)
+			err = c.pump("", events.Body)
 		}
 		if err != nil {
 			c.end(fmt.Errorf("the connection's event stream failed: %w", err))
@@ -47,51 +55,81 @@ func (c *clientConn) begin(resp *http.Response) error {
 	return nil
 }
 
-// follow opens a session's stream, unless that is done already. It then stays
-// open, since replies may come even after that to session/close.
-func (c *clientConn) follow(session string) error {
+// follow opens a session's stream, unless it has one or needs none. The stream
+// will await that many more replies. It returns nil if there is no stream.
+func (c *clientConn) follow(session string, calls int) (*following, error) {
 	c.mu.Lock()
-	if c.followed[session] || isClosed(c.ending) {
-		c.mu.Unlock()
-		return nil
+	if f := c.followed[session]; f != nil || c.sharing || isClosed(c.ending) {
+		defer c.mu.Unlock()
+		if f != nil {
+			f.calls += calls
+		}
+		return f, nil
 	}
-	c.followed[session] = true
+	ctx, stop := context.WithCancel(c.ctx)
+	f := &following{stop: stop, calls: calls}
+	c.followed[session] = f
 	c.pumps.Add(1)
 	c.mu.Unlock()
 	unfollow := func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.followed, session)
+		c.unfollow(session, f)
 		c.pumps.Done()
 	}
 
-	events, err := c.open(session)
-	if err != nil {
+	events, err := c.open(ctx, session) //nolint:bodyclose // pump closes it
+	if events == nil {
 		unfollow()
-		return err
+		return nil, err
 	}
+	c.mu.Lock()
+	f.stays = mentions(events.Header, "Preference-Applied", preferSharing)
+	c.mu.Unlock()
 	go func() {
 		defer unfollow()
-		if err := c.pumpSession(session, events); err != nil {
+		if err := c.pumpSession(ctx, session, events); err != nil && ctx.Err() == nil {
 			c.end(fmt.Errorf("the event stream of session %q failed: %w", session, err))
 		}
 	}()
-	return nil
+	return f, nil
 }
 
-func (c *clientConn) open(session string) (io.ReadCloser, error) {
-	req := c.request(c.ctx, http.MethodGet, session)
-	req.Header.Set("Accept", eventsType)
-	resp, err := c.do(req)
-	if err != nil {
-		return nil, err
+// unfollow closes a session's stream. The caller holds mu.
+func (c *clientConn) unfollow(session string, f *following) {
+	if f.stop(); c.followed[session] == f {
+		delete(c.followed, session)
 	}
-	return resp.Body, nil
 }
 
-func (c *clientConn) pumpSession(session string, events io.ReadCloser) error {
-	for {
-		err := c.pump(session, events)
+// open returns nil, with no error, if the session is to use the connection's stream.
+func (c *clientConn) open(ctx context.Context, session string) (*http.Response, error) {
+	req := c.request(ctx, http.MethodGet, session)
+	req.Header.Set("Accept", eventsType)
+	req.Header.Set("Prefer", preferSharing)
+	resp, err := c.do(req.Clone(ctx))
+	for retries := 4; retries > 0 && hasStatus(err, http.StatusConflict); retries-- {
+		time.Sleep(reopenDelay)
+		resp, err = c.do(req.Clone(ctx)) // a request that is sent gains cookies
+	}
+	if err != nil || session == "" || resp.StatusCode != http.StatusNoContent || !mentions(resp.Header, "Preference-Applied", preferSharing) {
+		return resp, err
+	}
+	discard(resp)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sharing = true
+	return nil, nil
+}
+
+func hasStatus(err error, status int) bool {
+	refusal, ok := errors.AsType[*statusError](err)
+	return ok && refusal.status == status
+}
+
+func (c *clientConn) pumpSession(ctx context.Context, session string, events *http.Response) error {
+	for events != nil {
+		err := c.pump(session, events.Body)
 		if err != nil {
 			return err
 		}
@@ -100,13 +138,12 @@ func (c *clientConn) pumpSession(session string, events io.ReadCloser) error {
 			return nil
 		case <-time.After(reopenDelay):
 		}
-		events, err = c.open(session)
-		if refusal, ok := errors.AsType[*statusError](err); ok && refusal.status == http.StatusNotFound {
-			return nil // the session has ended, or the connection has
-		} else if err != nil {
+		// Not found means that the session has ended, or the connection has.
+		if events, err = c.open(ctx, session); err != nil && !hasStatus(err, http.StatusNotFound) { //nolint:bodyclose // pump closes it
 			return err
 		}
 	}
+	return nil
 }
 
 // pump passes a stream's events to Read, and returns nil at its clean end.
@@ -133,53 +170,5 @@ func (c *clientConn) pass(session string, frame []byte, rejection error) {
 	select {
 	case c.events <- r:
 	case <-c.ctx.Done():
-	}
-}
-
-// noteOutgoing returns the session that m belongs to, if any.
-func (c *clientConn) noteOutgoing(m *peer.Message) (session string) {
-	if m.Method != "" {
-		session = sessionIn(m.Body.JSON)
-	}
-	if m.ID.IsZero() {
-		return session
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch m.Method {
-	case "":
-		session = c.routes[m.ID]
-		delete(c.routes, m.ID)
-	case "session/new", "session/fork":
-		c.starting[m.ID.String()] = true
-	}
-	return session
-}
-
-// noteIncoming learns what it must from m. Of a reply, which may be large, it
-// reads only the first few members unless that starts a session.
-func (c *clientConn) noteIncoming(session string, m *peer.Message) {
-	if jsonscan.First(m.Frame, "method", "result", "error") == "method" {
-		if session != "" && m.Parse() == nil && !m.ID.IsZero() { // the peer is spared this parse
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.routes[m.ID] = session
-		}
-		return
-	}
-
-	c.mu.Lock()
-	var id string
-	if len(c.starting) > 0 {
-		id = string(jsonscan.Lookup(m.Frame, "id"))
-	}
-	starts := c.starting[id]
-	delete(c.starting, id)
-	c.mu.Unlock()
-	if !starts {
-		return
-	}
-	if started := sessionIn(jsonscan.Lookup(m.Frame, "result")); started != "" {
-		_ = c.follow(started) // the session's first message tries again, and reports a failure
 	}
 }

@@ -3,7 +3,6 @@ package remote
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -11,97 +10,141 @@ import (
 )
 
 const (
-	maxStreams   = 4096     // open at once on a connection
-	maxKeptBytes = 64 << 20 // of messages whose streams are not open
+	maxKeptBytes = 64 << 20 // of a connection's messages whose streams are not open
 	keptOverhead = 512      // counted on top of a message's length, so that tiny ones are bounded too
 
-	// keepAlive is the time between comments on a stream. Node's fetch gives up
-	// on a silent one.
-	keepAlive = 15 * time.Second
+	// maxOwnStreams is how many sessions get a stream of their own, on a
+	// connection whose client lets the rest share.
+	maxOwnStreams = 64
 )
 
 // An outbox holds a connection's event streams, by session; that of the
 // connection itself is under "". It keeps what is sent before its stream opens.
+//
+// If the client allows it, a connection that runs short of streams or of room
+// starts sharing: from then on, a session with no stream uses the connection's.
+// That is never undone, so no session's events can overtake each other.
 type outbox struct {
 	closed <-chan struct{}
 	opened chan struct{} // wakes a send that waits for room
+	seats  *seats        // the server's, for sessions' streams
 
-	mu        sync.Mutex
-	streams   map[string]*eventStream
-	kept      map[string][][]byte
-	keptBytes int
+	mu                sync.Mutex
+	streams           map[string]*eventStream
+	kept              map[string][][]byte
+	keptBytes         int
+	room              account
+	mayShare, sharing bool
 }
 
-func newOutbox(closed <-chan struct{}) *outbox {
+func newOutbox(closed <-chan struct{}, streams *seats, kept *budget) *outbox {
 	return &outbox{
 		closed:  closed,
 		opened:  make(chan struct{}, 1),
+		seats:   streams,
 		streams: map[string]*eventStream{},
 		kept:    map[string][][]byte{},
+		room:    account{budget: kept},
 	}
 }
 
 // send writes frame on the caller's own goroutine, and so copies it only if it must be kept.
 func (o *outbox) send(session string, frame []byte) error {
+	var timeout <-chan time.Time
 	for {
-		stream, kept := o.streamOrKeep(session, frame)
+		stream, kept, retry := o.streamOrKeep(session, frame)
 		switch {
 		case kept:
 			return nil
 		case stream != nil:
-			if stream.send(frame) {
+			if stream.use(func() bool { return o.catchUp(stream) && stream.event(frame) }) {
 				return nil
 			}
-			o.detach(session, stream) // a client drops half an event, so it can go on the next stream
+			o.detach(stream) // a client drops half an event, so it can go on the next stream
 			continue
+		case timeout == nil:
+			timeout = time.After(stallTimeout)
 		}
 		select {
+		case <-retry:
 		case <-o.opened:
 		case <-o.closed:
 			return net.ErrClosed
-		case <-time.After(stallTimeout):
-			return fmt.Errorf("the limit of %d MiB of messages that await their event stream is reached, and none has opened for %v",
-				maxKeptBytes>>20, stallTimeout)
+		case <-timeout:
+			return fmt.Errorf("the limit of %d MiB of messages that await their event stream, or the server's for all connections, "+
+				"is reached, and no room came in %v", maxKeptBytes>>20, stallTimeout)
 		}
 	}
 }
 
-// streamOrKeep returns the session's stream or, if that is not open, keeps frame if there is room.
-func (o *outbox) streamOrKeep(session string, frame []byte) (_ *eventStream, kept bool) {
+// streamOrKeep returns the session's stream or, if that is not open, keeps frame
+// if there is room. If it is the server that has none, retry says when it may have.
+func (o *outbox) streamOrKeep(session string, frame []byte) (_ *eventStream, kept bool, retry <-chan struct{}) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if stream := o.streams[session]; stream != nil {
-		return stream, false
+	for !isClosed(o.closed) {
+		if o.sharing && o.streams[session] == nil {
+			session = ""
+		}
+		if stream := o.streams[session]; stream != nil {
+			return stream, false, nil
+		}
+		if total := o.keptBytes + len(frame) + keptOverhead; o.keptBytes == 0 || total <= maxKeptBytes {
+			if retry = o.room.hold(total); retry == nil {
+				o.kept[session], o.keptBytes = append(o.kept[session], bytes.Clone(frame)), total
+				return nil, true, nil
+			}
+		}
+		if !o.mayShare || o.sharing {
+			break
+		}
+		o.share() // the reply that would have the client open the stream may be behind this
 	}
-	weight := len(frame) + keptOverhead
-	if isClosed(o.closed) || o.keptBytes > 0 && o.keptBytes+weight > maxKeptBytes {
-		return nil, false
+	return nil, false, retry
+}
+
+// share moves to the connection's stream what is kept for sessions that have none.
+func (o *outbox) share() {
+	o.sharing = true
+	for session, frames := range o.kept {
+		if session != "" && o.streams[session] == nil {
+			o.kept[""] = append(o.kept[""], frames...)
+			delete(o.kept, session)
+		}
 	}
-	o.kept[session] = append(o.kept[session], bytes.Clone(frame))
-	o.keptBytes += weight
-	return nil, true
+	if stream := o.streams[""]; stream != nil {
+		signal(stream.behind)
+	}
 }
 
 // serve answers a GET with a stream, until the client or the connection goes.
 // Any session is served, since a client opens its stream before session/load.
 func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
-	session := r.Header.Get(sessionHeader)
-	stream := &eventStream{w: w, rc: http.NewResponseController(w), broken: make(chan struct{})}
-	stream.mu.Lock() // until what was kept has gone first
-	if refusal := o.attach(session, stream); refusal != nil {
+	stream := newEventStream(w, r.Header.Get(sessionHeader))
+	mayShare := mentions(r.Header, "Prefer", preferSharing)
+	if mayShare {
+		w.Header().Set("Preference-Applied", preferSharing)
+	}
+	stream.mu.Lock() // until it is known whether w is for events
+	attached, refusal := o.attach(stream, mayShare)
+	if attached {
+		w.Header().Set("Content-Type", eventsType)
+		w.Header().Set("Cache-Control", "no-cache")
+	}
+	stream.mu.Unlock()
+	if !attached {
+		if refusal == nil {
+			w.WriteHeader(http.StatusNoContent)
+		}
 		return refusal
 	}
-	defer o.detach(session, stream)
+	defer o.detach(stream)
 
 	// The writing is left to another goroutine, so that this one can cut it short.
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	defer stream.end()
-	writing.Go(func() {
-		o.catchUp(session, stream)
-		stream.mu.Unlock()
-		stream.keepAlive()
-	})
+	writing.Go(func() { stream.tend(func() bool { return o.catchUp(stream) }) })
 	select {
 	case <-r.Context().Done():
 	case <-stream.broken:
@@ -110,107 +153,81 @@ func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
 	return nil
 }
 
-func (o *outbox) attach(session string, stream *eventStream) *statusError {
+// attach returns false with no refusal if the session is to share.
+func (o *outbox) attach(stream *eventStream, mayShare bool) (bool, *statusError) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	switch {
-	case o.streams[session] != nil:
-		return &statusError{http.StatusConflict, "that stream is open already"}
-	case len(o.streams) >= maxStreams:
-		return &statusError{http.StatusTooManyRequests, fmt.Sprintf("the limit of %d streams on a connection is reached", maxStreams)}
+	if o.streams[stream.session] != nil {
+		return false, &statusError{http.StatusConflict, "that stream is open already"}
 	}
-	o.streams[session] = stream
-	return nil
+	o.mayShare = o.mayShare || mayShare
+	if stream.session != "" {
+		if !o.mayShare || !o.sharing && len(o.streams) <= maxOwnStreams {
+			stream.seat = o.seats.take()
+		}
+		if stream.seat == nil && o.mayShare {
+			o.share()
+			return false, nil
+		} else if stream.seat == nil {
+			return false, &statusError{http.StatusTooManyRequests,
+				fmt.Sprintf("the server's limit of %d streams of sessions is reached; close those of sessions that have ended", o.seats.limit)}
+		}
+	}
+	o.streams[stream.session] = stream
+	signal(o.opened)
+	return true, nil
 }
 
-func (o *outbox) detach(session string, stream *eventStream) {
+func (o *outbox) detach(stream *eventStream) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.streams[session] == stream {
-		delete(o.streams, session)
+	if o.streams[stream.session] != stream {
+		return
+	}
+	delete(o.streams, stream.session)
+	if stream.seat != nil {
+		stream.seat.leave()
+	}
+	if o.sharing {
+		o.share()
 	}
 }
 
-// catchUp begins a stream, whose lock is held, with what was kept for it.
-func (o *outbox) catchUp(session string, stream *eventStream) {
-	stream.w.Header().Set("Content-Type", eventsType)
-	stream.w.Header().Set("Cache-Control", "no-cache")
-
-	o.mu.Lock()
-	frames := o.kept[session] // it cannot grow while the stream is attached
-	o.mu.Unlock()
-	freed := 0
-	for len(frames) > 0 && stream.write(frames[0]) == nil {
-		freed += len(frames[0]) + keptOverhead
-		frames[0], frames = nil, frames[1:]
-	}
-	stream.check(stream.rc.Flush())
-
+// catchUp writes what is kept for a stream that is in use, and reports whether all of it went.
+func (o *outbox) catchUp(stream *eventStream) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.keptBytes -= freed
-	if o.kept[session] = frames; len(frames) == 0 {
-		delete(o.kept, session)
+	for session := stream.session; len(o.kept[session]) > 0; {
+		frame := o.kept[session][0]
+		o.mu.Unlock()
+		went := stream.event(frame)
+		o.mu.Lock()
+		if !went || o.kept == nil {
+			return false
+		}
+		frames := o.kept[session]
+		if frames[0], o.kept[session] = nil, frames[1:]; len(frames) == 1 {
+			delete(o.kept, session)
+		}
+		o.keptBytes -= len(frame) + keptOverhead
+		o.room.hold(o.keptBytes)
+		signal(o.opened)
 	}
+	return true
+}
+
+// discard drops what is kept, once the connection is closed.
+func (o *outbox) discard() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.kept, o.keptBytes = nil, 0
+	o.room.hold(0)
+}
+
+// signal wakes whoever waits, now or next, on a channel with a buffer of one.
+func signal(c chan<- struct{}) {
 	select {
-	case o.opened <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
-}
-
-// An eventStream is the response to one GET.
-type eventStream struct {
-	mu     sync.Mutex
-	w      http.ResponseWriter
-	rc     *http.ResponseController
-	broken chan struct{} // closed, under mu, once w may not be used
-}
-
-// send reports whether the event went.
-func (s *eventStream) send(frame []byte) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return !isClosed(s.broken) && s.check(s.write(frame)) && s.check(s.rc.Flush())
-}
-
-func (s *eventStream) write(frame []byte) error {
-	// A failure is sticky, so the last write reports it.
-	_, _ = io.WriteString(s.w, "data: ")
-	_, _ = s.w.Write(frame)
-	_, err := io.WriteString(s.w, "\n\n")
-	return err
-}
-
-// check reports whether err is nil, and breaks the stream if not.
-func (s *eventStream) check(err error) bool {
-	if err != nil && !isClosed(s.broken) {
-		close(s.broken)
-	}
-	return err == nil
-}
-
-func (s *eventStream) keepAlive() {
-	for {
-		select {
-		case <-s.broken:
-			return
-		case <-time.After(keepAlive):
-		}
-		s.mu.Lock()
-		if !isClosed(s.broken) {
-			_, _ = io.WriteString(s.w, ":\n\n") // Flush reports a failure
-			s.check(s.rc.Flush())
-		}
-		s.mu.Unlock()
-	}
-}
-
-// end waits for any write in progress, though not for long, and forbids more.
-func (s *eventStream) end() {
-	if !s.mu.TryLock() {
-		_ = s.rc.SetWriteDeadline(time.Now().Add(closeTimeout)) // without one, the write takes its time
-		s.mu.Lock()
-	}
-	defer s.mu.Unlock()
-	s.check(net.ErrClosed)
 }

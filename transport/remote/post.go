@@ -5,20 +5,25 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"net/http"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
+// A requestBody is an upload with a seat, which is on offer until all of it has come.
+type requestBody struct {
+	*upload
+	seat *seat
+}
+
 // post takes one message from a client.
-func (s *Server) post(w http.ResponseWriter, r *http.Request) *statusError {
+func (s *Server) post(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
 	if !mentions(r.Header, "Content-Type", jsonType) {
 		return &statusError{http.StatusUnsupportedMediaType, "Content-Type must be " + jsonType}
 	}
 	if r.Header.Get(connectionHeader) == "" {
-		return s.initialize(w, r)
+		return s.initialize(w, r, body)
 	}
 	c, refusal := s.find(r)
 	if refusal != nil {
@@ -26,13 +31,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) *statusError {
 	}
 	defer c.hold()()
 
-	weight := bodyWeight(r)
-	if refusal := c.reserve(r.Context(), weight); refusal != nil {
-		return refusal
-	}
-	defer c.posting.Release(weight)
-
-	m, err := readPost(r)
+	m, err := body.message(r.ContentLength)
 	if err != nil {
 		// The status tells the sender. If this was a reply, its caller must hear too.
 		if bad, ok := errors.AsType[*peer.FrameError](err); ok && !bad.Call.IsZero() {
@@ -52,20 +51,25 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) *statusError {
 }
 
 // initialize starts a connection, and answers with the reply itself.
-func (s *Server) initialize(w http.ResponseWriter, r *http.Request) *statusError {
-	m, err := readPost(r)
+func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
+	m, err := body.message(r.ContentLength)
 	if err != nil {
 		return refusePost(m, err)
 	}
 	if m.Method != "initialize" || m.ID.IsZero() {
 		return errNoConnection
 	}
+	seat := s.connections.take()
+	if seat == nil {
+		return errFull
+	}
+	body.seat.leave() // it counts as a connection now
 	id := rand.Text()
-	c := newServerConn(m.ID, func() { s.forget(id) })
+	c := s.newConn(id, seat, m.ID)
 	defer c.hold()()
+	s.admit(id, c, seat, c.close)
 	defer context.AfterFunc(r.Context(), c.close)() // nobody would know its id
 
-	s.admit(id, c)
 	c.deliver(r.Context(), received{message: m})
 	var reply []byte
 	select {
@@ -82,40 +86,26 @@ func (s *Server) initialize(w http.ResponseWriter, r *http.Request) *statusError
 	return nil
 }
 
-// bodyWeight is the most memory that reading r's body may take.
-func bodyWeight(r *http.Request) int64 {
-	const overhead = 16 << 10 // of a request in progress
-	switch {
-	case r.ContentLength < 0:
-		return peer.MaxFrame + overhead
-	case r.ContentLength > peer.MaxFrame:
-		return overhead
-	}
-	return r.ContentLength + overhead
-}
-
-// readPost returns the parsed body. With an error, it returns the message only
+// message returns the parsed body. With an error, it returns the message only
 // if the whole of it was read.
-func readPost(r *http.Request) (m *peer.Message, err error) {
-	var frame []byte
-	switch {
-	case r.ContentLength < 0:
-		frame, err = readFrame(r.Body)
-	case r.ContentLength > peer.MaxFrame:
-		err = peer.Oversized(r.Body)
-	default:
-		frame = make([]byte, r.ContentLength)
-		_, err = io.ReadFull(r.Body, frame)
+func (b requestBody) message(length int64) (*peer.Message, error) {
+	if length > peer.MaxFrame {
+		return nil, peer.Oversized(b)
 	}
+	frame, err := b.read(int(length))
 	if err != nil {
 		return nil, err
 	}
-	m = &peer.Message{Frame: bytes.TrimPrefix(frame, []byte("\uFEFF"))}
+	b.seat.keep()
+	m := &peer.Message{Frame: bytes.TrimPrefix(frame, []byte("\uFEFF"))}
 	return m, m.Parse()
 }
 
-// refusePost returns the status for an error of readPost.
+// refusePost returns the status for an error in reading a message.
 func refusePost(m *peer.Message, err error) *statusError {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return refusal
+	}
 	switch {
 	case isFatal(err):
 		return &statusError{http.StatusBadRequest, "cannot read the body: " + err.Error()}

@@ -29,6 +29,10 @@ const (
 	// on the session's stream. On the connection's it could overtake the replay.
 	preferSessionStream = "reply=session-stream"
 
+	// preferSharing, in the Prefer header of a GET, lets the server put sessions'
+	// events on the connection's stream. It then answers the GET for theirs with 204.
+	preferSharing = "sessions=may-share"
+
 	// closeTimeout is how long the other side gets to take part in a clean close.
 	closeTimeout = 500 * time.Millisecond
 )

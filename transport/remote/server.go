@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -16,11 +17,36 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
+// Limits for a whole server.
+const (
+	maxConnections = 1024
+	maxPosts       = maxConnections // in progress; DialHTTP makes one at a time
+	maxStreams     = 4096           // of sessions
+	maxIdleSockets = maxConnections
+	maxSockets     = maxStreams + maxConnections + maxPosts
+
+	// These bound what net/http holds for a socket, before a handler has a say.
+	maxHeaderBytes = 16 << 10
+	http2Window    = 64 << 10
+	http2Frame     = 16 << 10
+
+	idleTimeout  = 2 * time.Minute  // a connection with no request in progress and no stream open is closed
+	stallTimeout = 30 * time.Second // the longest wait for room
+)
+
+var (
+	errFull = &statusError{http.StatusServiceUnavailable, fmt.Sprintf("the server's limit of %d connections is reached", maxConnections)}
+	errBusy = &statusError{http.StatusServiceUnavailable, fmt.Sprintf("the server's limit of %d POSTs at once is reached", maxPosts)}
+)
+
 // A Server accepts connections on /acp, by WebSocket and by HTTP. It refuses
 // requests whose Host or Origin is not loopback.
 type Server struct {
 	accept func(peer.Transport)
 	http   http.Server
+
+	connections, posts, streams seats
+	uploads, kept               budget
 
 	mu    sync.Mutex
 	conns map[string]peer.Transport // by connection id; nil once the server is closed
@@ -31,11 +57,14 @@ type Server struct {
 // reclaimed as idle, whether or not accept has returned.
 func NewServer(accept func(peer.Transport)) *Server {
 	s := &Server{accept: accept, conns: map[string]peer.Transport{}}
+	s.connections.limit, s.posts.limit, s.streams.limit = maxConnections, maxPosts, maxStreams
 	s.http = http.Server{
 		Handler:           s,
 		Protocols:         new(http.Protocols),
 		ReadHeaderTimeout: stallTimeout,
-		ConnState:         (&idleSockets{timers: map[net.Conn]*time.Timer{}}).changed,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ConnState:         newSockets(maxSockets).changed,
+		HTTP2:             &http.HTTP2Config{MaxReceiveBufferPerConnection: http2Window, MaxReadFrameSize: http2Frame},
 	}
 	s.http.Protocols.SetHTTP1(true)
 	s.http.Protocols.SetUnencryptedHTTP2(true)
@@ -77,12 +106,27 @@ func (s *Server) Close() error {
 
 // ServeHTTP serves /acp.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := s.route(w, r); err != nil {
-		err.write(w, r)
+	var body requestBody
+	if r.Method == http.MethodPost || r.ContentLength != 0 {
+		rc := http.NewResponseController(w)
+		body.upload = newUpload(r.Context(), &s.uploads, r.Body, func() { _ = rc.SetReadDeadline(time.Unix(1, 0)) })
+		defer body.release()
+		defer body.cut(nil) // or net/http would wait for the rest, with no deadline
+
+		if body.seat = s.posts.take(); body.seat == nil {
+			body.cut(errBusy)
+			errBusy.write(w, r, body.upload)
+			return
+		}
+		defer body.seat.leave()
+		body.seat.offer(func() { body.cut(errBusy) })
+	}
+	if refusal := s.route(w, r, body); refusal != nil {
+		refusal.write(w, r, body.upload)
 	}
 }
 
-func (s *Server) route(w http.ResponseWriter, r *http.Request) *statusError {
+func (s *Server) route(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
 	if header := foreignHeader(r); header != "" {
 		return &statusError{http.StatusForbidden, "the " + header + " header must name a loopback address"}
 	}
@@ -91,10 +135,9 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) *statusError {
 	}
 	switch {
 	case r.Method == http.MethodPost:
-		return s.post(w, r)
+		return s.post(w, r, body)
 	case r.Method == http.MethodGet && mentions(r.Header, "Upgrade", "websocket"):
-		s.upgrade(w, r)
-		return nil
+		return s.upgrade(w, r)
 	case r.Method == http.MethodGet:
 		return s.get(w, r)
 	case r.Method == http.MethodDelete:
@@ -114,13 +157,25 @@ func mentions(h http.Header, name, want string) bool {
 	return false
 }
 
-func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
+func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) *statusError {
+	seat := s.connections.take()
+	if seat == nil {
+		return errFull
+	}
 	id := rand.Text()
 	w.Header().Set(connectionHeader, id)
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // route checked the Origin
-	if err == nil {                                                                         // or else Accept has answered
-		s.admit(id, newSocket(conn, func() { s.forget(id) }))
+	if err != nil {
+		seat.leave()
+		return nil //nolint:nilerr // Accept has answered
 	}
+	socket := newSocket(conn, func() {
+		seat.leave()
+		s.forget(id)
+	})
+	socket.uploads, socket.heard = &s.uploads, sync.OnceFunc(seat.keep)
+	s.admit(id, socket, seat, socket.abort)
+	return nil
 }
 
 func (s *Server) get(w http.ResponseWriter, r *http.Request) *statusError {
@@ -145,8 +200,9 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) *statusError {
 	return nil
 }
 
-// admit hands t to accept, or closes it if the server is closed.
-func (s *Server) admit(id string, t peer.Transport) {
+// admit hands t to accept, or closes it if the server is closed. Its seat is
+// on offer, for nothing shows yet that the client will use it.
+func (s *Server) admit(id string, t peer.Transport, seat *seat, evict func()) {
 	s.mu.Lock()
 	open := s.conns != nil
 	if open {
@@ -154,6 +210,7 @@ func (s *Server) admit(id string, t peer.Transport) {
 	}
 	s.mu.Unlock()
 	if open {
+		seat.offer(evict)
 		go s.accept(t)
 	} else {
 		_ = t.Close() // ours never fail
@@ -179,8 +236,3 @@ func (s *Server) find(r *http.Request) (*serverConn, *statusError) {
 	}
 	return nil, errGone
 }
-
-const (
-	idleTimeout  = 2 * time.Minute  // a connection with no request in progress and no stream open is closed
-	stallTimeout = 30 * time.Second // the longest wait for room in a queue
-)

@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -132,27 +131,6 @@ func TestBodyOfUnknownLength(t *testing.T) {
 	})
 }
 
-func TestBodiesAtOnceAreBounded(t *testing.T) {
-	visit(t, func(t *testing.T, v *visitor) {
-		slow := func() *http.Request {
-			r := v.request("POST", "")
-			r.ContentLength = -1
-			return r
-		}
-		body, sender := io.Pipe()
-		defer sender.Close()
-		first := slow()
-		first.Body = body
-		go v.serve(first)
-		synctest.Wait()
-
-		v.call("1", "m", "{}", "") // a small one still gets by
-		w := v.serve(slow())
-		assert.Equal(t, 503, w.Code)
-		assert.Contains(t, w.Body.String(), "limit of 80 MiB")
-	})
-}
-
 func events(frames ...string) (text string) {
 	for _, frame := range frames {
 		text += `data: {"jsonrpc":"2.0",` + frame + "}\n\n"
@@ -198,6 +176,7 @@ func TestWhatIsKeptIsBounded(t *testing.T) {
 			v.call("1", "m", "{}", "")
 			if !opens {
 				assert.ErrorContains(t, v.far.Wait(), "limit of 64 MiB of messages that await their event stream")
+				assert.Nil(t, v.server.kept.large, "the server has its room back")
 				return
 			}
 			time.Sleep(stallTimeout - time.Second)

@@ -3,27 +3,17 @@ package remote
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"sync"
-	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/acp-bench/acp-bench/peer"
 )
-
-// maxPosting bounds the bodies that are being read, or await the reader, on one
-// connection. One full frame leaves room for others.
-const maxPosting = peer.MaxFrame + 16<<20
 
 // A serverConn is the server's end of an HTTP connection: POSTs come in, and
 // events go out.
 type serverConn struct {
 	in       chan received // unbuffered, so that a 202 means that the message was read
-	posting  *semaphore.Weighted
 	out      *outbox
 	greeting chan []byte // receives the reply to initialize
 	closed   chan struct{}
@@ -33,30 +23,28 @@ type serverConn struct {
 	initialize peer.ID            // until it is answered
 	routes     map[peer.ID]string // the sessions of unanswered requests that have one
 	holds      int
-	idle       *time.Timer // runs while there are no holds
+	lease      *lease // idle while there are no holds
 }
 
-func newServerConn(initialize peer.ID, forget func()) *serverConn {
+func (s *Server) newConn(id string, seat *seat, initialize peer.ID) *serverConn {
 	closed := make(chan struct{})
 	c := &serverConn{
 		in:         make(chan received),
-		posting:    semaphore.NewWeighted(maxPosting),
-		out:        newOutbox(closed),
+		out:        newOutbox(closed, &s.streams, &s.kept),
 		greeting:   make(chan []byte, 1),
 		closed:     closed,
 		initialize: initialize,
 		routes:     map[peer.ID]string{},
 	}
 	c.close = sync.OnceFunc(func() {
-		forget()
+		s.forget(id)
 		close(closed)
+		c.out.discard()
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.idle.Stop()
+		c.lease.end()
 	})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle = time.AfterFunc(idleTimeout, c.close)
+	c.lease = newLease(seat, c.close)
 	return c
 }
 
@@ -106,27 +94,14 @@ func (c *serverConn) hold() (release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.holds++
-	c.idle.Stop()
+	c.lease.busy()
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.holds--; c.holds == 0 && !isClosed(c.closed) {
-			c.idle.Reset(idleTimeout)
+			c.lease.idle()
 		}
 	}
-}
-
-// reserve waits for room to read a body.
-func (c *serverConn) reserve(ctx context.Context, weight int64) *statusError {
-	if c.posting.TryAcquire(weight) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, stallTimeout)
-	defer cancel()
-	if c.posting.Acquire(ctx, weight) == nil {
-		return nil
-	}
-	return &statusError{http.StatusServiceUnavailable, fmt.Sprintf("the limit of %d MiB of POSTs at once is reached", maxPosting>>20)}
 }
 
 // deliver reports whether Read took r.

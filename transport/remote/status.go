@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // A statusError is an HTTP request's refusal, as a server sends it or a client gets it.
@@ -24,7 +23,8 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("HTTP %d %s: %s", e.status, http.StatusText(e.status), e.text)
 }
 
-func (e *statusError) write(w http.ResponseWriter, r *http.Request) {
+// write refuses r, whose body is nil if it has none.
+func (e *statusError) write(w http.ResponseWriter, r *http.Request, body *upload) {
 	rc := http.NewResponseController(w)
 	sending := r.ProtoMajor == 1 && r.ContentLength != 0 && rc.EnableFullDuplex() == nil
 
@@ -35,8 +35,13 @@ func (e *statusError) write(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, e.text)
 
 	// To hang up on an HTTP/1.1 client that is still sending would lose it the status.
-	if sending && rc.Flush() == nil && rc.SetReadDeadline(time.Now().Add(stallTimeout)) == nil {
-		_, _ = io.Copy(io.Discard, r.Body)
+	if sending && rc.Flush() == nil {
+		body.room.hold(0)
+		if _, err := io.Copy(io.Discard, body); err != nil {
+			if socket, _, err := rc.Hijack(); err == nil {
+				socket.Close() // or what is left of the body would be taken for a request
+			}
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -35,15 +36,20 @@ func DialWS(ctx context.Context, url string) (peer.Transport, error) {
 type socket struct {
 	conn    *websocket.Conn
 	ctx     context.Context // cancelling it cuts off a Read or Write in progress
-	rest    io.Reader       // of a message that is to be discarded
+	cancel  context.CancelFunc
+	rest    io.Reader // of a message that is to be discarded
 	closing atomic.Bool
 	close   func()
+
+	// Only the server's end has these.
+	uploads *budget
+	heard   func() // is told of each whole message
 }
 
 func newSocket(conn *websocket.Conn, closed func()) *socket {
 	conn.SetReadLimit(-1) // its own limit would end the connection
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &socket{conn: conn, ctx: ctx}
+	s := &socket{conn: conn, ctx: ctx, cancel: cancel}
 	s.close = sync.OnceFunc(func() {
 		defer closed()
 		s.closing.Store(true)
@@ -65,6 +71,12 @@ func (s *socket) CarriesValues() bool { return false }
 func (s *socket) Close() error {
 	s.close()
 	return nil
+}
+
+// abort closes the socket without waiting for the other side.
+func (s *socket) abort() {
+	s.cancel()
+	s.close()
 }
 
 func (s *socket) Write(m *peer.Message) error {
@@ -90,7 +102,7 @@ func (s *socket) Read() (*peer.Message, error) {
 func (s *socket) readText() ([]byte, error) {
 	for {
 		if s.rest != nil {
-			if _, err := io.Copy(io.Discard, s.rest); err != nil {
+			if err := s.discard(s.rest); err != nil {
 				return nil, err
 			}
 		}
@@ -99,11 +111,36 @@ func (s *socket) readText() ([]byte, error) {
 			return nil, err
 		}
 		if kind == websocket.MessageText {
-			frame, err := readFrame(r)
+			frame, err := s.read(r)
 			if err == nil {
 				s.rest = nil
 			}
 			return frame, err
 		}
 	}
+}
+
+func (s *socket) read(message io.Reader) ([]byte, error) {
+	if s.uploads == nil {
+		return readFrame(message)
+	}
+	u := newUpload(s.ctx, s.uploads, message, s.cancel)
+	defer u.release()
+	frame, err := u.read(-1)
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return nil, errors.New(refusal.text) // a status means nothing here
+	} else if err == nil {
+		s.heard()
+	}
+	return frame, err
+}
+
+func (s *socket) discard(message io.Reader) error {
+	if s.uploads != nil {
+		u := newUpload(s.ctx, s.uploads, message, s.cancel)
+		defer u.release()
+		message = u
+	}
+	_, err := io.Copy(io.Discard, message)
+	return err
 }

@@ -18,9 +18,9 @@ import (
 
 func TestOnlyAnIdleSocketIsClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := idleSockets{timers: map[net.Conn]*time.Timer{}}
+		s := newSockets(1)
 		near, far := net.Pipe()
-		s.changed(far, http.StateIdle)
+		s.changed(far, http.StateNew)
 		s.changed(far, http.StateActive)
 		time.Sleep(2 * idleTimeout)
 
@@ -30,6 +30,22 @@ func TestOnlyAnIdleSocketIsClosed(t *testing.T) {
 		require.ErrorIs(t, err, io.EOF)
 		require.Equal(t, idleTimeout, time.Since(start))
 	})
+}
+
+func TestANewSocketDisplacesOnlyAnIdleOne(t *testing.T) {
+	s := newSockets(2)
+	arrive := func(states ...http.ConnState) (isOpen func() bool) {
+		_, socket := net.Pipe()
+		for _, state := range append([]http.ConnState{http.StateNew}, states...) {
+			s.changed(socket, state)
+		}
+		t.Cleanup(func() { s.changed(socket, http.StateClosed) })
+		return func() bool { return socket.SetDeadline(time.Time{}) == nil }
+	}
+	arrive(http.StateActive, http.StateHijacked)
+	busy, idle := arrive(http.StateActive), arrive(http.StateActive, http.StateIdle)
+	second, third := arrive(http.StateActive), arrive()
+	require.Equal(t, []bool{true, false, true, false}, []bool{busy(), idle(), second(), third()})
 }
 
 // A watchedListener hands out a weak pointer to each socket that it accepts.

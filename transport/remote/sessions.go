@@ -1,0 +1,89 @@
+package remote
+
+import (
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// A call is a request of the client's whose reply may open or close a session's stream.
+type call struct {
+	method, session string
+	stream          *following // that its reply comes on, if a session's
+}
+
+func (c call) starts() bool { return c.method == "session/new" || c.method == "session/fork" }
+func (c call) ends() bool   { return c.method == "session/close" || c.method == "session/delete" }
+
+// noteOutgoing returns the session that m belongs to, if any, having opened its stream.
+func (c *clientConn) noteOutgoing(m *peer.Message, connected bool) (session string, err error) {
+	if m.Method == "" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		session = c.routes[m.ID]
+		delete(c.routes, m.ID)
+		return session, nil
+	}
+	sent, replies := call{method: m.Method, session: sessionIn(m.Body.JSON)}, 1
+	if m.ID.IsZero() {
+		replies = 0
+	}
+	if connected && sent.session != "" {
+		if sent.stream, err = c.follow(sent.session, replies); err != nil {
+			return "", err
+		}
+	}
+	if replies > 0 && (sent.stream != nil || sent.starts()) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.calls[m.ID.String()] = sent
+	}
+	return sent.session, nil
+}
+
+// noteIncoming learns what it must from m. Of a reply, which may be large, it
+// reads only the first few members unless that starts a session.
+func (c *clientConn) noteIncoming(session string, m *peer.Message) {
+	if jsonscan.First(m.Frame, "method", "result", "error") == "method" {
+		if session != "" && m.Parse() == nil && !m.ID.IsZero() { // the peer is spared this parse
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.routes[m.ID] = session
+		}
+		return
+	}
+	c.mu.Lock()
+	awaited := len(c.calls) > 0
+	c.mu.Unlock()
+	if !awaited || !c.answered(string(jsonscan.Lookup(m.Frame, "id")), m.Frame).starts() {
+		return
+	}
+	if started := sessionIn(jsonscan.Lookup(m.Frame, "result")); started != "" {
+		_, _ = c.follow(started, 0) // the session's first message tries again, and reports a failure
+	}
+}
+
+// answered forgets the call with that id, and returns it. The reply is nil if
+// the POST was refused.
+//
+// A session's stream is closed once the session is, and no reply is due on it:
+// that to a prompt may well come after that to session/close.
+func (c *clientConn) answered(id string, reply []byte) call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sent := c.calls[id]
+	delete(c.calls, id)
+	f := sent.stream
+	if f == nil {
+		return sent
+	}
+	f.calls--
+	if reopens := sent.method == "session/load" || sent.method == "session/resume"; reopens || sent.ends() {
+		if jsonscan.First(reply, "result", "error") == "result" {
+			f.ended = !reopens
+		}
+	}
+	if f.ended && f.calls == 0 && !f.stays {
+		c.unfollow(sent.session, f)
+	}
+	return sent
+}

@@ -1,0 +1,146 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// An upload has uploadTimeout for each uploadStep of its bytes. That is less
+// than stallTimeout, so that one which waits for room outlasts one which has stalled in it.
+const (
+	uploadStep    = 16 << 10
+	uploadTimeout = 20 * time.Second
+)
+
+var (
+	errStalled = &statusError{http.StatusRequestTimeout,
+		fmt.Sprintf("the upload has stalled: less than %d KiB came in %v", uploadStep>>10, uploadTimeout)}
+	errNoRoom = &statusError{http.StatusServiceUnavailable,
+		fmt.Sprintf("the server's limit on bytes being uploaded is reached, and no room came in %v", stallTimeout)}
+)
+
+// An upload is a message on its way to the server: the body of a request, or a
+// WebSocket message. It is cut off if it stalls.
+type upload struct {
+	source    io.Reader
+	interrupt func() // ends a Read of source, and all later ones
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	deadline  *time.Timer
+	sinceStep int
+	waited    time.Duration // for room, in all
+	room      account
+
+	mu   sync.Mutex
+	over bool // all of it came, or it was cut off
+}
+
+func newUpload(ctx context.Context, b *budget, source io.Reader, interrupt func()) *upload {
+	u := &upload{source: source, interrupt: interrupt, room: account{budget: b}}
+	u.ctx, u.cancel = context.WithCancelCause(ctx)
+	u.deadline = time.AfterFunc(uploadTimeout, func() { u.cut(errStalled) })
+	return u
+}
+
+// cut makes what remains of the upload fail with cause.
+func (u *upload) cut(cause error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.over {
+		u.over = true
+		u.cancel(cause)
+		u.interrupt()
+	}
+}
+
+// finish says that no more is expected. After it, interrupt is not called.
+func (u *upload) finish() {
+	u.deadline.Stop()
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.over = true
+}
+
+// release finishes the upload, and gives back its room.
+func (u *upload) release() {
+	u.finish()
+	u.cancel(nil)
+	u.room.hold(0)
+}
+
+// Read takes no room, and so is for bytes that have it or are not kept.
+func (u *upload) Read(p []byte) (int, error) {
+	n, err := u.source.Read(p)
+	switch u.sinceStep += n; {
+	case err == io.EOF: //nolint:errorlint // as io.Reader specifies
+		u.finish()
+	case err != nil && u.ctx.Err() != nil:
+		err = context.Cause(u.ctx)
+	case u.sinceStep >= uploadStep:
+		u.sinceStep = 0
+		u.deadline.Reset(uploadTimeout)
+	}
+	return n, err
+}
+
+// reserve waits for room for n bytes in all. The wait is not held against the sender.
+func (u *upload) reserve(n int) error {
+	retry := u.room.hold(n)
+	if retry == nil {
+		return nil
+	}
+	u.deadline.Stop()
+	defer u.deadline.Reset(uploadTimeout)
+	defer func(start time.Time) { u.waited += time.Since(start) }(time.Now())
+	for timeout := time.After(stallTimeout - u.waited); retry != nil; retry = u.room.hold(n) {
+		select {
+		case <-retry:
+		case <-timeout:
+			return errNoRoom
+		case <-u.ctx.Done():
+			return context.Cause(u.ctx)
+		}
+	}
+	return nil
+}
+
+// read returns all of an upload of that length, or of an unknown one if it is
+// negative. Errors are as for readFrame.
+func (u *upload) read(length int) ([]byte, error) {
+	if length < 0 {
+		return readFrame(&metered{upload: u})
+	}
+	// Room for the whole is not given on the sender's word alone.
+	frame := make([]byte, min(length, allowance))
+	n, err := io.ReadFull(u, frame)
+	if err == nil && n < length {
+		if err = u.reserve(length); err == nil {
+			frame = append(make([]byte, 0, length), frame...)[:length]
+			_, err = io.ReadFull(u, frame[n:])
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	u.finish()
+	return frame, nil
+}
+
+// A metered upload takes room as its bytes come.
+type metered struct {
+	*upload
+	total int
+}
+
+func (m *metered) Read(p []byte) (int, error) {
+	if err := m.reserve(m.total); err != nil {
+		return 0, err
+	}
+	n, err := m.upload.Read(p)
+	m.total += n
+	return n, err
+}
