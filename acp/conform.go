@@ -38,9 +38,7 @@ var unchanged reflect.Value
 func (c conformer) value(v reflect.Value) (reflect.Value, *shapeError) {
 	switch v.Kind() {
 	case reflect.String:
-		if e, ok := reflect.TypeAssert[closedEnum](v); ok && !slices.Contains(e.values(), v.String()) {
-			return unchanged, problem("want one of %s", strings.Join(e.values(), ", "))
-		}
+		return unchanged, checkEnum(v)
 	case reflect.Pointer:
 		changed, err := c.value(v.Elem())
 		if changed.IsValid() {
@@ -71,13 +69,9 @@ func copyOf(v reflect.Value) reflect.Value {
 }
 
 func (c conformer) object(v reflect.Value) (clone reflect.Value, _ *shapeError) {
-	var either []string
-	satisfied := false
-	for _, m := range membersOf(v.Type()) {
+	members := membersOf(v.Type())
+	for _, m := range members {
 		field := v.FieldByIndex(m.index)
-		if m.either {
-			either, satisfied = append(either, m.name), satisfied || !field.IsZero()
-		}
 		if !m.required && field.IsZero() || m.clearable && field.Elem().IsZero() {
 			continue
 		}
@@ -92,10 +86,7 @@ func (c conformer) object(v reflect.Value) (clone reflect.Value, _ *shapeError) 
 			clone.FieldByIndex(m.index).Set(changed)
 		}
 	}
-	if either != nil && !satisfied {
-		return unchanged, problem("want %s", strings.Join(either, " or "))
-	}
-	return clone, nil
+	return clone, checkEither(v, members)
 }
 
 func (c conformer) array(v reflect.Value) (clone reflect.Value, _ *shapeError) {
@@ -146,14 +137,50 @@ func (c conformer) union(v reflect.Value) (reflect.Value, *shapeError) {
 		return unchanged, problem("want a variant of %s, got %T", v.Type(), v.Interface())
 	}
 	wire := v.Elem()
+	if err := variants[i].checkOpen(wire); err != nil {
+		return unchanged, err
+	}
+	return c.value(wire)
+}
+
+// The checks that follow look at one value and not into it. Decoding shares them.
+
+func checkEnum(v reflect.Value) *shapeError {
+	if v.Type() == reflect.TypeFor[string]() { // most are, and the assertion is slow
+		return nil
+	}
+	if e, ok := reflect.TypeAssert[closedEnum](v); ok && !slices.Contains(e.values(), v.String()) {
+		return problem("want one of %s", strings.Join(e.values(), ", "))
+	}
+	return nil
+}
+
+func checkEither(v reflect.Value, members []member) *shapeError {
+	var names []string
+	for i := range members {
+		if m := &members[i]; m.either {
+			if !v.FieldByIndex(m.index).IsZero() {
+				return nil
+			}
+			names = append(names, m.name)
+		}
+	}
+	if names != nil {
+		return problem("want %s", strings.Join(names, " or "))
+	}
+	return nil
+}
+
+// checkOpen checks the variant that stands for tags that the schema does not list.
+func (w variant) checkOpen(wire reflect.Value) *shapeError {
 	if wire.Kind() == reflect.Map {
-		for _, name := range variants[i].required {
+		for _, name := range w.required {
 			if value := wire.MapIndex(reflect.ValueOf(name)); !value.IsValid() || value.Elem().Kind() != reflect.String {
-				return unchanged, problem("want a string").inMember(name)
+				return problem("want a string").inMember(name)
 			}
 		}
 	}
-	return c.value(wire)
+	return nil
 }
 
 // checkScalarUnion narrows the two unions whose variants are not objects.

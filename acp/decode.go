@@ -14,27 +14,35 @@ import (
 // Unmarshal decodes data into the value that v points to, which must be of one
 // of this package's types, a union included, or a slice of them.
 //
-// It ignores unknown members, and does not mind missing ones. In _meta and other
-// open values, integers become int64 and other numbers float64, or json.Number
-// if they are out of range. Its errors give the path at fault.
-func Unmarshal(data []byte, v any) error { return decode(data, v, false) }
+// It ignores unknown members, and does not mind missing ones. But where the
+// schema tells a reader to drop a member or an item that is not valid, it does
+// so, and there a missing member that is required counts.
+//
+// In _meta and other open values, integers become int64 and other numbers
+// float64, or json.Number if they are out of range. Errors give the path at fault.
+func Unmarshal(data []byte, v any) error { return decoder{}.decode(data, v) }
 
-// A strict decoder refuses a required member that is missing or null.
+// UnmarshalIntact is like [Unmarshal], but returns an error where that would drop
+// a value, and minds no missing member. It is for values that must be kept whole.
+func UnmarshalIntact(data []byte, v any) error { return decoder{intact: true}.decode(data, v) }
+
 type decoder struct {
 	*jsonread.Reader
-	strict bool
+	strict      bool // refuses what check would, and a required member that is missing or null
+	intact      bool // ignores what the schema tolerates
+	floats      bool // makes every number in an open value a float64, as a codec does
+	skipInvalid bool // of the items of the array that comes next
 }
 
-func decode(data []byte, v any, strict bool) error {
+func (d decoder) decode(data []byte, v any) (err error) {
 	p := reflect.ValueOf(v)
 	if p.Kind() != reflect.Pointer || p.IsNil() {
 		return fmt.Errorf("cannot decode into %T: need a non-nil pointer", v)
 	}
-	r, err := jsonread.New(data)
-	if err != nil {
+	if d.Reader, err = jsonread.New(data); err != nil {
 		return err
 	}
-	if err := (decoder{r, strict}).value(p.Elem()); err != nil {
+	if err := d.value(p.Elem()); err != nil {
 		return err
 	}
 	return nil
@@ -44,8 +52,11 @@ func (d decoder) value(v reflect.Value) *shapeError {
 	switch kind, got := v.Kind(), d.Kind(); {
 	case kind == reflect.Interface && v.NumMethod() == 0:
 		v.SetZero()
-		if open := d.Any(); open != nil {
+		if open := d.open(); open != nil {
 			v.Set(reflect.ValueOf(open))
+		}
+		if d.strict {
+			return checkScalarUnion(v)
 		}
 	case got == jsonread.Null && !d.strict:
 		d.Skip()
@@ -58,7 +69,9 @@ func (d decoder) value(v reflect.Value) *shapeError {
 	case got != jsonKind(kind):
 		return problem("want %s, got %s", jsonKind(kind), got)
 	case kind == reflect.String:
-		v.SetString(d.Text())
+		if v.SetString(d.Text()); d.strict {
+			return checkEnum(v)
+		}
 	case kind == reflect.Bool:
 		v.SetBool(d.Literal()[0] == 't')
 	case kind == reflect.Struct:
@@ -71,6 +84,26 @@ func (d decoder) value(v reflect.Value) *shapeError {
 		return d.number(v)
 	}
 	return nil
+}
+
+func (d decoder) open() any {
+	if d.floats {
+		return d.Floats()
+	}
+	return d.Any()
+}
+
+// attempt reports whether the next value is valid in every part, apart from what
+// the schema lets a reader drop within it. Either way the value is consumed.
+func (d decoder) attempt(v reflect.Value) bool {
+	start := *d.Reader
+	if d.strict = true; d.value(v) == nil {
+		return true
+	}
+	*d.Reader = start
+	d.Skip()
+	v.SetZero()
+	return false
 }
 
 func jsonKind(kind reflect.Kind) jsonread.Kind {
@@ -121,30 +154,55 @@ func (d decoder) object(v reflect.Value) *shapeError {
 			continue
 		}
 		seen |= 1 << i
-		m, field := &members[i], v.FieldByIndex(members[i].index)
-		if !m.required && d.Kind() == jsonread.Null {
-			d.Skip()
-			if field.SetZero(); m.clearable {
-				field.Set(reflect.New(field.Type().Elem()))
-			}
-		} else if err := d.value(field); err != nil {
-			return err.inMember(m.name)
+		if err := d.member(&members[i], v.FieldByIndex(members[i].index)); err != nil {
+			return err.inMember(members[i].name)
 		}
 	}
-	for i := 0; d.strict && i < len(members); i++ {
+	if !d.strict {
+		return nil
+	}
+	for i := range members {
 		if members[i].required && seen&(1<<i) == 0 {
 			return problem("required, but missing").inMember(members[i].name)
 		}
+	}
+	return checkEither(v, members)
+}
+
+func (d decoder) member(m *member, field reflect.Value) *shapeError {
+	d.skipInvalid = m.skipInvalid && !d.intact
+	switch {
+	case d.Kind() == jsonread.Null && (!m.required || m.defaultOnNull && !d.intact):
+		d.Skip()
+		if field.SetZero(); m.clearable {
+			field.Set(reflect.New(field.Type().Elem()))
+		}
+	case !m.defaultOnError || d.intact:
+		return d.value(field)
+	case d.attempt(field):
+		return nil
+	}
+	if m.required {
+		field.Set(reflect.MakeSlice(field.Type(), 0, 0))
 	}
 	return nil
 }
 
 func (d decoder) array(v reflect.Value) *shapeError {
+	skipInvalid := d.skipInvalid
+	d.skipInvalid = false
 	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 	for i := range d.Elements() {
-		v.Grow(1)
-		v.SetLen(i + 1)
-		if err := d.value(v.Index(i)); err != nil {
+		n := v.Len()
+		if n == v.Cap() {
+			v.Grow(n + 1) // append's own growth is slower from 256 on
+		}
+		v.SetLen(n + 1)
+		if skipInvalid {
+			if !d.attempt(v.Index(n)) {
+				v.SetLen(n)
+			}
+		} else if err := d.value(v.Index(n)); err != nil {
 			return err.inElement(i)
 		}
 	}
@@ -153,7 +211,7 @@ func (d decoder) array(v reflect.Value) *shapeError {
 
 func (d decoder) entries(v reflect.Value) *shapeError {
 	if v.Type().Elem() == reflect.TypeFor[any]() {
-		v.Set(reflect.ValueOf(d.Any()))
+		v.Set(reflect.ValueOf(d.open()))
 		return nil
 	}
 	v.Set(reflect.MakeMap(v.Type()))
@@ -178,6 +236,9 @@ func (d decoder) union(v reflect.Value) *shapeError {
 	}
 	wire := reflect.New(chosen.wire).Elem()
 	if err := d.value(wire); err != nil {
+		return err
+	}
+	if err := chosen.checkOpen(wire); err != nil && d.strict {
 		return err
 	}
 	if chosen.tag != "" {

@@ -140,12 +140,14 @@ func mutate(v any, path string, try func(change string)) {
 	}
 }
 
+// Every fault is refused, unless the schema has a mark for it.
 func TestChecksAgreeWithTheSchema(t *testing.T) {
 	tried := map[string]bool{}
 	samples(1, func(typ reflect.Type, v any) {
 		var untyped any
 		data, _ := json.Marshal(v)
 		require.NoError(t, json.Unmarshal(data, &untyped))
+		sites := markedIn(t, typ.Name(), untyped)
 		mutate(untyped, typ.Name(), func(change string) {
 			if tried[change] {
 				return
@@ -153,11 +155,10 @@ func TestChecksAgreeWithTheSchema(t *testing.T) {
 			tried[change] = true
 			data, _ := json.Marshal(untyped)
 			decoded := reflect.New(typ)
-			ours := decode(data, decoded.Interface(), true)
-			if ours == nil {
-				if _, err := (conformer{}).value(decoded.Elem()); err != nil {
-					ours = err
-				}
+			ours := decoder{strict: true}.decode(data, decoded.Interface())
+			if slices.ContainsFunc(sites, func(s site) bool { return s.tolerates(change) }) {
+				require.NoError(t, ours, "%s\n%s", change, data)
+				data, _ = json.Marshal(decoded.Interface()) // what is left must be valid
 			}
 			theirs := acpschema.Validate(typ.Name(), data)
 			if (ours == nil) != (theirs == nil) && !knownDifference(change, decoded.Interface(), ours) {

@@ -30,6 +30,12 @@ type member struct {
 	required  bool
 	clearable bool // null is kept, as a pointer to nil
 	either    bool // one of the members so marked is required
+
+	// What the schema has a reader tolerate. The default is absence or, if the
+	// member is required, an empty array.
+	defaultOnError bool
+	defaultOnNull  bool
+	skipInvalid    bool // items
 }
 
 var memberCache sync.Map // reflect.Type to []member
@@ -47,8 +53,17 @@ func membersOf(t reflect.Type) []member {
 				members = append(members, m)
 			}
 		} else if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && f.IsExported() {
-			mark := f.Tag.Get("acp")
-			members = append(members, member{name, f.Index, options == "", mark == "clearable", mark == "either"})
+			marks := strings.Split(f.Tag.Get("acp"), ",")
+			members = append(members, member{
+				name:           name,
+				index:          f.Index,
+				required:       options == "",
+				clearable:      slices.Contains(marks, "clearable"),
+				either:         slices.Contains(marks, "either"),
+				defaultOnError: slices.Contains(marks, "defaultOnError"),
+				defaultOnNull:  slices.Contains(marks, "defaultOnNull"),
+				skipInvalid:    slices.Contains(marks, "skipInvalid"),
+			})
 		}
 	}
 	memberCache.Store(t, members)

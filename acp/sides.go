@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -64,39 +63,18 @@ func serveExtension(ctx context.Context, req *peer.Request, serve peer.Handler) 
 	return serve(ctx, req)
 }
 
-// paramsOf holds params to the schema, whether they came as bytes or as a value.
-// Only a value of some other type goes by way of JSON.
-func paramsOf[P any](body peer.Body) (params P, err error) {
-	data := []byte(body.JSON)
-	if data == nil {
-		if p, ok := body.Value.(*P); ok && p != nil {
-			body.Value = *p
-		}
-		if params, ok := body.Value.(P); ok {
-			return params, check(params)
-		}
-		if body.Value == nil {
-			data = []byte("{}")
-		} else if data, err = codec.Std().Append(nil, body.Value); err != nil {
-			return params, err
-		}
-	}
-	if err := decode(data, &params, true); err != nil {
-		return params, err
-	}
-	return params, check(params)
-}
-
 func call[R, P any](ctx context.Context, conn *peer.Conn, method string, params P) (R, error) {
-	var result, none R
+	var none R
 	params, err := completeParams(method, params)
 	if err != nil {
 		return none, err
 	}
-	if err := conn.Call(ctx, method, params, &result); err != nil {
+	var into any = new(reply[R])
+	if err := conn.Call(ctx, method, params, &into); err != nil {
 		return none, err
 	}
-	if result, err = complete(result); err != nil {
+	result, err := resultOf[R](into)
+	if err != nil {
 		return none, fmt.Errorf("%s: the result breaks the schema: %w", method, err)
 	}
 	return result, nil

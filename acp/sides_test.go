@@ -110,7 +110,6 @@ func TestBadParams(t *testing.T) {
 		return PromptResponse{}, errors.New("the handler ran")
 	}}
 	block := func(json string) []byte { return []byte(`{"sessionId":"s","prompt":[` + json + `]}`) }
-	robot := TextContent{Annotations: &Annotations{Audience: []Role{"robot"}}}.AsContentBlock()
 	overEachTransport(t, func(t *testing.T, dial dialer) {
 		conn := dial(never.Handler())
 		for _, tc := range []struct {
@@ -125,7 +124,6 @@ func TestBadParams(t *testing.T) {
 			{CancelNotification{SessionID: "s"}, "prompt: required, but missing"},
 			{PromptRequest{}, "prompt: want an array, got null"},
 			{&PromptRequest{Prompt: []ContentBlock{nil}}, "prompt[0]: want"},
-			{PromptRequest{Prompt: []ContentBlock{robot}}, "prompt[0].annotations.audience[0]: want one of assistant, user"},
 			{json.RawMessage(block(`{"type":"video"}`)), `prompt[0]: want type "text" or type "image"`},
 			{json.RawMessage(block(`{"text":"x"}`)), `prompt[0]: want type "text"`},
 			{json.RawMessage(block(`{"type":"text"}`)), "prompt[0].text: required, but missing"},

@@ -241,34 +241,34 @@ const (
 // InitializeRequest is the params of initialize.
 type InitializeRequest struct {
 	ProtocolVersion    ProtocolVersion     `json:"protocolVersion"`
-	ClientCapabilities *ClientCapabilities `json:"clientCapabilities,omitempty"`
-	ClientInfo         *Implementation     `json:"clientInfo,omitempty"`
-	Meta               map[string]any      `json:"_meta,omitempty"`
+	ClientCapabilities *ClientCapabilities `json:"clientCapabilities,omitempty" acp:"defaultOnError"`
+	ClientInfo         *Implementation     `json:"clientInfo,omitempty" acp:"defaultOnError"`
+	Meta               map[string]any      `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ClientCapabilities is the schema's ClientCapabilities.
 type ClientCapabilities struct {
-	FS          *FileSystemCapabilities    `json:"fs,omitempty"`
-	Terminal    *bool                      `json:"terminal,omitempty"`
-	Session     *ClientSessionCapabilities `json:"session,omitempty"`
-	Auth        *AuthCapabilities          `json:"auth,omitempty"`
-	Elicitation *ElicitationCapabilities   `json:"elicitation,omitempty"`
-	Meta        map[string]any             `json:"_meta,omitempty"`
+	FS          *FileSystemCapabilities    `json:"fs,omitempty" acp:"defaultOnError"`
+	Terminal    *bool                      `json:"terminal,omitempty" acp:"defaultOnError"`
+	Session     *ClientSessionCapabilities `json:"session,omitempty" acp:"defaultOnError"`
+	Auth        *AuthCapabilities          `json:"auth,omitempty" acp:"defaultOnError"`
+	Elicitation *ElicitationCapabilities   `json:"elicitation,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any             `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // FileSystemCapabilities is the schema's FileSystemCapabilities.
 type FileSystemCapabilities struct {
-	ReadTextFile  *bool          `json:"readTextFile,omitempty"`
-	WriteTextFile *bool          `json:"writeTextFile,omitempty"`
-	Meta          map[string]any `json:"_meta,omitempty"`
+	ReadTextFile  *bool          `json:"readTextFile,omitempty" acp:"defaultOnError"`
+	WriteTextFile *bool          `json:"writeTextFile,omitempty" acp:"defaultOnError"`
+	Meta          map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ClientSessionCapabilities is the schema's ClientSessionCapabilities.
 type ClientSessionCapabilities struct {
-	Compaction    *CompactionCapabilities           `json:"compaction,omitempty"`
-	ConfigOptions *SessionConfigOptionsCapabilities `json:"configOptions,omitempty"`
-	Notices       *NoticeCapabilities               `json:"notices,omitempty"`
-	Meta          map[string]any                    `json:"_meta,omitempty"`
+	Compaction    *CompactionCapabilities           `json:"compaction,omitempty" acp:"defaultOnError"`
+	ConfigOptions *SessionConfigOptionsCapabilities `json:"configOptions,omitempty" acp:"defaultOnError"`
+	Notices       *NoticeCapabilities               `json:"notices,omitempty" acp:"defaultOnError"`
+	Meta          map[string]any                    `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CompactionCapabilities is the schema's CompactionCapabilities.
@@ -277,13 +277,13 @@ type CompactionCapabilities struct {
 
 // SessionConfigOptionsCapabilities is the schema's SessionConfigOptionsCapabilities.
 type SessionConfigOptionsCapabilities struct {
-	Boolean *BooleanConfigOptionCapabilities `json:"boolean,omitempty"`
-	Meta    map[string]any                   `json:"_meta,omitempty"`
+	Boolean *BooleanConfigOptionCapabilities `json:"boolean,omitempty" acp:"defaultOnError"`
+	Meta    map[string]any                   `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // BooleanConfigOptionCapabilities is the schema's BooleanConfigOptionCapabilities.
 type BooleanConfigOptionCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // NoticeCapabilities is the schema's NoticeCapabilities.
@@ -292,42 +292,42 @@ type NoticeCapabilities struct {
 
 // AuthCapabilities is the schema's AuthCapabilities.
 type AuthCapabilities struct {
-	Terminal *bool          `json:"terminal,omitempty"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	Terminal *bool          `json:"terminal,omitempty" acp:"defaultOnError"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ElicitationCapabilities is the schema's ElicitationCapabilities.
 type ElicitationCapabilities struct {
-	Form *ElicitationFormCapabilities `json:"form,omitempty"`
-	URL  *ElicitationURLCapabilities  `json:"url,omitempty"`
-	Meta map[string]any               `json:"_meta,omitempty"`
+	Form *ElicitationFormCapabilities `json:"form,omitempty" acp:"defaultOnError"`
+	URL  *ElicitationURLCapabilities  `json:"url,omitempty" acp:"defaultOnError"`
+	Meta map[string]any               `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ElicitationFormCapabilities is the schema's ElicitationFormCapabilities.
 type ElicitationFormCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ElicitationURLCapabilities is the schema's ElicitationUrlCapabilities.
 type ElicitationURLCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // Implementation is the schema's Implementation.
 type Implementation struct {
 	Name    string         `json:"name"`
-	Title   *string        `json:"title,omitempty"`
+	Title   *string        `json:"title,omitempty" acp:"defaultOnError"`
 	Version string         `json:"version"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // InitializeResponse is the result of initialize.
 type InitializeResponse struct {
 	ProtocolVersion   ProtocolVersion    `json:"protocolVersion"`
-	AgentCapabilities *AgentCapabilities `json:"agentCapabilities,omitempty"`
-	AuthMethods       []AuthMethod       `json:"authMethods,omitzero"`
-	AgentInfo         *Implementation    `json:"agentInfo,omitempty"`
-	Meta              map[string]any     `json:"_meta,omitempty"`
+	AgentCapabilities *AgentCapabilities `json:"agentCapabilities,omitempty" acp:"defaultOnError"`
+	AuthMethods       []AuthMethod       `json:"authMethods,omitzero" acp:"defaultOnError,skipInvalid"`
+	AgentInfo         *Implementation    `json:"agentInfo,omitempty" acp:"defaultOnError"`
+	Meta              map[string]any     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -335,139 +335,139 @@ func (v *InitializeResponse) UnmarshalJSON(data []byte) error { return Unmarshal
 
 // AgentCapabilities is the schema's AgentCapabilities.
 type AgentCapabilities struct {
-	LoadSession         *bool                  `json:"loadSession,omitempty"`
-	PromptCapabilities  *PromptCapabilities    `json:"promptCapabilities,omitempty"`
-	MCPCapabilities     *MCPCapabilities       `json:"mcpCapabilities,omitempty"`
-	SessionCapabilities *SessionCapabilities   `json:"sessionCapabilities,omitempty"`
-	Auth                *AgentAuthCapabilities `json:"auth,omitempty"`
-	Meta                map[string]any         `json:"_meta,omitempty"`
+	LoadSession         *bool                  `json:"loadSession,omitempty" acp:"defaultOnError"`
+	PromptCapabilities  *PromptCapabilities    `json:"promptCapabilities,omitempty" acp:"defaultOnError"`
+	MCPCapabilities     *MCPCapabilities       `json:"mcpCapabilities,omitempty" acp:"defaultOnError"`
+	SessionCapabilities *SessionCapabilities   `json:"sessionCapabilities,omitempty" acp:"defaultOnError"`
+	Auth                *AgentAuthCapabilities `json:"auth,omitempty" acp:"defaultOnError"`
+	Meta                map[string]any         `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // PromptCapabilities is the schema's PromptCapabilities.
 type PromptCapabilities struct {
-	Image           *bool          `json:"image,omitempty"`
-	Audio           *bool          `json:"audio,omitempty"`
-	EmbeddedContext *bool          `json:"embeddedContext,omitempty"`
-	Meta            map[string]any `json:"_meta,omitempty"`
+	Image           *bool          `json:"image,omitempty" acp:"defaultOnError"`
+	Audio           *bool          `json:"audio,omitempty" acp:"defaultOnError"`
+	EmbeddedContext *bool          `json:"embeddedContext,omitempty" acp:"defaultOnError"`
+	Meta            map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // MCPCapabilities is the schema's McpCapabilities.
 type MCPCapabilities struct {
-	HTTP *bool          `json:"http,omitempty"`
-	SSE  *bool          `json:"sse,omitempty"`
-	Meta map[string]any `json:"_meta,omitempty"`
+	HTTP *bool          `json:"http,omitempty" acp:"defaultOnError"`
+	SSE  *bool          `json:"sse,omitempty" acp:"defaultOnError"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionCapabilities is the schema's SessionCapabilities.
 type SessionCapabilities struct {
-	List                  *SessionListCapabilities                  `json:"list,omitempty"`
-	Delete                *SessionDeleteCapabilities                `json:"delete,omitempty"`
-	AdditionalDirectories *SessionAdditionalDirectoriesCapabilities `json:"additionalDirectories,omitempty"`
-	SystemPrompt          *SessionSystemPromptCapabilities          `json:"systemPrompt,omitempty"`
-	Resume                *SessionResumeCapabilities                `json:"resume,omitempty"`
-	Close                 *SessionCloseCapabilities                 `json:"close,omitempty"`
-	Meta                  map[string]any                            `json:"_meta,omitempty"`
+	List                  *SessionListCapabilities                  `json:"list,omitempty" acp:"defaultOnError"`
+	Delete                *SessionDeleteCapabilities                `json:"delete,omitempty" acp:"defaultOnError"`
+	AdditionalDirectories *SessionAdditionalDirectoriesCapabilities `json:"additionalDirectories,omitempty" acp:"defaultOnError"`
+	SystemPrompt          *SessionSystemPromptCapabilities          `json:"systemPrompt,omitempty" acp:"defaultOnError"`
+	Resume                *SessionResumeCapabilities                `json:"resume,omitempty" acp:"defaultOnError"`
+	Close                 *SessionCloseCapabilities                 `json:"close,omitempty" acp:"defaultOnError"`
+	Meta                  map[string]any                            `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionListCapabilities is the schema's SessionListCapabilities.
 type SessionListCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionDeleteCapabilities is the schema's SessionDeleteCapabilities.
 type SessionDeleteCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionAdditionalDirectoriesCapabilities is the schema's SessionAdditionalDirectoriesCapabilities.
 type SessionAdditionalDirectoriesCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionSystemPromptCapabilities is the schema's SessionSystemPromptCapabilities.
 type SessionSystemPromptCapabilities struct {
-	Mode *SessionSystemPromptModeCapabilities `json:"mode,omitempty"`
-	Meta map[string]any                       `json:"_meta,omitempty"`
+	Mode *SessionSystemPromptModeCapabilities `json:"mode,omitempty" acp:"defaultOnError"`
+	Meta map[string]any                       `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionSystemPromptModeCapabilities is the schema's SessionSystemPromptModeCapabilities.
 type SessionSystemPromptModeCapabilities struct {
-	Override *SessionSystemPromptOverrideCapabilities `json:"override,omitempty"`
-	Meta     map[string]any                           `json:"_meta,omitempty"`
+	Override *SessionSystemPromptOverrideCapabilities `json:"override,omitempty" acp:"defaultOnError"`
+	Meta     map[string]any                           `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionSystemPromptOverrideCapabilities is the schema's SessionSystemPromptOverrideCapabilities.
 type SessionSystemPromptOverrideCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionResumeCapabilities is the schema's SessionResumeCapabilities.
 type SessionResumeCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionCloseCapabilities is the schema's SessionCloseCapabilities.
 type SessionCloseCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AgentAuthCapabilities is the schema's AgentAuthCapabilities.
 type AgentAuthCapabilities struct {
-	Logout *LogoutCapabilities `json:"logout,omitempty"`
-	Meta   map[string]any      `json:"_meta,omitempty"`
+	Logout *LogoutCapabilities `json:"logout,omitempty" acp:"defaultOnError"`
+	Meta   map[string]any      `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // LogoutCapabilities is the schema's LogoutCapabilities.
 type LogoutCapabilities struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AuthMethodTerminal is the schema's AuthMethodTerminal.
 type AuthMethodTerminal struct {
 	ID          AuthMethodID      `json:"id"`
 	Name        string            `json:"name"`
-	Description *string           `json:"description,omitempty"`
-	Args        []string          `json:"args,omitzero"`
-	Env         map[string]string `json:"env,omitzero"`
-	Meta        map[string]any    `json:"_meta,omitempty"`
+	Description *string           `json:"description,omitempty" acp:"defaultOnError"`
+	Args        []string          `json:"args,omitzero" acp:"defaultOnNull"`
+	Env         map[string]string `json:"env,omitzero" acp:"defaultOnNull"`
+	Meta        map[string]any    `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AuthMethodAgent is the schema's AuthMethodAgent.
 type AuthMethodAgent struct {
 	ID          AuthMethodID   `json:"id"`
 	Name        string         `json:"name"`
-	Description *string        `json:"description,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AuthenticateRequest is the params of authenticate.
 type AuthenticateRequest struct {
 	MethodID AuthMethodID   `json:"methodId"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AuthenticateResponse is the result of authenticate.
 type AuthenticateResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // LogoutRequest is the params of logout.
 type LogoutRequest struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // LogoutResponse is the result of logout.
 type LogoutResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // NewSessionRequest is the params of session/new.
 type NewSessionRequest struct {
 	Cwd                   string         `json:"cwd"`
-	AdditionalDirectories []string       `json:"additionalDirectories,omitzero"`
-	MCPServers            []MCPServer    `json:"mcpServers"`
+	AdditionalDirectories []string       `json:"additionalDirectories,omitzero" acp:"defaultOnNull"`
+	MCPServers            []MCPServer    `json:"mcpServers" acp:"defaultOnNull"`
 	SystemPrompt          *SystemPrompt  `json:"systemPrompt,omitempty"`
-	Meta                  map[string]any `json:"_meta,omitempty"`
+	Meta                  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -477,46 +477,46 @@ func (v *NewSessionRequest) UnmarshalJSON(data []byte) error { return Unmarshal(
 type MCPServerHTTP struct {
 	Name    string         `json:"name"`
 	URL     string         `json:"url"`
-	Headers []HTTPHeader   `json:"headers"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Headers []HTTPHeader   `json:"headers" acp:"defaultOnNull"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // HTTPHeader is the schema's HttpHeader.
 type HTTPHeader struct {
 	Name  string         `json:"name"`
 	Value string         `json:"value"`
-	Meta  map[string]any `json:"_meta,omitempty"`
+	Meta  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // MCPServerSSE is the schema's McpServerSse.
 type MCPServerSSE struct {
 	Name    string         `json:"name"`
 	URL     string         `json:"url"`
-	Headers []HTTPHeader   `json:"headers"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Headers []HTTPHeader   `json:"headers" acp:"defaultOnNull"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // MCPServerStdio is the schema's McpServerStdio.
 type MCPServerStdio struct {
 	Name    string         `json:"name"`
 	Command string         `json:"command"`
-	Args    []string       `json:"args"`
-	Env     []EnvVariable  `json:"env"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Args    []string       `json:"args" acp:"defaultOnNull"`
+	Env     []EnvVariable  `json:"env" acp:"defaultOnNull"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // EnvVariable is the schema's EnvVariable.
 type EnvVariable struct {
 	Name  string         `json:"name"`
 	Value string         `json:"value"`
-	Meta  map[string]any `json:"_meta,omitempty"`
+	Meta  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SystemPrompt is the schema's SystemPrompt.
 type SystemPrompt struct {
 	Mode    SystemPromptMode `json:"mode"`
 	Content []ContentBlock   `json:"content"`
-	Meta    map[string]any   `json:"_meta,omitempty"`
+	Meta    map[string]any   `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -524,53 +524,53 @@ func (v *SystemPrompt) UnmarshalJSON(data []byte) error { return Unmarshal(data,
 
 // TextContent is the schema's TextContent.
 type TextContent struct {
-	Annotations *Annotations   `json:"annotations,omitempty"`
+	Annotations *Annotations   `json:"annotations,omitempty" acp:"defaultOnError"`
 	Text        string         `json:"text"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // Annotations is the schema's Annotations.
 type Annotations struct {
-	Audience     []Role         `json:"audience,omitzero"`
-	LastModified *string        `json:"lastModified,omitempty"`
-	Priority     *float64       `json:"priority,omitempty"`
-	Meta         map[string]any `json:"_meta,omitempty"`
+	Audience     []Role         `json:"audience,omitzero" acp:"defaultOnError,skipInvalid"`
+	LastModified *string        `json:"lastModified,omitempty" acp:"defaultOnError"`
+	Priority     *float64       `json:"priority,omitempty" acp:"defaultOnError"`
+	Meta         map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ImageContent is the schema's ImageContent.
 type ImageContent struct {
-	Annotations *Annotations   `json:"annotations,omitempty"`
+	Annotations *Annotations   `json:"annotations,omitempty" acp:"defaultOnError"`
 	Data        string         `json:"data"`
 	MimeType    string         `json:"mimeType"`
-	URI         *string        `json:"uri,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	URI         *string        `json:"uri,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AudioContent is the schema's AudioContent.
 type AudioContent struct {
-	Annotations *Annotations   `json:"annotations,omitempty"`
+	Annotations *Annotations   `json:"annotations,omitempty" acp:"defaultOnError"`
 	Data        string         `json:"data"`
 	MimeType    string         `json:"mimeType"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ResourceLink is the schema's ResourceLink.
 type ResourceLink struct {
-	Annotations *Annotations   `json:"annotations,omitempty"`
-	Description *string        `json:"description,omitempty"`
-	MimeType    *string        `json:"mimeType,omitempty"`
+	Annotations *Annotations   `json:"annotations,omitempty" acp:"defaultOnError"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
+	MimeType    *string        `json:"mimeType,omitempty" acp:"defaultOnError"`
 	Name        string         `json:"name"`
-	Size        *int64         `json:"size,omitempty"`
-	Title       *string        `json:"title,omitempty"`
+	Size        *int64         `json:"size,omitempty" acp:"defaultOnError"`
+	Title       *string        `json:"title,omitempty" acp:"defaultOnError"`
 	URI         string         `json:"uri"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // EmbeddedResource is the schema's EmbeddedResource.
 type EmbeddedResource struct {
-	Annotations *Annotations             `json:"annotations,omitempty"`
+	Annotations *Annotations             `json:"annotations,omitempty" acp:"defaultOnError"`
 	Resource    EmbeddedResourceResource `json:"resource"`
-	Meta        map[string]any           `json:"_meta,omitempty"`
+	Meta        map[string]any           `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -578,26 +578,26 @@ func (v *EmbeddedResource) UnmarshalJSON(data []byte) error { return Unmarshal(d
 
 // TextResourceContents is the schema's TextResourceContents.
 type TextResourceContents struct {
-	MimeType *string        `json:"mimeType,omitempty"`
+	MimeType *string        `json:"mimeType,omitempty" acp:"defaultOnError"`
 	Text     string         `json:"text"`
 	URI      string         `json:"uri"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // BlobResourceContents is the schema's BlobResourceContents.
 type BlobResourceContents struct {
 	Blob     string         `json:"blob"`
-	MimeType *string        `json:"mimeType,omitempty"`
+	MimeType *string        `json:"mimeType,omitempty" acp:"defaultOnError"`
 	URI      string         `json:"uri"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // NewSessionResponse is the result of session/new.
 type NewSessionResponse struct {
 	SessionID     SessionID             `json:"sessionId"`
-	Modes         *SessionModeState     `json:"modes,omitempty"`
-	ConfigOptions []SessionConfigOption `json:"configOptions,omitzero"`
-	Meta          map[string]any        `json:"_meta,omitempty"`
+	Modes         *SessionModeState     `json:"modes,omitempty" acp:"defaultOnError"`
+	ConfigOptions []SessionConfigOption `json:"configOptions,omitzero" acp:"defaultOnError,skipInvalid"`
+	Meta          map[string]any        `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -606,27 +606,27 @@ func (v *NewSessionResponse) UnmarshalJSON(data []byte) error { return Unmarshal
 // SessionModeState is the schema's SessionModeState.
 type SessionModeState struct {
 	CurrentModeID  SessionModeID  `json:"currentModeId"`
-	AvailableModes []SessionMode  `json:"availableModes"`
-	Meta           map[string]any `json:"_meta,omitempty"`
+	AvailableModes []SessionMode  `json:"availableModes" acp:"defaultOnError,skipInvalid"`
+	Meta           map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionMode is the schema's SessionMode.
 type SessionMode struct {
 	ID          SessionModeID  `json:"id"`
 	Name        string         `json:"name"`
-	Description *string        `json:"description,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionConfigSelect is a variant of [SessionConfigOption].
 type SessionConfigSelect struct {
 	ID           SessionConfigID              `json:"id"`
 	Name         string                       `json:"name"`
-	Description  *string                      `json:"description,omitempty"`
-	Category     *SessionConfigOptionCategory `json:"category,omitempty"`
+	Description  *string                      `json:"description,omitempty" acp:"defaultOnError"`
+	Category     *SessionConfigOptionCategory `json:"category,omitempty" acp:"defaultOnError"`
 	CurrentValue SessionConfigValueID         `json:"currentValue"`
 	Options      SessionConfigSelectOptions   `json:"options"`
-	Meta         map[string]any               `json:"_meta,omitempty"`
+	Meta         map[string]any               `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -636,36 +636,36 @@ func (v *SessionConfigSelect) UnmarshalJSON(data []byte) error { return Unmarsha
 type SessionConfigSelectOption struct {
 	Value       SessionConfigValueID `json:"value"`
 	Name        string               `json:"name"`
-	Description *string              `json:"description,omitempty"`
-	Meta        map[string]any       `json:"_meta,omitempty"`
+	Description *string              `json:"description,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any       `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionConfigSelectGroup is the schema's SessionConfigSelectGroup.
 type SessionConfigSelectGroup struct {
 	Group   SessionConfigGroupID        `json:"group"`
 	Name    string                      `json:"name"`
-	Options []SessionConfigSelectOption `json:"options"`
-	Meta    map[string]any              `json:"_meta,omitempty"`
+	Options []SessionConfigSelectOption `json:"options" acp:"defaultOnError,skipInvalid"`
+	Meta    map[string]any              `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionConfigBoolean is a variant of [SessionConfigOption].
 type SessionConfigBoolean struct {
 	ID           SessionConfigID              `json:"id"`
 	Name         string                       `json:"name"`
-	Description  *string                      `json:"description,omitempty"`
-	Category     *SessionConfigOptionCategory `json:"category,omitempty"`
+	Description  *string                      `json:"description,omitempty" acp:"defaultOnError"`
+	Category     *SessionConfigOptionCategory `json:"category,omitempty" acp:"defaultOnError"`
 	CurrentValue bool                         `json:"currentValue"`
-	Meta         map[string]any               `json:"_meta,omitempty"`
+	Meta         map[string]any               `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // LoadSessionRequest is the params of session/load.
 type LoadSessionRequest struct {
-	MCPServers            []MCPServer    `json:"mcpServers"`
+	MCPServers            []MCPServer    `json:"mcpServers" acp:"defaultOnNull"`
 	Cwd                   string         `json:"cwd"`
-	AdditionalDirectories []string       `json:"additionalDirectories,omitzero"`
+	AdditionalDirectories []string       `json:"additionalDirectories,omitzero" acp:"defaultOnNull"`
 	SessionID             SessionID      `json:"sessionId"`
 	SystemPrompt          *SystemPrompt  `json:"systemPrompt,omitempty"`
-	Meta                  map[string]any `json:"_meta,omitempty"`
+	Meta                  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -673,9 +673,9 @@ func (v *LoadSessionRequest) UnmarshalJSON(data []byte) error { return Unmarshal
 
 // LoadSessionResponse is the result of session/load.
 type LoadSessionResponse struct {
-	Modes         *SessionModeState     `json:"modes,omitempty"`
-	ConfigOptions []SessionConfigOption `json:"configOptions,omitzero"`
-	Meta          map[string]any        `json:"_meta,omitempty"`
+	Modes         *SessionModeState     `json:"modes,omitempty" acp:"defaultOnError"`
+	ConfigOptions []SessionConfigOption `json:"configOptions,omitzero" acp:"defaultOnError,skipInvalid"`
+	Meta          map[string]any        `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -685,45 +685,45 @@ func (v *LoadSessionResponse) UnmarshalJSON(data []byte) error { return Unmarsha
 type ListSessionsRequest struct {
 	Cwd    *string        `json:"cwd,omitempty"`
 	Cursor *string        `json:"cursor,omitempty"`
-	Meta   map[string]any `json:"_meta,omitempty"`
+	Meta   map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ListSessionsResponse is the result of session/list.
 type ListSessionsResponse struct {
-	Sessions   []SessionInfo  `json:"sessions"`
-	NextCursor *string        `json:"nextCursor,omitempty"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Sessions   []SessionInfo  `json:"sessions" acp:"defaultOnError,skipInvalid"`
+	NextCursor *string        `json:"nextCursor,omitempty" acp:"defaultOnError"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionInfo is the schema's SessionInfo.
 type SessionInfo struct {
 	SessionID             SessionID      `json:"sessionId"`
 	Cwd                   string         `json:"cwd"`
-	AdditionalDirectories []string       `json:"additionalDirectories,omitzero"`
-	Title                 *string        `json:"title,omitempty"`
-	UpdatedAt             *string        `json:"updatedAt,omitempty"`
-	Meta                  map[string]any `json:"_meta,omitempty"`
+	AdditionalDirectories []string       `json:"additionalDirectories,omitzero" acp:"defaultOnError,skipInvalid"`
+	Title                 *string        `json:"title,omitempty" acp:"defaultOnError"`
+	UpdatedAt             *string        `json:"updatedAt,omitempty" acp:"defaultOnError"`
+	Meta                  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // DeleteSessionRequest is the params of session/delete.
 type DeleteSessionRequest struct {
 	SessionID SessionID      `json:"sessionId"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // DeleteSessionResponse is the result of session/delete.
 type DeleteSessionResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ResumeSessionRequest is the params of session/resume.
 type ResumeSessionRequest struct {
 	SessionID             SessionID      `json:"sessionId"`
 	Cwd                   string         `json:"cwd"`
-	AdditionalDirectories []string       `json:"additionalDirectories,omitzero"`
-	MCPServers            []MCPServer    `json:"mcpServers,omitzero"`
+	AdditionalDirectories []string       `json:"additionalDirectories,omitzero" acp:"defaultOnNull"`
+	MCPServers            []MCPServer    `json:"mcpServers,omitzero" acp:"defaultOnNull"`
 	SystemPrompt          *SystemPrompt  `json:"systemPrompt,omitempty"`
-	Meta                  map[string]any `json:"_meta,omitempty"`
+	Meta                  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -731,9 +731,9 @@ func (v *ResumeSessionRequest) UnmarshalJSON(data []byte) error { return Unmarsh
 
 // ResumeSessionResponse is the result of session/resume.
 type ResumeSessionResponse struct {
-	Modes         *SessionModeState     `json:"modes,omitempty"`
-	ConfigOptions []SessionConfigOption `json:"configOptions,omitzero"`
-	Meta          map[string]any        `json:"_meta,omitempty"`
+	Modes         *SessionModeState     `json:"modes,omitempty" acp:"defaultOnError"`
+	ConfigOptions []SessionConfigOption `json:"configOptions,omitzero" acp:"defaultOnError,skipInvalid"`
+	Meta          map[string]any        `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -742,24 +742,24 @@ func (v *ResumeSessionResponse) UnmarshalJSON(data []byte) error { return Unmars
 // CloseSessionRequest is the params of session/close.
 type CloseSessionRequest struct {
 	SessionID SessionID      `json:"sessionId"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CloseSessionResponse is the result of session/close.
 type CloseSessionResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SetSessionModeRequest is the params of session/set_mode.
 type SetSessionModeRequest struct {
 	SessionID SessionID      `json:"sessionId"`
 	ModeID    SessionModeID  `json:"modeId"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SetSessionModeResponse is the result of session/set_mode.
 type SetSessionModeResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SetSessionConfigOptionRequestBoolean is a variant of [SetSessionConfigOptionRequest].
@@ -767,7 +767,7 @@ type SetSessionConfigOptionRequestBoolean struct {
 	SessionID SessionID       `json:"sessionId"`
 	ConfigID  SessionConfigID `json:"configId"`
 	Value     bool            `json:"value"`
-	Meta      map[string]any  `json:"_meta,omitempty"`
+	Meta      map[string]any  `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SetSessionConfigOptionRequestValueID is a variant of [SetSessionConfigOptionRequest].
@@ -775,13 +775,13 @@ type SetSessionConfigOptionRequestValueID struct {
 	SessionID SessionID            `json:"sessionId"`
 	ConfigID  SessionConfigID      `json:"configId"`
 	Value     SessionConfigValueID `json:"value"`
-	Meta      map[string]any       `json:"_meta,omitempty"`
+	Meta      map[string]any       `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SetSessionConfigOptionResponse is the result of session/set_config_option.
 type SetSessionConfigOptionResponse struct {
-	ConfigOptions []SessionConfigOption `json:"configOptions"`
-	Meta          map[string]any        `json:"_meta,omitempty"`
+	ConfigOptions []SessionConfigOption `json:"configOptions" acp:"defaultOnError,skipInvalid"`
+	Meta          map[string]any        `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -791,7 +791,7 @@ func (v *SetSessionConfigOptionResponse) UnmarshalJSON(data []byte) error { retu
 type PromptRequest struct {
 	SessionID SessionID      `json:"sessionId"`
 	Prompt    []ContentBlock `json:"prompt"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -800,13 +800,13 @@ func (v *PromptRequest) UnmarshalJSON(data []byte) error { return Unmarshal(data
 // PromptResponse is the result of session/prompt.
 type PromptResponse struct {
 	StopReason StopReason     `json:"stopReason"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CancelNotification is the params of session/cancel.
 type CancelNotification struct {
 	SessionID SessionID      `json:"sessionId"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // WriteTextFileRequest is the params of fs/write_text_file.
@@ -814,12 +814,12 @@ type WriteTextFileRequest struct {
 	SessionID SessionID      `json:"sessionId"`
 	Path      string         `json:"path"`
 	Content   string         `json:"content"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // WriteTextFileResponse is the result of fs/write_text_file.
 type WriteTextFileResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ReadTextFileRequest is the params of fs/read_text_file.
@@ -828,13 +828,13 @@ type ReadTextFileRequest struct {
 	Path      string         `json:"path"`
 	Line      *uint32        `json:"line,omitempty"`
 	Limit     *uint32        `json:"limit,omitempty"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ReadTextFileResponse is the result of fs/read_text_file.
 type ReadTextFileResponse struct {
 	Content string         `json:"content"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // RequestPermissionRequest is the params of session/request_permission.
@@ -842,21 +842,21 @@ type RequestPermissionRequest struct {
 	SessionID SessionID          `json:"sessionId"`
 	ToolCall  ToolCallUpdate     `json:"toolCall"`
 	Options   []PermissionOption `json:"options"`
-	Meta      map[string]any     `json:"_meta,omitempty"`
+	Meta      map[string]any     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ToolCallUpdate is the schema's ToolCallUpdate.
 type ToolCallUpdate struct {
 	ToolCallID ToolCallID         `json:"toolCallId"`
-	Kind       ToolKind           `json:"kind,omitempty"`
-	Status     ToolCallStatus     `json:"status,omitempty"`
-	Title      *string            `json:"title,omitempty"`
-	Name       *string            `json:"name,omitempty"`
-	Content    []ToolCallContent  `json:"content,omitzero"`
-	Locations  []ToolCallLocation `json:"locations,omitzero"`
-	RawInput   any                `json:"rawInput,omitempty"`
-	RawOutput  any                `json:"rawOutput,omitempty"`
-	Meta       map[string]any     `json:"_meta,omitempty"`
+	Kind       ToolKind           `json:"kind,omitempty" acp:"defaultOnError"`
+	Status     ToolCallStatus     `json:"status,omitempty" acp:"defaultOnError"`
+	Title      *string            `json:"title,omitempty" acp:"defaultOnError"`
+	Name       *string            `json:"name,omitempty" acp:"defaultOnError"`
+	Content    []ToolCallContent  `json:"content,omitzero" acp:"defaultOnError,skipInvalid"`
+	Locations  []ToolCallLocation `json:"locations,omitzero" acp:"defaultOnError,skipInvalid"`
+	RawInput   any                `json:"rawInput,omitempty" acp:"defaultOnError"`
+	RawOutput  any                `json:"rawOutput,omitempty" acp:"defaultOnError"`
+	Meta       map[string]any     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -865,7 +865,7 @@ func (v *ToolCallUpdate) UnmarshalJSON(data []byte) error { return Unmarshal(dat
 // Content is the schema's Content.
 type Content struct {
 	Content ContentBlock   `json:"content"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -874,22 +874,22 @@ func (v *Content) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
 // Diff is the schema's Diff.
 type Diff struct {
 	Path    string         `json:"path"`
-	OldText *string        `json:"oldText,omitempty"`
+	OldText *string        `json:"oldText,omitempty" acp:"defaultOnError"`
 	NewText string         `json:"newText"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // Terminal is the schema's Terminal.
 type Terminal struct {
 	TerminalID TerminalID     `json:"terminalId"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ToolCallLocation is the schema's ToolCallLocation.
 type ToolCallLocation struct {
 	Path string         `json:"path"`
-	Line *uint32        `json:"line,omitempty"`
-	Meta map[string]any `json:"_meta,omitempty"`
+	Line *uint32        `json:"line,omitempty" acp:"defaultOnError"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // PermissionOption is the schema's PermissionOption.
@@ -897,13 +897,13 @@ type PermissionOption struct {
 	OptionID PermissionOptionID   `json:"optionId"`
 	Name     string               `json:"name"`
 	Kind     PermissionOptionKind `json:"kind"`
-	Meta     map[string]any       `json:"_meta,omitempty"`
+	Meta     map[string]any       `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // RequestPermissionResponse is the result of session/request_permission.
 type RequestPermissionResponse struct {
 	Outcome RequestPermissionOutcome `json:"outcome"`
-	Meta    map[string]any           `json:"_meta,omitempty"`
+	Meta    map[string]any           `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -916,84 +916,84 @@ type RequestPermissionOutcomeCancelled struct {
 // SelectedPermissionOutcome is the schema's SelectedPermissionOutcome.
 type SelectedPermissionOutcome struct {
 	OptionID PermissionOptionID `json:"optionId"`
-	Meta     map[string]any     `json:"_meta,omitempty"`
+	Meta     map[string]any     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CreateTerminalRequest is the params of terminal/create.
 type CreateTerminalRequest struct {
 	SessionID       SessionID      `json:"sessionId"`
 	Command         string         `json:"command"`
-	Args            []string       `json:"args,omitzero"`
-	Env             []EnvVariable  `json:"env,omitzero"`
+	Args            []string       `json:"args,omitzero" acp:"defaultOnNull"`
+	Env             []EnvVariable  `json:"env,omitzero" acp:"defaultOnNull"`
 	Cwd             *string        `json:"cwd,omitempty"`
 	OutputByteLimit *uint64        `json:"outputByteLimit,omitempty"`
-	Meta            map[string]any `json:"_meta,omitempty"`
+	Meta            map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CreateTerminalResponse is the result of terminal/create.
 type CreateTerminalResponse struct {
 	TerminalID TerminalID     `json:"terminalId"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // TerminalOutputRequest is the params of terminal/output.
 type TerminalOutputRequest struct {
 	SessionID  SessionID      `json:"sessionId"`
 	TerminalID TerminalID     `json:"terminalId"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // TerminalOutputResponse is the result of terminal/output.
 type TerminalOutputResponse struct {
 	Output     string              `json:"output"`
 	Truncated  bool                `json:"truncated"`
-	ExitStatus *TerminalExitStatus `json:"exitStatus,omitempty"`
-	Meta       map[string]any      `json:"_meta,omitempty"`
+	ExitStatus *TerminalExitStatus `json:"exitStatus,omitempty" acp:"defaultOnError"`
+	Meta       map[string]any      `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // TerminalExitStatus is the schema's TerminalExitStatus.
 type TerminalExitStatus struct {
-	ExitCode *uint32        `json:"exitCode,omitempty"`
-	Signal   *string        `json:"signal,omitempty"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	ExitCode *uint32        `json:"exitCode,omitempty" acp:"defaultOnError"`
+	Signal   *string        `json:"signal,omitempty" acp:"defaultOnError"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ReleaseTerminalRequest is the params of terminal/release.
 type ReleaseTerminalRequest struct {
 	SessionID  SessionID      `json:"sessionId"`
 	TerminalID TerminalID     `json:"terminalId"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ReleaseTerminalResponse is the result of terminal/release.
 type ReleaseTerminalResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // WaitForTerminalExitRequest is the params of terminal/wait_for_exit.
 type WaitForTerminalExitRequest struct {
 	SessionID  SessionID      `json:"sessionId"`
 	TerminalID TerminalID     `json:"terminalId"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // WaitForTerminalExitResponse is the result of terminal/wait_for_exit.
 type WaitForTerminalExitResponse struct {
-	ExitCode *uint32        `json:"exitCode,omitempty"`
-	Signal   *string        `json:"signal,omitempty"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	ExitCode *uint32        `json:"exitCode,omitempty" acp:"defaultOnError"`
+	Signal   *string        `json:"signal,omitempty" acp:"defaultOnError"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // KillTerminalRequest is the params of terminal/kill.
 type KillTerminalRequest struct {
 	SessionID  SessionID      `json:"sessionId"`
 	TerminalID TerminalID     `json:"terminalId"`
-	Meta       map[string]any `json:"_meta,omitempty"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // KillTerminalResponse is the result of terminal/kill.
 type KillTerminalResponse struct {
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ElicitationFormMode is a variant of [CreateElicitationRequest]. It needs SessionID or RequestID.
@@ -1001,19 +1001,19 @@ type ElicitationFormMode struct {
 	Message         string            `json:"message"`
 	RequestedSchema ElicitationSchema `json:"requestedSchema"`
 	SessionID       *SessionID        `json:"sessionId,omitempty" acp:"either"`
-	ToolCallID      *ToolCallID       `json:"toolCallId,omitempty"`
+	ToolCallID      *ToolCallID       `json:"toolCallId,omitempty" acp:"defaultOnError"`
 	RequestID       RequestID         `json:"requestId,omitempty" acp:"either"`
-	Meta            map[string]any    `json:"_meta,omitempty"`
+	Meta            map[string]any    `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ElicitationSchema is the schema's ElicitationSchema.
 type ElicitationSchema struct {
-	Type        ElicitationSchemaType                `json:"type,omitempty"`
-	Title       *string                              `json:"title,omitempty"`
+	Type        ElicitationSchemaType                `json:"type,omitempty" acp:"defaultOnError"`
+	Title       *string                              `json:"title,omitempty" acp:"defaultOnError"`
 	Properties  map[string]ElicitationPropertySchema `json:"properties,omitzero"`
 	Required    []string                             `json:"required,omitzero"`
-	Description *string                              `json:"description,omitempty"`
-	Meta        map[string]any                       `json:"_meta,omitempty"`
+	Description *string                              `json:"description,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any                       `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1021,63 +1021,63 @@ func (v *ElicitationSchema) UnmarshalJSON(data []byte) error { return Unmarshal(
 
 // StringPropertySchema is the schema's StringPropertySchema.
 type StringPropertySchema struct {
-	Title       *string        `json:"title,omitempty"`
-	Description *string        `json:"description,omitempty"`
+	Title       *string        `json:"title,omitempty" acp:"defaultOnError"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
 	MinLength   *uint32        `json:"minLength,omitempty"`
 	MaxLength   *uint32        `json:"maxLength,omitempty"`
 	Pattern     *string        `json:"pattern,omitempty"`
 	Format      StringFormat   `json:"format,omitempty"`
-	Default     *string        `json:"default,omitempty"`
+	Default     *string        `json:"default,omitempty" acp:"defaultOnError"`
 	Enum        []string       `json:"enum,omitzero"`
 	OneOf       []EnumOption   `json:"oneOf,omitzero"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // EnumOption is the schema's EnumOption.
 type EnumOption struct {
 	Const       string         `json:"const"`
 	Title       string         `json:"title"`
-	Description *string        `json:"description,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // NumberPropertySchema is the schema's NumberPropertySchema.
 type NumberPropertySchema struct {
-	Title       *string        `json:"title,omitempty"`
-	Description *string        `json:"description,omitempty"`
+	Title       *string        `json:"title,omitempty" acp:"defaultOnError"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
 	Minimum     *float64       `json:"minimum,omitempty"`
 	Maximum     *float64       `json:"maximum,omitempty"`
-	Default     *float64       `json:"default,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Default     *float64       `json:"default,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // IntegerPropertySchema is the schema's IntegerPropertySchema.
 type IntegerPropertySchema struct {
-	Title       *string        `json:"title,omitempty"`
-	Description *string        `json:"description,omitempty"`
+	Title       *string        `json:"title,omitempty" acp:"defaultOnError"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
 	Minimum     *int64         `json:"minimum,omitempty"`
 	Maximum     *int64         `json:"maximum,omitempty"`
-	Default     *int64         `json:"default,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Default     *int64         `json:"default,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // BooleanPropertySchema is the schema's BooleanPropertySchema.
 type BooleanPropertySchema struct {
-	Title       *string        `json:"title,omitempty"`
-	Description *string        `json:"description,omitempty"`
-	Default     *bool          `json:"default,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Title       *string        `json:"title,omitempty" acp:"defaultOnError"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
+	Default     *bool          `json:"default,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // MultiSelectPropertySchema is the schema's MultiSelectPropertySchema.
 type MultiSelectPropertySchema struct {
-	Title       *string          `json:"title,omitempty"`
-	Description *string          `json:"description,omitempty"`
+	Title       *string          `json:"title,omitempty" acp:"defaultOnError"`
+	Description *string          `json:"description,omitempty" acp:"defaultOnError"`
 	MinItems    *uint64          `json:"minItems,omitempty"`
 	MaxItems    *uint64          `json:"maxItems,omitempty"`
 	Items       MultiSelectItems `json:"items"`
-	Default     []string         `json:"default,omitzero"`
-	Meta        map[string]any   `json:"_meta,omitempty"`
+	Default     []string         `json:"default,omitzero" acp:"defaultOnError,skipInvalid"`
+	Meta        map[string]any   `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1086,13 +1086,13 @@ func (v *MultiSelectPropertySchema) UnmarshalJSON(data []byte) error { return Un
 // StringMultiSelectItems is the schema's StringMultiSelectItems.
 type StringMultiSelectItems struct {
 	Enum []string       `json:"enum"`
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // TitledMultiSelectItems is the schema's TitledMultiSelectItems.
 type TitledMultiSelectItems struct {
 	AnyOf []EnumOption   `json:"anyOf"`
-	Meta  map[string]any `json:"_meta,omitempty"`
+	Meta  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ElicitationURLMode is a variant of [CreateElicitationRequest]. It needs SessionID or RequestID.
@@ -1101,23 +1101,23 @@ type ElicitationURLMode struct {
 	ElicitationID ElicitationID  `json:"elicitationId"`
 	URL           string         `json:"url"`
 	SessionID     *SessionID     `json:"sessionId,omitempty" acp:"either"`
-	ToolCallID    *ToolCallID    `json:"toolCallId,omitempty"`
+	ToolCallID    *ToolCallID    `json:"toolCallId,omitempty" acp:"defaultOnError"`
 	RequestID     RequestID      `json:"requestId,omitempty" acp:"either"`
-	Meta          map[string]any `json:"_meta,omitempty"`
+	Meta          map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CreateElicitationResponse is the result of elicitation/create.
 type CreateElicitationResponse struct {
 	Action  CreateElicitationAction            `json:"action"`
 	Content map[string]ElicitationContentValue `json:"content,omitzero"`
-	Meta    map[string]any                     `json:"_meta,omitempty"`
+	Meta    map[string]any                     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // SessionNotification is the params of session/update.
 type SessionNotification struct {
 	SessionID SessionID      `json:"sessionId"`
 	Update    SessionUpdate  `json:"update"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1126,8 +1126,8 @@ func (v *SessionNotification) UnmarshalJSON(data []byte) error { return Unmarsha
 // UserMessageChunk is a variant of [SessionUpdate].
 type UserMessageChunk struct {
 	Content   ContentBlock   `json:"content"`
-	MessageID *MessageID     `json:"messageId,omitempty"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	MessageID *MessageID     `json:"messageId,omitempty" acp:"defaultOnError"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1136,8 +1136,8 @@ func (v *UserMessageChunk) UnmarshalJSON(data []byte) error { return Unmarshal(d
 // AgentMessageChunk is a variant of [SessionUpdate].
 type AgentMessageChunk struct {
 	Content   ContentBlock   `json:"content"`
-	MessageID *MessageID     `json:"messageId,omitempty"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	MessageID *MessageID     `json:"messageId,omitempty" acp:"defaultOnError"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1146,8 +1146,8 @@ func (v *AgentMessageChunk) UnmarshalJSON(data []byte) error { return Unmarshal(
 // AgentThoughtChunk is a variant of [SessionUpdate].
 type AgentThoughtChunk struct {
 	Content   ContentBlock   `json:"content"`
-	MessageID *MessageID     `json:"messageId,omitempty"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	MessageID *MessageID     `json:"messageId,omitempty" acp:"defaultOnError"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1157,14 +1157,14 @@ func (v *AgentThoughtChunk) UnmarshalJSON(data []byte) error { return Unmarshal(
 type ToolCall struct {
 	ToolCallID ToolCallID         `json:"toolCallId"`
 	Title      string             `json:"title"`
-	Name       *string            `json:"name,omitempty"`
-	Kind       ToolKind           `json:"kind,omitempty"`
-	Status     ToolCallStatus     `json:"status,omitempty"`
-	Content    []ToolCallContent  `json:"content,omitzero"`
-	Locations  []ToolCallLocation `json:"locations,omitzero"`
-	RawInput   any                `json:"rawInput,omitempty"`
-	RawOutput  any                `json:"rawOutput,omitempty"`
-	Meta       map[string]any     `json:"_meta,omitempty"`
+	Name       *string            `json:"name,omitempty" acp:"defaultOnError"`
+	Kind       ToolKind           `json:"kind,omitempty" acp:"defaultOnError"`
+	Status     ToolCallStatus     `json:"status,omitempty" acp:"defaultOnError"`
+	Content    []ToolCallContent  `json:"content,omitzero" acp:"defaultOnError,skipInvalid"`
+	Locations  []ToolCallLocation `json:"locations,omitzero" acp:"defaultOnError,skipInvalid"`
+	RawInput   any                `json:"rawInput,omitempty" acp:"defaultOnError"`
+	RawOutput  any                `json:"rawOutput,omitempty" acp:"defaultOnError"`
+	Meta       map[string]any     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1172,8 +1172,8 @@ func (v *ToolCall) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) 
 
 // Plan is the schema's Plan.
 type Plan struct {
-	Entries []PlanEntry    `json:"entries"`
-	Meta    map[string]any `json:"_meta,omitempty"`
+	Entries []PlanEntry    `json:"entries" acp:"defaultOnError,skipInvalid"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // PlanEntry is the schema's PlanEntry.
@@ -1181,21 +1181,21 @@ type PlanEntry struct {
 	Content  string            `json:"content"`
 	Priority PlanEntryPriority `json:"priority"`
 	Status   PlanEntryStatus   `json:"status"`
-	Meta     map[string]any    `json:"_meta,omitempty"`
+	Meta     map[string]any    `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AvailableCommandsUpdate is the schema's AvailableCommandsUpdate.
 type AvailableCommandsUpdate struct {
-	AvailableCommands []AvailableCommand `json:"availableCommands"`
-	Meta              map[string]any     `json:"_meta,omitempty"`
+	AvailableCommands []AvailableCommand `json:"availableCommands" acp:"defaultOnError,skipInvalid"`
+	Meta              map[string]any     `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AvailableCommand is the schema's AvailableCommand.
 type AvailableCommand struct {
 	Name        string                `json:"name"`
 	Description string                `json:"description"`
-	Input       AvailableCommandInput `json:"input,omitempty"`
-	Meta        map[string]any        `json:"_meta,omitempty"`
+	Input       AvailableCommandInput `json:"input,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any        `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1204,19 +1204,19 @@ func (v *AvailableCommand) UnmarshalJSON(data []byte) error { return Unmarshal(d
 // UnstructuredCommandInput is the schema's UnstructuredCommandInput.
 type UnstructuredCommandInput struct {
 	Hint string         `json:"hint"`
-	Meta map[string]any `json:"_meta,omitempty"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CurrentModeUpdate is the schema's CurrentModeUpdate.
 type CurrentModeUpdate struct {
 	CurrentModeID SessionModeID  `json:"currentModeId"`
-	Meta          map[string]any `json:"_meta,omitempty"`
+	Meta          map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ConfigOptionUpdate is the schema's ConfigOptionUpdate.
 type ConfigOptionUpdate struct {
-	ConfigOptions []SessionConfigOption `json:"configOptions"`
-	Meta          map[string]any        `json:"_meta,omitempty"`
+	ConfigOptions []SessionConfigOption `json:"configOptions" acp:"defaultOnError,skipInvalid"`
+	Meta          map[string]any        `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1224,41 +1224,41 @@ func (v *ConfigOptionUpdate) UnmarshalJSON(data []byte) error { return Unmarshal
 
 // SessionInfoUpdate is the schema's SessionInfoUpdate.
 type SessionInfoUpdate struct {
-	Title     **string       `json:"title,omitempty" acp:"clearable"`
-	UpdatedAt **string       `json:"updatedAt,omitempty" acp:"clearable"`
-	Meta      map[string]any `json:"_meta,omitempty"`
+	Title     **string       `json:"title,omitempty" acp:"defaultOnError,clearable"`
+	UpdatedAt **string       `json:"updatedAt,omitempty" acp:"defaultOnError,clearable"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UsageUpdate is the schema's UsageUpdate.
 type UsageUpdate struct {
 	Used uint64         `json:"used"`
 	Size uint64         `json:"size"`
-	Cost *Cost          `json:"cost,omitempty"`
-	Meta map[string]any `json:"_meta,omitempty"`
+	Cost *Cost          `json:"cost,omitempty" acp:"defaultOnError"`
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // Cost is the schema's Cost.
 type Cost struct {
 	Amount   float64        `json:"amount"`
 	Currency string         `json:"currency"`
-	Meta     map[string]any `json:"_meta,omitempty"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // Notice is the schema's Notice.
 type Notice struct {
 	Severity    NoticeSeverity `json:"severity"`
 	Title       string         `json:"title"`
-	Description *string        `json:"description,omitempty"`
-	Meta        map[string]any `json:"_meta,omitempty"`
+	Description *string        `json:"description,omitempty" acp:"defaultOnError"`
+	Meta        map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // CompactionUpdate is the schema's CompactionUpdate.
 type CompactionUpdate struct {
 	CompactionID CompactionID     `json:"compactionId"`
 	Status       CompactionStatus `json:"status"`
-	Summary      *[]ContentBlock  `json:"summary,omitempty" acp:"clearable"`
-	Error        **string         `json:"error,omitempty" acp:"clearable"`
-	Meta         map[string]any   `json:"_meta,omitempty"`
+	Summary      *[]ContentBlock  `json:"summary,omitempty" acp:"defaultOnError,skipInvalid,clearable"`
+	Error        **string         `json:"error,omitempty" acp:"defaultOnError,clearable"`
+	Meta         map[string]any   `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1268,7 +1268,7 @@ func (v *CompactionUpdate) UnmarshalJSON(data []byte) error { return Unmarshal(d
 type CompactionSummaryChunk struct {
 	CompactionID CompactionID   `json:"compactionId"`
 	Content      ContentBlock   `json:"content"`
-	Meta         map[string]any `json:"_meta,omitempty"`
+	Meta         map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
@@ -1277,5 +1277,5 @@ func (v *CompactionSummaryChunk) UnmarshalJSON(data []byte) error { return Unmar
 // CompleteElicitationNotification is the params of elicitation/complete.
 type CompleteElicitationNotification struct {
 	ElicitationID ElicitationID  `json:"elicitationId"`
-	Meta          map[string]any `json:"_meta,omitempty"`
+	Meta          map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }

@@ -20,7 +20,7 @@ var codecs = []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic()}
 
 func assertRoundTrip(t *testing.T, data string, v any) {
 	t.Helper()
-	require.NoError(t, decode([]byte(data), v, true), data)
+	require.NoError(t, decoder{strict: true}.decode([]byte(data), v), data)
 	for _, c := range codecs {
 		out, err := c.Append(nil, v)
 		require.NoError(t, err)

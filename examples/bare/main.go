@@ -131,7 +131,7 @@ func answer(line []byte, kept map[string]*reply) (*reply, error) {
 
 func decode(method string, data []byte) (value any, err error) {
 	if value = acp.NewResult(method); value != nil {
-		return value, acp.Unmarshal(data, value)
+		return value, acp.UnmarshalIntact(data, value)
 	}
 	err = sonic.Config{UseInt64: true, CopyString: true}.Froze().Unmarshal(data, &value)
 	return value, err

@@ -62,8 +62,13 @@ func generate() (map[string][]byte, error) {
 		if err := file.Execute(&source, model); err != nil {
 			return nil, err
 		}
-		if files[file.Name()], err = format.Source(source.Bytes()); err != nil {
+		formatted, err := format.Source(source.Bytes())
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name(), err)
+		}
+		// Breaking a long line can leave gofmt more to do, and the file must survive it.
+		if files[file.Name()], err = format.Source(formatted); err != nil {
+			return nil, err
 		}
 	}
 	return files, nil

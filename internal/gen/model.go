@@ -43,7 +43,18 @@ type structure struct {
 	Fields    []field
 }
 
-type field struct{ Name, Type, Tag string }
+type field struct {
+	Name, Type, JSON string
+	Marks            []string // for the acp tag
+}
+
+// Tag returns the field's struct tag.
+func (f field) Tag() string {
+	if f.Marks == nil {
+		return fmt.Sprintf("json:%q", f.JSON)
+	}
+	return fmt.Sprintf("json:%q acp:%q", f.JSON, strings.Join(f.Marks, ","))
+}
 
 // clearable are the members for which null means "clear it" and absence means
 // "leave it". The schema says so only in prose.
@@ -155,18 +166,18 @@ func (m *model) declareStruct(name, doc string, parts ...*schema) *structure {
 	st := &structure{Name: name, Doc: doc}
 	m.Structs = append(m.Structs, st)
 	m.declared[name] = true
-	hasMeta := false
+	var meta *schema
 	for _, part := range parts {
 		for _, p := range part.Properties {
 			if p.name == "_meta" {
-				hasMeta = true
+				meta = p.schema
 			} else if p.Const == nil {
 				st.Fields = append(st.Fields, m.field(name, p, slices.Contains(part.Required, p.name)))
 			}
 		}
 	}
-	if hasMeta {
-		st.Fields = append(st.Fields, field{"Meta", "map[string]any", `json:"_meta,omitempty"`})
+	if meta != nil {
+		st.Fields = append(st.Fields, field{"Meta", "map[string]any", "_meta,omitempty", meta.tolerance()})
 	}
 	return st
 }
@@ -174,6 +185,9 @@ func (m *model) declareStruct(name, doc string, parts ...*schema) *structure {
 // field gives an optional member a type in which absent differs from empty.
 func (m *model) field(owner string, p member, required bool) field {
 	t, option := m.typeOf(p.schema), ",omitempty"
+	if isArray := p.kind() == "array"; !isArray && (p.SkipInvalidItems || required && p.tolerance() != nil) {
+		m.fail("%s.%s: its tolerance is supported only for an array", owner, p.name)
+	}
 	def := m.defs[p.target()]
 	switch {
 	case required:
@@ -187,9 +201,9 @@ func (m *model) field(owner string, p member, required bool) field {
 		t = "*" + t
 	}
 	if slices.Contains(clearable, owner+"."+p.name) {
-		return field{goName(p.name), "*" + t, fmt.Sprintf(`json:"%s,omitempty" acp:"clearable"`, p.name)}
+		return field{goName(p.name), "*" + t, p.name + ",omitempty", append(p.tolerance(), "clearable")}
 	}
-	return field{goName(p.name), t, fmt.Sprintf(`json:"%s%s"`, p.name, option)}
+	return field{goName(p.name), t, p.name + option, p.tolerance()}
 }
 
 func (m *model) typeOf(s *schema) string {

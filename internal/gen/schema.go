@@ -29,6 +29,24 @@ type schema struct {
 	Additional *schema   `json:"additionalProperties"`
 	Side       string    `json:"x-side"`
 	Method     string    `json:"x-method"`
+
+	DefaultOnError   bool `json:"x-deserialize-default-on-error"`
+	DefaultOnNull    bool `json:"x-deserialize-default-on-null"`
+	SkipInvalidItems bool `json:"x-deserialize-skip-invalid-items"`
+}
+
+// tolerance returns the marks that tell package acp what to tolerate in a member.
+func (s *schema) tolerance() (marks []string) {
+	if s.DefaultOnError {
+		marks = append(marks, "defaultOnError")
+	}
+	if s.DefaultOnNull {
+		marks = append(marks, "defaultOnNull")
+	}
+	if s.SkipInvalidItems {
+		marks = append(marks, "skipInvalid")
+	}
+	return marks
 }
 
 // UnmarshalJSON reads the schema true as the empty one, which means the same.

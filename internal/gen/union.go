@@ -101,7 +101,7 @@ func (m *model) markScopes(st *structure, s *schema) {
 			return
 		}
 		i := slices.IndexFunc(st.Fields, func(f field) bool { return f.Name == goName(required[0]) })
-		st.Fields[i].Tag += ` acp:"either"`
+		st.Fields[i].Marks = append(st.Fields[i].Marks, "either")
 		names = append(names, st.Fields[i].Name)
 	}
 	if names != nil {
@@ -120,5 +120,5 @@ func (m *model) declareFlat(name string, s *schema) {
 	tagType := strings.TrimSuffix(name, "Response") + goName(tag)
 	m.declareEnum(tagType, values)
 	st := m.declareStruct(name, describe(name, s), append(m.optionalParts(s), s)...)
-	st.Fields = slices.Insert(st.Fields, 0, field{goName(tag), tagType, fmt.Sprintf(`json:"%s"`, tag)})
+	st.Fields = slices.Insert(st.Fields, 0, field{goName(tag), tagType, tag, nil})
 }

@@ -104,7 +104,7 @@ func (p Payload) decode() (any, error) {
 	if result == nil || string(bytes.TrimSpace(p.JSON)) == "null" { // peers do send null for an empty result
 		return p.untyped()
 	}
-	if err := acp.Unmarshal(p.JSON, result); err != nil {
+	if err := acp.UnmarshalIntact(p.JSON, result); err != nil {
 		return nil, fmt.Errorf("the value is not a result of %s: %w", p.Method, err)
 	}
 	return result, nil

@@ -135,6 +135,9 @@ func (r *Reader) Skip() {
 // numbers as float64. A number out of their range is a [json.Number].
 func (r *Reader) Any() any { return r.untyped(parseNumber) }
 
+// Floats is like Any, but integers are float64 too, as in encoding/json.
+func (r *Reader) Floats() any { return r.untyped(parseFloat) }
+
 // Verbatim is like Any, but every number is a [json.Number].
 func (r *Reader) Verbatim() any {
 	return r.untyped(func(literal []byte) any { return json.Number(literal) })
@@ -168,11 +171,17 @@ func (r *Reader) untyped(number func([]byte) any) any {
 
 func parseNumber(literal []byte) any {
 	if bytes.ContainsAny(literal, ".eE") {
-		if f, err := strconv.ParseFloat(string(literal), 64); err == nil {
-			return f
-		}
-	} else if n, err := strconv.ParseInt(string(literal), 10, 64); err == nil {
+		return parseFloat(literal)
+	}
+	if n, err := strconv.ParseInt(string(literal), 10, 64); err == nil {
 		return n
+	}
+	return json.Number(literal)
+}
+
+func parseFloat(literal []byte) any {
+	if f, err := strconv.ParseFloat(string(literal), 64); err == nil {
+		return f
 	}
 	return json.Number(literal)
 }

@@ -3,38 +3,64 @@ package jsonread
 import (
 	"bytes"
 	"strconv"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
 // Text reads a string. As in encoding/json, each byte of invalid UTF-8 and each
 // lone surrogate becomes U+FFFD.
-func (r *Reader) Text() string { return string(r.text()) }
+func (r *Reader) Text() string {
+	if text, ok := r.plainText(); ok {
+		return string(text)
+	}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = r.appendText((*buffer)[:0])
+	return string(*buffer)
+}
+
+// buffers spare a long string the cost of growing one.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // text returns bytes that are good until the next string is read.
 func (r *Reader) text() []byte {
+	if text, ok := r.plainText(); ok {
+		return text
+	}
+	r.scratch = r.appendText(r.scratch[:0])
+	return r.scratch
+}
+
+// plainText reads a string only if it is spelled as it reads.
+func (r *Reader) plainText() ([]byte, bool) {
 	r.peek()
 	rest := r.rest[1:]
-	quote := bytes.IndexByte(rest, '"')
-	text := rest[:quote]
-	if bytes.IndexByte(text, '\\') >= 0 {
-		text = r.scratch[:0]
-		for {
-			n := bytes.IndexByte(rest[:quote], '\\')
-			if n < 0 {
-				break
-			}
-			c, width := unescape(rest[n:])
-			text = utf8.AppendRune(append(text, rest[:n]...), c)
-			rest = rest[n+width:]
-			if quote -= n + width; quote < 0 { // that quote was escaped
-				quote = bytes.IndexByte(rest, '"')
-			}
-		}
-		text = append(text, rest[:quote]...)
-		r.scratch = text
+	text := rest[:bytes.IndexByte(rest, '"')]
+	if bytes.IndexByte(text, '\\') >= 0 || !utf8.Valid(text) {
+		return nil, false
 	}
-	r.rest = rest[quote+1:]
+	r.rest = rest[len(text)+1:]
+	return text, true
+}
+
+// appendText reads into an empty buffer the string that plainText would not.
+func (r *Reader) appendText(text []byte) []byte {
+	rest := r.rest[1:]
+	quote := bytes.IndexByte(rest, '"')
+	for {
+		n := bytes.IndexByte(rest[:quote], '\\')
+		if n < 0 {
+			break
+		}
+		c, width := unescape(rest[n:])
+		text = utf8.AppendRune(append(text, rest[:n]...), c)
+		rest = rest[n+width:]
+		if quote -= n + width; quote < 0 { // that quote was escaped
+			quote = bytes.IndexByte(rest, '"')
+		}
+	}
+	text, r.rest = append(text, rest[:quote]...), rest[quote+1:]
 	if !utf8.Valid(text) {
 		return []byte(string(bytes.Runes(text)))
 	}
