@@ -117,7 +117,8 @@ func (p *pipes) readLine() ([]byte, error) {
 			return nil, errLongLine
 		}
 		if len(p.buf) == cap(p.buf) {
-			p.buf = slices.Grow(p.buf, len(p.buf)/2)
+			// Copying is most of the cost of a long line, and room that is never written costs little.
+			p.buf = append(make([]byte, 0, min(4*len(p.buf), peer.MaxFrame+2)), p.buf...)
 		}
 		n, err := p.out.Read(p.buf[len(p.buf):cap(p.buf)])
 		if p.buf = p.buf[:len(p.buf)+n]; n == 0 && err != nil {

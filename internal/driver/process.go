@@ -58,7 +58,7 @@ func launch(spec Spec) (*Process, error) {
 	}
 	defer theirOut.Close()
 	p.cmd.Stdin, p.cmd.Stdout = theirIn, theirOut
-	release, err := startTree(p.cmd)
+	release, err := startTree(p.cmd, p.Outside)
 	if err != nil {
 		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
 	}

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"syscall"
@@ -10,10 +11,23 @@ import (
 
 // startTree gives the subject a process group, by which its children can be found,
 // and which keeps a Ctrl-C meant for the driver from looking like its crash.
-// Once the subject has exited, release ends what is left of the group.
-func startTree(cmd *exec.Cmd) (release func(), err error) {
+// Once the subject has exited, release ends what is left of the group and, if it
+// may have strays, the children that have left it.
+func startTree(cmd *exec.Cmd, strays bool) (release func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return func() { killGroup(cmd.Process) }, cmd.Start()
+	mark := "ACP_BENCH_SUBJECT_" + rand.Text() + "=1"
+	cmd.Env = append(cmd.Env, mark)
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	untether := tether(cmd.Process.Pid)
+	return func() {
+		killGroup(cmd.Process)
+		untether()
+		if strays {
+			killMarked(mark)
+		}
+	}, nil
 }
 
 func killTree(p *os.Process) {

@@ -9,7 +9,7 @@ import (
 
 // startTree keeps a Ctrl-C meant for the driver from looking like the subject's
 // crash. Its release does nothing: Windows keeps no tree for a process that has exited.
-func startTree(cmd *exec.Cmd) (release func(), err error) {
+func startTree(cmd *exec.Cmd, _ bool) (release func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 	return func() {}, cmd.Start()
 }
