@@ -3,19 +3,22 @@ package peer
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-
-	"github.com/acp-bench/acp-bench/internal/jsonscan"
+	"time"
 )
 
 // A call is an outgoing request that awaits its reply.
 type call struct {
-	id     ID
-	done   chan outcome // receives once
-	pass   pass
-	queued bool // its reply is in the inbox; guarded by Conn.mu
+	id   ID
+	done chan outcome // receives once
+	pass pass
+
+	// Guarded by Conn.mu, once it is registered.
+	room   ticket
+	queued bool // its reply is in the inbox
+	left   bool // its caller has returned
 }
 
 type outcome struct {
@@ -27,22 +30,36 @@ type outcome struct {
 // to, as [Body.Decode] does, or drops it if result is nil. Notifications that
 // came before the reply are handled before Call returns.
 //
+// While the other side has no room for another request, Call waits.
+//
 // An error reply is returned as an [*Error]. If params cannot be encoded,
 // nothing is sent. If ctx ends first, Call asks the other side to cancel and
 // returns ctx's error. On a transport of values, params are shared with the
 // handler, and so must not change afterwards.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	pass, _ := ctx.Value(passKey{c}).(pass)
-	call, err := c.register(pass)
+	call := &call{id: IntID(c.lastID.Add(1)), done: make(chan outcome, 1)}
+	turn, room, patience := turnToCall, roomForCall, forever
+	if from, ok := ctx.Value(originKey{c}).(*origin); ok {
+		if call.pass = from.pass; from.awaited.Load() {
+			// Callbacks can fill their room with ones that all wait for deeper ones.
+			turn, room, patience = turnToCallBack, roomForCallback, stallTimeout
+		}
+	}
+	d := draft{conn: c}
+	defer d.discard()
+	err := d.encode(ctx, turn, call.id, method, params)
 	if err != nil {
 		return err
 	}
-	defer c.forget(call)
+	if call.room, err = c.admission.trade(ctx, ticket{}, room, d.message.weight(), patience); err != nil {
+		return c.notSent(method, err)
+	}
+	if err := c.register(call); err != nil {
+		return err
+	}
+	defer c.leave(call)
 
-	written, err := c.send(ctx, call.id, method, params)
-	if err != nil {
-		return err
-	}
+	written := d.send(ctx)
 	select {
 	case o := <-call.done:
 		return c.decode(method, o, result)
@@ -54,7 +71,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 			return closedBy(c.err)
 		}
 	case <-ctx.Done():
-		go c.withdraw(call.id, written)
+		go c.withdraw(call, written)
 		return ctx.Err()
 	}
 }
@@ -62,88 +79,41 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 // Notify sends a notification, and returns once it is written. Params are
 // treated as by [Conn.Call]. If ctx ends first, it may be sent all the same.
 func (c *Conn) Notify(ctx context.Context, method string, params any) error {
-	written, err := c.send(ctx, ID{}, method, params)
-	if err != nil {
+	d := draft{conn: c}
+	defer d.discard()
+	if err := d.encode(ctx, turnToNotify, ID{}, method, params); err != nil {
 		return err
 	}
 	select {
-	case err := <-written:
+	case err := <-d.send(ctx):
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// withdraw cancels a request, taking care not to overtake it.
-func (c *Conn) withdraw(id ID, written <-chan error) {
-	if <-written == nil {
-		_ = c.Notify(context.Background(), cancelMethod, cancelParams{json.RawMessage(id.text)}) // best effort
-	}
-}
-
-// send encodes a request or notification and begins to write it. The channel
-// tells how the write ended.
-func (c *Conn) send(ctx context.Context, id ID, method string, params any) (<-chan error, error) {
-	if method == "" {
-		return nil, errors.New("the method name is empty")
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+// withdraw cancels a request, taking care not to overtake it. The request keeps
+// its room until it is answered, but not for ever: some peers answer none that
+// was cancelled.
+func (c *Conn) withdraw(call *call, written <-chan error) {
+	if <-written != nil || c.Notify(context.Background(), cancelMethod, cancelParams{json.RawMessage(call.id.text)}) != nil {
+		return
 	}
 	select {
-	case c.sends <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	case <-call.done:
 	case <-c.done:
-		return nil, closedBy(c.err)
+	case <-time.After(stallTimeout):
+		c.deliver(call.id, outcome{})
 	}
-	f, writing := newBuffer(), false
-	release := func() { f.release(); <-c.sends }
-	defer func() {
-		if !writing {
-			release()
-		}
-	}()
-
-	// Params are encoded even for a transport of values: that is their check,
-	// and their length is what bounds the other side's queues.
-	if err := f.frameRequest(c.opts.codec(), id, method, params); err != nil {
-		return nil, fmt.Errorf("%s: cannot encode params of type %T: %w", method, params, err)
-	}
-	if len(f.b) > MaxFrame {
-		return nil, fmt.Errorf("%s: the message %s", method, frameLimit)
-	}
-	m := &Message{ID: id, Method: method}
-	if c.out.CarriesValues() {
-		// No parser will hold these to the limit on depth.
-		if len(f.b) > 2*jsonscan.MaxDepth && errors.Is(jsonscan.Check(f.b), jsonscan.ErrTooDeep) {
-			return nil, fmt.Errorf("%s: %w", method, jsonscan.ErrTooDeep)
-		}
-		m.Body.Value, m.size = params, len(f.b)
-	} else {
-		m.Frame, m.Body.JSON = f.b, f.body()
-	}
-
-	writing = true
-	written := make(chan error, 1)
-	write := func() {
-		defer release()
-		written <- c.out.Write(m)
-	}
-	if ctx.Done() == nil {
-		write()
-	} else {
-		go write() // half a frame cannot be taken back, but the caller need not wait for it
-	}
-	return written, nil
 }
 
 func (c *Conn) decode(method string, o outcome, result any) error {
 	if o.err != nil {
 		return o.err
 	}
-	if o.reply.Error != nil {
-		return o.reply.Error
+	if e := o.reply.Error; e != nil {
+		assign(reflect.ValueOf(&e.Data).Elem(), reflect.ValueOf(e.Data)) // it may become a destination too
+		return e
 	}
 	defer Outgoing{o.reply.buf}.Discard()
 	if result == nil {
@@ -155,30 +125,30 @@ func (c *Conn) decode(method string, o outcome, result any) error {
 	return nil
 }
 
-func (c *Conn) register(pass pass) (*call, error) {
+func (c *Conn) register(call *call) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.noMoreCalls != nil {
-		return nil, c.noMoreCalls
+		c.admission.release(&call.room)
+		return c.noMoreCalls
 	}
-	c.lastID++
-	call := &call{id: IntID(c.lastID), done: make(chan outcome, 1), pass: pass}
 	c.calls[call.id.key()] = call
-	if pass.fromNotification {
+	if call.pass.fromNotification {
 		c.inbox.callbacks++
 	}
-	return call, nil
+	return nil
 }
 
-func (c *Conn) forget(call *call) {
+func (c *Conn) leave(call *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.calls, call.id.key())
+	call.left = true
 	if call.pass.fromNotification {
 		c.inbox.callbacks--
 	}
 	if call.queued { // no limit counts its reply, so that must not outlast the caller
 		c.inbox.queue = slices.DeleteFunc(c.inbox.queue, func(item inboxItem) bool { return item.call == call })
+		call.done <- outcome{}
 	}
 }
 
@@ -191,9 +161,14 @@ func (c *Conn) deliver(id ID, o outcome) bool {
 		return false
 	}
 	delete(c.calls, id.key())
-	if call.queued = c.inbox.busy && !c.inbox.honours(call.pass); call.queued {
+	c.admission.release(&call.room)
+	switch {
+	case call.left:
+		call.done <- outcome{}
+	case c.inbox.holdsUp(call.pass):
+		call.queued = true
 		c.inbox.queue = append(c.inbox.queue, inboxItem{call: call, outcome: o})
-	} else {
+	default:
 		call.done <- o
 	}
 	return true
@@ -205,6 +180,7 @@ func (c *Conn) failCalls(err error) {
 	defer c.mu.Unlock()
 	c.noMoreCalls = err
 	for _, call := range c.calls {
+		c.admission.release(&call.room)
 		call.done <- outcome{err: err}
 	}
 	clear(c.calls)

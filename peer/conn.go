@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // A Conn is one end of a connection. Its methods are safe for concurrent use.
@@ -21,40 +20,29 @@ type Conn struct {
 	over   atomic.Bool // set as the ending begins, so that what it cancels writes nothing
 	ending sync.Once
 
-	pacer    pacer
-	sends    chan struct{} // holds a token for each message being encoded or written
-	idle     chan *Request // received from by workers with nothing to do
-	progress chan struct{} // wakes the reader when the state below has changed
-	received uint64        // requests and notifications so far; the reader's alone
+	admission   admission
+	idle        chan *Request // received from by workers with nothing to do
+	idleWorkers atomic.Int32
+	received    uint64 // requests and notifications so far; the reader's alone
+	lastID      atomic.Int64
 
-	mu           sync.Mutex
-	lastID       int64
-	calls        map[string]*call    // awaiting replies, by ID.key
-	noMoreCalls  error               // set once no reply can come
-	running      map[string]*Request // can be cancelled, by ID.key
-	unstarted    int                 // requests whose handlers have not begun
-	handlers     int                 // requests whose replies have not begun
-	unanswered   int                 // requests whose replies have not been written
-	requestBytes int
-	saturated    bool // a request waited in vain for room, and none has been answered since
-	swamped      bool // one waited in vain for a place, and those ahead of it have not all started
-	refusalBytes int
-	idleWorkers  int
-	inbox        inbox
+	mu          sync.Mutex
+	calls       map[string]*call    // awaiting replies, by ID.key
+	noMoreCalls error               // set once no reply can come
+	running     map[string]*Request // can be cancelled, by ID.key
+	inbox       inbox
 }
 
 // New starts a connection on t, which it closes when the connection ends.
 func New(t Transport, opts Options) *Conn {
 	c := &Conn{
-		opts:     opts,
-		done:     make(chan struct{}),
-		sends:    make(chan struct{}, maxSends),
-		idle:     make(chan *Request),
-		progress: make(chan struct{}, 1),
-		calls:    map[string]*call{},
-		running:  map[string]*Request{},
+		opts:    opts,
+		done:    make(chan struct{}),
+		idle:    make(chan *Request),
+		calls:   map[string]*call{},
+		running: map[string]*Request{},
 	}
-	c.pacer.mayStart.L = &c.pacer.mu
+	c.admission.done = c.done
 	c.out = outlet{Transport: t, conn: c, turn: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	go c.read()
@@ -84,7 +72,6 @@ func (c *Conn) end(cause error) {
 		defer close(c.done)
 		c.err = cause
 		c.over.Store(true)
-		c.pacer.stop()
 		c.cancel(closedBy(cause))
 		c.failCalls(closedBy(cause))
 		_ = c.out.Close() // nobody is left to tell
@@ -99,38 +86,6 @@ func closedBy(cause error) error {
 }
 
 func (c *Conn) ended() bool { return c.over.Load() }
-
-// update changes the state that the reader may be waiting on.
-func (c *Conn) update(change func()) {
-	c.mu.Lock()
-	change()
-	c.mu.Unlock()
-	select {
-	case c.progress <- struct{}{}:
-	default:
-	}
-}
-
-// await calls try, with the state locked, until it returns true. It gives up
-// when the connection ends or nothing has changed for the time given. Only the
-// reader may call it.
-func (c *Conn) await(patience time.Duration, try func() bool) bool {
-	for {
-		c.mu.Lock()
-		ok := try()
-		c.mu.Unlock()
-		if ok {
-			return true
-		}
-		select {
-		case <-c.progress:
-		case <-c.done:
-			return false
-		case <-time.After(patience):
-			return false
-		}
-	}
-}
 
 // An outlet is a transport with its writes serialised. Messages come to it
 // already encoded, so that no encoding happens under its lock.

@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 )
@@ -10,10 +9,8 @@ import (
 // calls whose replies came after them. It is guarded by Conn.mu.
 type inbox struct {
 	queue     []inboxItem
-	bytes     int    // of the notifications queued or being handled
-	busy      bool   // a goroutine is working through the queue
-	current   uint64 // the Seq of the notification being handled, or 0
-	callbacks int    // calls in progress that notifications' handlers made
+	current   *Request // the notification being handled, if any
+	callbacks int      // calls in progress that notifications' handlers made
 }
 
 // An inboxItem is a notification, or a call with its outcome.
@@ -30,91 +27,83 @@ type pass struct {
 	during           uint64 // if not 0, the Seq of the notification that it lasts for
 }
 
-// passKey is where a context holds its pass for one connection.
-type passKey struct{ conn *Conn }
-
-func (in *inbox) honours(p pass) bool {
-	return p.fromNotification || p.during != 0 && p.during == in.current
+// holdsUp reports whether a call with the pass given must wait for the queue.
+func (in *inbox) holdsUp(p pass) bool {
+	return in.current != nil && !p.fromNotification && p.during != in.current.Seq
 }
 
-// contextForRequest gives a pass to a request that arrives while a notification's
+// passForRequest gives a pass to a request that arrives while a notification's
 // handler is calling the other side: it may be part of answering that call.
-func (in *inbox) contextForRequest(c *Conn) context.Context {
-	if in.callbacks > 0 {
-		return context.WithValue(c.ctx, passKey{c}, pass{during: in.current})
+func (in *inbox) passForRequest() pass {
+	if in.callbacks > 0 && in.current != nil {
+		return pass{during: in.current.Seq}
 	}
-	return c.ctx
+	return pass{}
 }
 
 // enqueue makes the reader wait while the inbox is full, since a notification
 // cannot be refused.
-func (c *Conn) enqueue(n *Request) error {
-	queued := c.await(stallTimeout, func() bool {
-		if !reserve(&c.inbox.bytes, n.weight, maxQueuedBytes) {
-			return false
-		}
-		c.inbox.queue = append(c.inbox.queue, inboxItem{notification: n})
-		if !c.inbox.busy {
-			c.inbox.busy = true
-			go c.emptyInbox()
-		}
-		return true
-	})
-	if !queued {
+func (c *Conn) enqueue(n *Request, weight int) error {
+	var ok bool
+	if n.room, ok = c.admission.wait(roomForNotification, weight, stallTimeout); !ok {
 		return fmt.Errorf("the limit of %d MiB of queued notifications is reached, and their handler has made no progress for %v",
-			maxQueuedBytes>>20, stallTimeout)
+			maxNotifications.bytes>>20, stallTimeout)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.inbox.current == nil {
+		c.inbox.current = n
+		go c.emptyInbox(n)
+	} else {
+		c.inbox.queue = append(c.inbox.queue, inboxItem{notification: n})
 	}
 	return nil
 }
 
-func (c *Conn) emptyInbox() {
-	emptied := false
+// emptyInbox handles n, and then all that is queued.
+func (c *Conn) emptyInbox(n *Request) {
 	defer func() {
-		if !emptied { // a handler ended this goroutine
-			go c.emptyInbox()
+		if n != nil { // its handler ended this goroutine
+			go c.emptyInbox(c.nextNotification())
 		}
 	}()
-	ctx := context.WithValue(c.ctx, passKey{c}, pass{fromNotification: true})
-	for {
-		item, ok := c.takeFromInbox()
-		switch {
-		case !ok:
-			emptied = true
-			return
-		case item.call != nil:
-			item.call.done <- item.outcome
-		case !c.ended():
-			item.notification.ctx = ctx
-			c.handle(item.notification, c.noteHandled)
+	ctx := &origin{Context: c.ctx, conn: c, pass: pass{fromNotification: true}}
+	for ; n != nil; n = c.nextNotification() {
+		if n.ctx = ctx; !c.ended() {
+			c.handle(n, c.noteHandled)
 		}
 	}
 }
 
-func (c *Conn) takeFromInbox() (item inboxItem, ok bool) {
-	c.update(func() {
-		in := &c.inbox
-		in.current = 0
-		if ok = len(in.queue) > 0; !ok {
-			in.queue, in.busy = nil, false
-			return
-		}
-		item, in.queue[0] = in.queue[0], inboxItem{}
-		in.queue = in.queue[1:]
-		if item.call != nil {
+// nextNotification ends the current one, and completes the calls that waited for it.
+func (c *Conn) nextNotification() *Request {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	in := &c.inbox
+	defer c.admission.release(&in.current.room)
+	for in.current = nil; in.current == nil && len(in.queue) > 0; in.queue = in.queue[1:] {
+		item := in.queue[0]
+		in.queue[0] = inboxItem{}
+		if in.current = item.notification; item.call != nil {
 			item.call.queued = false
-		} else {
-			in.current = item.notification.Seq
+			item.call.done <- item.outcome
 		}
-	})
-	return item, ok
+	}
+	if len(in.queue) == 0 {
+		in.queue = nil
+	}
+	return in.current
 }
 
+// noteHandled logs a failure aside, since its text and the logger may wait.
 func (c *Conn) noteHandled(n *Request, _ any, err error) {
-	c.update(func() { c.inbox.bytes -= n.weight })
-	if err == nil {
+	if e, ok := err.(*Error); err == nil || ok && e != nil && e.Code == CodeMethodNotFound { //nolint:errorlint // Unwrap may wait too
 		return
 	}
-	if e, _ := asError(err); e == nil || e.Code != CodeMethodNotFound {
-		c.opts.log("notification failed", slog.String("method", abridge(n.Method)), slog.String("cause", abridge(errorText(err))))
-	}
+	method := slog.String("method", abridge(n.Method))
+	c.chore(n.room.bytes, gracePeriod, func() {
+		if e, _ := asError(err); e == nil || e.Code != CodeMethodNotFound {
+			c.opts.log("notification failed", method, slog.String("cause", abridge(errorText(err))))
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -13,7 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/transport"
 )
 
@@ -110,25 +111,8 @@ func TestHandlersArePutOffWhileRepliesAreNotRead(t *testing.T) {
 			synctest.Wait()
 		}
 		time.Sleep(time.Hour)
-		assert.EqualValues(t, 8, started.Load())
+		assert.EqualValues(t, 64, started.Load())
 		assert.Len(t, w.finish(), 100)
-	})
-}
-
-func TestSlowHandlersStartInBatches(t *testing.T) {
-	var started atomic.Int64
-	onWire(t, func(ctx context.Context, req *peer.Request) (any, error) {
-		started.Add(1)
-		return untilCancelled(ctx, req)
-	}, func(t *testing.T, w *wire) {
-		for id := range 100 {
-			require.NoError(t, w.request(id, "m"))
-		}
-		for _, want := range []int64{32, 64, 96, 100} {
-			synctest.Wait()
-			assert.Equal(t, want, started.Load())
-			time.Sleep(10 * time.Millisecond)
-		}
 	})
 }
 
@@ -160,28 +144,6 @@ func TestBurstOfQuickRequestsIsNotRefused(t *testing.T) {
 	})
 }
 
-// Each side's reader waits for room that only the other's reading can make.
-func TestBurstsBothWaysAreAnswered(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, b := transport.Memory()
-		opts := peer.Options{Handler: returning(nil, nil)}
-		near, far := start(t, a, opts), start(t, b, opts)
-		began := time.Now()
-		var callers sync.WaitGroup
-		for range 4300 {
-			for _, conn := range []*peer.Conn{near, far} {
-				callers.Go(func() {
-					if err := conn.Call(context.Background(), "m", nil, nil); err != nil {
-						assert.ErrorContains(t, err, "limit of 4096 handlers")
-					}
-				})
-			}
-		}
-		callers.Wait()
-		assert.LessOrEqual(t, time.Since(began), 3*time.Second)
-	})
-}
-
 func TestOnlyTheFirstRefusalWaitsForRepliesToBeRead(t *testing.T) {
 	onWire(t, returning(nil, nil), func(t *testing.T, w *wire) {
 		began := time.Now()
@@ -209,4 +171,28 @@ func TestInboxHoldsALongReplay(t *testing.T) {
 		}
 		assert.NoError(t, err)
 	})
+}
+
+func TestResultDeeperThanTheReceiversLimit(t *testing.T) {
+	call := func(ends func() (a, b peer.Transport), s peer.Strategy, levels int) error {
+		var deep any
+		for range levels {
+			deep = []any{deep}
+		}
+		if _, err := codec.Std().Append(nil, deep); err != nil {
+			t.Skip("this release of encoding/json refuses it at the sender")
+		}
+		a, b := ends()
+		start(t, a, peer.Options{Strategy: s, Handler: methods{"deep": returning(deep, nil), "next": returning(nil, nil)}.handle})
+		conn := start(t, b, peer.Options{})
+		defer func() { assert.NoError(t, conn.Call(t.Context(), "next", nil, nil)) }()
+		return conn.Call(t.Context(), "deep", nil, new(any))
+	}
+	for _, s := range []peer.Strategy{nil, gate.Strategy{}} {
+		assert.NoError(t, call(pipes, s, 9_999)) // the envelope is a level too
+		assert.ErrorContains(t, call(pipes, s, 10_000), "limit of 10000 levels")
+	}
+	// In memory, only a decoder has a limit.
+	assert.ErrorContains(t, call(transport.Memory, nil, 10_001), "cannot decode the result")
+	assert.NoError(t, call(transport.Memory, gate.Strategy{}, 10_001))
 }

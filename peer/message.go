@@ -61,6 +61,9 @@ type Body struct {
 // Decode stores the body in the value that dst points to. A Value of that
 // type, or a pointer to one, is assigned, and so shares its maps and slices
 // with the sender. Any other Value is converted by way of JSON.
+//
+// Decode never writes to a map or slice that dst already holds, only to a copy,
+// so a destination may be used again.
 func (b Body) Decode(c codec.Codec, dst any) error {
 	p := reflect.ValueOf(dst)
 	if p.Kind() != reflect.Pointer || p.IsNil() {
@@ -72,7 +75,7 @@ func (b Body) Decode(c codec.Codec, dst any) error {
 			return nil
 		}
 		if raw, ok := b.Value.(json.RawMessage); ok && len(raw) > 0 {
-			return c.Unmarshal(raw, dst)
+			return decodeInto(c, raw, p)
 		}
 		var err error
 		if data, err = c.Append(nil, b.Value); err != nil {
@@ -83,18 +86,7 @@ func (b Body) Decode(c codec.Codec, dst any) error {
 		*raw = bytes.Clone(data)
 		return nil
 	}
-	return c.Unmarshal(data, dst)
-}
-
-func assign(dst, src reflect.Value) bool {
-	if src.Kind() == reflect.Pointer && src.Type().Elem() == dst.Type() {
-		src = src.Elem()
-	}
-	if !src.IsValid() || !src.Type().AssignableTo(dst.Type()) {
-		return false
-	}
-	dst.Set(src)
-	return true
+	return decodeInto(c, data, p)
 }
 
 // An ID identifies a request. It keeps the sender's own spelling, so that it

@@ -18,18 +18,10 @@ import (
 const MaxFrame = 64 << 20
 
 const (
-	maxHandlers     = 4096
-	maxRequestBytes = MaxFrame + 16<<20 // held by running handlers; one full frame leaves room for others
-	maxQueuedBytes  = 64 << 20          // notifications that await their turn
-	maxRefusalBytes = 1 << 20           // error replies that the reader has yet to get written
-	messageOverhead = 256               // counted on top of a message's length, so that tiny ones are bounded too
-	refusalOverhead = 512               // the same for a refusal, which holds a goroutine
+	messageOverhead = 256 // counted on top of a message's length, so that tiny ones are bounded too
+	maxIdleWorkers  = 4
 
-	// maxSends bounds the messages being encoded or written at once. Without
-	// it, a reader that stops would leave an encoded reply for every handler.
-	maxSends = 4
-
-	stallTimeout = 30 * time.Second // the reader gives up after this long without progress
+	stallTimeout = 30 * time.Second // the reader, or a callback, gives up after this long without progress
 	gracePeriod  = time.Second      // how long busy handlers get before a request is refused or they are cancelled
 )
 
@@ -40,7 +32,8 @@ const cancelMethod = "$/cancel_request"
 //
 // Requests are handled concurrently, notifications one at a time and in order.
 // A handler that calls the other side must pass on ctx, or a context derived
-// from it: that is how such a call avoids waiting for the handler that made it.
+// from it: that is how such a call avoids waiting for the handler that made it,
+// or for the room of the calls that are waiting for that handler.
 //
 // An [*Error] is sent as it is, and any other error as [CodeInternal]. Neither
 // the result nor the error may change until the reply is sent or, on a

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"time"
 )
 
-// read is the connection's one reader. It runs no handler and never writes, so
-// that two peers cannot block each other's reading.
+// read is the connection's one reader. It runs no handler, hook or logger, and
+// never writes, so that two peers cannot block each other's reading.
 func (c *Conn) read() {
 	err := errors.New("the transport's Read did not return")
 	defer func() {
@@ -43,20 +44,21 @@ func (c *Conn) readAll() error {
 func (c *Conn) accept(m *Message) error {
 	if m.Method == "" {
 		if !c.deliver(m.ID, outcome{reply: m}) && m.Error != nil && m.ID == nullID {
-			c.opts.log("the other side rejected a message", slog.String("cause", abridge(m.Error.Error())))
+			cause := slog.String("cause", abridge(m.Error.Error()))
+			c.chore(len(cause.Value.String()), 0, func() { c.opts.log("the other side rejected a message", cause) })
 		}
 		return nil
 	}
 	c.received++
-	r := &Request{ID: m.ID, Method: m.Method, Params: m.Body, Seq: c.received, conn: c, weight: m.weight()}
+	r := &Request{ID: m.ID, Method: m.Method, Params: m.Body, Seq: c.received, conn: c}
 	switch {
 	case !m.ID.IsZero():
-		return c.start(r)
+		return c.start(r, m.weight())
 	case m.Method == cancelMethod:
 		c.cancelRequest(r)
 		return nil
 	}
-	return c.enqueue(r)
+	return c.enqueue(r, m.weight())
 }
 
 func (c *Conn) reject(bad *FrameError) error {
@@ -70,24 +72,23 @@ func (c *Conn) reject(bad *FrameError) error {
 
 // refuse answers a request that no handler will see.
 func (c *Conn) refuse(id ID, e *Error) error {
-	weight := len(id.text) + refusalOverhead
-	if !c.await(stallTimeout, func() bool { return reserve(&c.refusalBytes, weight, maxRefusalBytes) }) {
+	respond := func() { _ = c.opts.Respond(&c.out, id, nil, e) } // the outlet ends the connection if this fails
+	if !c.chore(len(id.text), stallTimeout, respond) {
 		return fmt.Errorf("the other side keeps sending, and has read no reply for %v", stallTimeout)
 	}
-	go func() {
-		defer c.update(func() { c.refusalBytes -= weight })
-		_ = c.opts.Respond(&c.out, id, nil, e) // the outlet ends the connection if this fails
-	}()
 	return nil
 }
 
-// reserve adds n to *used if that keeps within limit, or if nothing is in use.
-func reserve(used *int, n, limit int) bool {
-	if *used > 0 && *used+n > limit {
-		return false
+// chore runs f on a goroutine of its own, and reports whether there was room for that.
+func (c *Conn) chore(weight int, patience time.Duration, f func()) bool {
+	room, ok := c.admission.wait(roomForChore, weight, patience)
+	if ok {
+		go func() {
+			defer c.admission.release(&room)
+			f()
+		}()
 	}
-	*used += n
-	return true
+	return ok
 }
 
 // drain finishes what was read before the input ended. Handlers that would wait
@@ -95,12 +96,15 @@ func reserve(used *int, n, limit int) bool {
 // once all have started.
 func (c *Conn) drain() error {
 	c.failCalls(fmt.Errorf("%w: end of input", ErrClosed))
-	finished := func() bool { return c.unanswered == 0 && c.refusalBytes == 0 && !c.inbox.busy }
-	if c.await(stallTimeout, func() bool { return c.unstarted == 0 }) {
-		if !c.await(gracePeriod, finished) {
+	await := func(n need, patience time.Duration) bool {
+		_, ok := c.admission.wait(n, 0, patience)
+		return ok
+	}
+	if await(allStarted, stallTimeout) {
+		if !await(allFinished, gracePeriod) {
 			c.cancel(ErrClosed)
 		}
-		if c.await(stallTimeout, finished) {
+		if await(allFinished, stallTimeout) {
 			return nil
 		}
 	}

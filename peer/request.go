@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"sync/atomic"
 )
 
 // A Request is an incoming request or, if its ID is zero, a notification.
@@ -19,11 +19,27 @@ type Request struct {
 	// cancels earlier work can tell what is earlier.
 	Seq uint64
 
-	conn   *Conn
-	weight int
-	batch  uint // the pacer's
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	conn       *Conn
+	room, turn ticket
+	ctx        *origin
+	cancel     context.CancelCauseFunc
+}
+
+// An origin is a handler's context. It tells a call on the same connection who made it.
+type origin struct {
+	context.Context
+	conn    *Conn
+	pass    pass
+	awaited atomic.Bool // the other side is waiting for the handler
+}
+
+type originKey struct{ conn *Conn }
+
+func (o *origin) Value(key any) any {
+	if key == (originKey{o.conn}) {
+		return o
+	}
+	return o.Context.Value(key)
 }
 
 // Conn returns the connection that the request came on.
@@ -41,72 +57,48 @@ func (r *Request) Decode(dst any) error {
 	return nil
 }
 
-// start hands a request to a worker, or refuses it if too much is running. While
-// places are taken by requests that have yet to start, it waits for one instead.
-func (c *Conn) start(r *Request) error {
-	var admitted, full bool
-	c.await(gracePeriod, func() bool {
-		if full = c.handlers >= maxHandlers; full {
-			return c.unstarted == 0 || c.swamped
+// start puts a request in line for a worker, or refuses it if no room comes free.
+func (c *Conn) start(r *Request, weight int) error {
+	var ok bool
+	if r.room, ok = c.admission.wait(roomForRequest, weight, gracePeriod); !ok {
+		return c.refuse(r.ID, newError(CodeInternal, c.admission.requestLimit()))
+	}
+	r.ctx = &origin{conn: c}
+	r.ctx.Context, r.cancel = context.WithCancelCause(c.ctx)
+	r.ctx.awaited.Store(true)
+
+	c.mu.Lock()
+	r.ctx.pass = c.inbox.passForRequest()
+	c.running[r.ID.key()] = r
+	c.mu.Unlock()
+
+	c.admission.schedule(func(turn ticket) {
+		r.turn = turn
+		select {
+		case c.idle <- r:
+		default:
+			go c.work(r)
 		}
-		if admitted = reserve(&c.requestBytes, r.weight, maxRequestBytes); !admitted {
-			return c.saturated // or a flood would be refused at one request a second
-		}
-		c.unstarted++
-		c.handlers++
-		c.unanswered++
-		r.ctx, r.cancel = context.WithCancelCause(c.inbox.contextForRequest(c))
-		c.running[r.ID.key()] = r
-		return true
 	})
-	switch {
-	case full:
-		c.update(func() { c.swamped = c.unstarted > 0 })
-		return c.refuse(r.ID, newError(CodeInternal, fmt.Sprintf("the limit of %d handlers at once is reached", maxHandlers)))
-	case !admitted:
-		c.update(func() { c.saturated = true })
-		return c.refuse(r.ID, newError(CodeInternal, fmt.Sprintf("the limit of %d MiB of requests at once is reached", maxRequestBytes>>20)))
-	}
-	select {
-	case c.idle <- r:
-	default:
-		go c.work(r)
-	}
 	return nil
 }
 
 // work serves r and then waits for more, because a new goroutine would have to
 // grow its stack again in the middle of encoding.
 func (c *Conn) work(r *Request) {
-	for r != nil && c.awaitTurn(r) {
+	for ; r != nil && !c.ended(); r = c.nextRequest() {
+		c.admission.begin(r.turn)
 		c.handle(r, c.answer)
-		r = c.nextRequest()
 	}
 }
 
-// awaitTurn reports, once r's handler may start, whether there is still anyone to answer.
-func (c *Conn) awaitTurn(r *Request) bool {
-	r.batch = c.pacer.start()
-	c.update(func() {
-		if c.unstarted--; c.unstarted == 0 {
-			c.swamped = false
-		}
-	})
-	return !c.ended()
-}
-
 func (c *Conn) nextRequest() *Request {
-	c.mu.Lock()
-	stay := reserve(&c.idleWorkers, 1, maxSends)
-	c.mu.Unlock()
-	if !stay {
+	defer c.idleWorkers.Add(-1)
+	if c.idleWorkers.Add(1) > maxIdleWorkers {
 		return nil
 	}
 	select {
 	case r := <-c.idle:
-		c.mu.Lock()
-		c.idleWorkers--
-		c.mu.Unlock()
 		return r
 	case <-c.done:
 		return nil
@@ -148,39 +140,35 @@ func (c *Conn) answer(r *Request, result any, err error) {
 	}
 
 	defer r.cancel(nil)
-	if !c.awaitSend(r) {
-		return
-	}
-	defer func() {
-		<-c.sends
-		c.update(func() { c.unanswered-- })
-	}()
-
-	// The request stops counting before its reply is written, so that a caller
-	// who has seen the reply can reuse its id and its place.
-	c.update(func() {
-		if key := r.ID.key(); c.running[key] == r {
-			delete(c.running, key)
-		}
-		c.handlers--
-		c.requestBytes -= r.weight
-		c.saturated = false
-	})
-	if !c.ended() {
-		_ = c.opts.Respond(&c.out, r.ID, result, err) // the outlet ends the connection if this fails
+	defer c.admission.release(&r.room)
+	var closed error
+	r.turn, closed = c.admission.trade(context.Background(), r.turn, turnToReply, 0, forever)
+	if closed == nil && !c.ended() {
+		_ = c.opts.Respond(replyOutlet{&c.out, r}, r.ID, result, err) // the outlet ends the connection if this fails
 	}
 }
 
-// awaitSend takes a token for r's reply, unless the connection ends first.
-func (c *Conn) awaitSend(r *Request) bool {
-	c.pacer.returned(r.batch)
-	defer c.pacer.sending()
-	select {
-	case c.sends <- struct{}{}:
-		return true
-	case <-c.done:
-		return false
+// A replyOutlet is the outlet for the reply to one request.
+type replyOutlet struct {
+	*outlet
+	request *Request
+}
+
+// Write frees the request's id and room first, so that a caller who has seen the
+// reply can use them again.
+func (o replyOutlet) Write(m *Message) error {
+	c, r := o.conn, o.request
+	r.ctx.awaited.Store(false)
+	c.mu.Lock()
+	if key := r.ID.key(); c.running[key] == r {
+		delete(c.running, key)
 	}
+	c.mu.Unlock()
+
+	unsent := c.admission.made(r.turn, roomForReply, m.weight())
+	defer c.admission.release(&unsent)
+	c.admission.release(&r.room)
+	return o.outlet.Write(m)
 }
 
 func isCancellation(err, cause error) bool {

@@ -115,7 +115,7 @@ func (x *exchange) handOver(f *buffer) {
 		}
 		x.reply.Error = &e
 	case f != nil:
-		x.reply.Body.JSON, x.reply.buf = f.body(), f
+		x.reply.Body.JSON, x.reply.buf, x.reply.size = f.body(), f, len(f.b)
 	default:
 		x.reply.Body.Value = x.Result
 	}

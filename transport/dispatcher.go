@@ -27,9 +27,6 @@ type Dispatcher struct {
 	Listener peer.Handler
 }
 
-// pong is shared by every ping, which is safe because stamping copies.
-var pong = map[string]any{}
-
 var errListener = errors.New("the dispatcher's listener did not return")
 
 // Call runs one exchange, as [peer.Conn.Call] does.
@@ -58,7 +55,7 @@ func (d *Dispatcher) serverOptions() peer.Options {
 	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
 		switch {
 		case req.Method == "ping":
-			return pong, nil
+			return map[string]any{}, nil
 		case d.Server.Handler == nil:
 			return nil, peer.MethodNotFound(req.Method)
 		}

@@ -1,10 +1,12 @@
 package transport
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -19,13 +21,16 @@ import (
 // A message that will not encode, or a frame that is not one, is logged with a
 // "description" in place of "message". A log that fails or panics costs its
 // record and nothing else. On a transport of values, logging encodes each
-// message, and so runs its hooks.
+// message, and so runs its hooks. If they wait, the message goes on without them,
+// and its record comes late.
 func Logged(t peer.Transport, w io.Writer) peer.Transport {
 	return &logged{Transport: t, w: w}
 }
 
 type logged struct {
 	peer.Transport
+	overdue atomic.Int64 // records whose messages have gone on
+
 	mu  sync.Mutex
 	w   io.Writer
 	seq int
@@ -42,30 +47,54 @@ type logRecord struct {
 func (l *logged) Read() (*peer.Message, error) {
 	m, err := l.Transport.Read()
 	if err == nil {
-		l.log("inbound", func() (json.RawMessage, string) { return render(m) })
+		l.logMessage("inbound", *m)
 	} else if bad, ok := err.(*peer.FrameError); ok { //nolint:errorlint // transports return it bare
-		l.log("inbound", func() (json.RawMessage, string) { return nil, bad.Error() })
+		var writing sync.WaitGroup // the log's writer may end its goroutine
+		writing.Go(func() { l.write(logRecord{Direction: "inbound", Description: bad.Error()}) })
+		writing.Wait()
 	}
 	return m, err
 }
 
 // Write logs first, because m is not its to read once it has been sent.
 func (l *logged) Write(m *peer.Message) error {
-	l.log("outbound", func() (json.RawMessage, string) { return render(m) })
+	l.logMessage("outbound", *m)
 	return l.Transport.Write(m)
 }
 
-// log runs hooks and the log's writer on a goroutine of their own, in case one
-// of them ends it.
-func (l *logged) log(direction string, render func() (message json.RawMessage, description string)) {
-	done := make(chan struct{})
+// hookPatience is how long a message waits for the log to encode it.
+const hookPatience = time.Second
+
+// logMessage runs hooks and the log's writer on a goroutine of their own, in case
+// one of them ends it. A hook may be waiting for a message that is behind this one.
+func (l *logged) logMessage(direction string, m peer.Message) {
+	var impatient <-chan time.Time
+	if m.Frame == nil {
+		m.Body.JSON = bytes.Clone(m.Body.JSON) // the receiver will reuse its buffer
+		if m.Error != nil {
+			m.Error = new(*m.Error)
+		}
+		if l.overdue.Load() > 0 {
+			impatient = time.After(hookPatience / 1000) // or many such hooks would take a second each
+		} else {
+			impatient = time.After(hookPatience)
+		}
+	}
+	rendered, written := make(chan struct{}), make(chan struct{})
 	go func() {
-		defer close(done)
+		defer close(written)
 		record := logRecord{Direction: direction, Description: "a message whose encoding did not return"}
 		defer func() { l.write(record) }()
-		record.Message, record.Description = render()
+		defer close(rendered)
+		record.Message, record.Description = render(&m)
 	}()
-	<-done
+	select {
+	case <-rendered:
+		<-written
+	case <-impatient:
+		l.overdue.Add(1)
+		go func() { <-written; l.overdue.Add(-1) }()
+	}
 }
 
 func (l *logged) write(record logRecord) {

@@ -1,0 +1,96 @@
+package peer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+)
+
+// A draft is a request or notification on its way out.
+type draft struct {
+	conn    *Conn
+	turn    ticket
+	frame   *buffer
+	message *Message
+}
+
+// discard frees what a draft holds, unless it was sent.
+func (d *draft) discard() {
+	d.conn.admission.release(&d.turn)
+	Outgoing{d.frame}.Discard()
+}
+
+// encode waits for a turn, and makes the message.
+func (d *draft) encode(ctx context.Context, turn need, id ID, method string, params any) (err error) {
+	if method == "" {
+		return errors.New("the method name is empty")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	c := d.conn
+	if d.turn, err = c.admission.trade(ctx, ticket{}, turn, 0, forever); err != nil {
+		return c.notSent(method, err)
+	}
+
+	// Params are encoded even for a transport of values: that is their check,
+	// and their length is what bounds the other side's queues.
+	f := newBuffer()
+	d.frame = f
+	if err := f.frameRequest(c.opts.codec(), id, method, params); err != nil {
+		return fmt.Errorf("%s: cannot encode params of type %T: %w", method, params, err)
+	}
+	if len(f.b) > MaxFrame {
+		return fmt.Errorf("%s: the message %s", method, frameLimit)
+	}
+	m := &Message{ID: id, Method: method}
+	d.message = m
+	if !c.out.CarriesValues() {
+		m.Frame, m.Body.JSON = f.b, f.body()
+		return nil
+	}
+	// No parser will hold these to the limit on depth.
+	if len(f.b) > 2*jsonscan.MaxDepth && errors.Is(jsonscan.Check(f.b), jsonscan.ErrTooDeep) {
+		return fmt.Errorf("%s: %w", method, jsonscan.ErrTooDeep)
+	}
+	m.Body.Value, m.size = params, len(f.b)
+	if method == cancelMethod { // the reader decodes these, and must run no hook
+		m.Body = Body{JSON: bytes.Clone(f.body())}
+	}
+	return nil
+}
+
+// send begins to write the message. The channel tells how the write ended.
+func (d *draft) send(ctx context.Context) <-chan error {
+	c, f, m := d.conn, d.frame, d.message
+	unsent := c.admission.made(d.turn, roomForSend, m.weight())
+	d.turn, d.frame = ticket{}, nil
+
+	written := make(chan error, 1)
+	write := func(unsent ticket) {
+		defer c.admission.release(&unsent)
+		defer f.release()
+		written <- c.out.Write(m)
+	}
+	if ctx.Done() == nil {
+		write(unsent)
+	} else {
+		go write(unsent) // half a frame cannot be taken back, but the caller need not wait for it
+	}
+	return written
+}
+
+// notSent explains why a message was not admitted.
+func (c *Conn) notSent(method string, err error) error {
+	switch {
+	case errors.Is(err, ErrClosed):
+		return closedBy(c.err)
+	case errors.Is(err, errStalled):
+		return fmt.Errorf("%s: the limit of %d callbacks or %d MiB of them at once is reached, and nothing has been answered for %v",
+			method, maxCallbacks.count, maxCallbacks.bytes>>20, stallTimeout)
+	}
+	return err
+}
