@@ -8,15 +8,9 @@ import (
 	"strings"
 
 	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/render"
 )
-
-// SubjectOf returns spec as the suite takes it.
-func SubjectOf(spec driver.Spec) conformance.Subject {
-	return conformance.Subject{Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside(), Timeout: spec.Timeout}
-}
 
 // A Result is a finding, and whether it is listed as a known failure.
 type Result struct {
