@@ -37,7 +37,7 @@ func (c *clientConn) begin(resp *http.Response) error {
 	if isFatal(rejection) {
 		return rejection
 	}
-	events, err := c.open(c.ctx, "")
+	events, err := c.open(c.ctx, "") //nolint:bodyclose // pump closes it
 	go func() {
 		c.pass("", frame, rejection)
 		if err == nil {

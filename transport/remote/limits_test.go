@@ -131,7 +131,7 @@ func TestAStalledUploadIsCutOff(t *testing.T) {
 
 		conn, err := l.webSocket()
 		require.NoError(t, err)
-		defer conn.CloseNow()
+		defer func() { _ = conn.CloseNow() }()
 		time.Sleep(time.Hour) // between messages there is no deadline
 		w, err := conn.Writer(t.Context(), websocket.MessageText)
 		require.NoError(t, err)

@@ -57,10 +57,10 @@ func againstServer(t *testing.T, test func(endpoint string)) {
 	checkPeak(t, cmd.Process.Pid)
 }
 
-// atOnce runs do n times, with a bound on how many run together.
-func atOnce(t *testing.T, n, together int, do func(i int) error) {
+// atOnce runs do n times, several at a time.
+func atOnce(t *testing.T, n int, do func(i int) error) {
 	var all errgroup.Group
-	all.SetLimit(together)
+	all.SetLimit(8)
 	for i := range n {
 		all.Go(func() error { return do(i) })
 	}
@@ -82,7 +82,7 @@ func TestAbandonedInitializes(t *testing.T) {
 	}
 	againstServer(t, func(endpoint string) {
 		client, ids := httpClient(t, false), make([]string, posts)
-		atOnce(t, posts, 8, func(i int) error {
+		atOnce(t, posts, func(i int) error {
 			resp, err := client.Post(endpoint, "application/json", strings.NewReader(string(request(0, "initialize", "{}"))))
 			if err != nil {
 				return err
@@ -108,7 +108,7 @@ func TestSilentSockets(t *testing.T) {
 	heavy(t)
 	againstServer(t, func(endpoint string) {
 		target, _ := url.Parse(endpoint)
-		atOnce(t, 10_000, 8, func(int) error {
+		atOnce(t, 10_000, func(int) error {
 			socket, err := net.Dial("tcp", target.Host)
 			if err == nil {
 				t.Cleanup(func() { socket.Close() })
@@ -123,7 +123,7 @@ func TestSilentWebSockets(t *testing.T) {
 	heavy(t)
 	againstServer(t, func(endpoint string) {
 		var open atomic.Int64
-		atOnce(t, 10_000, 8, func(int) error {
+		atOnce(t, 10_000, func(int) error {
 			conn, _, err := websocket.Dial(t.Context(), endpoint, nil) //nolint:bodyclose // Dial closes it
 			if err == nil {
 				open.Add(1)
@@ -184,7 +184,7 @@ func TestStalledUploads(t *testing.T) {
 			if err != nil {
 				return // displaced already
 			}
-			defer conn.CloseNow()
+			defer func() { _ = conn.CloseNow() }()
 			if w, err := conn.Writer(ctx, websocket.MessageText); err == nil {
 				_, _ = io.Copy(w, io.LimitReader(strings.NewReader(part), int64(len(part))))
 			}
@@ -245,7 +245,7 @@ func TestSessionsWithoutEnd(t *testing.T) {
 		conn := peer.New(dial(t, "http", endpoint), peer.Options{})
 		defer conn.Close()
 		require.NoError(t, conn.Call(t.Context(), "initialize", nil, nil))
-		atOnce(t, 20_000, 8, func(i int) error {
+		atOnce(t, 20_000, func(i int) error {
 			return conn.Call(t.Context(), "session/prompt", map[string]string{"sessionId": fmt.Sprint(i)}, nil)
 		})
 	})
