@@ -175,7 +175,7 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 		}
 		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
 		require.Contains(t, squeeze(text), "came:"+squeeze(came))
-		require.Contains(t, squeeze(text), name+"yesyesyesyesyes")
+		require.Contains(t, squeeze(text), name+"memoryFAIL")
 	})
 }
 

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +12,10 @@ import (
 
 // Doc ends with the verdicts, since the end is what a terminal shows.
 func (rs Results) Doc() render.Doc {
-	return slices.Concat(rs.notices(), rs.guarantees(), render.Doc{rs.verdicts()})
+	asked := lists.Filter(rs, func(r Result) bool { return r.isGuarantee() && r.Status != conformance.Skip })
+	return append(rs.notices(),
+		CaseTable("Guarantees (not required)", lists.Map(asked, func(r Result) conformance.Finding { return r.Finding }), "yes", "no"),
+		render.List{Items: lists.Keys(asked, func(r Result) string { return r.Case + ": " + r.Why })}, rs.verdicts())
 }
 
 // verdicts counts the required cases of each subject on each transport.
@@ -36,50 +38,6 @@ func (rs Results) verdict() string {
 		return "not offered"
 	}
 	return "pass"
-}
-
-// guarantees has a row for each subject, and another for each transport on which
-// its answers differ. The questions are its columns.
-func (rs Results) guarantees() render.Doc {
-	asked := lists.Filter(rs, Result.isGuarantee)
-	t := render.Table{Title: "Guarantees (not required)", Head: append([]string{"subject"}, lists.Keys(asked, Result.shortName)...), Keys: 1}
-	for _, ofSubject := range lists.Group(asked, func(r Result) string { return r.Subject }) {
-		var first []string
-		for _, run := range slices.DeleteFunc(ofSubject.runs(), Results.Empty) {
-			row := slices.Repeat([]string{"-"}, len(t.Head))
-			copy(row, first) // staged cases are answered once
-			for _, r := range run {
-				row[slices.Index(t.Head, r.shortName())] = r.answer()
-			}
-			if first == nil {
-				row[0], first = run[0].Subject, row
-				t.Add(row...)
-			} else if !slices.Equal(row, first) {
-				row[0] += " on " + run[0].Transport
-				t.Add(row...)
-			}
-		}
-	}
-	if asked.Empty() {
-		return nil
-	}
-	return render.Doc{t, render.List{Items: lists.Map(lists.Group(asked, Result.shortName), func(same Results) string {
-		return same[0].shortName() + ": " + same[0].Why
-	})}}
-}
-
-func (r Result) shortName() string { return strings.TrimPrefix(r.Case, "extra/") }
-
-func (r Result) answer() string {
-	switch {
-	case r.breaks():
-		return "FAIL"
-	case r.Status == conformance.Fail:
-		return "no"
-	case r.Status == conformance.Pass:
-		return "yes"
-	}
-	return "-"
 }
 
 const fixedAdvice = "listed as a known failure, but it passes; remove it from the list"

@@ -15,6 +15,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 // Exit statuses.
@@ -68,9 +69,23 @@ func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, st
 		fmt.Fprintln(stderr, "acp-bench: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintf(stderr, "acp-bench: %v\n", err)
+	fmt.Fprintf(stderr, "acp-bench: %s\n", render.Lines(err.Error())) // it may quote any input
 	if errors.Is(err, errFailed) {
 		return exitFailed
 	}
 	return exitUnable
+}
+
+func warn(cmd *cobra.Command, warnings []string) {
+	for _, w := range warnings {
+		fmt.Fprintf(cmd.ErrOrStderr(), "acp-bench: warning: %s\n", render.Text(w))
+	}
+}
+
+// faultError returns the error for exit status 1, or nil if there is no fault.
+func faultError(fault string) error {
+	if fault == "" {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", errFailed, fault)
 }

@@ -66,10 +66,7 @@ func interruptible(cmd *cobra.Command, work func() (*compare.Result, error)) (*c
 	}()
 	select {
 	case err := <-done:
-		if err != nil {
-			return nil, errors.New(render.Text(err.Error())) // it may quote the input
-		}
-		return result, nil
+		return result, err
 	case <-cmd.Context().Done():
 		return nil, cmd.Context().Err()
 	}

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -28,7 +25,7 @@ under DIR (by default, ` + record.ResultsDir + `). The exit status is 1 if a rat
 		}
 		h, err := history.Load(dir, *threshold, int(*last))
 		if err != nil {
-			return errors.New(render.Text(err.Error())) // it may quote a stored run
+			return err
 		}
 		warn(cmd, h.Warnings)
 		if err := render.Write(cmd.OutOrStdout(), *format, h); err != nil {
@@ -37,12 +34,4 @@ under DIR (by default, ` + record.ResultsDir + `). The exit status is 1 if a rat
 		return faultError(h.Fault())
 	}
 	return cmd
-}
-
-// faultError returns the error for exit status 1, or nil if there is no fault.
-func faultError(fault string) error {
-	if fault == "" {
-		return nil
-	}
-	return fmt.Errorf("%w: %s", errFailed, render.Text(fault))
 }

@@ -11,19 +11,40 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 // planFlags adds the flags that say what to time: a selection, --preset,
 // --payloads and --seed. The function that it returns reads them.
 func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
+	var opts measure.Options
 	sel := selectionFlags(cmd, cat.Axes())
 	preset := cmd.Flags().String("preset", defaultPreset, "the `name` of the cells to start from: quick, ci or full")
-	payloads := cmd.Flags().StringArray("payloads", nil, "time recorded traffic from `file`; may be repeated")
-	seed := cmd.Flags().Uint64("seed", 1, "seed of the payloads and of the order of turns")
-	return func() (opts measure.Options, err error) {
-		opts = measure.Options{Selection: *sel, Payloads: *payloads, Seed: *seed}
+	cmd.Flags().StringArrayVar(&opts.Payloads, "payloads", nil, "time recorded traffic from `file`; may be repeated")
+	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the payloads and of the order of turns")
+	return func() (_ measure.Options, err error) {
+		opts.Selection = *sel
 		opts.Preset, err = matrix.PresetNamed(*preset, cat.Axes())
+		return opts, err
+	}
+}
+
+// fieldFlags is [planFlags] with --subject, --reference and --concurrency.
+func fieldFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string) func() (measure.Options, error) {
+	options := planFlags(cmd, cat, "quick")
+	subjects := cmd.Flags().StringArray("subject", nil, "also check and rank the program `NAME=CMD`; may be repeated")
+	references := cmd.Flags().StringArray("reference", nil, "also time the program `NAME=CMD`, unchecked and unranked; may be repeated")
+	n := cmd.Flags().Int("concurrency", 0, concurrencyUsage)
+	return func() (measure.Options, error) {
+		opts, err := options()
+		if opts.Concurrency = *n; cmd.Flags().Changed("concurrency") && (*n < 1 || *n > stress.MaxConcurrency) {
+			return opts, fmt.Errorf("--concurrency must be from 1 to %d", stress.MaxConcurrency)
+		}
+		if err == nil {
+			opts.Outside, err = driver.ParseSpecs(slices.Concat(*subjects, *references))
+		}
+		for i := range opts.Outside {
+			opts.Outside[i].Reference = i >= len(*subjects)
+		}
 		return opts, err
 	}
 }
@@ -39,34 +60,4 @@ func newPlan(cmd *cobra.Command, opts measure.Options) (*measure.Plan, measure.R
 		warn(cmd, plan.Warnings)
 	}
 	return plan, rig, err
-}
-
-// outsideFlags adds --subject and --reference. The function that it returns reads them.
-func outsideFlags(cmd *cobra.Command) func() ([]driver.Spec, error) {
-	subjects := cmd.Flags().StringArray("subject", nil, "also check and rank the program `NAME=CMD`; may be repeated")
-	references := cmd.Flags().StringArray("reference", nil, "also time the program `NAME=CMD`, unchecked and unranked; may be repeated")
-	return func() ([]driver.Spec, error) {
-		specs, err := driver.ParseSpecs(slices.Concat(*subjects, *references))
-		for i := range specs {
-			specs[i].Reference = i >= len(*subjects)
-		}
-		return specs, err
-	}
-}
-
-// concurrencyFlag adds --concurrency. The function that it returns reads it, as 0 if it is absent.
-func concurrencyFlag(cmd *cobra.Command, usage string) func() (int, error) {
-	n := cmd.Flags().Int("concurrency", 0, usage)
-	return func() (int, error) {
-		if cmd.Flags().Changed("concurrency") && (*n < 1 || *n > stress.MaxConcurrency) {
-			return 0, fmt.Errorf("--concurrency must be from 1 to %d", stress.MaxConcurrency)
-		}
-		return *n, nil
-	}
-}
-
-func warn(cmd *cobra.Command, warnings []string) {
-	for _, w := range warnings {
-		fmt.Fprintf(cmd.ErrOrStderr(), "acp-bench: warning: %s\n", render.Text(w))
-	}
 }

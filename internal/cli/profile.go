@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -25,19 +23,14 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
   acp-bench profile --out results/my-run`,
 		Args: cobra.NoArgs,
 	}
-	options := planFlags(cmd, cat, "quick")
+	options := fieldFlags(cmd, cat, "profile with `N` requests in flight, adding mutex and block profiles")
 	out := cmd.Flags().String("out", "profiles", "the `folder` to save in; a run's folder has its reports updated")
 	duration := cmd.Flags().Duration("duration", profile.DefaultDuration, "how long to sample each for")
-	concurrency := concurrencyFlag(cmd, "profile with `N` requests in flight, adding mutex and block profiles")
-	outside := outsideFlags(cmd)
 	format := formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts, errPlan := options()
-		var errOutside, errConcurrency error
-		opts.Outside, errOutside = outside()
-		opts.Concurrency, errConcurrency = concurrency()
-		if err := cmp.Or(errPlan, errOutside, errConcurrency); err != nil {
+		opts, err := options()
+		if err != nil {
 			return err
 		}
 		if *duration <= 0 {
@@ -65,10 +58,10 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		if err != nil {
 			return err
 		}
-		if err := render.Write(cmd.OutOrStdout(), *format, result); err != nil || len(result.Failures) == 0 {
+		if err := render.Write(cmd.OutOrStdout(), *format, result); err != nil {
 			return err
 		}
-		return fmt.Errorf("%w: %s", errFailed, render.Text(result.Failures[0]))
+		return faultError(render.First(result.Failures))
 	}
 	return cmd
 }

@@ -26,13 +26,11 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
   acp-bench run --path stdio --subject mine='python3 subject.py'`,
 		Args: cobra.NoArgs,
 	}
-	options := planFlags(cmd, cat, "quick")
+	options := fieldFlags(cmd, cat, "also measure under load, with `N` requests in flight")
 	flags := cmd.Flags()
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
 	shard := flags.String("shard", "", "time only part `I/N` of the cells")
-	concurrency := concurrencyFlag(cmd, "also measure under load, with `N` requests in flight")
-	outside := outsideFlags(cmd)
 	format := formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -42,12 +40,6 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
 		}
 		if opts.Rounds = *rounds; opts.Rounds < 1 {
 			return errors.New("--rounds must be at least 1")
-		}
-		if opts.Concurrency, err = concurrency(); err != nil {
-			return err
-		}
-		if opts.Outside, err = outside(); err != nil {
-			return err
 		}
 		if flags.Changed("shard") {
 			if opts.Shard, err = measure.ParseShard(*shard); err != nil {

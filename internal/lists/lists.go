@@ -35,10 +35,15 @@ func Group[S ~[]T, T any, K comparable](all S, key func(T) K) (groups []S) {
 	return groups
 }
 
-// Keys returns each key once, or nil if all is empty.
-func Keys[T any, K comparable](all []T, key func(T) K) (keys []K) {
+// Unique returns the first element with each key, or nil if all is empty.
+func Unique[S ~[]T, T any, K comparable](all S, key func(T) K) (firsts S) {
 	for _, group := range Group(all, key) {
-		keys = append(keys, key(group[0]))
+		firsts = append(firsts, group[0])
 	}
-	return keys
+	return firsts
+}
+
+// Keys returns each key once, or nil if all is empty.
+func Keys[T any, K comparable](all []T, key func(T) K) []K {
+	return append([]K(nil), Map(Unique(all, key), key)...)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A Selection narrows or widens a preset. An empty axis keeps the preset's values.
@@ -132,9 +134,5 @@ func Choose[T ~string](axis string, names []string, values []T) ([]T, error) {
 }
 
 func unknown[T ~string](axis, name string, values []T) error {
-	list := make([]string, len(values))
-	for i, v := range values {
-		list[i] = string(v)
-	}
-	return fmt.Errorf("unknown %s %q; choose from %s", axis, name, strings.Join(list, ", "))
+	return fmt.Errorf("unknown %s %q; choose from %s", axis, name, strings.Join(lists.Map(values, func(v T) string { return string(v) }), ", "))
 }

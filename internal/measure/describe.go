@@ -81,7 +81,7 @@ func (p *Plan) addEntrant(run *record.Run, e *Entrant) {
 		run.Excluded = append(run.Excluded, x)
 	}
 	for _, task := range p.Tasks {
-		if err := timing.Offers(e.Hello, task); err != nil {
+		if err := e.Offers(task); err != nil {
 			if x := (record.Exclusion{Contender: e.Contender, Path: task.Cell.Path, Reason: err.Error()}); !slices.Contains(run.Excluded, x) {
 				run.Excluded = append(run.Excluded, x)
 			}

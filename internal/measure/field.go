@@ -35,7 +35,15 @@ type Entrant struct {
 // A Fault is a failure to start, to pass the suite, or to give the right reply.
 type Fault struct {
 	Task *timing.Task // nil before any timing
-	Err  error        // before any timing, its text can follow the subject's name
+	Err  error
+}
+
+// String can follow the subject's name in a sentence.
+func (f Fault) String() string {
+	if f.Task == nil {
+		return f.Err.Error()
+	}
+	return fmt.Sprintf("failed in %s: %v", f.Task.Cell, f.Err)
 }
 
 // An Entry is an entrant at a task.
@@ -61,10 +69,10 @@ func (e *Entrant) audit(ctx context.Context, rig Rig, tasks []*timing.Task) (err
 		e.Fail(nil, err)
 		return ctx.Err()
 	}
-	if err := timing.Timeable(e.Hello); err != nil {
+	if err := timeable(e.Hello.Instrumented); err != nil {
 		return fmt.Errorf("%s: %w", e.Contender, err)
 	}
-	offered := lists.Filter(tasks, func(task *timing.Task) bool { return timing.Offers(e.Hello, task) == nil })
+	offered := lists.Filter(tasks, func(task *timing.Task) bool { return e.Offers(task) == nil })
 	if e.Reference || offered == nil {
 		return nil
 	}
@@ -73,6 +81,24 @@ func (e *Entrant) audit(ctx context.Context, rig Rig, tasks []*timing.Task) (err
 		e.Fail(nil, fmt.Errorf("failed the suite: %s", render.Join(failed, 5)))
 	}
 	return err
+}
+
+func timeable(instrumented string) error {
+	if instrumented != "" {
+		return fmt.Errorf("refusing to time a %s build; build it without -race and -cover", instrumented)
+	}
+	return nil
+}
+
+// Offers says why the entrant cannot do a task, or returns nil.
+func (e *Entrant) Offers(task *timing.Task) error {
+	if path := task.Cell.Path; !e.Hello.Offers(path) {
+		return fmt.Errorf("path %s is not offered by the subject", path)
+	}
+	if form := task.Payload.Form; form != contract.Plain && !slices.Contains(e.Hello.Forms, form) {
+		return fmt.Errorf("shape %s is not offered by the subject", task.Cell.Shape)
+	}
+	return nil
 }
 
 // Breaches returns the required cases that the entrant failed.
@@ -89,7 +115,7 @@ func (e *Entrant) Fail(task *timing.Task, err error) { e.Faults = append(e.Fault
 // samples that it has there still count.
 func (e *Entrant) Counts(task *timing.Task) bool {
 	barred := slices.ContainsFunc(e.Faults, func(f Fault) bool { return !e.Reference || f.Task == nil || f.Task == task })
-	return !barred && timing.Offers(e.Hello, task) == nil && TakesPart(e.Contender, task)
+	return !barred && e.Offers(task) == nil && TakesPart(e.Contender, task)
 }
 
 // TakesPart leaves the built-in references out of cells where they would show

@@ -11,6 +11,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -126,4 +127,12 @@ func TestASubjectCannotTakeABuiltInName(t *testing.T) {
 	require.NoError(t, err)
 	_, err = NewPlan(t.Context(), Options{Preset: preset, Selection: small(matrix.Stdio), Outside: []driver.Spec{subjecttest.Cast("gate")}})
 	assert.ErrorContains(t, err, `"gate" is the name of a built-in contender`)
+}
+
+func TestAnInstrumentedBuildIsRefused(t *testing.T) {
+	if host.Instrumented() == "" {
+		t.Skip("needs -race or -cover")
+	}
+	_, err := NewRig(0, 1)
+	assert.ErrorContains(t, err, "refusing to time a "+host.Instrumented()+" build")
 }

@@ -28,7 +28,7 @@ type Rig interface {
 
 // NewRig returns the rig of real processes. Its arguments are [timing.NewTimer]'s.
 func NewRig(effort time.Duration, seed uint64) (Rig, error) {
-	return processes{timing.NewTimer(effort, seed)}, timing.Timeable(contract.Hello{Instrumented: host.Instrumented()})
+	return processes{timing.NewTimer(effort, seed)}, timeable(host.Instrumented())
 }
 
 type processes struct{ *timing.Timer }

@@ -22,7 +22,7 @@ func (p *Plan) Run(ctx context.Context, rig Rig, stderr io.Writer) (*record.Run,
 		return nil, err
 	}
 	for _, e := range field.Entrants {
-		offers := func(task *timing.Task) bool { return timing.Offers(e.Hello, task) == nil }
+		offers := func(task *timing.Task) bool { return e.Offers(task) == nil }
 		if e.Faults == nil && p.Shard == nil && !slices.ContainsFunc(p.Tasks, offers) {
 			return nil, fmt.Errorf("subject %s can be timed in none of these cells; select --path stdio and a shape such as file", e.Contender)
 		}

@@ -38,7 +38,7 @@ func ReadWhole(dir string) (*Run, error) {
 // sentence for each folder that it passed over though it might have held a run.
 func Find(root string) (dirs, skipped []string, err error) {
 	if info, err := os.Stat(root); err != nil {
-		return nil, nil, fmt.Errorf("cannot read %s: %w", root, cause(err))
+		return nil, nil, fmt.Errorf("cannot read %s: %w", root, Cause(err))
 	} else if !info.IsDir() {
 		return nil, nil, fmt.Errorf("%s is a file; name a folder of runs", root)
 	}
@@ -51,7 +51,7 @@ func Find(root string) (dirs, skipped []string, err error) {
 		}
 		switch {
 		case err != nil:
-			skipped = append(skipped, fmt.Sprintf("cannot read %s: %v", dir, cause(err)))
+			skipped = append(skipped, fmt.Sprintf("cannot read %s: %v", dir, Cause(err)))
 			return
 		case has(RunFile):
 			dirs = append(dirs, dir)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // The files of a run folder.
@@ -38,7 +40,7 @@ func Reserve(out string, now time.Time) (dir string, err error) {
 		dir = filepath.Join(ResultsDir, now.UTC().Format("2006-01-02-150405-")+tag())
 	}
 	if err := probe(dir); err != nil {
-		return "", fmt.Errorf("cannot write a run to %s: %w; name a new or empty folder with --out", dir, cause(err))
+		return "", fmt.Errorf("cannot write a run to %s: %w; name a new or empty folder with --out", dir, Cause(err))
 	}
 	return dir, nil
 }
@@ -150,10 +152,7 @@ func writeInto(dir string, fill func(stage string) error) error {
 	if err != nil {
 		return err
 	}
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
+	names := lists.Map(entries, fs.DirEntry.Name)
 	// A folder is not a run until it has its run.json, so that goes last.
 	names = append(slices.DeleteFunc(names, func(name string) bool { return name == RunFile }), RunFile)
 	for i, name := range names {
@@ -169,8 +168,8 @@ func writeInto(dir string, fill func(stage string) error) error {
 
 func tag() string { return strings.ToLower(rand.Text()[:5]) }
 
-// cause strips the operation and path from err, for a message that names the path itself.
-func cause(err error) error {
+// Cause strips the operation and path from err, for a message that names the path itself.
+func Cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -36,10 +37,11 @@ func Merge(runs []*Run) (*Run, error) {
 	whole.ID = shortHash(ids)
 
 	// A contender that failed on any machine has no numbers from the others.
-	whole.Series = slices.DeleteFunc(whole.Series, func(s Series) bool { return whole.failed(s.Contender, s.Cell) })
-	whole.Seals = slices.DeleteFunc(whole.Seals, func(s Seal) bool { return whole.failed(s.Contender, s.Cell) })
-	whole.Loads = slices.DeleteFunc(whole.Loads, func(l Load) bool { return whole.failed(l.Contender, l.Cell) })
-	whole.Cold = slices.DeleteFunc(whole.Cold, func(c Cold) bool { return whole.failed(c.Contender, c.Cell) })
+	barred := whole.Bars()
+	whole.Series = slices.DeleteFunc(whole.Series, func(s Series) bool { return barred(s.Contender, s.Cell.Path) })
+	whole.Seals = slices.DeleteFunc(whole.Seals, func(s Seal) bool { return barred(s.Contender, s.Cell.Path) })
+	whole.Loads = slices.DeleteFunc(whole.Loads, func(l Load) bool { return barred(l.Contender, l.Cell.Path) })
+	whole.Cold = slices.DeleteFunc(whole.Cold, func(c Cold) bool { return barred(c.Contender, c.Cell.Path) })
 
 	for _, shard := range shards[1:] {
 		if a, b := shards[0].Machine.Kind(), shard.Machine.Kind(); a != b {
@@ -97,13 +99,10 @@ func missing(shards []*Run) error {
 	const listed = 10
 	count := shards[0].Shard.Count
 	var absent []string
-	for index := 1; index <= count && len(absent) <= listed; index++ {
+	for index := 1; index <= count && len(absent) < listed; index++ {
 		if !slices.ContainsFunc(shards, func(r *Run) bool { return r.Shard.Index == index }) {
 			absent = append(absent, fmt.Sprintf("%d/%d", index, count))
 		}
-	}
-	if len(absent) > listed {
-		absent[listed] = "..."
 	}
 	return fmt.Errorf("missing shard %s; name all %d shards together", strings.Join(absent, ", "), count)
 }
@@ -111,13 +110,9 @@ func missing(shards []*Run) error {
 // mismatch says how two shards differ in what they must share, or returns "".
 func mismatch(a, b *Run) string {
 	facts := func(r *Run) [][2]string {
-		commit := r.Commit.Hash
-		if r.Commit.Dirty {
-			commit += " with changes"
-		}
 		return [][2]string{
 			{"shard counts", strconv.Itoa(r.Shard.Count)},
-			{"commits", commit},
+			{"commits", r.Commit.Short()},
 			{"presets", r.Preset},
 			{"seeds", strconv.FormatUint(r.Seed, 10)},
 			{"rounds", strconv.Itoa(r.Rounds)},
@@ -145,9 +140,9 @@ func (r *Run) add(shard *Run) {
 	}
 	r.Seconds += shard.Seconds
 	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
-	r.Subjects = union(r.Subjects, shard.Subjects, func(s Subject) matrix.Contender { return s.Contender })
-	r.Cold = union(r.Cold, shard.Cold, func(c Cold) matrix.Contender { return c.Contender })
-	r.Excluded = union(r.Excluded, shard.Excluded, func(e Exclusion) Exclusion { return e })
+	r.Subjects = lists.Unique(append(r.Subjects, shard.Subjects...), func(s Subject) matrix.Contender { return s.Contender })
+	r.Cold = lists.Unique(append(r.Cold, shard.Cold...), func(c Cold) matrix.Contender { return c.Contender })
+	r.Excluded = lists.Unique(append(r.Excluded, shard.Excluded...), func(e Exclusion) Exclusion { return e })
 	r.Seals = append(r.Seals, shard.Seals...)
 	r.Loads = append(r.Loads, shard.Loads...)
 	r.Series = append(r.Series, shard.Series...)
@@ -155,32 +150,12 @@ func (r *Run) add(shard *Run) {
 	r.Warnings = append(r.Warnings, shard.Warnings...)
 
 	key := func(f Finding) [3]string { return [3]string{f.Subject, f.Transport, f.Case} }
-	r.Suite = union(r.Suite, shard.Suite, key)
+	r.Suite = lists.Unique(append(r.Suite, shard.Suite...), key)
 	for _, f := range shard.Suite {
 		if f.Status == Fail {
 			r.Suite[slices.IndexFunc(r.Suite, func(g Finding) bool { return key(g) == key(f) })] = f
 		}
 	}
-}
-
-// union appends to have the elements of more whose keys are new.
-func union[T any, K comparable](have, more []T, key func(T) K) []T {
-	seen := map[K]bool{}
-	for _, v := range have {
-		seen[key(v)] = true
-	}
-	for _, v := range more {
-		if !seen[key(v)] {
-			have = append(have, v)
-		}
-	}
-	return have
-}
-
-func (r *Run) failed(c matrix.Contender, cell matrix.Cell) bool {
-	return slices.ContainsFunc(r.Excluded, func(e Exclusion) bool {
-		return e.Failed && e.Contender == c && (e.Path == "" || e.Path == cell.Path)
-	})
 }
 
 // Kind describes the machine. Machines of one kind are taken to be alike.

@@ -25,7 +25,7 @@ func Read(dir string) (*Run, error) {
 	info, err := os.Stat(dir)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("cannot read the run %s: %w", dir, cause(err))
+		return nil, fmt.Errorf("cannot read the run %s: %w", dir, Cause(err))
 	case !info.IsDir() && filepath.Base(dir) == RunFile:
 		dir = filepath.Dir(dir)
 	case !info.IsDir():
@@ -158,7 +158,7 @@ func (r *Run) readProfiles(path string) {
 		err = json.Unmarshal(text, &file)
 	}
 	if err != nil {
-		r.warn("the profiles in %s are left out: %v", path, cause(err))
+		r.warn("the profiles in %s are left out: %v", path, Cause(err))
 		return
 	}
 	r.Profiles = file.Profiles
@@ -172,12 +172,12 @@ func readText(path string) ([]byte, error) {
 	const limit = 256 << 20
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
 	}
 	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(f), limit+1))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
 	}
 	if len(text) > limit {
 		return nil, fmt.Errorf("%s is over %d MiB, too large to be part of a run", path, limit>>20)

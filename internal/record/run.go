@@ -2,6 +2,8 @@
 package record
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -231,4 +233,13 @@ type Frame struct {
 	Stage    string   `json:"stage,omitempty"`
 	Samples  int      `json:"samples"` // its own and its children's
 	Children []*Frame `json:"children,omitempty"`
+}
+
+// Short names the commit for people.
+func (c Commit) Short() string {
+	name := fmt.Sprintf("%.12s", cmp.Or(c.Hash, "unknown"))
+	if c.Dirty {
+		name += "+dirty"
+	}
+	return name
 }

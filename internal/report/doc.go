@@ -48,7 +48,7 @@ func (r *report) markdown(figures []figure) string {
 
 func (r *report) citation() render.Doc {
 	return render.Doc{render.Say("acp-bench run %s, commit %s, %s, on %s with %s.",
-		r.run.ID, r.commit(), render.Plural(r.run.Rounds, "round"), r.machine(), r.run.Go)}
+		r.run.ID, r.run.Commit.Short(), render.Plural(r.run.Rounds, "round"), r.machine(), r.run.Go)}
 }
 
 func (r *report) answers() (doc render.Doc) {
@@ -76,7 +76,7 @@ func (r *report) warnings() (doc render.Doc) {
 
 // tables are the figures behind the conclusion, with the times under the codecs given.
 func (r *report) tables(codecs []string) []render.Table {
-	tables := []render.Table{r.guaranteeTable(false), r.sourceTable()}
+	tables := []render.Table{r.guaranteeTable(), r.sourceTable()}
 	for _, codec := range codecs {
 		tables = append(tables, r.timeTables(codec)...)
 	}

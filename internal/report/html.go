@@ -61,7 +61,7 @@ type page struct {
 	Cases, Mix         render.Table
 	Profiles           []profileView
 	Stages             []string
-	Facts, Modules     [][2]string
+	Facts, Modules     render.Table
 }
 
 type design struct {
@@ -101,7 +101,7 @@ func (r *report) html() ([]byte, error) {
 	p := page{
 		Style: template.CSS(chart.CSS + pageCSS), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 
-		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.commit(), Machine: r.machine(),
+		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.run.Commit.Short(), Machine: r.machine(),
 		Command: render.Command(r.run.Command...), Method: method, Warnings: r.run.Warnings, Remarks: r.remarks(),
 
 		Designs: lists.Map(catalog.Builtin.Strategies, func(s catalog.Strategy) design { return design{s, r.class(s.Name)} }),
@@ -109,10 +109,10 @@ func (r *report) html() ([]byte, error) {
 		Cards:   lists.Map(r.conclusions(), r.card),
 		Costs:   withRows(r.overheadTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable(), r.coldTable()),
 		Loads:   r.loadTables(),
-		Notes:   r.suiteNotes(), Guarantees: r.guaranteeTable(true), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
+		Notes:   r.suiteNotes(), Guarantees: r.guaranteeTable(), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
 
 		Profiles: lists.Map(r.run.Profiles, viewProfile), Stages: record.Stages,
-		Facts: r.facts(), Modules: sortedPairs(r.run.Modules),
+		Facts: r.facts(), Modules: pairs("Module versions", r.run.Modules),
 	}
 	p.Ranked = slices.ContainsFunc(p.Cards, func(c card) bool { return c.Chart != nil })
 	baselines := r.baselines()
@@ -121,10 +121,6 @@ func (r *report) html() ([]byte, error) {
 	var b strings.Builder
 	err := pageTemplate().Execute(&b, p)
 	return []byte(render.Lines(b.String())), err
-}
-
-func withRows(tables ...render.Table) []render.Table {
-	return lists.Filter(tables, func(t render.Table) bool { return len(t.Rows) > 0 })
 }
 
 func (r *report) card(c conclusion) card {
@@ -145,13 +141,8 @@ func (r *report) card(c conclusion) card {
 
 // baselines returns those that the picker offers.
 func (r *report) baselines() []advice.Baseline {
-	all := []advice.Baseline{r.Baseline}
-	for _, c := range r.Results.Contenders {
-		if b := (advice.Baseline{Strategy: c.Strategy}); advice.SharesCodec(c) && !slices.Contains(all, b) {
-			all = append(all, b)
-		}
-	}
-	return all
+	offered := lists.Map(lists.Filter(r.Results.Contenders, advice.SharesCodec), func(c matrix.Contender) advice.Baseline { return advice.Baseline{Strategy: c.Strategy} })
+	return lists.Unique(append([]advice.Baseline{r.Baseline}, offered...), advice.Baseline.String)
 }
 
 func (r *report) panels(baselines []advice.Baseline) []panel {
@@ -218,31 +209,34 @@ func viewProfile(p record.Profile) profileView {
 	return v
 }
 
-func (r *report) facts() [][2]string {
+func (r *report) facts() render.Table {
 	run := r.run
-	pinned := "not pinned"
-	if run.Machine.Pinned {
-		pinned = "pinned to one CPU"
-	}
-	facts := [][2]string{
-		{"Machine", r.machine()},
-		{"Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), render.Count(run.Seconds))},
-		{"Plan", fmt.Sprintf("preset %s, %s, seed %d", cmp.Or(run.Preset, "none"), render.Plural(run.Rounds, "round"), run.Seed)},
-		{"In-process paths", pinned},
-		{"Go", run.Go},
-	}
+	t := pairs("Machine and settings", run.Settings)
+	t.Add("Machine", r.machine())
+	t.Add("Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), render.Count(run.Seconds)))
+	t.Add("Plan", fmt.Sprintf("preset %s, %s, seed %d", cmp.Or(run.Preset, "none"), render.Plural(run.Rounds, "round"), run.Seed))
+	t.Add("Pinned to one CPU", fmt.Sprint(run.Machine.Pinned))
+	t.Add("Go", run.Go)
 	if run.Shard != nil {
-		facts = append(facts, [2]string{"Shard", run.Shard.String()})
+		t.Add("Shard", run.Shard.String())
 	}
 	if run.Traffic != nil {
-		facts = append(facts, [2]string{"Recorded traffic", run.Traffic.Digest})
+		t.Add("Recorded traffic", run.Traffic.Digest)
 	}
 	for _, s := range lists.Filter(run.Subjects, func(s record.Subject) bool { return len(s.Command) > 0 }) {
-		facts = append(facts, [2]string{s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, render.Command(s.Command...))})
+		t.Add(s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, render.Command(s.Command...)))
 	}
-	return append(facts, sortedPairs(run.Settings)...)
+	return t
 }
 
-func sortedPairs(m map[string]string) [][2]string {
-	return lists.Map(slices.Sorted(maps.Keys(m)), func(key string) [2]string { return [2]string{key, m[key]} })
+func pairs(title string, m map[string]string) render.Table {
+	t := render.Table{Title: title, Head: []string{"what", "value"}, Keys: 2}
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		t.Add(key, m[key])
+	}
+	return t
+}
+
+func withRows(tables ...render.Table) []render.Table {
+	return lists.Filter(tables, func(t render.Table) bool { return len(t.Rows) > 0 })
 }

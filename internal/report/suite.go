@@ -3,14 +3,13 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
-	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
 func subjectOf(f record.Finding) string { return f.Subject }
@@ -82,11 +81,7 @@ func (r *report) suiteNotes() []render.Paragraph {
 
 // failedNames returns those whom a fault keeps out of some ranking.
 func (r *report) failedNames() []string {
-	names := lists.Map(lists.Filter(r.run.Excluded, func(e record.Exclusion) bool { return e.Failed }), record.Exclusion.String)
-	names = append(names, lists.Keys(withStatus(record.Fail, lists.Filter(r.run.Suite, isRequired)), subjectOf)...)
-	return lists.Filter(lists.Keys(names, func(s string) string { return s }), func(name string) bool {
-		return !slices.ContainsFunc(r.run.Subjects, func(s record.Subject) bool { return s.Reference && s.String() == name })
-	})
+	return lists.Keys(r.run.Failed(), func(f record.Failure) string { return f.Subject })
 }
 
 // entrant names a contender where it is ranked. An outside subject may have
@@ -106,66 +101,10 @@ func (r *report) skipped(c matrix.Contender) int {
 	}))
 }
 
-// designOf returns a finding's strategy, or an outside subject's name.
-func designOf(f record.Finding) string {
-	design, _, _ := strings.Cut(f.Subject, "/")
-	return design
-}
-
-func codecOf(f record.Finding) string { return strings.TrimPrefix(f.Subject, designOf(f)+"/") }
-
-// caseTable shows cases against designs, each over all its codecs and transports.
-func caseTable(title, note string, findings []record.Finding, name func(record.Finding) string, pass, fail string) render.Table {
-	entries := lists.Group(findings, func(f record.Finding) [2]string { return [2]string{f.Case, designOf(f)} })
-	slices.SortStableFunc(entries, func(a, b []record.Finding) int {
-		return advice.CompareContenders(matrix.Contender{Strategy: designOf(a[0])}, matrix.Contender{Strategy: designOf(b[0])})
-	})
-	names := map[string]string{}
-	for _, f := range findings {
-		if names[f.Case] == "" || f.Why != "" {
-			names[f.Case] = name(f)
-		}
-	}
-	return pivot(title, note, []string{"case"}, entries, func(findings []record.Finding) (spot, render.Field) {
-		passed, failed := withStatus(record.Pass, findings), withStatus(record.Fail, findings)
-		f := render.Field{Text: "skipped", Tone: render.Faint}
-		switch {
-		case passed != nil && failed != nil:
-			f = render.Field{Text: fail + " " + circumstance(failed, passed), Tone: render.Bad}
-		case failed != nil:
-			f = render.Field{Text: fail, Tone: render.Bad}
-		case passed != nil:
-			f = render.Field{Text: pass, Tone: render.Good}
-		}
-		return spot{[]string{names[findings[0].Case]}, designOf(findings[0])}, f
-	})
-}
-
-// circumstance says what sets some findings apart from the rest.
-func circumstance(some, rest []record.Finding) string {
-	transportOf := func(f record.Finding) string { return f.Transport }
-	apart := func(key func(record.Finding) string) bool {
-		values := lists.Keys(some, key)
-		return !slices.ContainsFunc(rest, func(f record.Finding) bool { return slices.Contains(values, key(f)) })
-	}
-	switch {
-	case apart(codecOf):
-		return "under " + strings.Join(lists.Keys(some, codecOf), ", ")
-	case apart(transportOf):
-		return "on " + strings.Join(lists.Keys(some, transportOf), ", ")
-	}
-	return fmt.Sprintf("in %d of %d", len(some), len(some)+len(rest))
-}
-
 func (r *report) requiredTable() render.Table {
-	return caseTable("Every required case", "", lists.Filter(r.run.Suite, isRequired), caseOf, "pass", "fail")
+	return check.CaseTable("Every required case", lists.Filter(r.run.Suite, isRequired), "pass", "fail")
 }
 
-func (r *report) guaranteeTable(withQuestions bool) render.Table {
-	name := caseOf
-	if withQuestions {
-		name = func(f record.Finding) string { return strings.TrimSuffix(f.Case+": "+f.Why, ": ") }
-	}
-	return caseTable("Guarantees", "Not required. This is where designs that all pass the suite still differ.",
-		lists.Filter(r.run.Suite, func(f record.Finding) bool { return !f.Required }), name, "yes", "no")
+func (r *report) guaranteeTable() render.Table {
+	return check.CaseTable("Guarantees (not required)", lists.Filter(r.run.Suite, func(f record.Finding) bool { return !f.Required }), "yes", "no")
 }

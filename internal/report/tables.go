@@ -261,12 +261,3 @@ func (r *report) machine() string {
 	m := r.run.Machine
 	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(m.CPU, "unknown CPU"), render.Plural(m.Cores, "core"), m.OS, m.Arch)
 }
-
-func (r *report) commit() string {
-	c := r.run.Commit
-	name := cmp.Or(c.Hash[:min(len(c.Hash), 12)], "unknown")
-	if c.Dirty {
-		name += "+dirty"
-	}
-	return name
-}

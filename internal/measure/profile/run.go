@@ -11,7 +11,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 )
@@ -43,41 +42,33 @@ func Run(ctx context.Context, plan *measure.Plan, rig measure.Rig, opts Options,
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Dir: folder.Dir, Profiles: []record.Profile{}}
-	var passed []*measure.Entrant
 	for _, e := range field.Entrants {
-		switch {
-		case e.Faults != nil:
-			result.Failures = append(result.Failures, fmt.Sprintf("%s %v", e.Contender, e.Faults[0].Err))
-		case !slices.Contains(e.Hello.Methods, contract.MethodStartProfile):
+		if e.Faults == nil && !slices.Contains(e.Hello.Methods, contract.MethodStartProfile) {
 			return nil, fmt.Errorf("%s does not offer profiles; a Go program built on the package subject does", e.Contender)
-		default:
-			passed = append(passed, e)
 		}
 	}
 
-	bar := progress.New(stderr, len(passed)*len(plan.Tasks))
+	result := &Result{Dir: folder.Dir, Profiles: []record.Profile{}}
+	entries := field.Entries(plan.Tasks)
+	bar := progress.New(stderr, len(entries))
 	defer bar.Close()
-	for _, task := range plan.Tasks {
-		for _, e := range passed {
-			var taken *Taken
-			if err = timing.Offers(e.Hello, task); err == nil {
-				taken, err = Take(ctx, &e.Spec, task, opts)
-			}
-			bar.Add(1, "Profiling")
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			if err != nil {
-				result.Failures = append(result.Failures, fmt.Sprintf("%s in %s: %v", e.Contender, task.Cell, err))
-				continue
-			}
-			if err := folder.Add(taken); err != nil {
-				return nil, err
-			}
-			taken.Flame = nil // it is in the folder, and would swamp the output
-			result.Profiles = append(result.Profiles, taken.Profile)
+	for _, e := range entries {
+		taken, err := Take(ctx, &e.Spec, e.Task, opts)
+		if bar.Add(1, "Profiling"); ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
+		if err != nil {
+			e.Fail(e.Task, err)
+			continue
+		}
+		if err := folder.Add(taken); err != nil {
+			return nil, err
+		}
+		taken.Flame = nil // it is in the folder, and would swamp the output
+		result.Profiles = append(result.Profiles, taken.Profile)
+	}
+	for _, e := range field.Entrants {
+		result.Failures = append(result.Failures, lists.Map(e.Faults, func(f measure.Fault) string { return fmt.Sprint(e.Contender, " ", f) })...)
 	}
 	return result, nil
 }

@@ -56,9 +56,6 @@ func (l *lane) load(ctx context.Context) error {
 	if err := l.start(ctx); err != nil {
 		return err
 	}
-	if err := Offers(l.process.Hello, l.task); err != nil {
-		return err
-	}
 	// The contract asks only that it succeed, so an outside subject's result goes unread.
 	var loaded contract.Loaded
 	var result any

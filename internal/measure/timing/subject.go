@@ -2,10 +2,7 @@ package timing
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 )
 
@@ -21,18 +18,9 @@ func (s *subject) start(ctx context.Context) (err error) {
 	if s.process != nil {
 		return nil
 	}
-	if s.process, err = driver.Start(ctx, *s.spec); err != nil {
-		return err
-	}
+	s.process, err = driver.Start(ctx, *s.spec)
 	s.cold = true
-	return Timeable(s.process.Hello)
-}
-
-func (s *subject) close() {
-	if s.process != nil {
-		_ = s.process.Close() // how it exits is the suite's business
-		s.process = nil
-	}
+	return err
 }
 
 func (s *subject) kill() {
@@ -40,23 +28,4 @@ func (s *subject) kill() {
 		s.process.Kill()
 		s.process = nil
 	}
-}
-
-// Timeable says why a subject's timings would mean nothing, or returns nil.
-func Timeable(hello contract.Hello) error {
-	if hello.Instrumented != "" {
-		return fmt.Errorf("refusing to time a %s build; build it without -race and -cover", hello.Instrumented)
-	}
-	return nil
-}
-
-// Offers returns an error that wraps [ErrNotOffered] if a subject cannot do the task.
-func Offers(hello contract.Hello, task *Task) error {
-	if path := task.Cell.Path; !hello.Offers(path) {
-		return fmt.Errorf("path %s is %w by the subject", path, ErrNotOffered)
-	}
-	if form := task.Payload.Form; form != contract.Plain && !slices.Contains(hello.Forms, form) {
-		return fmt.Errorf("shape %s is %w by the subject", task.Cell.Shape, ErrNotOffered)
-	}
-	return nil
 }

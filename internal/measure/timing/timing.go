@@ -6,7 +6,6 @@ package timing
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -32,15 +32,10 @@ type Heat struct {
 // A Result is how one subject did in one heat.
 type Result struct {
 	Sample record.Sample
-	// Err, if not nil, is why there is no sample. Unless it wraps ErrNotOffered,
-	// the subject is at fault.
-	Err    error
+	Err    error   // the subject's fault, which leaves no sample
 	ColdNs float64 // the process's first reply with a payload, if this heat had it
 	SealNs float64 // what sealing took, if it was done
 }
-
-// ErrNotOffered is wrapped by the error of a subject that lacks a heat's path or form.
-var ErrNotOffered = errors.New("not offered")
 
 // A Timer runs rounds, one at a time.
 type Timer struct {
@@ -104,15 +99,11 @@ func (t *Timer) Round(ctx context.Context, heats []Heat, after func(Heat)) ([][]
 		}
 		for _, l := range lanes {
 			results[i] = append(results[i], l.Result)
-			if l.Err != nil && !errors.Is(l.Err, ErrNotOffered) {
+			if l.Err != nil {
 				l.kill() // it is in no known state; a later heat starts another
 			}
 		}
-		inParallel(lanes, func(l *lane) {
-			if lastHeat[l.spec] == i {
-				l.close()
-			}
-		})
+		inParallel(lists.Filter(lanes, func(l *lane) bool { return lastHeat[l.spec] == i }), (*lane).kill)
 		after(heat)
 	}
 	return results, nil

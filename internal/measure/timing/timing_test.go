@@ -13,7 +13,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
-	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
@@ -111,14 +110,4 @@ func TestCancellingEndsARound(t *testing.T) {
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
 	_, err := timer.Round(ctx, []timing.Heat{heat, heat}, func(timing.Heat) { cancel() })
 	assert.ErrorIs(t, err, context.Canceled)
-}
-
-func TestAnInstrumentedBuildIsRefused(t *testing.T) {
-	if host.Instrumented() == "" {
-		t.Skip("needs -race or -cover")
-	}
-	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
-	results, err := timing.NewTimer(0, 1).Round(t.Context(), []timing.Heat{heat}, func(timing.Heat) {})
-	require.NoError(t, err)
-	assert.ErrorContains(t, results[0][0].Err, "refusing to time a "+host.Instrumented()+" build")
 }

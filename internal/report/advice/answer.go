@@ -172,7 +172,7 @@ func (r *Results) roundTrip(cell matrix.Cell, c matrix.Contender) float64 {
 func (r *Results) byCodec(ranking *Ranking) []CodecChoice {
 	var choices []CodecChoice
 	for _, codec := range axes.Codecs {
-		field := lists.Filter(ranking.field(), func(c matrix.Contender) bool { return c.Codec == codec })
+		field := lists.Filter(contenders(ranking.Standings), func(c matrix.Contender) bool { return c.Codec == codec })
 		if len(field) == 0 {
 			continue
 		}
@@ -185,16 +185,8 @@ func (r *Results) byCodec(ranking *Ranking) []CodecChoice {
 	return choices
 }
 
-func (r *Ranking) field() []matrix.Contender {
-	field := make([]matrix.Contender, len(r.Standings))
-	for i, s := range r.Standings {
-		field[i] = s.Contender
-	}
-	return field
-}
-
 func (r *Results) cpuWinner(ranking *Ranking) *Upset {
-	byCPU := r.standings(ranking.field(), ranking.Shares, record.CPUNsPerOp)
+	byCPU := r.standings(contenders(ranking.Standings), ranking.Shares, record.CPUNsPerOp)
 	for _, s := range byCPU {
 		if s.Contender == ranking.Leader().Contender && !s.Wins() {
 			return &Upset{Rival: byCPU[0].Contender, Change: s.Lead}

@@ -26,12 +26,7 @@ func (b Baseline) String() string {
 }
 
 func (r *Results) baseline(name string) (Baseline, error) {
-	var choices []Baseline
-	for _, c := range r.Contenders {
-		if b := (Baseline{Strategy: c.Strategy}); !slices.Contains(choices, b) {
-			choices = append(choices, b)
-		}
-	}
+	choices := lists.Keys(r.Contenders, func(c matrix.Contender) Baseline { return Baseline{Strategy: c.Strategy} })
 	if name == "" {
 		for _, s := range axes.Strategies {
 			if b := (Baseline{Strategy: s}); slices.Contains(choices, b) {
@@ -40,10 +35,7 @@ func (r *Results) baseline(name string) (Baseline, error) {
 		}
 		return append(choices, Baseline{Strategy: gate})[0], nil
 	}
-	names := make([]string, len(choices))
-	for i, b := range choices {
-		names[i] = b.String()
-	}
+	names := lists.Map(choices, Baseline.String)
 	for _, c := range r.Contenders {
 		choices = append(choices, Baseline(c))
 	}

@@ -45,11 +45,11 @@ func (r *Ranking) Leader() Standing { return r.Standings[0] }
 
 // Winners returns the leader and all whom it was not shown to beat.
 func (r *Ranking) Winners() []matrix.Contender {
-	var winners []matrix.Contender
-	for _, s := range lists.Filter(r.Standings, Standing.Wins) {
-		winners = append(winners, s.Contender)
-	}
-	return winners
+	return contenders(lists.Filter(r.Standings, Standing.Wins))
+}
+
+func contenders(standings []Standing) []matrix.Contender {
+	return lists.Map(standings, func(s Standing) matrix.Contender { return s.Contender })
 }
 
 // find returns the fastest standing that matches, or nil.

@@ -37,10 +37,10 @@ type entry struct {
 // should hold none, but such a contender must never be recommended.
 func index(run *record.Run) *Results {
 	r := &Results{series: map[entry]record.Series{}}
-	failed := failures(run)
+	barred := run.Bars()
 	for _, s := range run.Series {
 		s.Reference = s.Reference || s.IsReference()
-		if positive(s.Values(record.NsPerOp)) == nil || !s.Reference && failed.covers(s.Contender, s.Cell.Path) {
+		if positive(s.Values(record.NsPerOp)) == nil || !s.Reference && barred(s.Contender, s.Cell.Path) {
 			continue
 		}
 		r.series[entry{s.Cell, s.Contender}] = s
@@ -51,35 +51,6 @@ func index(run *record.Run) *Results {
 	slices.SortFunc(r.Contenders, CompareContenders)
 	r.Cells, r.Contenders = slices.Compact(r.Cells), slices.Compact(r.Contenders)
 	return r
-}
-
-// failureSet holds, by a contender's name, the paths that it failed on. The
-// empty path stands for all.
-type failureSet map[string][]matrix.Path
-
-func failures(run *record.Run) failureSet {
-	failed := failureSet{}
-	for _, f := range run.Suite {
-		if f.Required && f.Status == record.Fail {
-			path := matrix.Path(f.Transport)
-			if !slices.Contains(matrix.Paths, path) {
-				path = ""
-			}
-			failed[f.Subject] = append(failed[f.Subject], path)
-		}
-	}
-	for _, e := range run.Excluded {
-		if e.Failed {
-			failed[e.String()] = append(failed[e.String()], e.Path)
-		}
-	}
-	return failed
-}
-
-func (f failureSet) covers(c matrix.Contender, path matrix.Path) bool {
-	return slices.ContainsFunc(f[c.String()], func(p matrix.Path) bool {
-		return p == "" || p == path || p == path.Transport()
-	})
 }
 
 // times returns a contender's figures in a unit of time, one a round, or nil.
@@ -103,14 +74,7 @@ func (r *Results) cellsOn(path matrix.Path) []matrix.Cell {
 
 // Sweeps groups the cells by path and shape, each group in order of size.
 func (r *Results) Sweeps() [][]matrix.Cell {
-	var sweeps [][]matrix.Cell
-	for i, c := range r.Cells {
-		if i == 0 || c.Path != r.Cells[i-1].Path || c.Shape != r.Cells[i-1].Shape {
-			sweeps = append(sweeps, nil)
-		}
-		sweeps[len(sweeps)-1] = append(sweeps[len(sweeps)-1], c)
-	}
-	return sweeps
+	return lists.Group(r.Cells, func(c matrix.Cell) matrix.Cell { return matrix.Cell{Path: c.Path, Shape: c.Shape} })
 }
 
 // positive returns values if they all have a logarithm, and otherwise nil. A

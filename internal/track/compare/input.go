@@ -1,16 +1,15 @@
 package compare
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/record/benchlog"
@@ -33,10 +32,8 @@ func load(path string, stdin io.Reader) (*input, error) {
 		return loadRun(path)
 	}
 	f, err := os.Open(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read %s: %w", path, pathErr.Err)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, record.Cause(err))
 	}
 	defer f.Close()
 	return loadLog(f, path)
@@ -62,7 +59,9 @@ func loadRun(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &benchlog.Log{Warnings: run.Warnings, Failures: failures(run), Config: configOf(run)}
+	log := &benchlog.Log{Warnings: run.Warnings, Config: configOf(run)}
+	log.Failures = lists.Map(run.Failed(), func(f record.Failure) string { return fmt.Sprintf("%s (%s)", f.Subject, f.Reason) })
+	slices.Sort(log.Failures)
 	m := run.Machine
 	for _, series := range run.Series {
 		if series.Reference {
@@ -84,31 +83,6 @@ func loadRun(path string) (*input, error) {
 		return nil, fmt.Errorf("the run %s has no results but those of references", path)
 	}
 	return &input{name: path, Log: log, run: run}, nil
-}
-
-// failures names each contender that failed the suite or gave a wrong reply.
-func failures(run *record.Run) []string {
-	reasons := map[string]string{}
-	for _, f := range slices.Backward(run.Suite) {
-		if f.Status == record.Fail && f.Required {
-			reasons[f.Subject] = "case " + f.Case
-		}
-	}
-	for _, e := range slices.Backward(run.Excluded) {
-		if e.Failed {
-			reasons[e.String()] = e.Reason
-		}
-	}
-	for _, s := range run.Subjects {
-		if s.Reference { // timed without having to pass
-			delete(reasons, s.String())
-		}
-	}
-	var list []string
-	for _, subject := range slices.Sorted(maps.Keys(reasons)) {
-		list = append(list, fmt.Sprintf("%s (%s)", subject, reasons[subject]))
-	}
-	return list
 }
 
 // configOf returns what, besides the machine and the code, can move a run's figures.

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -148,9 +147,5 @@ func (r Run) label() string {
 	if r.Commit == "" {
 		return "run " + r.ID
 	}
-	label := fmt.Sprintf("%.12s", r.Commit)
-	if r.Dirty {
-		label += "+dirty"
-	}
-	return label
+	return record.Commit{Hash: r.Commit, Dirty: r.Dirty}.Short()
 }

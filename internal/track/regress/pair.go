@@ -67,13 +67,13 @@ func Account(matches []Match, result *compare.Result) {
 	for _, pair := range lists.Group(matches, func(m Match) *measure.Entrant { return m.Head }) {
 		base, head := pair[0].Base, pair[0].Head
 		if head.Faults != nil {
-			result.Failures = append(result.Failures, fmt.Sprintf("the head of %s %s", head.Contender, describe(head.Faults[0])))
+			result.Failures = append(result.Failures, fmt.Sprintf("the head of %s %s", head.Contender, head.Faults[0]))
 			result.Notes = append(result.Notes, evidence(head)...)
 			continue
 		}
 		if base.Faults != nil {
 			// Not a failure: the change under test may be the one that mends it.
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since its base %s", head.Contender, describe(base.Faults[0])))
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since its base %s", head.Contender, base.Faults[0]))
 		}
 		for _, m := range pair {
 			switch inBase, inHead := base.Counts(m.Task), head.Counts(m.Task); {
@@ -89,13 +89,6 @@ func Account(matches []Match, result *compare.Result) {
 	if len(neither) > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("Neither side offers the path or shape of %s.", render.Plural(len(neither), "cell")))
 	}
-}
-
-func describe(f measure.Fault) string {
-	if f.Task == nil {
-		return f.Err.Error()
-	}
-	return fmt.Sprintf("failed in %s: %v", f.Task.Cell, f.Err)
 }
 
 // evidence describes the first few failed cases, since one fault often fails dozens.

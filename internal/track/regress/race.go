@@ -126,14 +126,11 @@ func (s *race) round(ctx context.Context, open []*contest) error {
 			Handicaps: map[*driver.Spec]contract.Handicap{&c.Head.Spec: c.Handicap},
 		}
 	}), func(timing.Heat) {})
-	if err != nil {
-		return err
-	}
 	for _, c := range lists.Filter(open, (*contest).Counts) {
 		c.base.Samples = append(c.base.Samples, results[measure.Entry{Entrant: c.Base, Task: c.Task}].Sample)
 		c.head.Samples = append(c.head.Samples, results[measure.Entry{Entrant: c.Head, Task: c.Task}].Sample)
 	}
-	return nil
+	return err
 }
 
 // look judges the samples so far. The first look settles which measures there

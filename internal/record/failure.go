@@ -1,0 +1,52 @@
+package record
+
+import (
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// A Failure is a fault that cost a subject numbers.
+type Failure struct {
+	Subject string      // a Contender's String
+	Path    matrix.Path // empty for every path
+	Reason  string
+}
+
+// Failures returns the exclusions for a fault, and then the required cases that failed.
+func (r *Run) Failures() (all []Failure) {
+	for _, e := range r.Excluded {
+		if e.Failed {
+			all = append(all, Failure{e.String(), e.Path, e.Reason})
+		}
+	}
+	for _, f := range lists.Filter(r.Suite, breaks) {
+		path := matrix.Path(f.Transport)
+		if !slices.Contains(matrix.Paths, path) {
+			path = ""
+		}
+		all = append(all, Failure{f.Subject, path, "case " + f.Case})
+	}
+	return all
+}
+
+// Failed returns the first failure of each subject that had to pass.
+func (r *Run) Failed() []Failure {
+	failures := lists.Filter(r.Failures(), func(f Failure) bool {
+		return !slices.ContainsFunc(r.Subjects, func(s Subject) bool { return s.Reference && s.String() == f.Subject })
+	})
+	return lists.Unique(failures, func(f Failure) string { return f.Subject })
+}
+
+// Bars returns a test of whether a contender failed on a path.
+func (r *Run) Bars() func(matrix.Contender, matrix.Path) bool {
+	failures := r.Failures()
+	return func(c matrix.Contender, path matrix.Path) bool {
+		return slices.ContainsFunc(failures, func(f Failure) bool {
+			return f.Subject == c.String() && (f.Path == "" || f.Path == path || f.Path == path.Transport())
+		})
+	}
+}
+
+func breaks(f Finding) bool { return f.Required && f.Status == Fail }
