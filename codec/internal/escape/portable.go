@@ -31,7 +31,7 @@ var widths = func() (t [256]int) {
 
 // expandPortable stores a whole word from a table for every byte, and moves on
 // by the length of its spelling. That is more work than skipping to the next
-// escape, and quicker, because no branch depends on the text.
+// escape, and on source code quicker, because there is no branch to mispredict.
 func expandPortable(out []byte, s string) (n int, ascii, complete bool) {
 	const block = 16
 	const _ = uint(blockSlack - (block*len(`\u0000`) + len(spelling{}))) // a block fits in the slack
@@ -43,26 +43,28 @@ func expandPortable(out []byte, s string) (n int, ascii, complete bool) {
 		return n + widths[c]
 	}
 	var seen uint64
-	for ; len(out)-n >= blockSlack; s = s[block:] {
-		if len(s) <= block {
-			for i := range len(s) {
-				seen |= uint64(s[i])
-				n = put(n, s[i])
+	text := unsafe.Slice(unsafe.StringData(s), len(s))
+	for i := 0; len(out)-n >= blockSlack; i += block {
+		if len(text)-i <= block {
+			for _, c := range text[i:] {
+				seen |= uint64(c)
+				n = put(n, c)
 			}
 			return n, seen&highBits == 0, true
 		}
-		a, b := load64(s), load64(s[8:])
+		in := (*[block]byte)(text[i : i+block])
+		a, b := binary.LittleEndian.Uint64(in[:]), binary.LittleEndian.Uint64(in[8:])
 		seen |= a | b
-		// Text that is mostly beyond ASCII has few escapes, so there a test pays.
-		if a&b&highBits != 0 && special(a)&^a|special(b)&^b == 0 {
-			*(*[block]byte)(out[n:]) = [block]byte([]byte(s[:block]))
+		// Where escapes have been few, as in prose, it pays to look for them first.
+		if n <= i+i>>5 && special(a)&^a|special(b)&^b == 0 {
+			*(*[block]byte)(unsafe.Add(base, n)) = *in
 			n += block
 			continue
 		}
-		n = put(put(put(put(n, s[0]), s[1]), s[2]), s[3])
-		n = put(put(put(put(n, s[4]), s[5]), s[6]), s[7])
-		n = put(put(put(put(n, s[8]), s[9]), s[10]), s[11])
-		n = put(put(put(put(n, s[12]), s[13]), s[14]), s[15])
+		n = put(put(put(put(n, in[0]), in[1]), in[2]), in[3])
+		n = put(put(put(put(n, in[4]), in[5]), in[6]), in[7])
+		n = put(put(put(put(n, in[8]), in[9]), in[10]), in[11])
+		n = put(put(put(put(n, in[12]), in[13]), in[14]), in[15])
 	}
 	return -1, false, false
 }
