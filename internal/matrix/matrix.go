@@ -13,6 +13,7 @@ type Path string
 // The paths.
 const (
 	Encode Path = "encode" // handler's return to finished frame, in process
+	Wrap   Path = "wrap"   // as Encode, through a transport that marshals the value, and then the envelope around it
 	Stdio  Path = "stdio"  // request to the reply's last byte, undecoded
 	WS     Path = "ws"     // as Stdio
 	HTTP   Path = "http"   // as Stdio
@@ -20,11 +21,11 @@ const (
 )
 
 // InProcess reports whether the subject times the path itself.
-func (p Path) InProcess() bool { return p == Encode || p == Memory }
+func (p Path) InProcess() bool { return p == Encode || p == Wrap || p == Memory }
 
 // Transport returns the path on which the suite must pass for p to be timed.
 func (p Path) Transport() Path {
-	if p == Encode {
+	if p == Encode || p == Wrap {
 		return Stdio
 	}
 	return p
@@ -39,6 +40,8 @@ const (
 	Terminal   Shape = "terminal"
 	List       Shape = "list"
 	Raw        Shape = "raw"
+	Hooked     Shape = "hooked"
+	Floats     Shape = "floats"
 	Blob       Shape = "blob"
 	Preencoded Shape = "preencoded"
 	Error      Shape = "error"
@@ -46,6 +49,17 @@ const (
 	FailLate   Shape = "fail-late"
 	Stamped    Shape = "stamped"
 	Sealed     Shape = "sealed"
+)
+
+// A Kind is how a handler holds a result, which decides what a check of it costs.
+type Kind string
+
+// The kinds, as reports word them.
+const (
+	Structs Kind = "plain structs"
+	Hooks   Kind = "types that encode themselves"
+	Untyped Kind = "untyped values"
+	RawJSON Kind = "raw JSON"
 )
 
 // Names that stand in a contender's place without being one of the built-in

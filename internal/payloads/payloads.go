@@ -28,6 +28,7 @@ type Shape struct {
 	Name   matrix.Shape `json:"shape"`
 	Method string       `json:"method"` // empty if untyped
 	Words  string       `json:"description"`
+	Kind   matrix.Kind  `json:"kind,omitempty"` // empty for a failure, or for a twist on another shape
 
 	form  contract.Form
 	write func(g *generator, size int) []byte
@@ -35,17 +36,17 @@ type Shape struct {
 
 // Shapes are the generated shapes, in the order that reports use.
 var Shapes = []Shape{
-	{matrix.File, acp.MethodReadTextFile, "source text, about 9% escapes", contract.Plain, (*generator).file},
-	{matrix.Terminal, acp.MethodTerminalOutput, "colour codes and non-ASCII text", contract.Plain, (*generator).terminal},
-	{matrix.List, acp.MethodListSessions, "many structs, some with _meta", contract.Plain, (*generator).list},
-	{matrix.Raw, "", "untyped maps and slices", contract.Plain, (*generator).diagnostics},
-	{matrix.Blob, "", "base64", contract.Plain, (*generator).blob},
-	{matrix.Preencoded, acp.MethodListSessions, "raw JSON, as a proxy returns", contract.Preencoded, (*generator).list},
-	{matrix.Error, "", "an error with large data", contract.ErrorData, (*generator).trace},
-	{matrix.FailEarly, "", "unencodable at the first byte", contract.FailEarly, (*generator).diagnostics},
-	{matrix.FailLate, "", "unencodable at the last byte", contract.FailLate, (*generator).diagnostics},
-	{matrix.Stamped, acp.MethodListSessions, "a list with the _meta stamp on", contract.Stamped, (*generator).list},
-	{matrix.Sealed, acp.MethodListSessions, "a list that typed seals once", contract.Sealed, (*generator).list},
+	{matrix.File, acp.MethodReadTextFile, "source text, about 9% escapes", matrix.Structs, contract.Plain, (*generator).file},
+	{matrix.Terminal, acp.MethodTerminalOutput, "colour codes and non-ASCII text", matrix.Structs, contract.Plain, (*generator).terminal},
+	{matrix.List, acp.MethodListSessions, "many structs, some with _meta", matrix.Structs, contract.Plain, (*generator).list},
+	{matrix.Raw, "", "untyped maps and slices", matrix.Untyped, contract.Plain, (*generator).diagnostics},
+	{matrix.Blob, "", "base64", matrix.Untyped, contract.Plain, (*generator).blob},
+	{matrix.Preencoded, acp.MethodListSessions, "raw JSON, as a proxy returns", matrix.RawJSON, contract.Preencoded, (*generator).list},
+	{matrix.Error, "", "an error with large data", "", contract.ErrorData, (*generator).trace},
+	{matrix.FailEarly, "", "unencodable at the first byte", "", contract.FailEarly, (*generator).diagnostics},
+	{matrix.FailLate, "", "unencodable at the last byte", "", contract.FailLate, (*generator).diagnostics},
+	{matrix.Stamped, acp.MethodListSessions, "a list with the _meta stamp on", "", contract.Stamped, (*generator).list},
+	{matrix.Sealed, acp.MethodListSessions, "a list that typed seals once", "", contract.Sealed, (*generator).list},
 }
 
 // Names returns the names of shapes.

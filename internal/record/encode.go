@@ -64,7 +64,7 @@ func benchText(run *Run, references bool) ([]byte, error) {
 		}
 	}
 	for _, series := range run.Series {
-		if series.Reference != references {
+		if (series.Reference || series.Provisional) != references {
 			continue
 		}
 		name := matrix.Name(series.Cell, series.Contender)

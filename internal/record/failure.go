@@ -14,7 +14,8 @@ type Failure struct {
 	Reason  string
 }
 
-// Failures returns the exclusions for a fault, and then the required cases that failed.
+// Failures returns the exclusions for a fault, and then the required cases that
+// failed and were not known to.
 func (r *Run) Failures() (all []Failure) {
 	for _, e := range r.Excluded {
 		if e.Failed {
@@ -22,6 +23,9 @@ func (r *Run) Failures() (all []Failure) {
 		}
 	}
 	for _, f := range lists.Filter(r.Suite, breaks) {
+		if slices.Contains(r.Subject(f.Subject).Known, f.Case) {
+			continue
+		}
 		path := matrix.Path(f.Transport)
 		if !slices.Contains(matrix.Paths, path) {
 			path = ""
@@ -33,9 +37,7 @@ func (r *Run) Failures() (all []Failure) {
 
 // Failed returns the first failure of each subject that had to pass.
 func (r *Run) Failed() []Failure {
-	failures := lists.Filter(r.Failures(), func(f Failure) bool {
-		return !slices.ContainsFunc(r.Subjects, func(s Subject) bool { return s.Reference && s.String() == f.Subject })
-	})
+	failures := lists.Filter(r.Failures(), func(f Failure) bool { return !r.Subject(f.Subject).Reference })
 	return lists.Unique(failures, func(f Failure) string { return f.Subject })
 }
 
@@ -50,3 +52,11 @@ func (r *Run) Bars() func(matrix.Contender, matrix.Path) bool {
 }
 
 func breaks(f Finding) bool { return f.Required && f.Status == Fail }
+
+// Subject returns the subject with a contender's name, or else the zero Subject.
+func (r *Run) Subject(name string) Subject {
+	if i := slices.IndexFunc(r.Subjects, func(s Subject) bool { return s.String() == name }); i >= 0 {
+		return r.Subjects[i]
+	}
+	return Subject{}
+}

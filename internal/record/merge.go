@@ -140,6 +140,8 @@ func (r *Run) add(shard *Run) {
 	}
 	r.Seconds += shard.Seconds
 	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
+	r.Machine.Steal = max(r.Machine.Steal, shard.Machine.Steal)
+	r.Method.Repeated = lists.Unique(slices.Concat(r.Method.Repeated, shard.Method.Repeated), matrix.Cell.String)
 	r.Subjects = lists.Unique(append(r.Subjects, shard.Subjects...), func(s Subject) matrix.Contender { return s.Contender })
 	r.Cold = lists.Unique(append(r.Cold, shard.Cold...), func(c Cold) matrix.Contender { return c.Contender })
 	r.Excluded = lists.Unique(append(r.Excluded, shard.Excluded...), func(e Exclusion) Exclusion { return e })

@@ -115,7 +115,8 @@ func (r *Run) readSeries(path string, text []byte, reference bool) error {
 			}
 			if _, ok := index[name]; !ok {
 				index[name] = len(r.Series)
-				r.Series = append(r.Series, Series{Contender: contender, Cell: cell, Reference: reference})
+				provisional := r.Subject(contender.String()).Provisional
+				r.Series = append(r.Series, Series{Contender: contender, Cell: cell, Reference: reference && !provisional, Provisional: provisional})
 			}
 			series := &r.Series[index[name]]
 			series.Samples = append(series.Samples, sample)

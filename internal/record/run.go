@@ -25,6 +25,7 @@ type Run struct {
 	Rounds  int       `json:"rounds"`
 	Commit  Commit    `json:"commit"`
 	Shard   *Shard    `json:"shard,omitempty"`
+	Method  Method    `json:"method,omitzero"`
 
 	Machine  Machine           `json:"machine"`
 	Go       string            `json:"go"`
@@ -58,6 +59,24 @@ type Shard struct {
 	Plan  string `json:"plan"` // a digest of the whole plan, equal in shards that belong together
 }
 
+// A Method is how a run's samples were taken. Figures from different methods
+// differ though the code does not. The zero Method is that of the first runs:
+// one payload repeated, by processes that the system placed.
+type Method struct {
+	// Fresh says that each operation met another payload, but for the cells in Repeated.
+	Fresh bool `json:"fresh_payloads"`
+	// Repeated are cells with too few distinct payloads to keep the processor from
+	// learning them: thin traffic, or a subject that knows only the first method.
+	Repeated []matrix.Cell `json:"repeated,omitempty"`
+	// OneCPU says that driver and subject shared a CPU for round trips.
+	OneCPU bool `json:"one_cpu"`
+	// ClockStepNs is the least that the clock was seen to advance by.
+	ClockStepNs int64 `json:"clock_step_ns,omitempty"`
+}
+
+// HighSteal is the [Machine.Steal] past which ratios were seen to suffer.
+const HighSteal = 0.10
+
 // A Machine describes where a run was made.
 type Machine struct {
 	OS    string `json:"os"`
@@ -67,6 +86,8 @@ type Machine struct {
 	Procs int    `json:"procs"` // GOMAXPROCS: the suffix of result names
 	// Pinned says whether contenders shared one CPU on the in-process paths.
 	Pinned bool `json:"pinned"`
+	// Steal is the share of the timed CPU's time that the host took away, where the system tells.
+	Steal float64 `json:"steal,omitempty"`
 }
 
 // A Source is what a strategy costs to maintain, counted from its code.
@@ -83,6 +104,10 @@ type Subject struct {
 	Name      string   `json:"name"`
 	Version   string   `json:"version"`
 	Command   []string `json:"command,omitempty"` // outside subjects only
+	// Provisional marks an outside subject that was timed though it failed the
+	// required cases in Known, which its user had listed.
+	Provisional bool     `json:"provisional,omitempty"`
+	Known       []string `json:"known_failures,omitempty"`
 }
 
 // A Status is the outcome of one case.
@@ -171,7 +196,9 @@ type Series struct {
 	matrix.Contender
 	Cell      matrix.Cell
 	Reference bool
-	Samples   []Sample
+	// Provisional series are ranked, but stored with the references.
+	Provisional bool
+	Samples     []Sample
 }
 
 // A Sample is one round's result: a line of bench.txt.
