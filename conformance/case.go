@@ -45,7 +45,7 @@ func (g ground) String() string { return [...]string{"promise", "protocol", "val
 
 // cases is the suite, in the order that it runs.
 var cases = slices.Concat(
-	[]*testCase{startCase}, handlerCases, aliasCases, stagedCases, guarantees, wireCases, endCases,
+	[]*testCase{startCase}, handlerCases, aliasCases, stagedCases, peerCases, guarantees, wireCases, endCases,
 )
 
 var startCase = &testCase{

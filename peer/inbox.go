@@ -68,6 +68,8 @@ func (c *Conn) emptyInbox(n *Request) {
 		}
 	}()
 	ctx := &origin{Context: c.ctx, conn: c, pass: pass{fromNotification: true}}
+	ctx.awaited.Store(true)
+	defer ctx.awaited.Store(false)
 	for ; n != nil; n = c.nextNotification() {
 		if n.ctx = ctx; !c.ended() {
 			c.handle(n, c.noteHandled)

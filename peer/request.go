@@ -30,7 +30,7 @@ type origin struct {
 	context.Context
 	conn    *Conn
 	pass    pass
-	awaited atomic.Bool // the other side is waiting for the handler
+	awaited atomic.Bool // a call, or the inbox, is waiting for the handler
 }
 
 type originKey struct{ conn *Conn }

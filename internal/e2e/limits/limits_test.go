@@ -134,9 +134,14 @@ func TestNestingFarPastTheLimit(t *testing.T) {
 }
 
 // floodOfRequests sends requests whose handlers block, of which only the first few can be admitted.
-func floodOfRequests(t *testing.T, requests, admitted int, params, limit string) {
+// A child that has spoken admits more, in case they are callbacks.
+func floodOfRequests(t *testing.T, requests, admitted int, params, limit string, spoken bool) {
 	overEach(t, func(t *testing.T, l link) {
-		t.Parallel() // most of the time goes on waiting for the handlers to start
+		t.Parallel() // the first refusal takes a second
+		if spoken {
+			require.NoError(t, l.send(notification("report", "{}")))
+			l.receive(t)
+		}
 		_, wait := l.sendAll(requests, func(i int) []byte { return request(i, "block", params) })
 		seen := ledger{}
 		for range requests - admitted {
@@ -155,12 +160,18 @@ func TestFloodOfSmallRequests(t *testing.T) {
 	if os.Getenv("ACP_BENCH_FULL") == "1" {
 		requests = 10_000
 	}
-	floodOfRequests(t, requests, 4096, "{}", "limit of 4096 handlers")
+	floodOfRequests(t, requests, 4096, "{}", "limit of 4096 handlers", false)
 }
 
 func TestFloodOfLargeRequests(t *testing.T) {
 	heavy(t)
-	floodOfRequests(t, 500, 79, text(1<<20), "limit of 80 MiB of requests")
+	floodOfRequests(t, 500, 79, text(1<<20), "limit of 80 MiB of requests", false)
+}
+
+func TestFloodOfCallbacks(t *testing.T) {
+	heavy(t)
+	t.Run("small", func(t *testing.T) { floodOfRequests(t, 20_000, 16_384, "{}", "limit of 16384 handlers", true) })
+	t.Run("large", func(t *testing.T) { floodOfRequests(t, 500, 144, text(1<<20), "limit of 145 MiB of requests", true) })
 }
 
 func TestFloodOfNotifications(t *testing.T) {

@@ -27,6 +27,8 @@ func (k ticket) text() string {
 	return strings.Repeat(word, k.Length/len(word))
 }
 
+var sessions = []string{"", "a", "b"}
+
 // faults are the methods that must fail, with the codes of their errors.
 var faults = []struct {
 	method string
@@ -80,7 +82,7 @@ var errWrong = errors.New("wrong outcome")
 // exchange makes the request of the number given, and returns nil if its outcome is right.
 func exchange(ctx context.Context, conn *peer.Conn, number int64) error {
 	r := rand.New(rand.NewPCG(1, uint64(number)))
-	k := ticket{Number: number, Length: r.IntN(400), SessionID: []string{"", "a", "b"}[r.IntN(3)]}
+	k := ticket{Number: number, Length: r.IntN(400), SessionID: sessions[r.IntN(len(sessions))]}
 	if r.IntN(200) == 0 {
 		k.Length = r.IntN(200 << 10)
 	}
@@ -121,7 +123,7 @@ func faultyExchange(ctx context.Context, conn *peer.Conn, method string, code in
 	return nil
 }
 
-// A tap sits below a client's peer, which would pass over a reply that nobody awaits.
+// A tap sits below a peer, which would pass over a reply that nobody awaits.
 type tap struct {
 	peer.Transport
 	mu         sync.Mutex

@@ -37,9 +37,14 @@ const (
 	mostGrowth  = 2 << 20         // of the live heap, after the first round
 )
 
+var (
+	strategies = []peer.Strategy{gate.Strategy{}, persite.Strategy{}, single.Strategy{}, typed.Strategy{}}
+	transports = []string{"stream", "ws", "http", "memory"}
+)
+
 // TestSoak gives each strategy on each transport a server, and a connection that
 // lasts the whole test. In each round half the requests go on that one, and half
-// on connections that are cut.
+// on connections that are cut. Both ends make them.
 func TestSoak(t *testing.T) {
 	total, err := strconv.Atoi(cmp.Or(os.Getenv("ACP_BENCH_SOAK"), "8000"))
 	require.True(t, err == nil && total >= 4000, "ACP_BENCH_SOAK must be a number of requests, at least 4000")
@@ -48,8 +53,8 @@ func TestSoak(t *testing.T) {
 	s := &soak{T: t, rand: rand.New(rand.NewPCG(1, 2))}
 	var sites []*site
 	codecs := []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic(), direct.New()}
-	for i, strategy := range []peer.Strategy{gate.Strategy{}, persite.Strategy{}, single.Strategy{}, typed.Strategy{}} {
-		for j, name := range []string{"stream", "ws", "http", "memory"} {
+	for i, strategy := range strategies {
+		for j, name := range transports {
 			opts := peer.Options{Handler: soakHandler, Strategy: strategy, Codec: codecs[(i+j)%len(codecs)], Logger: quiet}
 			sites = append(sites, newSite(t, name, opts))
 		}
@@ -112,7 +117,7 @@ func (s *soak) drive(c *client, until int64, last ...func()) {
 	for s.sent.Load() < until && !c.fuse.blown.Load() && ctx.Err() == nil {
 		number := s.sent.Add(1)
 		callers.Go(func() error {
-			err := exchange(ctx, c.Conn, number)
+			err := exchange(ctx, c.caller(number), number)
 			if err != nil && c.fuse.blown.Load() && !errors.Is(err, errWrong) && !errors.Is(err, context.DeadlineExceeded) {
 				s.cutShort.Add(1)
 				return nil
@@ -126,10 +131,10 @@ func (s *soak) drive(c *client, until int64, last ...func()) {
 	require.NoError(s, callers.Wait(), c.name)
 
 	require.Eventually(s, func() bool {
-		unanswered, _ := c.tap.state()
+		unanswered, _ := c.state()
 		return unanswered == 0 || c.fuse.blown.Load()
 	}, lostAfter, time.Millisecond, "%s: a reply was lost", c.name)
-	_, strays := c.tap.state()
+	_, strays := c.state()
 	require.Empty(s, strays, "%s: replies were doubled", c.name)
 }
 
@@ -140,24 +145,52 @@ type site struct {
 	listener  *fusedListener
 	lasting   *client
 	peers     sync.WaitGroup
+	accepted  chan end
 }
 
 func (s *site) serve(t peer.Transport) {
-	s.peers.Go(func() { <-peer.New(t, s.opts).Done() })
+	server := newEnd(t, s.opts)
+	s.peers.Go(func() { <-server.Done() })
+	s.accepted <- server
+}
+
+// An end is a peer with a tap below it.
+type end struct {
+	*peer.Conn
+	tap *tap
+}
+
+func newEnd(t peer.Transport, opts peer.Options) end {
+	tap := &tap{Transport: t, unanswered: map[peer.ID]bool{}}
+	return end{peer.New(tap, opts), tap}
 }
 
 type client struct {
-	*peer.Conn
-	name string
-	tap  *tap
-	fuse *fuse
+	end
+	server end
+	name   string
+	fuse   *fuse
+}
+
+// caller has the two ends take turns.
+func (c *client) caller(number int64) *peer.Conn {
+	if number%2 == 0 {
+		return c.server.Conn
+	}
+	return c.Conn
+}
+
+func (c *client) state() (unanswered int, strays []peer.ID) {
+	near, nearStrays := c.tap.state()
+	far, farStrays := c.server.tap.state()
+	return near + far, slices.Concat(nearStrays, farStrays)
 }
 
 func newSite(t *testing.T, name string, opts peer.Options) *site {
 	l, err := remote.Listen("127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { l.Close() })
-	s := &site{transport: name, opts: opts, listener: &fusedListener{Listener: l}}
+	s := &site{transport: name, opts: opts, listener: &fusedListener{Listener: l}, accepted: make(chan end, 1)}
 	t.Cleanup(s.peers.Wait) // one whose input has ended gives its handlers longer than goleak waits
 	if name == "ws" || name == "http" {
 		server := remote.NewServer(s.serve)
@@ -192,10 +225,13 @@ func (s *site) connect(t *testing.T, f *fuse) *client {
 	}
 	c := &client{
 		name: fmt.Sprintf("%T under %s over %s", s.opts.Strategy, s.opts.Codec.Name(), s.transport),
-		tap:  &tap{Transport: near, unanswered: map[peer.ID]bool{}},
+		end:  newEnd(near, s.opts),
 		fuse: f,
 	}
-	c.Conn = peer.New(c.tap, s.opts)
 	require.NoError(t, c.Call(t.Context(), "initialize", nil, nil))
+	c.server = <-s.accepted
+	for _, session := range sessions { // over http, a client follows only the sessions that it has named
+		require.NoError(t, c.Call(t.Context(), "echo", ticket{SessionID: session}, nil))
+	}
 	return c
 }
