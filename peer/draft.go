@@ -70,17 +70,18 @@ func (d *draft) send(ctx context.Context) <-chan error {
 	d.turn, d.frame = ticket{}, nil
 
 	written := make(chan error, 1)
-	write := func(unsent ticket) {
-		defer c.admission.release(&unsent)
-		defer f.release()
-		written <- c.out.Write(m)
-	}
 	if ctx.Done() == nil {
-		write(unsent)
+		c.write(m, f, unsent, written)
 	} else {
-		go write(unsent) // half a frame cannot be taken back, but the caller need not wait for it
+		go c.write(m, f, unsent, written) // half a frame cannot be taken back, but the caller need not wait for it
 	}
 	return written
+}
+
+func (c *Conn) write(m *Message, f *buffer, unsent ticket, written chan<- error) {
+	defer c.admission.release(&unsent)
+	defer f.release()
+	written <- c.out.Write(m)
 }
 
 // notSent explains why a message was not admitted.

@@ -84,12 +84,21 @@ func (a *admission) made(turn ticket, n need, bytes int) ticket {
 	return t
 }
 
-// schedule has start called with a turn for a handler, which must then call begin.
-// Until then the request needs no goroutine.
-func (a *admission) schedule(start func(ticket)) {
+// schedule has r dispatched once it has a turn, and its worker must then call
+// begin. Until then it needs no goroutine.
+func (a *admission) schedule(r *Request) {
 	a.mu.Lock()
-	defer a.unlock()
-	a.join(turnToHandle, 0, start)
+	turn := ticket{need: turnToHandle}
+	ready := a.lines[turnToHandle].Len() == 0 && a.take(&turn)
+	if ready {
+		a.asleep++
+	} else {
+		a.join(turnToHandle, 0, r.dispatch)
+	}
+	a.unlock()
+	if ready {
+		r.dispatch(turn)
+	}
 }
 
 func (a *admission) begin(turn ticket) {

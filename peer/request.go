@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"runtime/debug"
 	"sync/atomic"
@@ -72,15 +73,17 @@ func (c *Conn) start(r *Request, weight int) error {
 	c.running[r.ID.key()] = r
 	c.mu.Unlock()
 
-	c.admission.schedule(func(turn ticket) {
-		r.turn = turn
-		select {
-		case c.idle <- r:
-		default:
-			go c.work(r)
-		}
-	})
+	c.admission.schedule(r)
 	return nil
+}
+
+func (r *Request) dispatch(turn ticket) {
+	r.turn = turn
+	select {
+	case r.conn.idle <- r:
+	default:
+		go r.conn.work(r)
+	}
 }
 
 // work serves r and then waits for more, because a new goroutine would have to
@@ -144,20 +147,21 @@ func (c *Conn) answer(r *Request, result any, err error) {
 	var closed error
 	r.turn, closed = c.admission.trade(context.Background(), r.turn, turnToReply, 0, forever)
 	if closed == nil && !c.ended() {
-		_ = c.opts.Respond(replyOutlet{&c.out, r}, r.ID, result, err) // the outlet ends the connection if this fails
+		_ = c.opts.Respond(replyOutlet{r}, r.ID, result, err) // the outlet ends the connection if this fails
 	}
 }
 
 // A replyOutlet is the outlet for the reply to one request.
-type replyOutlet struct {
-	*outlet
-	request *Request
-}
+type replyOutlet struct{ request *Request }
+
+func (o replyOutlet) CarriesValues() bool   { return o.request.conn.out.CarriesValues() }
+func (replyOutlet) Read() (*Message, error) { return nil, io.EOF }
+func (replyOutlet) Close() error            { return nil }
 
 // Write frees the request's id and room first, so that a caller who has seen the
 // reply can use them again.
 func (o replyOutlet) Write(m *Message) error {
-	c, r := o.conn, o.request
+	c, r := o.request.conn, o.request
 	r.ctx.awaited.Store(false)
 	c.mu.Lock()
 	if key := r.ID.key(); c.running[key] == r {
@@ -168,7 +172,7 @@ func (o replyOutlet) Write(m *Message) error {
 	unsent := c.admission.made(r.turn, roomForReply, m.weight())
 	defer c.admission.release(&unsent)
 	c.admission.release(&r.room)
-	return o.outlet.Write(m)
+	return c.out.Write(m)
 }
 
 func isCancellation(err, cause error) bool {
