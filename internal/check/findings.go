@@ -46,6 +46,25 @@ func Judge(found []conformance.Finding, known Known) Results {
 
 func (rs Results) count(is func(Result) bool) int { return len(lists.Filter(rs, is)) }
 
+// Breaches returns the failures of required cases that are not listed.
+func (rs Results) Breaches() Results { return lists.Filter(rs, Result.isNew) }
+
+// Excused returns the failures of required cases that are listed.
+func (rs Results) Excused() Results { return lists.Filter(rs, Result.isKnown) }
+
+// Stale returns the listed cases that no longer fail.
+func (rs Results) Stale() Results {
+	return lists.Filter(rs, func(r Result) bool { return r.Expected && r.Status != conformance.Skip && !r.breaks() })
+}
+
+// Cases names each case once.
+func (rs Results) Cases() []string { return lists.Keys(rs, func(r Result) string { return r.Case }) }
+
+// Findings returns the findings alone.
+func (rs Results) Findings() []conformance.Finding {
+	return lists.Map(rs, func(r Result) conformance.Finding { return r.Finding })
+}
+
 // runs divides the results by subject and transport.
 func (rs Results) runs() []Results {
 	return lists.Group(rs, func(r Result) [2]string { return [2]string{r.Subject, r.Transport} })

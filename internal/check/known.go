@@ -27,6 +27,11 @@ func (k Known) lists(f conformance.Finding) bool {
 	})
 }
 
+// ForAnySubject returns the list without its subject= qualifiers.
+func (k Known) ForAnySubject() Known {
+	return lists.Map(k, func(e knownFailure) knownFailure { return knownFailure{name: e.name, transport: e.transport} })
+}
+
 const knownSyntax = "CASE [subject=NAME] [path=TRANSPORT]"
 
 // ReadKnown reads a file of known failures, one a line, with comments after a #.

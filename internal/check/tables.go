@@ -14,7 +14,7 @@ import (
 func (rs Results) Doc() render.Doc {
 	asked := lists.Filter(rs, func(r Result) bool { return r.isGuarantee() && r.Status != conformance.Skip })
 	return append(rs.notices(),
-		CaseTable("Guarantees (not required)", lists.Map(asked, func(r Result) conformance.Finding { return r.Finding }), "yes", "no"),
+		CaseTable("Guarantees (not required)", asked.Findings(), "yes", "no"),
 		render.List{Items: lists.Keys(asked, func(r Result) string { return r.Case + ": " + r.Why })}, rs.verdicts())
 }
 

@@ -34,9 +34,8 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 	sel := selectionFlags(cmd, cat.Axes())
 	flags := cmd.Flags()
 	named := flags.StringArray("subject", nil, "check only the program `NAME=CMD`; may be repeated")
-	expectFile := flags.String("expect", "", "a `file` of known failures, such as --format expect prints")
+	readTerms := termsFlags(cmd)
 	junitFile := flags.String("junit", "", "also write JUnit XML to `file`")
-	timeout := timeoutFlag(cmd)
 	format := formatFlag(cmd, "junit", "expect")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -44,30 +43,26 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 		if err != nil {
 			return err
 		}
-		for i := range specs {
-			specs[i].Timeout = *timeout
-		}
-		var known check.Known
-		if *expectFile != "" {
-			if known, err = check.ReadKnown(*expectFile); err != nil {
-				return err
-			}
+		terms, err := readTerms()
+		if err != nil {
+			return err
 		}
 		var junit *os.File
 		if *junitFile != "" {
-			if junit, err = check.CreateJUnit(*junitFile, *expectFile); err != nil {
+			if junit, err = check.CreateJUnit(*junitFile, cmd.Flag("expect").Value.String()); err != nil {
 				return err
 			}
 			defer junit.Close()
 		}
 
 		found, err := check.Each(cmd.Context(), specs, io.Discard, func(ctx context.Context, spec driver.Spec) ([]conformance.Finding, error) {
+			spec.Timeout = terms.Timeout
 			return check.Suite(ctx, spec, sel.Paths)
 		})
 		if err != nil {
 			return err
 		}
-		results := check.Judge(slices.Concat(found...), known)
+		results := check.Judge(slices.Concat(found...), terms.Known)
 		warn(cmd, results.Warnings())
 		err = results.Write(cmd.OutOrStdout(), *format)
 		if junit != nil {

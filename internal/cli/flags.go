@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure"
 )
 
 // plainFlagError drops pflag's preamble where the cause already quotes the value.
@@ -112,14 +114,32 @@ func formatFlag(cmd *cobra.Command, others ...string) *string {
 	return choiceFlag(cmd, "format", "text", append([]string{"text", "markdown", "json"}, others...))
 }
 
-// timeoutFlag adds --timeout, for each subject's Spec. Its value is zero unless it is given.
-func timeoutFlag(cmd *cobra.Command) *time.Duration {
-	var timeout time.Duration
-	cmd.Flags().Func("timeout", "the `time` that a reply may take in the suite, such as 2s (default 10s, and more for a slow starter)", func(text string) (err error) {
-		if timeout, err = time.ParseDuration(text); err != nil || timeout <= 0 {
-			return errors.New("give a time above zero, such as 2s")
+// timeoutValue is a flag that takes a time above zero.
+type timeoutValue struct {
+	text string
+	time *time.Duration
+}
+
+func (t *timeoutValue) String() string { return t.text }
+func (t *timeoutValue) Type() string   { return "time" }
+
+func (t *timeoutValue) Set(text string) (err error) {
+	if *t.time, err = time.ParseDuration(text); err != nil || *t.time <= 0 {
+		return errors.New("give a time above zero, such as 2s")
+	}
+	t.text = text
+	return nil
+}
+
+// termsFlags adds --expect and --timeout. The function that it returns reads them.
+func termsFlags(cmd *cobra.Command) func() (measure.Terms, error) {
+	var terms measure.Terms
+	file := cmd.Flags().String("expect", "", "a `file` of known failures, such as check --format expect prints")
+	cmd.Flags().Var(&timeoutValue{time: &terms.Timeout}, "timeout", "how long a reply may take in the suite, such as 2s (default 10s, and more for a slow starter)")
+	return func() (_ measure.Terms, err error) {
+		if *file != "" {
+			terms.Known, err = check.ReadKnown(*file)
 		}
-		return nil
-	})
-	return &timeout
+		return terms, err
+	}
 }

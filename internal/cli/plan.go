@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,30 +15,43 @@ import (
 )
 
 // planFlags adds the flags that say what to time: a selection, --preset,
-// --payloads and --seed. The function that it returns reads them.
+// --payloads, --seed and [termsFlags]. The function that it returns reads them.
 func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
 	var opts measure.Options
 	sel := selectionFlags(cmd, cat.Axes())
 	preset := cmd.Flags().String("preset", defaultPreset, "the `name` of the cells to start from: quick, ci or full")
 	cmd.Flags().StringArrayVar(&opts.Payloads, "payloads", nil, "time recorded traffic from `file`; may be repeated")
 	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the payloads and of the order of turns")
+	terms := termsFlags(cmd)
 	return func() (_ measure.Options, err error) {
+		if opts.Terms, err = terms(); err != nil {
+			return opts, err
+		}
 		opts.Selection = *sel
 		opts.Preset, err = matrix.PresetNamed(*preset, cat.Axes())
 		return opts, err
 	}
 }
 
-// fieldFlags is [planFlags] with --subject, --reference and --concurrency.
+// fieldFlags is [planFlags] with --subject, --reference, --only-subjects and --concurrency.
 func fieldFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string) func() (measure.Options, error) {
 	options := planFlags(cmd, cat, "quick")
 	subjects := cmd.Flags().StringArray("subject", nil, "also check and rank the program `NAME=CMD`; may be repeated")
 	references := cmd.Flags().StringArray("reference", nil, "also time the program `NAME=CMD`, unchecked and unranked; may be repeated")
+	only := cmd.Flags().Bool("only-subjects", false, "leave out the built-in contenders; the first --subject is the baseline")
 	n := cmd.Flags().Int("concurrency", 0, concurrencyUsage)
 	return func() (measure.Options, error) {
 		opts, err := options()
 		if opts.Concurrency = *n; cmd.Flags().Changed("concurrency") && (*n < 1 || *n > stress.MaxConcurrency) {
 			return opts, fmt.Errorf("--concurrency must be from 1 to %d", stress.MaxConcurrency)
+		}
+		switch opts.OnlyOutside = *only; {
+		case *only && len(*subjects) == 0:
+			return opts, errors.New("--only-subjects needs a --subject NAME=CMD for each program to rank")
+		case *only && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
+			warn(cmd, []string{"--strategy and --codec choose among built-in contenders, and have no effect with --only-subjects"})
+		case len(opts.Known) > 0 && len(*subjects) == 0:
+			warn(cmd, []string{"--expect has no effect without --subject: a built-in contender must pass the whole suite"})
 		}
 		if err == nil {
 			opts.Outside, err = driver.ParseSpecs(slices.Concat(*subjects, *references))

@@ -58,6 +58,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		if err != nil {
 			return err
 		}
+		warn(cmd, result.Warnings)
 		if err := render.Write(cmd.OutOrStdout(), *format, result); err != nil {
 			return err
 		}

@@ -23,7 +23,8 @@ func runCommand(cat catalog.Catalog) *cobra.Command {
 each other, prints the comparison, and writes a run folder. It exits 1 if any failed.`,
 		Example: `  acp-bench run
   acp-bench run --codec std --shape file --size 1KB,1MB
-  acp-bench run --path stdio --subject mine='python3 subject.py'`,
+  acp-bench run --path stdio --subject mine='python3 subject.py'
+  acp-bench run --only-subjects --subject old='node old.js' --subject new='node new.js' --expect known.txt`,
 		Args: cobra.NoArgs,
 	}
 	options := fieldFlags(cmd, cat, "also measure under load, with `N` requests in flight")
@@ -58,6 +59,8 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
 		if err != nil {
 			return err
 		}
+		warn(cmd, run.Warnings)
+		run.Warnings = nil // a report shows only what the stored run holds
 		run.Command = commandLine(cmd, "out", "format")
 		return publish(cmd, run, dir, *format)
 	}
@@ -86,8 +89,14 @@ func commandLine(cmd *cobra.Command, without ...string) []string {
 			values = many.GetSlice()
 		}
 		for _, value := range values {
-			if !slices.Contains(without, f.Name) {
+			switch {
+			case slices.Contains(without, f.Name):
+			case f.NoOptDefVal == "":
 				words = append(words, "--"+f.Name, value)
+			case f.NoOptDefVal == value: // a switch takes no next word
+				words = append(words, "--"+f.Name)
+			default:
+				words = append(words, "--"+f.Name+"="+value)
 			}
 		}
 	})

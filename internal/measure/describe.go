@@ -65,9 +65,9 @@ func settings() map[string]string {
 func (p *Plan) addEntrant(run *record.Run, e *Entrant) {
 	s := record.Subject{Contender: e.Contender, Reference: e.Reference, Name: e.Hello.Name, Version: e.Hello.Version}
 	if e.Outside() {
-		s.Command = e.Command
+		s.Command, s.Known, s.Provisional = e.Command, e.Known(), e.Known() != nil
 	}
-	run.Subjects, run.Suite = append(run.Subjects, s), append(run.Suite, e.Findings...)
+	run.Subjects, run.Suite = append(run.Subjects, s), append(run.Suite, e.Findings.Findings()...)
 
 	for _, f := range e.Faults {
 		x := record.Exclusion{Contender: e.Contender, Reason: f.Err.Error(), Failed: true}
@@ -90,7 +90,7 @@ func (p *Plan) addEntrant(run *record.Run, e *Entrant) {
 }
 
 func addSeries(run *record.Run, e Entry, rounds []timing.Result) {
-	series := record.Series{Contender: e.Contender, Cell: e.Task.Cell, Reference: e.Reference}
+	series := record.Series{Contender: e.Contender, Cell: e.Task.Cell, Reference: e.Reference, Provisional: e.Known() != nil}
 	var cold, seal []float64
 	for _, r := range rounds {
 		series.Samples = append(series.Samples, r.Sample)

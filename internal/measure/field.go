@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -28,8 +29,17 @@ type Field struct {
 type Entrant struct {
 	driver.Spec
 	Hello    contract.Hello // zero if it did not start
-	Findings []record.Finding
+	Findings check.Results
 	Faults   []Fault
+}
+
+// Terms are what a user may change about admission.
+type Terms struct {
+	// Known are failures that an outside subject is forgiven, at the price of being
+	// provisional. A built-in contender is forgiven none.
+	Known check.Known
+	// Timeout is each subject's [driver.Spec.Timeout].
+	Timeout time.Duration
 }
 
 // A Fault is a failure to start, to pass the suite, or to give the right reply.
@@ -52,19 +62,25 @@ type Entry struct {
 	Task *timing.Task
 }
 
+// Admit is [Terms.Admit] on the usual terms.
+func Admit(ctx context.Context, rig Rig, specs []driver.Spec, tasks []*timing.Task, stderr io.Writer) (*Field, error) {
+	return Terms{}.Admit(ctx, rig, specs, tasks, stderr)
+}
+
 // Admit meets each subject, and puts it through the suite on every transport
 // that it would be timed on. A reference need only start. The error is for a job
 // that cannot be done.
-func Admit(ctx context.Context, rig Rig, specs []driver.Spec, tasks []*timing.Task, stderr io.Writer) (*Field, error) {
+func (t Terms) Admit(ctx context.Context, rig Rig, specs []driver.Spec, tasks []*timing.Task, stderr io.Writer) (*Field, error) {
 	defer debug.FreeOSMemory() // now, and not in the background of the timing
 	entrants, err := check.Each(ctx, specs, stderr, func(ctx context.Context, spec driver.Spec) (*Entrant, error) {
+		spec.Timeout = t.Timeout
 		e := &Entrant{Spec: spec}
-		return e, e.audit(ctx, rig, tasks)
+		return e, e.audit(ctx, rig, tasks, t.Known)
 	})
 	return &Field{entrants, rig}, err
 }
 
-func (e *Entrant) audit(ctx context.Context, rig Rig, tasks []*timing.Task) (err error) {
+func (e *Entrant) audit(ctx context.Context, rig Rig, tasks []*timing.Task, known check.Known) (err error) {
 	if e.Hello, err = rig.Greet(ctx, e.Spec); err != nil {
 		e.Fail(nil, err)
 		return ctx.Err()
@@ -76,8 +92,12 @@ func (e *Entrant) audit(ctx context.Context, rig Rig, tasks []*timing.Task) (err
 	if e.Reference || offered == nil {
 		return nil
 	}
-	e.Findings, err = rig.Suite(ctx, e.Spec, lists.Keys(offered, func(task *timing.Task) matrix.Path { return task.Cell.Path }))
-	if failed := lists.Keys(e.Breaches(), func(f record.Finding) string { return f.Case }); failed != nil {
+	found, err := rig.Suite(ctx, e.Spec, lists.Keys(offered, func(task *timing.Task) matrix.Path { return task.Cell.Path }))
+	if !e.Outside() {
+		known = nil
+	}
+	e.Findings = check.Judge(found, known)
+	if failed := e.Findings.Breaches().Cases(); failed != nil {
 		e.Fail(nil, fmt.Errorf("failed the suite: %s", render.Join(failed, 5)))
 	}
 	return err
@@ -101,9 +121,26 @@ func (e *Entrant) Offers(task *timing.Task) error {
 	return nil
 }
 
-// Breaches returns the required cases that the entrant failed.
-func (e *Entrant) Breaches() []record.Finding {
-	return lists.Filter(e.Findings, func(f record.Finding) bool { return f.Required && f.Status == record.Fail })
+// Breaches returns the required cases that the entrant failed, and was not forgiven.
+func (e *Entrant) Breaches() []record.Finding { return e.Findings.Breaches().Findings() }
+
+// Known names the failures in spite of which the entrant's numbers count. If
+// there are any, those numbers are provisional.
+func (e *Entrant) Known() []string {
+	if e.Faults != nil {
+		return nil
+	}
+	return e.Findings.Excused().Cases()
+}
+
+// Warnings tells of listed failures that the entrant does not have. They are
+// no fault of its own. Each can follow its name in a sentence.
+func (e *Entrant) Warnings() (warnings []string) {
+	for _, stale := range lists.Group(e.Findings.Stale(), func(r check.Result) string { return r.Transport }) {
+		warnings = append(warnings, fmt.Sprintf("passes %s on %s, though the list of known failures says otherwise",
+			render.Join(stale.Cases(), 5), stale[0].Transport))
+	}
+	return warnings
 }
 
 // Fail records a fault. It costs a contender every cell, since none of its
@@ -156,6 +193,14 @@ func (f *Field) Round(ctx context.Context, heats []Heat, after func(timing.Heat)
 		}
 	}
 	return results, nil
+}
+
+// Warnings gathers the entrants' warnings, under their names.
+func (f *Field) Warnings() (warnings []string) {
+	for _, e := range f.Entrants {
+		warnings = append(warnings, lists.Map(e.Warnings(), func(w string) string { return fmt.Sprint(e.Contender, " ", w) })...)
+	}
+	return warnings
 }
 
 // Entries returns those that count, task by task.

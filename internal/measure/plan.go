@@ -23,6 +23,7 @@ import (
 
 // Options are what a user asks of a run.
 type Options struct {
+	Terms
 	Preset    matrix.Preset
 	Selection matrix.Selection
 	Rounds    int
@@ -30,6 +31,8 @@ type Options struct {
 	Outside   []driver.Spec // subjects and references
 	Payloads  []string      // files of recorded traffic
 	Shard     *record.Shard // its Plan is filled in
+	// OnlyOutside leaves out the built-in contenders and references.
+	OnlyOutside bool
 	// Concurrency, if not 0, adds a measurement with that many requests in flight.
 	Concurrency int
 }
@@ -46,6 +49,9 @@ type Plan struct {
 // NewPlan finds whatever is wrong with opts, before anything is timed.
 func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
 	p := &Plan{Options: opts}
+	if p.OnlyOutside {
+		p.Selection = p.Selection.Or(matrix.Selection{Paths: []matrix.Path{matrix.Stdio}})
+	}
 	var err error
 	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed); err != nil {
 		return nil, err
@@ -62,7 +68,22 @@ func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
 	return p, nil
 }
 
-func (p *Plan) chooseSpecs() (err error) {
+func (p *Plan) chooseSpecs() error {
+	if !p.OnlyOutside {
+		if err := p.chooseBuiltins(); err != nil {
+			return err
+		}
+	}
+	for _, spec := range p.Outside {
+		if _, err := exec.LookPath(spec.Command[0]); err != nil {
+			return fmt.Errorf("subject %s: %w", spec.Strategy, err)
+		}
+	}
+	p.Specs = append(p.Specs, p.Outside...)
+	return nil
+}
+
+func (p *Plan) chooseBuiltins() (err error) {
 	if p.Specs, p.unavailable, err = check.Builtins(p.Preset, p.Selection); err != nil {
 		return err
 	}
@@ -73,13 +94,9 @@ func (p *Plan) chooseSpecs() (err error) {
 	p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}))
 	for _, spec := range p.Outside {
 		if slices.ContainsFunc(p.Preset.Contenders(matrix.Selection{}), func(c matrix.Contender) bool { return c.Strategy == spec.Strategy }) {
-			return fmt.Errorf("%q is the name of a built-in contender; choose another", spec.Strategy)
-		}
-		if _, err := exec.LookPath(spec.Command[0]); err != nil {
-			return fmt.Errorf("subject %s: %w", spec.Strategy, err)
+			return fmt.Errorf("%q is the name of a built-in contender; choose another, or add --only-subjects", spec.Strategy)
 		}
 	}
-	p.Specs = append(p.Specs, p.Outside...)
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 // is no error: the record says why it has no numbers.
 func (p *Plan) Run(ctx context.Context, rig Rig, stderr io.Writer) (*record.Run, error) {
 	run := p.newRecord()
-	field, err := Admit(ctx, rig, p.Specs, p.Tasks, stderr)
+	field, err := p.Admit(ctx, rig, p.Specs, p.Tasks, stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,7 @@ func (p *Plan) Run(ctx context.Context, rig Rig, stderr io.Writer) (*record.Run,
 			run.Loads = append(run.Loads, *load)
 		}
 	}
+	run.Warnings = field.Warnings()
 	run.Machine.Pinned = rig.Pinned()
 	run.Seconds = time.Since(run.Started).Round(100 * time.Millisecond).Seconds()
 	return run, nil

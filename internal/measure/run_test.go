@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/lists"
@@ -104,5 +107,40 @@ func TestAnInterruptedRunHasNoRecord(t *testing.T) {
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.Nil(t, run)
 		assert.Equal(t, 2, script.Rounds)
+	})
+}
+
+func TestKnownFailures(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "known.txt")
+	require.NoError(t, os.WriteFile(file, []byte("result/nan\nresult/opaque subject=named\nerror/plain path=ws\n"), 0o666))
+	known, err := check.ReadKnown(file)
+	require.NoError(t, err)
+
+	synctest.Test(t, func(t *testing.T) {
+		script := &subjecttest.Script{Roles: roles{
+			"listed":    {Fails: []string{"result/nan"}},
+			"named":     {Fails: []string{"result/nan", "result/opaque"}},
+			"unnamed":   {Fails: []string{"result/nan", "result/opaque"}},
+			"elsewhere": {Fails: []string{"error/plain"}},
+			"late":      {Fails: []string{"result/nan"}, Time: subjecttest.WrongAt(matrix.File, 2)},
+		}}
+		p := &Plan{Options: Options{Rounds: 2, Terms: Terms{Known: known}}, Workload: new(timing.Workload)}
+		p.Tasks = []*timing.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB)}
+		p.Specs = lists.Map([]string{"listed", "sound", "named", "unnamed", "elsewhere", "late", "listed"}, subjecttest.Cast)
+		p.Specs[6].Contender = matrix.Contender{Strategy: "gate", Codec: "std"}
+		run, err := p.Run(t.Context(), script, io.Discard)
+		require.NoError(t, err)
+
+		assert.Equal(t, []string{"listed true", "sound false", "named true"},
+			lists.Map(run.Series, func(s record.Series) string { return fmt.Sprint(s.Strategy, " ", s.Provisional) }))
+		assert.Equal(t, []string{"listed [result/nan]", "named [result/nan result/opaque]"},
+			lists.Map(lists.Filter(run.Subjects, func(s record.Subject) bool { return s.Provisional }),
+				func(s record.Subject) string { return fmt.Sprint(s.Strategy, " ", s.Known) }))
+		assert.Equal(t, []string{
+			"unnamed (, true) failed the suite: result/opaque",
+			"elsewhere (, true) failed the suite: error/plain",
+			"late (, true) path=stdio/shape=file/size=1KB: wrong reply",
+			"gate (, true) failed the suite: result/nan",
+		}, reasons(run))
 	})
 }

@@ -1,10 +1,12 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 // A Failure is a fault that cost a subject numbers.
@@ -49,6 +51,15 @@ func (r *Run) Bars() func(matrix.Contender, matrix.Path) bool {
 			return f.Subject == c.String() && (f.Path == "" || f.Path == path || f.Path == path.Transport())
 		})
 	}
+}
+
+// Caveat says why someone's figures are provisional, given their known failures.
+// It is no sentence at all if they have none.
+func Caveat(who string, known []string) []string {
+	if len(known) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s is known to fail %s", who, render.Join(known, len(known)))}
 }
 
 func breaks(f Finding) bool { return f.Required && f.Status == Fail }

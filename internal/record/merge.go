@@ -43,6 +43,11 @@ func Merge(runs []*Run) (*Run, error) {
 	whole.Loads = slices.DeleteFunc(whole.Loads, func(l Load) bool { return barred(l.Contender, l.Cell.Path) })
 	whole.Cold = slices.DeleteFunc(whole.Cold, func(c Cold) bool { return barred(c.Contender, c.Cell.Path) })
 
+	// One that was forgiven a failure on any machine is provisional on all.
+	for i, s := range whole.Series {
+		whole.Series[i].Provisional = whole.Subject(s.Contender.String()).Provisional
+	}
+
 	for _, shard := range shards[1:] {
 		if a, b := shards[0].Machine.Kind(), shard.Machine.Kind(); a != b {
 			whole.warn("shard 1 ran on %s and shard %d on %s: compare contenders within a cell, not times across cells",
@@ -142,7 +147,7 @@ func (r *Run) add(shard *Run) {
 	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
 	r.Machine.Steal = max(r.Machine.Steal, shard.Machine.Steal)
 	r.Method.Repeated = lists.Unique(slices.Concat(r.Method.Repeated, shard.Method.Repeated), matrix.Cell.String)
-	r.Subjects = lists.Unique(append(r.Subjects, shard.Subjects...), func(s Subject) matrix.Contender { return s.Contender })
+	r.Subjects = lists.Map(lists.Group(append(r.Subjects, shard.Subjects...), func(s Subject) matrix.Contender { return s.Contender }), joinSubject)
 	r.Cold = lists.Unique(append(r.Cold, shard.Cold...), func(c Cold) matrix.Contender { return c.Contender })
 	r.Excluded = lists.Unique(append(r.Excluded, shard.Excluded...), func(e Exclusion) Exclusion { return e })
 	r.Seals = append(r.Seals, shard.Seals...)
@@ -158,6 +163,16 @@ func (r *Run) add(shard *Run) {
 			r.Suite[slices.IndexFunc(r.Suite, func(g Finding) bool { return key(g) == key(f) })] = f
 		}
 	}
+}
+
+// joinSubject gathers a subject's known failures, since each shard checks only the transports that it times.
+func joinSubject(copies []Subject) Subject {
+	s := copies[0]
+	for _, c := range copies[1:] {
+		s.Provisional = s.Provisional || c.Provisional
+		s.Known = lists.Unique(slices.Concat(s.Known, c.Known), func(name string) string { return name })
+	}
+	return s
 }
 
 // Kind describes the machine. Machines of one kind are taken to be alike.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -177,5 +178,32 @@ func TestMerge(t *testing.T) {
 	} {
 		_, err := Merge(append(other, shard(1, nil)))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestProvisionalSurvivesDiskAndShards(t *testing.T) {
+	sdk := matrix.Contender{Strategy: "sdk", Codec: matrix.OwnCodec}
+	root := t.TempDir()
+	for i, known := range [][]string{nil, {"result/nan"}, {"wire/garbage", "result/nan"}} {
+		run := example(matrix.KB << i)
+		run.Shard = &Shard{Index: i + 1, Count: 3}
+		run.Subjects = []Subject{{Contender: sdk, Provisional: known != nil, Known: known}, {Contender: gate}}
+		run.Series[1] = Series{Contender: sdk, Cell: run.Series[0].Cell, Provisional: known != nil, Samples: run.Series[0].Samples}
+		for _, name := range known {
+			run.Suite = append(run.Suite, Finding{Subject: "sdk", Transport: "stdio", Case: name, Status: Fail, Required: true})
+		}
+		dir := filepath.Join(root, strconv.Itoa(i))
+		require.NoError(t, Write(dir, run, nil))
+		bench, _ := os.ReadFile(filepath.Join(dir, BenchFile))
+		assert.Equal(t, known == nil, strings.Contains(string(bench), "strategy=sdk"))
+	}
+	whole, err := ReadWhole(root)
+	require.NoError(t, err)
+	assert.Equal(t, []Subject{{Contender: sdk, Provisional: true, Known: []string{"result/nan", "wire/garbage"}}, {Contender: gate}}, whole.Subjects)
+	assert.Empty(t, whole.Failed())
+	require.Len(t, whole.Series, 6)
+	for _, s := range whole.Series {
+		assert.Equal(t, s.Contender == sdk, s.Provisional)
+		assert.False(t, s.Reference)
 	}
 }

@@ -33,12 +33,15 @@ type Result struct {
 	Dir      string           `json:"dir"`
 	Profiles []record.Profile `json:"profiles"`
 	Failures []string         `json:"failures,omitempty"` // who has no profile, and why
+	// Provisional says who was profiled in spite of known failures.
+	Provisional []string `json:"provisional,omitempty"`
+	Warnings    []string `json:"warnings,omitempty"`
 }
 
 // Run checks the plan's contenders, and profiles those that pass into folder.
 func Run(ctx context.Context, plan *measure.Plan, rig measure.Rig, opts Options, folder *Folder, stderr io.Writer) (*Result, error) {
 	specs := lists.Filter(plan.Specs, func(s driver.Spec) bool { return !s.IsReference() })
-	field, err := measure.Admit(ctx, rig, specs, plan.Tasks, stderr)
+	field, err := plan.Admit(ctx, rig, specs, plan.Tasks, stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +51,7 @@ func Run(ctx context.Context, plan *measure.Plan, rig measure.Rig, opts Options,
 		}
 	}
 
-	result := &Result{Dir: folder.Dir, Profiles: []record.Profile{}}
+	result := &Result{Dir: folder.Dir, Profiles: []record.Profile{}, Warnings: field.Warnings()}
 	entries := field.Entries(plan.Tasks)
 	bar := progress.New(stderr, len(entries))
 	defer bar.Close()
@@ -68,6 +71,7 @@ func Run(ctx context.Context, plan *measure.Plan, rig measure.Rig, opts Options,
 		result.Profiles = append(result.Profiles, taken.Profile)
 	}
 	for _, e := range field.Entrants {
+		result.Provisional = append(result.Provisional, record.Caveat(e.String(), e.Known())...)
 		result.Failures = append(result.Failures, lists.Map(e.Faults, func(f measure.Fault) string { return fmt.Sprint(e.Contender, " ", f) })...)
 	}
 	return result, nil

@@ -16,6 +16,7 @@ const listedFunctions = 5
 
 // Doc gives the top functions of each profile, and then all their stages side by side.
 func (r *Result) Doc() (doc render.Doc) {
+	doc = render.Doc{render.List{Title: "Provisional", Items: r.Provisional}}
 	stages := render.Table{Title: "CPU time by stage", Head: append([]string{"benchmark"}, record.Stages...), Keys: 1}
 	for _, p := range r.Profiles {
 		top := render.Table{Title: fmt.Sprintf("%s (%d samples)", title(p), p.Samples), Head: []string{"function", "flat", "cum"}, Keys: 1}

@@ -25,6 +25,8 @@ type Result struct {
 	Failures    []string        `json:"failures,omitempty"` // any one of these fails the comparison
 	Notes       []string        `json:"notes,omitempty"`    // advice, and what was left out on purpose
 	Warnings    []string        `json:"warnings,omitempty"` // reasons to doubt the result
+	// Provisional says who was timed in spite of known failures.
+	Provisional []string `json:"provisional,omitempty"`
 }
 
 // A Comparison is one benchmark in one unit, judged.

@@ -33,6 +33,7 @@ func (r *Result) Doc() render.Doc {
 	return render.Doc{
 		render.Paragraph{Mark: "old:", Text: r.Old},
 		render.Paragraph{Mark: "new:", Text: r.New},
+		render.List{Title: "Provisional", Items: r.Provisional},
 		render.Fold{Title: fmt.Sprintf("%d the same", len(same.Rows)), Body: render.Doc{same}},
 		rest,
 		render.Paragraph{Mark: "Geometric mean:", Text: strings.Join(means, ", ")},
