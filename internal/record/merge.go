@@ -28,7 +28,7 @@ func Merge(runs []*Run) (*Run, error) {
 	whole.Shard, whole.Command = nil, withoutShard(whole.Command)
 	whole.Subjects, whole.Suite, whole.Excluded, whole.Cold, whole.Seals = nil, nil, nil, nil, nil
 	whole.Loads, whole.Series, whole.Profiles, whole.Warnings = nil, nil, nil, nil
-	whole.Seconds = 0
+	whole.Seconds, whole.Method = 0, joinMethods(shards)
 	var ids []string
 	for _, shard := range shards {
 		ids = append(ids, shard.ID)
@@ -86,6 +86,9 @@ func inOrder(runs []*Run) ([]*Run, error) {
 	if len(shards) < first.Shard.Count {
 		return nil, missing(shards)
 	}
+	if err := oneMethod(shards); err != nil {
+		return nil, err
+	}
 	owner := map[matrix.Cell]*Shard{}
 	for _, shard := range shards {
 		for _, s := range shard.Series {
@@ -96,6 +99,30 @@ func inOrder(runs []*Run) ([]*Run, error) {
 		}
 	}
 	return shards, nil
+}
+
+// oneMethod checks that the joined method would be true of every shard's cells.
+func oneMethod(shards []*Run) error {
+	joined := joinMethods(shards)
+	for _, shard := range shards {
+		for _, s := range shard.Series {
+			if own, others := shard.Method.In(s.Cell), joined.In(s.Cell); own != others {
+				return fmt.Errorf("the shards are not of one run: their methods differ (%q in shard %s, and %q); "+
+					"make every shard with the same build and flags, on one kind of system", own, shard.Shard, others)
+			}
+		}
+	}
+	return nil
+}
+
+// joinMethods takes what any shard did, since one may have had no cell to do it in.
+func joinMethods(shards []*Run) (m Method) {
+	for _, shard := range shards {
+		m.Fresh, m.OneCPU = m.Fresh || shard.Method.Fresh, m.OneCPU || shard.Method.OneCPU
+		m.Repeated = lists.Unique(slices.Concat(m.Repeated, shard.Method.Repeated), matrix.Cell.String)
+		m.ClockStepNs = max(m.ClockStepNs, shard.Method.ClockStepNs)
+	}
+	return m
 }
 
 func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
@@ -146,7 +173,6 @@ func (r *Run) add(shard *Run) {
 	r.Seconds += shard.Seconds
 	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
 	r.Machine.Steal = max(r.Machine.Steal, shard.Machine.Steal)
-	r.Method.Repeated = lists.Unique(slices.Concat(r.Method.Repeated, shard.Method.Repeated), matrix.Cell.String)
 	r.Subjects = lists.Map(lists.Group(append(r.Subjects, shard.Subjects...), func(s Subject) matrix.Contender { return s.Contender }), joinSubject)
 	r.Cold = lists.Unique(append(r.Cold, shard.Cold...), func(c Cold) matrix.Contender { return c.Contender })
 	r.Excluded = lists.Unique(append(r.Excluded, shard.Excluded...), func(e Exclusion) Exclusion { return e })

@@ -168,12 +168,22 @@ func TestMerge(t *testing.T) {
 	assert.Equal(t, Fail, whole.Suite[0].Status)
 	assert.Len(t, whole.Series, 2, "only the reference is left")
 
+	wired := func(oneCPU bool) func(*Run) {
+		return func(r *Run) { r.Series[0].Cell.Path, r.Method.OneCPU = matrix.Stdio, oneCPU }
+	}
+	whole, err = Merge([]*Run{shard(1, nil), shard(2, wired(true))})
+	require.NoError(t, err, "placement means nothing in process")
+	assert.True(t, whole.Method.OneCPU)
+	_, err = Merge([]*Run{shard(1, wired(false)), shard(2, wired(true))})
+	assert.ErrorContains(t, err, "methods differ")
+
 	for want, other := range map[string][]*Run{
 		"missing shard 2/2": nil,
 		"given twice":       {shard(1, nil)},
 		"not a shard":       {example(matrix.MB)},
 		"plans differ":      {shard(2, func(r *Run) { r.Shard.Plan = "q" })},
 		"commits differ":    {shard(2, func(r *Run) { r.Commit.Hash = "f00" })},
+		"methods differ":    {shard(2, func(r *Run) { r.Method.Fresh = true })},
 		"both timed":        {shard(2, func(r *Run) { r.Series = example(matrix.KB).Series })},
 	} {
 		_, err := Merge(append(other, shard(1, nil)))

@@ -4,6 +4,7 @@ package record
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -72,6 +73,22 @@ type Method struct {
 	OneCPU bool `json:"one_cpu"`
 	// ClockStepNs is the least that the clock was seen to advance by.
 	ClockStepNs int64 `json:"clock_step_ns,omitempty"`
+}
+
+// In describes the method in one cell. Figures can be compared only if their
+// descriptions are equal.
+func (m Method) In(cell matrix.Cell) string {
+	text := "one payload repeated"
+	if m.Fresh {
+		text = "fresh payloads"
+		if slices.Contains(m.Repeated, cell) {
+			text = "too few payloads to be fresh"
+		}
+	}
+	if m.OneCPU && !cell.Path.InProcess() {
+		text += ", sharing one CPU"
+	}
+	return text
 }
 
 // HighSteal is the [Machine.Steal] past which ratios were seen to suffer.

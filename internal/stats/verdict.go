@@ -115,7 +115,7 @@ func (t Test) measure(confidence float64) (r Result, certain bool) {
 func (t Test) decide(r *Result, rule Rule, alpha float64, family int) {
 	const hair = 1e-12 // exactly 5% does not pass 5%, whatever the rounding
 	switch {
-	case r.Adjusted <= alpha && math.Abs(r.Delta) > rule.Least+hair:
+	case r.Adjusted <= alpha && math.Abs(r.Delta) > rule.Least+hair && !t.Wavers():
 		r.Verdict = Worse
 		if (r.Delta > 0) == t.HigherIsBetter {
 			r.Verdict = Better

@@ -35,10 +35,13 @@ type Place struct {
 	Job           string // the CI job or container, in a log of several
 }
 
-// A Benchmark is all the samples of one name in one place.
+// A Benchmark is all the samples of one name in one place, under the same labels.
 type Benchmark struct {
 	Name string // without "Benchmark", but with any -N suffix
 	Place
+	// Labels are the configuration lines in force, other than those of a [Place].
+	// Some may be the program's own output, which can look just the same.
+	Labels  map[string]string
 	Units   []string // in base units, such as sec/op, in order of appearance
 	Samples map[string][]float64
 }
@@ -67,6 +70,7 @@ func Read(r io.Reader, name string) (*Log, error) {
 		name:    name,
 		index:   map[identity]*Benchmark{},
 		streams: map[source]*stream{},
+		labels:  map[string]map[string]string{},
 	}
 	lines := bufio.NewScanner(textfile.NewReader(r))
 	lines.Buffer(nil, 2*maxLine)
@@ -103,7 +107,7 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 }
 
 type identity struct {
-	name string
+	name, labels string
 	Place
 }
 
@@ -117,6 +121,7 @@ type parser struct {
 	unlisted int // warnings past maxWarnings
 	index    map[identity]*Benchmark
 	streams  map[source]*stream
+	labels   map[string]map[string]string // by job: those given between one go test and the next
 	prefixes prefixes
 	source   source   // of the last line that named one
 	event    []string // the lines so far of a JSON event that spans several
@@ -135,17 +140,21 @@ func (p *parser) read(line string) {
 func (p *parser) stream(from source) *stream {
 	s := p.streams[from]
 	if s == nil {
-		s = &stream{parser: p, order: len(p.streams), place: Place{Package: from.pkg, Job: from.job}}
+		s = &stream{parser: p, order: len(p.streams), place: Place{Package: from.pkg, Job: from.job}, own: map[string]string{}}
 		p.streams[from] = s
+		if p.labels[from.job] == nil {
+			p.labels[from.job] = map[string]string{}
+		}
 	}
 	return s
 }
 
-func (p *parser) benchmark(name string, place Place) *Benchmark {
-	b := p.index[identity{name, place}]
+func (p *parser) benchmark(name string, place Place, labels map[string]string) *Benchmark {
+	id := identity{name, fmt.Sprintf("%q", labels), place}
+	b := p.index[id]
 	if b == nil {
-		b = &Benchmark{Name: name, Place: place}
-		p.index[identity{name, place}] = b
+		b = &Benchmark{Name: name, Place: place, Labels: labels}
+		p.index[id] = b
 		p.log.Benchmarks = append(p.log.Benchmarks, b)
 	}
 	return b

@@ -2,8 +2,10 @@ package benchlog
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +17,8 @@ type stream struct {
 	*parser
 	order      int
 	place      Place
-	unfinished strings.Builder // output since the last newline
+	own        map[string]string // labels that the running command printed, which end with it
+	unfinished strings.Builder   // output since the last newline
 	open       *result
 
 	inHeader bool
@@ -33,7 +36,7 @@ var (
 	afterEnd    = regexp.MustCompile(`(\s+)(?:goos: |ok\s|FAIL\s)`)
 
 	header      = regexp.MustCompile(`^(goos|goarch|pkg|cpu):\s+(.+)`)
-	config      = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):\s+(.+)`)
+	config      = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(?:\s+(.+)|$)`)
 	outcome     = regexp.MustCompile(`-- (FAIL|SKIP): (\S+)`)
 	passLine    = regexp.MustCompile(`^(?:PASS$|ok\s+\S+\s+(?:[\d.]+s|\(cached\)))`)
 	failLine    = regexp.MustCompile(`^FAIL(?:$|\s+(\S+)\s+(?:[\d.]+s$|\[.* failed\]))`)
@@ -116,6 +119,12 @@ func (s *stream) readConfig(text string, continued bool) bool {
 		return false
 	}
 	key, value := m[1], strings.Join(strings.Fields(m[2]), " ")
+	if s.open == nil {
+		s.label(key, value)
+	}
+	if value == "" {
+		return false
+	}
 	if key == "goos" {
 		s.close("")
 		s.reportCrash()
@@ -140,6 +149,27 @@ func (s *stream) readConfig(text string, continued bool) bool {
 	return true
 }
 
+// label sets a key for the results that follow, or with no value unsets it.
+func (s *stream) label(key, value string) {
+	switch {
+	case slices.Contains([]string{"goos", "goarch", "pkg", "cpu", "go"}, key):
+	case s.running:
+		s.own[key] = value
+	default:
+		s.labels[s.place.Job][key] = value
+	}
+}
+
+// labelsInForce returns nil if there are none.
+func (s *stream) labelsInForce() map[string]string {
+	labels := maps.Clone(s.labels[s.place.Job])
+	maps.Copy(labels, s.own)
+	if maps.DeleteFunc(labels, func(_, value string) bool { return value == "" }); len(labels) == 0 {
+		return nil
+	}
+	return labels
+}
+
 // readOutcome reads the lines that say how a benchmark or a package ended.
 func (s *stream) readOutcome(text string) bool {
 	if m := outcome.FindStringSubmatch(text); m != nil {
@@ -158,6 +188,7 @@ func (s *stream) readOutcome(text string) bool {
 	if passLine.MatchString(text) {
 		s.close("")
 		s.running, s.failed, s.crash = false, false, ""
+		clear(s.own)
 		return true
 	}
 	if m := crashLine.FindStringSubmatch(text); m != nil && (s.running || !strings.HasPrefix(text, "exit")) {
@@ -189,6 +220,7 @@ func (s *stream) failPackage(name string) {
 		s.failNamed(cmp.Or(name, s.place.Package, "the run"))
 	}
 	s.running = false
+	clear(s.own)
 }
 
 func (s *stream) reportCrash() {
@@ -228,6 +260,7 @@ func (s *stream) close(next string) {
 		s.warn(r.line, "cannot read the end of %s: %.60q", r.name, strings.Join(r.fields[n:], " "))
 	}
 
+	labels := s.labelsInForce()
 	for i := 1; i < n; i += 2 {
 		value, _ := strconv.ParseFloat(r.fields[i], 64) // sound has checked it
 		value, unit := benchunit.Tidy(value, r.fields[i+1])
@@ -235,7 +268,7 @@ func (s *stream) close(next string) {
 			s.warn(r.line, "%s %s of %s is not a number that can be compared", r.fields[i], r.fields[i+1], r.name)
 			continue
 		}
-		b := s.benchmark(strings.TrimPrefix(r.name, "Benchmark"), s.place)
+		b := s.benchmark(strings.TrimPrefix(r.name, "Benchmark"), s.place, labels)
 		b.Add(unit, value)
 		if b != s.recent[0] {
 			s.recent = [2]*Benchmark{b, s.recent[0]}

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -40,36 +37,12 @@ func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) 
 			c.Old, c.New, render.First(c.OnlyOld), render.First(c.OnlyNew))
 	}
 	c.judge()
-	for _, key := range slices.Sorted(maps.Keys(before.Config)) {
-		c.warnIfDiffers(key, before.Config[key], after.Config[key])
-	}
-	if before.run != nil && after.run != nil && slices.ContainsFunc(after.run.Series, func(s record.Series) bool { return s.Reference }) {
-		c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
-		c.warnIfReferencesMoved()
+	c.Provisional = slices.Concat(before.caveats(), after.caveats())
+	if before.run != nil && after.run != nil {
+		c.doubtOtherMethods()
+		c.noteReferences()
 	}
 	return c.Result, nil
-}
-
-// warnIfReferencesMoved says when a change is not the strategies' doing. Two runs
-// of one program can differ by half on a shared machine, and significantly.
-func (c comparer) warnIfReferencesMoved() {
-	before := map[string]record.Series{}
-	for _, s := range c.before.run.Series {
-		before[matrix.Name(s.Cell, s.Contender)] = s
-	}
-	var logs []float64
-	for _, s := range c.after.run.Series {
-		if old, ok := before[matrix.Name(s.Cell, s.Contender)]; ok && s.Reference {
-			ratio := stats.Median(s.Values(record.NsPerOp)) / stats.Median(old.Values(record.NsPerOp))
-			if log := stats.Finite(math.Log(ratio)); log != nil {
-				logs = append(logs, *log)
-			}
-		}
-	}
-	if moved := math.Expm1(stats.Median(logs)); math.Abs(moved) > float64(c.Threshold) {
-		c.warn(fmt.Sprintf("the references' times changed too, by a median of %+.2f%%: unless a codec or the peer changed, "+
-			`the machine's speed did; "acp-bench gate" times both sides together`, 100*moved))
-	}
 }
 
 type comparer struct {
@@ -91,7 +64,8 @@ func (c comparer) addFailures() {
 }
 
 func (c comparer) addMeasures() {
-	olds, news := entries(c.before.Benchmarks), entries(c.after.Benchmarks)
+	sections := c.sectionKeys()
+	olds, news := entries(c.before.Benchmarks, sections), entries(c.after.Benchmarks, sections)
 	match(olds, news)
 	alone := func(e *entry) bool { return e.partner == nil }
 	paired := slices.DeleteFunc(slices.Clone(news), alone)
@@ -110,6 +84,9 @@ func (c comparer) addMeasures() {
 		c.warnIfDiffers("package", a.Package, b.Package)
 		procs := func(e *entry) string { return cmp.Or(strings.TrimPrefix(e.Name[len(b.name()):], "-"), "1") }
 		c.warnIfDiffers("GOMAXPROCS", procs(a), procs(b))
+		for _, k := range slices.Sorted(maps.Keys(c.before.Config)) {
+			c.warnIfDiffers(k, cmp.Or(a.Labels[k], c.before.Config[k]), cmp.Or(b.Labels[k], c.after.Config[k]))
+		}
 
 		for _, unit := range a.Units {
 			if b.Samples[unit] == nil {
@@ -171,6 +148,9 @@ func (c comparer) judge() {
 			c.Notes = append(c.Notes, fmt.Sprintf("%[1]s changed, but is more of it better? "+
 				`Add the line "Unit %[1]s better=higher" (or lower) to either file.`, unit))
 		}
+	}
+	if slices.ContainsFunc(c.with(stats.Unsure), func(row Comparison) bool { return row.Test.Wavers() }) {
+		c.Notes = append(c.Notes, "A count that wavers between two whole numbers is a rounded mean, and shows no change either way.")
 	}
 	if need > 0 {
 		flag, benchmarks := "go test -count", fmt.Sprintf("%d benchmarks", most)

@@ -3,6 +3,7 @@ package compare
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/record/benchlog"
@@ -13,17 +14,29 @@ type entry struct {
 	*benchlog.Benchmark
 	base    string // the name without procs
 	procs   string // the GOMAXPROCS suffix, such as "-8"; empty if there is none or it varies
+	section string // the configuration that sets it apart from its namesakes
 	partner *entry // on the other side
 }
 
-var procsSuffix = regexp.MustCompile(`-\d+$`)
+var trailingNumber = regexp.MustCompile(`-[1-9]\d*$`)
+
+// procsSuffix returns the end of a name, if that could be a count of processors.
+func procsSuffix(name string) string {
+	const most = 512
+	suffix := trailingNumber.FindString(name)
+	if n, err := strconv.Atoi(suffix); err != nil || -n > most {
+		return ""
+	}
+	return suffix
+}
 
 // entries takes a trailing number for GOMAXPROCS only if all the benchmarks of a
 // place share it. Otherwise it is part of the name: Sort/n-100, or a -cpu list.
-func entries(benchmarks []*benchlog.Benchmark) []*entry {
+func entries(benchmarks []*benchlog.Benchmark, sectionKeys []string) []*entry {
+	benchmarks = pool(benchmarks, sectionKeys)
 	shared := map[benchlog.Place]string{}
 	for _, b := range benchmarks {
-		suffix := procsSuffix.FindString(b.Name)
+		suffix := procsSuffix(b.Name)
 		if other, ok := shared[b.Place]; ok && other != suffix {
 			suffix = ""
 		}
@@ -31,13 +44,13 @@ func entries(benchmarks []*benchlog.Benchmark) []*entry {
 	}
 	list := make([]*entry, len(benchmarks))
 	for i, b := range benchmarks {
-		list[i] = &entry{Benchmark: b, procs: shared[b.Place], base: strings.TrimSuffix(b.Name, shared[b.Place])}
+		list[i] = &entry{Benchmark: b, procs: shared[b.Place], base: strings.TrimSuffix(b.Name, shared[b.Place]), section: sectionOf(b, sectionKeys)}
 	}
 	return list
 }
 
 type key struct {
-	name string
+	name, section string
 	benchlog.Place
 }
 
@@ -84,7 +97,7 @@ func unmatched(list []*entry, name func(*entry) string, place func(benchlog.Plac
 	groups := map[key][]*entry{}
 	for _, e := range list {
 		if e.partner == nil {
-			k := key{name(e), place(e.Place)}
+			k := key{name(e), e.section, place(e.Place)}
 			groups[k] = append(groups[k], e)
 		}
 	}
@@ -107,6 +120,7 @@ func labels(list, all []*entry) map[*entry]string {
 	}
 	traits := []func(*entry) string{
 		func(e *entry) string { return e.Package },
+		func(e *entry) string { return e.section },
 		func(e *entry) string { return e.Job },
 		func(e *entry) string { return strings.Trim(e.OS+"/"+e.Arch, "/") },
 		func(e *entry) string { return e.CPU },

@@ -1,0 +1,63 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// caveats names the known failures of a run's provisional subjects.
+func (in *input) caveats() (all []string) {
+	if in.run != nil {
+		for _, s := range in.run.Subjects {
+			all = append(all, record.Caveat(fmt.Sprintf("%s in %s", s, in.name), s.Known)...)
+		}
+	}
+	return all
+}
+
+// methods returns how each run timed a cell.
+func (c comparer) methods(cell matrix.Cell) (before, after string) {
+	return c.before.run.Method.In(cell), c.after.run.Method.In(cell)
+}
+
+// doubtOtherMethods takes back the verdicts on cells that two runs timed in
+// different ways, where the figures differ though the code does not.
+func (c comparer) doubtOtherMethods() {
+	for i, row := range c.Comparisons {
+		cell, _, _ := matrix.ParseName(row.Name) // a run has no other names
+		if before, after := c.methods(cell); before != after {
+			c.Comparisons[i].Result = stats.Result{Change: row.Change, Adjusted: row.Adjusted, Confidence: row.Confidence, Verdict: stats.Unsure}
+			c.warn(fmt.Sprintf("the method differs, so the cells that it touches are unsure: %s in %s; %s in %s", before, c.Old, after, c.New))
+		}
+	}
+}
+
+// noteReferences says when a change is not the strategies' doing. Two runs of one
+// program can differ by half on a shared machine, and significantly.
+func (c comparer) noteReferences() {
+	references := lists.Filter(c.after.run.Series, func(s record.Series) bool { return s.Reference })
+	if references == nil {
+		return
+	}
+	c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
+	var logs []float64
+	for _, s := range references {
+		i := slices.IndexFunc(c.before.run.Series, func(old record.Series) bool { return old.Cell == s.Cell && old.Contender == s.Contender })
+		if before, after := c.methods(s.Cell); i >= 0 && before == after {
+			ratio := stats.Median(s.Values(record.NsPerOp)) / stats.Median(c.before.run.Series[i].Values(record.NsPerOp))
+			if log := stats.Finite(math.Log(ratio)); log != nil {
+				logs = append(logs, *log)
+			}
+		}
+	}
+	if moved := math.Expm1(stats.Median(logs)); math.Abs(moved) > float64(c.Threshold) {
+		c.warn(fmt.Sprintf("the references' times changed too, by a median of %+.2f%%: unless a codec or the peer changed, "+
+			`the machine's speed did; "acp-bench gate" times both sides together`, 100*moved))
+	}
+}
