@@ -7,9 +7,11 @@ package history
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -23,6 +25,10 @@ type History struct {
 	Series    []*Series       `json:"series"`
 	Skipped   []string        `json:"skipped,omitempty"`
 	Warnings  []string        `json:"warnings,omitempty"`
+	// Provisional says who had known failures when last timed.
+	Provisional []string `json:"provisional,omitempty"`
+
+	caveats map[string][]string // by subject
 }
 
 // A Run identifies a stored run.
@@ -37,7 +43,7 @@ type Run struct {
 
 // Load examines the runs under dir: the newest last of them, or all if last is 0.
 func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
-	h := &History{Threshold: threshold, Series: []*Series{}}
+	h := &History{Threshold: threshold, Series: []*Series{}, caveats: map[string][]string{}}
 	runs, err := h.read(dir)
 	if err != nil {
 		return nil, err
@@ -59,7 +65,26 @@ func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
 	for _, s := range h.Series {
 		h.judge(s)
 	}
+	for _, name := range slices.Sorted(maps.Keys(h.caveats)) {
+		h.Provisional = append(h.Provisional, h.caveats[name]...)
+	}
+	h.markMethods()
 	return h, nil
+}
+
+// markMethods finds the cells that were timed by more than one method.
+func (h *History) markMethods() {
+	changed := false
+	for _, ofCell := range lists.Group(h.Series, func(s *Series) matrix.Cell { return s.cell }) {
+		several := len(lists.Keys(ofCell, func(s *Series) string { return s.Method })) > 1
+		for _, s := range ofCell {
+			s.nameMethod = several
+		}
+		changed = changed || several
+	}
+	if changed {
+		h.Warnings = append(h.Warnings, "the method of timing changed, and ratios are followed for each method apart, so a change in the code at that moment is not seen")
+	}
 }
 
 // A wholeRun is a run with its shards joined.

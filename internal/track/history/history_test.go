@@ -112,3 +112,59 @@ func TestShardsAndSkips(t *testing.T) {
 	assert.Len(t, h.Series, 4)
 	assert.Regexp(t, "is a copy of.*is damaged.*missing shard 2/2", h.Skipped)
 }
+
+func load(t *testing.T, runs int, build func(i int) *record.Run) (*History, string) {
+	t.Helper()
+	dir := t.TempDir()
+	for i := range runs {
+		require.NoError(t, record.Write(filepath.Join(dir, fmt.Sprint(i)), build(i), nil))
+	}
+	h, err := Load(dir, stats.DefaultThreshold, 0)
+	require.NoError(t, err)
+	var text strings.Builder
+	require.NoError(t, render.Write(&text, "markdown", h))
+	return h, text.String()
+}
+
+func TestAChangeOfMethodIsNoStep(t *testing.T) {
+	cell := matrix.Cell{Path: matrix.Encode, Shape: matrix.File, Size: matrix.KB}
+	fresh := record.Method{Fresh: true}
+	for name, test := range map[string]struct {
+		before, after record.Method
+		worse         bool
+	}{
+		"fresh":                 {record.Method{}, fresh, false},
+		"repeated":              {fresh, record.Method{Fresh: true, Repeated: []matrix.Cell{cell}}, false},
+		"repeated elsewhere":    {fresh, record.Method{Fresh: true, Repeated: []matrix.Cell{{Path: matrix.WS}}}, true},
+		"placement, in process": {fresh, record.Method{Fresh: true, OneCPU: true, ClockStepNs: 30}, true},
+	} {
+		h, text := load(t, 12, func(i int) *record.Run {
+			r := run(i, matrix.KB, []world{usual, {"A", 260, 100, 10}}[i/6])
+			r.Method = []record.Method{test.before, test.after}[i/6]
+			return r
+		})
+		assert.Equal(t, test.worse, h.Fault() != "", name)
+		assert.Equal(t, test.worse, strings.Contains(text, "Steps that began"), name)
+		assert.Equal(t, !test.worse, strings.Contains(text, "method of timing changed"), name)
+	}
+}
+
+func TestVariantsAreFollowedOverTheirBaseline(t *testing.T) {
+	h, text := load(t, 12, func(i int) *record.Run {
+		r := run(i, matrix.KB, []world{usual, {"A", 200, 130, 10}}[i/6])
+		r.Series = r.Series[:2]
+		for j, name := range []string{"old", "new"} {
+			s := &r.Series[j]
+			s.Contender, s.Reference, s.Provisional = matrix.Contender{Strategy: name, Codec: matrix.OwnCodec}, false, j == 0
+			r.Subjects = append(r.Subjects, record.Subject{Contender: s.Contender})
+		}
+		r.Subjects[0].Provisional, r.Subjects[0].Known = true, []string{"result/nan"}
+		return r
+	})
+	require.Len(t, h.Series, 1)
+	assert.Equal(t, "new over old", h.Series[0].ratio())
+	assert.True(t, h.Series[0].Provisional)
+	assert.Contains(t, h.Fault(), "strategy=new has become worse")
+	assert.Contains(t, text, "old is known to fail result/nan")
+	assert.Empty(t, h.Skipped)
+}

@@ -19,10 +19,13 @@ type Series struct {
 	Steps   []Step        `json:"steps"`
 	Drift   *Drift        `json:"drift,omitempty"`
 	Verdict stats.Verdict `json:"verdict"`
+	// Provisional says that a side of the newest ratio had known failures.
+	Provisional bool `json:"provisional,omitempty"`
 
-	cell      matrix.Cell
-	contender matrix.Contender
-	logs      []stats.Point
+	cell       matrix.Cell
+	contender  matrix.Contender
+	logs       []stats.Point
+	nameMethod bool // its cell has series by another
 }
 
 // A Subject is what a series follows.
@@ -32,6 +35,8 @@ type Subject struct {
 	Reference string `json:"reference"`
 	// Machine is set if the ratio means nothing on another kind of machine.
 	Machine string `json:"machine,omitempty"`
+	// Method is how both were timed. Another gives other ratios for the same code.
+	Method string `json:"method"`
 }
 
 // A Point is a series' ratio in one run.
@@ -79,6 +84,11 @@ func (h *History) add(run wholeRun) {
 			references[s.Cell] = append(references[s.Cell], s)
 		}
 	}
+	for _, s := range run.Series {
+		if isBaseline(run.Run, s) {
+			references[s.Cell] = append(references[s.Cell], s)
+		}
+	}
 
 	orphans := 0
 	for _, s := range run.Series {
@@ -87,7 +97,7 @@ func (h *History) add(run wholeRun) {
 		}
 		reference, portable, ok := referenceFor(s, references[s.Cell])
 		if !ok {
-			if !s.Reference { // some paths have no floor, and unchecked is nobody's result
+			if !s.Reference && !isBaseline(run.Run, s) { // some paths have no floor, and unchecked is nobody's result
 				orphans++
 			}
 			continue
@@ -98,7 +108,7 @@ func (h *History) add(run wholeRun) {
 			if !ok {
 				continue
 			}
-			subject := Subject{Name: matrix.Name(s.Cell, s.Contender), Reference: reference.String()}
+			subject := Subject{Name: matrix.Name(s.Cell, s.Contender), Reference: reference.String(), Method: run.Method.In(s.Cell)}
 			_, subject.Unit = benchunit.Tidy(1, string(unit))
 			if !portable {
 				subject.Machine = machine
@@ -110,16 +120,26 @@ func (h *History) add(run wholeRun) {
 			}
 			series.Points = append(series.Points, Point{Run: index, Ratio: math.Exp(point.Log), machine: machine})
 			series.logs = append(series.logs, point)
+			series.Provisional = s.Provisional || reference.Provisional
 		}
 	}
 	if orphans > 0 {
-		h.skip("%s of %s had no reference in the same cell", render.Plural(orphans, "result"), h.Runs[index].label())
+		h.skip("%s of %s had no reference or baseline in the same cell", render.Plural(orphans, "result"), h.Runs[index].label())
+	}
+	for _, s := range run.Subjects {
+		h.caveats[s.String()] = record.Caveat(s.String(), s.Known)
 	}
 	for _, e := range run.Excluded {
 		if e.Failed {
 			h.skip("%s failed in %s: %s", e, h.Runs[index].label(), e.Reason)
 		}
 	}
+}
+
+// isBaseline reports whether s is of the first of several subjects that were
+// timed with no built-in contender or reference.
+func isBaseline(run *record.Run, s record.Series) bool {
+	return len(run.Subjects) > 1 && s.Outside() && !s.Reference && s.Contender == run.Subjects[0].Contender
 }
 
 // referenceFor picks what to divide s by, and says whether the ratio carries

@@ -21,7 +21,11 @@ func (h *History) Doc() render.Doc {
 		ratios.Add(s.place(), s.ratio(), s.Unit, fmt.Sprintf("%.3f", first), fmt.Sprintf("%.3f", last), h.sparkline(s), string(s.Verdict))
 	}
 	return slices.Concat(
-		render.Doc{render.Paragraph{Text: h.span()}, render.Fold{Title: "Every ratio", Body: render.Doc{ratios}}},
+		render.Doc{
+			render.Paragraph{Text: h.span()},
+			render.List{Title: "Provisional", Items: h.Provisional},
+			render.Fold{Title: "Every ratio", Body: render.Doc{ratios}},
+		},
 		h.changes(),
 		render.Doc{
 			render.List{Title: "Skipped", Items: h.Skipped},
@@ -84,10 +88,14 @@ func (h *History) context(step Step) string {
 func (s *Series) ratio() string { return s.contender.String() + " over " + s.Reference }
 
 func (s *Series) place() string {
-	if s.Machine == "" {
-		return s.cell.String()
+	place := s.cell.String()
+	if s.Machine != "" {
+		place += " on " + s.Machine
 	}
-	return s.cell.String() + " on " + s.Machine
+	if s.nameMethod {
+		place += " (" + s.Method + ")"
+	}
+	return place
 }
 
 // sparkline draws the newest points. Its height is at least twice the threshold,
