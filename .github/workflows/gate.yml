@@ -15,11 +15,12 @@ jobs:
     timeout-minutes: 15
     steps:
       # What is checked out is the merge with the target branch, whose tip is its first parent.
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-go@v7
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true
       - run: make gate BASE=HEAD^ SUMMARY="$GITHUB_STEP_SUMMARY"

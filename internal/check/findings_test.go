@@ -85,7 +85,7 @@ func TestFormats(t *testing.T) {
 
 	var suites junitSuites
 	require.NoError(t, xml.Unmarshal([]byte(rendered(t, rs, "junit")), &suites))
-	require.Equal(t, junitCounts{Tests: len(sample), Failures: 3, Skipped: 7}, suites.junitCounts)
+	require.Equal(t, junitCounts{Tests: len(sample), Failures: 3}, suites.junitCounts)
 
 	var doc struct{ Results []map[string]any }
 	require.NoError(t, json.Unmarshal([]byte(rendered(t, rs, "json")), &doc))

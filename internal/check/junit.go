@@ -21,14 +21,14 @@ type junitSuites struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	Skipped int         `xml:"skipped,attr"` // the schema allows it here, and not on testsuites
+	Cases   []junitCase `xml:"testcase"`
 }
 
 type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"` // always 0, but some readers require it
-	Skipped  int `xml:"skipped,attr"`
 }
 
 type junitCase struct {
@@ -47,8 +47,6 @@ func (n *junitCounts) add(c junitCase) {
 	n.Tests++
 	if c.Failure != nil {
 		n.Failures++
-	} else if c.Skipped != nil {
-		n.Skipped++
 	}
 }
 
@@ -75,6 +73,9 @@ func (rs Results) writeJUnit(w io.Writer) error {
 			suite.Cases = append(suite.Cases, c)
 			suite.add(c)
 			all.add(c)
+			if c.Skipped != nil {
+				suite.Skipped++
+			}
 		}
 		all.Suites = append(all.Suites, suite)
 	}
