@@ -1,12 +1,9 @@
 package peer
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
 // A draft is a request or notification on its way out.
@@ -25,9 +22,6 @@ func (d *draft) discard() {
 
 // encode waits for a turn, and makes the message.
 func (d *draft) encode(ctx context.Context, turn need, id ID, method string, params any) (err error) {
-	if method == "" {
-		return errors.New("the method name is empty")
-	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -35,32 +29,9 @@ func (d *draft) encode(ctx context.Context, turn need, id ID, method string, par
 	if d.turn, err = c.admission.trade(ctx, ticket{}, turn, 0, forever); err != nil {
 		return c.notSent(method, err)
 	}
-
-	// Params are encoded even for a transport of values: that is their check,
-	// and their length is what bounds the other side's queues.
-	f := newBuffer()
-	d.frame = f
-	if err := f.frameRequest(c.opts.codec(), id, method, params); err != nil {
-		return fmt.Errorf("%s: cannot encode params of type %T: %w", method, params, err)
-	}
-	if len(f.b) > MaxFrame {
-		return fmt.Errorf("%s: the message %s", method, frameLimit)
-	}
-	m := &Message{ID: id, Method: method}
-	d.message = m
-	if !c.out.CarriesValues() {
-		m.Frame, m.Body.JSON = f.b, f.body()
-		return nil
-	}
-	// No parser will hold these to the limit on depth.
-	if len(f.b) > 2*jsonscan.MaxDepth && errors.Is(jsonscan.Check(f.b), jsonscan.ErrTooDeep) {
-		return fmt.Errorf("%s: %w", method, jsonscan.ErrTooDeep)
-	}
-	m.Body.Value, m.size = params, len(f.b)
-	if method == cancelMethod { // the reader decodes these, and must run no hook
-		m.Body = Body{JSON: bytes.Clone(f.body())}
-	}
-	return nil
+	d.frame = newBuffer()
+	d.message, err = c.opts.compose(d.frame, c.out.CarriesValues(), id, method, params)
+	return err
 }
 
 // send begins to write the message. The channel tells how the write ended.
