@@ -83,3 +83,59 @@ func NewResult(method string) any {
 	}
 	return nil
 }
+
+// NewParams returns a pointer to new params of the method's type, or nil if the
+// method is not part of stable ACP v1.
+func NewParams(method string) any {
+	switch method {
+	case MethodInitialize:
+		return new(InitializeRequest)
+	case MethodAuthenticate:
+		return new(AuthenticateRequest)
+	case MethodLogout:
+		return new(LogoutRequest)
+	case MethodNewSession:
+		return new(NewSessionRequest)
+	case MethodLoadSession:
+		return new(LoadSessionRequest)
+	case MethodListSessions:
+		return new(ListSessionsRequest)
+	case MethodDeleteSession:
+		return new(DeleteSessionRequest)
+	case MethodResumeSession:
+		return new(ResumeSessionRequest)
+	case MethodCloseSession:
+		return new(CloseSessionRequest)
+	case MethodSetSessionMode:
+		return new(SetSessionModeRequest)
+	case MethodSetSessionConfigOption:
+		return new(SetSessionConfigOptionRequest)
+	case MethodPrompt:
+		return new(PromptRequest)
+	case MethodCancel:
+		return new(CancelNotification)
+	case MethodWriteTextFile:
+		return new(WriteTextFileRequest)
+	case MethodReadTextFile:
+		return new(ReadTextFileRequest)
+	case MethodRequestPermission:
+		return new(RequestPermissionRequest)
+	case MethodCreateTerminal:
+		return new(CreateTerminalRequest)
+	case MethodTerminalOutput:
+		return new(TerminalOutputRequest)
+	case MethodReleaseTerminal:
+		return new(ReleaseTerminalRequest)
+	case MethodWaitForTerminalExit:
+		return new(WaitForTerminalExitRequest)
+	case MethodKillTerminal:
+		return new(KillTerminalRequest)
+	case MethodCreateElicitation:
+		return new(CreateElicitationRequest)
+	case MethodSessionUpdate:
+		return new(SessionNotification)
+	case MethodCompleteElicitation:
+		return new(CompleteElicitationNotification)
+	}
+	return nil
+}

@@ -94,6 +94,7 @@ func exerciseSide[S interface{ Handler() peer.Handler }](t *testing.T, listed ma
 			got = append(got, req.Method)
 			result, err := side.Handler()(ctx, req)
 			assert.IsType(t, NewResult(req.Method), result)
+			assert.Equal(t, params.Type(), reflect.TypeOf(NewParams(req.Method)).Elem())
 			return result, err
 		})
 		out := reflect.ValueOf(conn).MethodByName(f.Name).Call([]reflect.Value{reflect.ValueOf(t.Context()), params})
