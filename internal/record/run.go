@@ -176,20 +176,6 @@ type Seal struct {
 	Ns   []float64   `json:"ns"` // one a round
 }
 
-// Traffic describes recorded traffic without holding any of its content.
-type Traffic struct {
-	Digest string   `json:"digest"`
-	Mix    []Weight `json:"mix"`
-}
-
-// A Weight is the share of replies that a timed payload stands for.
-type Weight struct {
-	Shape  matrix.Shape `json:"shape"`
-	Size   matrix.Size  `json:"size"`
-	Method string       `json:"method,omitempty"`
-	Share  float64      `json:"share"`
-}
-
 // A Load is how a contender fared with many requests in flight. Each slice
 // holds one figure a round.
 type Load struct {

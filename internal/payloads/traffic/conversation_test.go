@@ -14,7 +14,7 @@ import (
 
 // A sent is one message of a made-up conversation, and the truth about it.
 type sent struct {
-	from   side
+	from   Side
 	kind   kind
 	id     int
 	method string
@@ -23,7 +23,7 @@ type sent struct {
 
 type conversation []sent
 
-func ask(from side, id int, method string) sent { return sent{from, request, id, method, `{}`} }
+func ask(from Side, id int, method string) sent { return sent{from, request, id, method, `{}`} }
 
 func (s sent) gets(body string) sent { return sent{-s.from, result, s.id, s.method, body} }
 
@@ -69,13 +69,13 @@ func (c conversation) lines(format func(sent) string) string {
 
 func (c conversation) bare() string { return c.lines(sent.frame) }
 
-func (c conversation) tee(from side) string {
-	return c.lines(func(s sent) string { return map[side]string{from: s.frame()}[s.from] })
+func (c conversation) tee(from Side) string {
+	return c.lines(func(s sent) string { return map[Side]string{from: s.frame()}[s.from] })
 }
 
 func (c conversation) wrapped() string {
 	return c.lines(func(s sent) string {
-		return fmt.Sprintf(`{"at":"10:00","direction":%q,"message":%s}`, map[side]string{client: "out", agent: "in"}[s.from], s.frame())
+		return fmt.Sprintf(`{"at":"10:00","direction":%q,"message":%s}`, map[Side]string{client: "out", agent: "in"}[s.from], s.frame())
 	})
 }
 
@@ -86,7 +86,7 @@ func (c conversation) zed() string {
 			id = "null"
 		}
 		return fmt.Sprintf(`{"_direction":%q,"_type":%q,"id":%s,"method":%q,"params":%s}`,
-			map[side]string{client: "outgoing", agent: "incoming"}[s.from], kind, id, s.method, s.body)
+			map[Side]string{client: "outgoing", agent: "incoming"}[s.from], kind, id, s.method, s.body)
 	})))
 }
 
@@ -134,7 +134,7 @@ func save(t testing.TB, texts ...string) []string {
 
 func summaryOf(t testing.TB, texts ...string) *Summary {
 	t.Helper()
-	sum, err := Summarize(t.Context(), save(t, texts...), nil)
+	sum, err := Recording{Files: save(t, texts...)}.Summarize(t.Context(), nil)
 	require.NoError(t, err)
 	return sum
 }

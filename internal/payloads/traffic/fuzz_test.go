@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 func TestRecordOverTheLimitCostsOnlyItself(t *testing.T) {
@@ -56,12 +58,10 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b string) {
 		read := func(r io.Reader) (all []message, l ledger) {
 			for m := range messages(newScanner(r), &l) {
-				if m.isReply() {
-					before := bytes.Clone(m.body)
-					m.body = bytes.Clone(compact(m.body))
-					require.True(t, json.Valid(m.body))
-					require.Equal(t, decoded(t, before), decoded(t, m.body))
-				}
+				before := bytes.Clone(m.body)
+				m.body = bytes.Clone(compact(m.body))
+				require.True(t, json.Valid(m.body))
+				require.Equal(t, decoded(t, before), decoded(t, m.body))
 				all = append(all, *m)
 			}
 			return all, l
@@ -82,7 +82,7 @@ func FuzzRead(f *testing.F) {
 
 		// Pairing loses no reply and counts none twice.
 		kept := newReservoir(1)
-		tally := &tally{methods: make(map[string]*Method), reservoir: kept}
+		tally := newTally(eitherSide, kept)
 		log := func(text string) func(func(*message) bool) { return messages(scanBytes([]byte(text)), new(ledger)) }
 		survey(log(a))
 		pairWithin(log(a), tally)
@@ -95,12 +95,12 @@ func FuzzRead(f *testing.F) {
 				}
 			}
 		}
-		for _, m := range tally.methods {
+		for _, m := range tally.replies {
 			unaccounted -= m.Responses
 		}
 		require.Zero(t, unaccounted)
 
-		if s, err := kept.sample(); err == nil {
+		if s := kept.sample(record.Traffic{}); s.Payloads != nil {
 			sum := 0.0
 			for _, w := range s.Traffic.Mix {
 				sum += w.Share

@@ -1,8 +1,8 @@
 package traffic
 
 import (
+	"cmp"
 	"iter"
-	"strings"
 )
 
 // The head of a file ends at whichever of these comes first.
@@ -10,28 +10,6 @@ const (
 	surveyBytes    = 16 << 20
 	surveyMessages = 5000
 )
-
-// A side is one end of an ACP connection.
-type side int
-
-const (
-	eitherSide side = 0
-	client     side = 1
-	agent      side = -client
-)
-
-// caller returns the side that sends a method.
-func caller(method string) side {
-	group, _, _ := strings.Cut(method, "/")
-	switch {
-	case method == "session/update", method == "session/request_permission",
-		group == "fs", group == "terminal", group == "elicitation":
-		return agent
-	case method == "initialize", method == "authenticate", method == "logout", group == "session":
-		return client
-	}
-	return eitherSide
-}
 
 // A layout is what the head of a file shows about it.
 type layout struct {
@@ -41,7 +19,18 @@ type layout struct {
 	oneWay bool
 	// certain is true if there is more than matching ids to show both directions.
 	certain bool
-	sender  side
+	sender  Side
+	// votes adds up, for each of the log's words for a direction, the senders of
+	// the messages under it.
+	votes map[string]int
+}
+
+// senderOf returns the side that the layout shows a message to be from.
+func (l *layout) senderOf(m *message) Side {
+	if l.oneWay {
+		return l.sender
+	}
+	return Side(cmp.Compare(l.votes[m.direction], 0))
 }
 
 // survey tries pairing a file with itself, and weighs how well that goes. A
@@ -50,11 +39,12 @@ type layout struct {
 func survey(head iter.Seq[*message]) layout {
 	const sure = 4
 	var (
-		l          layout
+		l          = layout{votes: make(map[string]int)}
 		waiting    pending
 		seen       int
 		bothWays   int    // the evidence for it, less that against
 		direction  string // of the first message
+		marked     bool   // some message has another direction
 		unanswered bool   // the last message was an initialize request
 	)
 	for m := range head {
@@ -64,8 +54,9 @@ func survey(head iter.Seq[*message]) layout {
 		if seen == 1 {
 			l.hasMessages, direction = true, m.direction
 		}
-		if m.direction != direction {
-			return layout{hasMessages: true, certain: true}
+		shape := m.outline()
+		if marked = marked || m.direction != direction; m.direction != "" {
+			l.votes[m.direction] += int(m.sender(cmp.Or(m.method, shape.guess)))
 		}
 		if !m.isReply() {
 			from := caller(m.method)
@@ -84,7 +75,6 @@ func survey(head iter.Seq[*message]) layout {
 			continue
 		}
 		unanswered = false
-		shape := m.outline()
 		if l.sender == eitherSide {
 			l.sender = -caller(shape.guess)
 		}
@@ -98,7 +88,7 @@ func survey(head iter.Seq[*message]) layout {
 			bothWays++
 		}
 	}
-	l.oneWay = l.hasMessages && bothWays <= 0
+	l.oneWay, l.certain = l.hasMessages && !marked && bothWays <= 0, l.certain || marked
 	return l
 }
 

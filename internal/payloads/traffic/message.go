@@ -17,13 +17,16 @@ const (
 	failure
 )
 
+func (k kind) String() string { return [...]string{"notification", "request", "result", "error"}[k] }
+
 // A message is what the reader needs of a JSON-RPC message.
 type message struct {
 	kind      kind
 	id        string // equal for all spellings
 	method    string // of a reply too, if the log gives it
 	direction string // the log's own word for it, if any
-	body      []byte // the result or error, in the scanner's buffer
+	from      Side   // as the file's layout shows it
+	body      []byte // the params, result or error, in the scanner's buffer; null if there is none
 }
 
 func (m *message) isReply() bool { return m.kind >= result }
@@ -104,14 +107,14 @@ func unwrap(object []byte, direction string, depth int, yield func(*message) boo
 }
 
 func (e *envelope) message() (*message, bool) {
-	m := &message{id: idKey(e.id), method: shortText(e.method), direction: e.direction}
+	m := &message{id: idKey(e.id), method: shortText(e.method), direction: e.direction, body: e.params}
+	if m.body == nil {
+		m.body = []byte("null")
+	}
 	switch {
 	case e.zedType == "response" && e.result == nil && e.err == nil:
 		// Zed files a result or an error under params, and does not say which.
-		m.kind, m.body = result, e.params
-		if e.params == nil {
-			m.body = []byte("null")
-		} else if isError(e.params) {
+		if m.kind = result; isError(m.body) {
 			m.kind = failure
 		}
 	case e.version == nil && e.zedType == "" && (len(e.others) > 0 || e.id == nil && e.params == nil):

@@ -22,7 +22,7 @@ func pairWithin(log iter.Seq[*message], t *tally) {
 		if e, ok := undecided[id]; ok {
 			delete(undecided, id)
 			c, _ := waiting.take(&e.message, outline{}, newest)
-			t.count(cmp.Or(e.method, c.method, Unknown), failure, e.size)
+			t.count(&e.message, cmp.Or(e.method, c.method, Unknown), e.size)
 		}
 	}
 

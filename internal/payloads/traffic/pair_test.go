@@ -14,7 +14,7 @@ import (
 // improvise returns several connections, one after another. Both sides count
 // ids from 0 in each, calls overlap and fail, and the last go unanswered.
 func improvise(r *rand.Rand) conversation {
-	results := map[side][][2]string{
+	results := map[Side][][2]string{
 		client: {{"session/new", `{"sessionId":"s"}`}, {"session/prompt", `{"stopReason":"end_turn"}`}, {"session/list", `{"sessions":[]}`}},
 		agent:  {{"fs/read_text_file", `{"content":""}`}, {"fs/write_text_file", `{}`}, {"terminal/kill", `null`}, {"_editor/ask", `[1]`}},
 	}
@@ -22,14 +22,14 @@ func improvise(r *rand.Rand) conversation {
 	for range 1 + r.IntN(3) {
 		hello := ask(client, 0, "initialize")
 		c = append(c, hello, hello.gets(`{"protocolVersion":1}`))
-		ids := map[side]int{client: 1}
+		ids := map[Side]int{client: 1}
 		var due []sent
 		for range 20 + r.IntN(40) {
 			if i := r.IntN(len(due) + 2); i < len(due) {
 				c, due = append(c, due[i]), slices.Delete(due, i, i+1)
 				continue
 			}
-			from := []side{client, agent}[r.IntN(2)]
+			from := []Side{client, agent}[r.IntN(2)]
 			pick := results[from][r.IntN(len(results[from]))]
 			call := ask(from, ids[from], pick[0])
 			ids[from]++
@@ -78,7 +78,7 @@ func TestDirectionThatAnswersItselfByChance(t *testing.T) {
 
 func TestOneDirectionAlone(t *testing.T) {
 	// Each file has a request and an error with the same id, which are unrelated.
-	for from, want := range map[side][]string{
+	for from, want := range map[Side][]string{
 		client: {"fs/read_text_file", Unknown},
 		agent:  {Unknown, "session/prompt", "initialize"},
 	} {
@@ -116,7 +116,7 @@ func TestSeveralPairsOfFiles(t *testing.T) {
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	sum, err := Summarize(t.Context(), []string{filepath.Join(dir, "out-tue.log"), dir}, nil)
+	sum, err := Recording{Files: []string{filepath.Join(dir, "out-tue.log"), dir}}.Summarize(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, slices.Concat(sample, other).truth(), sum.byMethod())
 }

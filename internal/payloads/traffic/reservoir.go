@@ -5,95 +5,116 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"math/rand/v2"
+	"math/bits"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
 const (
-	binsPerDoubling = 8
-	// Examples over smallExample share a budget. The rest are always kept, and
-	// come to about 50 KB a method.
-	smallExample  = 4 << 10
-	exampleBudget = 40 << 20
+	// A bin keeps examples up to either limit, and two however large. That is
+	// enough to keep a processor from learning them.
+	maxExamples     = 256
+	maxExampleBytes = int(matrix.MB)
+	// budget bounds the examples of all bins together.
+	budget = 64 << 20
 )
 
-// A reservoir sorts results into bins by method and size, and keeps a random
-// example of each bin.
+// A reservoir sorts messages into bins by kind, method and size, and keeps a
+// random sample of each bin.
 type reservoir struct {
 	seed     uint64
 	bins     map[binKey]*bin
-	large    []*bin // those with an example over smallExample
-	oversize int    // results too large to time
+	held     int // bytes, in all bins
+	oversize int // messages too large to time
 }
 
 type binKey struct {
-	method string
-	class  int
+	kind   kind
+	method string // ACP's, Unknown or Other: any other name is the log's own text
+	class  int    // sizes up to 1<<class, and over half of that
 }
 
 type bin struct {
 	binKey
-	count, bytes float64
-	example      []byte // nil if there was no room
-	// Each bin draws its own numbers, so that the order of files has no effect
-	// on which of its results it keeps.
-	random *rand.Rand
+	count, bytes int64
+
+	// The examples are the distinct bodies of lowest rank, in that order. A rank is
+	// a hash, so a body has the same chance in whichever file and place it stands.
+	examples []example
+	held     int
+	cutoff   uint64 // the lowest rank that was given up
+}
+
+type example struct {
+	rank uint64
+	body []byte
 }
 
 func newReservoir(seed uint64) *reservoir {
 	return &reservoir{seed: seed, bins: make(map[binKey]*bin)}
 }
 
-func (r *reservoir) offer(method string, body []byte) {
+func (r *reservoir) offer(k kind, method string, body []byte, hash digest) {
 	if len(body) > int(matrix.MaxSize) {
 		r.oversize++
 		return
 	}
-	key := binKey{method, int(math.Log2(float64(len(body))) * binsPerDoubling)}
+	if acp.NewParams(method) == nil && method != Unknown {
+		method = Other
+	}
+	key := binKey{k, method, bits.Len(uint(len(body) - 1))}
 	b := r.bins[key]
 	if b == nil {
-		b = &bin{binKey: key, random: rand.New(rand.NewPCG(r.seed, uint64(key.class)))}
+		b = &bin{binKey: key}
 		r.bins[key] = b
 	}
 	b.count++
-	b.bytes += float64(len(body))
-	if b.example != nil && b.random.Float64()*b.count >= 1 {
+	b.bytes += int64(len(body))
+
+	if len(b.examples) == 0 {
+		b.cutoff = math.MaxUint64
+	}
+	rank := hash.rank(r.seed)
+	i, seen := slices.BinarySearchFunc(b.examples, rank, func(e example, rank uint64) int { return cmp.Compare(e.rank, rank) })
+	if seen || rank >= b.cutoff {
 		return
 	}
-	if b.example == nil && len(body) > smallExample {
-		if !r.makeRoom(b, len(body)) {
-			return
-		}
-		r.large = append(r.large, b)
+	b.examples = slices.Insert(b.examples, i, example{rank, bytes.Clone(body)})
+	b.held += len(body)
+	r.held += len(body)
+	for len(b.examples) > maxExamples || len(b.examples) > 2 && b.held > maxExampleBytes {
+		r.giveUp(b)
 	}
-	b.example = bytes.Clone(body)
+	for r.held > budget {
+		r.giveUp(slices.MaxFunc(r.sorted(), byWaste))
+	}
 }
 
-// makeRoom gives up the examples of rarer bins, if that makes room for b's.
-func (r *reservoir) makeRoom(b *bin, size int) bool {
-	slices.SortStableFunc(r.large, func(x, y *bin) int { return cmp.Compare(y.count, x.count) })
-	keep := len(r.large)
-	for i, other := range r.large {
-		if size += len(other.example); size > exampleBudget {
-			keep = i
-			break
-		}
-	}
-	if keep < len(r.large) && r.large[keep].count >= b.count {
-		return false
-	}
-	for _, other := range r.large[keep:] {
-		other.example = nil
-	}
-	r.large = r.large[:keep]
-	return true
+// giveUp drops a bin's last example.
+func (r *reservoir) giveUp(b *bin) {
+	n := len(b.examples) - 1
+	last := b.examples[n]
+	b.examples, b.cutoff = slices.Delete(b.examples, n, n+1), last.rank
+	b.held -= len(last.body)
+	r.held -= len(last.body)
 }
 
-// sorted returns the bins by method, then size.
-func (r *reservoir) sorted() []*bin {
-	return slices.SortedFunc(maps.Values(r.bins), func(a, b *bin) int {
-		return cmp.Or(cmp.Compare(a.method, b.method), cmp.Compare(a.class, b.class))
-	})
+// byWaste orders bins by how well they can spare memory: first by what they hold
+// past their share, and then by how rare their messages are for their size.
+func byWaste(a, b *bin) int {
+	spare := func(b *bin) int {
+		if len(b.examples) < 2 || b.held <= maxExampleBytes/4 {
+			return 0
+		}
+		return b.held
+	}
+	return cmp.Or(cmp.Compare(spare(a), spare(b)), cmp.Compare(int64(a.held)*b.count, int64(b.held)*a.count))
 }
+
+func byKey(a, b *bin) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.method, b.method), cmp.Compare(a.class, b.class))
+}
+
+func (r *reservoir) sorted() []*bin { return slices.SortedFunc(maps.Values(r.bins), byKey) }

@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 // replies returns a conversation from pairs of a method and its result.
@@ -25,7 +29,7 @@ func replies(pairs ...string) (c conversation) {
 
 func sampleOf(t *testing.T, seed uint64, texts ...string) *Sampled {
 	t.Helper()
-	s, err := Sample(t.Context(), save(t, texts...), seed)
+	s, err := Recording{Files: save(t, texts...)}.Sample(t.Context(), seed)
 	require.NoError(t, err)
 	return s
 }
@@ -47,26 +51,79 @@ func TestSampleStandsForCountAndBytes(t *testing.T) {
 	c := replies(pairs...)
 	s := sampleOf(t, 1, c.bare())
 
-	assert.Len(t, s.Payloads, maxPayloads)
+	assert.Len(t, s.Payloads, maxResultCells)
 	cells, byMethod, mean := map[matrix.Cell]bool{}, map[string]float64{}, 0.0
 	for i, p := range s.Payloads {
 		w := s.Traffic.Mix[i]
-		assert.Equal(t, []any{w.Shape, w.Size, w.Method}, []any{p.Shape, matrix.Size(len(p.Payload.JSON)), p.Payload.Method})
+		assert.Equal(t, []any{w.Shape, w.Size, w.Method, w.Distinct}, []any{p.Shape, p.Size, p.Payloads[0].Method, len(p.Payloads)})
 		cells[matrix.Cell{Shape: p.Shape, Size: p.Size}] = true
 		byMethod[w.Method] += w.Share
 		mean += w.Share * float64(w.Size)
 	}
-	assert.Len(t, cells, maxPayloads)
+	assert.Len(t, cells, maxResultCells)
 	assert.InDelta(t, 1, byMethod["fs/write_text_file"]+byMethod["fs/read_text_file"]+byMethod["terminal/output"], 1e-9)
-	assert.InDelta(t, 0.6, byMethod["fs/write_text_file"], 0.02)
+	assert.InDelta(t, 0.6, byMethod["fs/write_text_file"], 0.05)
 	assert.InDelta(t, 0.3, byMethod["fs/read_text_file"], 0.05)
-	assert.InEpsilon(t, total/2000, mean, 1e-6)
+	assert.InEpsilon(t, total/2000, mean, 0.1)
+	assert.Greater(t, float64(stoodFor(s.Traffic.Mix)), 0.95*total)
 
 	recorded, err := json.Marshal(s.Traffic)
 	require.NoError(t, err)
 	assert.NotContains(t, string(recorded), "SECRET")
 	assert.Equal(t, s, sampleOf(t, 1, c.tee(agent), c.tee(client)))
 	assert.NotEqual(t, s.Payloads, sampleOf(t, 2, c.bare()).Payloads)
+}
+
+func stoodFor(weights []record.Weight) (bytes int64) {
+	for _, w := range weights {
+		bytes += w.Bytes
+	}
+	return bytes
+}
+
+// files returns the results of reading n distinct files of about size bytes, each twice.
+func files(name string, n, size int) conversation {
+	var pairs []string
+	for i := range 2 * n {
+		pairs = append(pairs, "fs/read_text_file", fmt.Sprintf(`{"content":"%s%03d%s"}`, name, i/2, strings.Repeat("x", size-17-len(name))))
+	}
+	return replies(pairs...)
+}
+
+func TestCellHoldsDistinctPayloadsUpToItsLimits(t *testing.T) {
+	for _, c := range []struct{ distinct, size, want int }{
+		{1, 100, 1}, {5, 100, 5}, {300, 100, 256}, {20, 100 << 10, 10}, {3, 1<<20 + 1, 2},
+	} {
+		s := sampleOf(t, 1, files("", c.distinct, c.size).bare())
+		require.Len(t, s.Payloads, 1)
+		cell := s.Payloads[0]
+		assert.Len(t, cell.Payloads, c.want)
+		assert.Len(t, lists.Keys(cell.Payloads, func(p payloads.Payload) string { return string(p.JSON) }), c.want)
+		assert.EqualValues(t, c.size, cell.Size)
+		assert.InDelta(t, 2*c.distinct, s.Traffic.Mix[0].Messages, 1e-6)
+	}
+}
+
+func TestSampleDrawsOnEveryFile(t *testing.T) {
+	for name, size := range map[string]func(i int) int{"alike": func(int) int { return 100 }, "unlike": func(i int) int { return 100 << i }} {
+		var logs []string
+		for i := range 7 {
+			logs = append(logs, files(fmt.Sprint("log", i), 100, size(i)).bare())
+		}
+		s := sampleOf(t, 1, logs...)
+		drawn := map[string]int{}
+		for _, cell := range s.Payloads {
+			for _, p := range cell.Payloads {
+				drawn[string(p.JSON[12:16])]++
+			}
+		}
+		assert.Len(t, drawn, 7, name)
+		for _, n := range drawn {
+			assert.Greater(t, n, 20, name)
+		}
+		slices.Reverse(logs)
+		assert.Equal(t, s, sampleOf(t, 1, logs...), name)
+	}
 }
 
 func TestSampleIsTimedUnchanged(t *testing.T) {
@@ -78,51 +135,39 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 	).bare())
 
 	got := map[string]string{}
-	for _, p := range s.Payloads {
-		got[string(p.Payload.JSON)] = p.Payload.Method
-		assert.True(t, survives(p.Payload))
+	for _, cell := range s.Payloads {
+		got[string(cell.Payloads[0].JSON)] = cell.Payloads[0].Method
 	}
 	assert.Equal(t, map[string]string{
 		`{"content":"x"}`: "fs/read_text_file", `{"sessionId":"s","models":"SECRET"}`: "", `{"output":7}`: "", `[1.5,9007199254740993,1e999]`: "",
 	}, got)
 	warnings := strings.Join(s.Warnings, "\n")
-	assert.Contains(t, warnings, "35-byte result of session/new untyped")
+	assert.Contains(t, warnings, "1 of 1 sampled results of session/new untyped")
 	assert.NotContains(t, warnings, "SECRET")
 }
 
 func TestSampleOfErrorsAlone(t *testing.T) {
 	call := ask(client, 0, "initialize")
-	_, err := Sample(t.Context(), save(t, conversation{call, call.fails()}.bare()), 1)
-	assert.ErrorContains(t, err, "no result to time")
+	_, err := Recording{Files: save(t, conversation{call, call.fails()}.bare()), Side: agent}.Sample(t.Context(), 1)
+	assert.ErrorContains(t, err, "nothing to time")
 }
 
-func TestShapeNames(t *testing.T) {
-	names := make(shapeNames)
-	for _, c := range [][2]string{
-		{"fs/read_text_file", "recorded-fs.read_text_file"},
-		{"FS/Read_Text_File", "recorded-fs.read_text_file.2"},
-		{"fs/read_text_file", "recorded-fs.read_text_file"},
-		{`../a b=c\d:`, "recorded-a-b-c-d"},
-		{Unknown, "recorded-unknown"},
-		{"日本", "recorded-method"},
-		{strings.Repeat("a", 200), "recorded-" + strings.Repeat("a", 48)},
-	} {
-		assert.EqualValues(t, c[1], names.of(c[0]))
-	}
+func TestOnlyACPsMethodsAreNamed(t *testing.T) {
+	s := sampleOf(t, 1, replies("_SECRET/a", `[1]`, "../SECRET b", `[2]`, "fs/read_text_file", `{"content":""}`).bare())
+	assert.Equal(t, []matrix.Shape{"recorded-other", "recorded-fs.read_text_file"}, lists.Map(s.Payloads, func(r Recorded) matrix.Shape { return r.Shape }))
+	assert.NotContains(t, fmt.Sprintf("%+v", *s), "SECRET")
 }
 
 func TestReservoirKeepsCommonExamplesWithinBudget(t *testing.T) {
 	r, body := newReservoir(1), make([]byte, matrix.MaxSize+1)
-	for _, method := range []string{"a", "b", "c", "common", "common"} {
-		r.offer(method, body[:15<<20])
+	methods := []string{"initialize", "logout", "logout", "session/list", "session/load", "session/new", "terminal/output", "terminal/output"}
+	for i, method := range methods {
+		r.offer(result, method, body[:15<<20], digest{uint64(i)})
+		require.LessOrEqual(t, r.held, budget)
 	}
-	r.offer("a", body)
-	var kept []string
-	for _, b := range r.sorted() {
-		if b.example != nil {
-			kept = append(kept, b.method)
-		}
-	}
-	assert.Equal(t, []string{"a", "common"}, kept)
+	r.offer(result, "logout", body, digest{})
+	kept := lists.Map(lists.Filter(r.sorted(), func(b *bin) bool { return b.held > 0 }), func(b *bin) string { return b.method })
+	assert.Len(t, kept, 4)
+	assert.Contains(t, kept, "logout")
 	assert.Equal(t, 1, r.oversize)
 }

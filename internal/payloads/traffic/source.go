@@ -128,7 +128,10 @@ func (s *source) messages(ctx context.Context) iter.Seq[*message] {
 			s.useful = true
 			yield(m)
 		} else {
-			messages(text, &s.ledger)(yield)
+			messages(text, &s.ledger)(func(m *message) bool {
+				m.from = s.senderOf(m)
+				return yield(m)
+			})
 			s.useful = s.ledger.used > 0
 		}
 		if !errors.Is(text.err, io.EOF) {

@@ -16,30 +16,17 @@ import (
 	"github.com/acp-bench/acp-bench/internal/render"
 )
 
-// A Summary is what some files hold.
-type Summary struct {
-	Methods       []Method `json:"methods"` // most bytes first
-	Requests      int      `json:"requests"`
-	Notifications int      `json:"notifications"`
-	Digest        string   `json:"digest"` // of the results and their methods
-	Skipped       []Skip   `json:"skipped"`
-	Warnings      []string `json:"warnings"` // Skipped among them, in words
+// A Recording is some traffic, and whose messages to take from it.
+type Recording struct {
+	Files []string // or folders; "-" stands for standard input
+	Side  Side
 }
 
-// A Method counts the replies to one method. Sizes are those of the result or
-// error as compact JSON.
-type Method struct {
-	Method    string `json:"method"`
-	Responses int    `json:"responses"` // errors included
-	Errors    int    `json:"errors"`
-	Bytes     int64  `json:"bytes"`
-	Largest   int    `json:"largest"`
-}
+func (r Recording) names() string { return render.Text(strings.Join(r.Files, ", ")) }
 
-// Summarize reads files and folders of traffic. The name "-" stands for stdin.
-func Summarize(ctx context.Context, files []string, stdin io.Reader) (*Summary, error) {
-	defer limitMemory()()
-	return read(ctx, files, stdin, nil)
+// Summarize says what the recording holds.
+func (r Recording) Summarize(ctx context.Context, stdin io.Reader) (*Summary, error) {
+	return r.read(ctx, stdin, nil)
 }
 
 // limitMemory has the collector work harder near a fixed size. Left alone, it
@@ -50,8 +37,9 @@ func limitMemory() (restore func()) {
 	return func() { debug.SetMemoryLimit(before) }
 }
 
-func read(ctx context.Context, files []string, stdin io.Reader, keep *reservoir) (*Summary, error) {
-	sources, err := findSources(files, stdin)
+func (r Recording) read(ctx context.Context, stdin io.Reader, keep *reservoir) (*Summary, error) {
+	defer limitMemory()()
+	sources, err := findSources(r.Files, stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -62,12 +50,12 @@ func read(ctx context.Context, files []string, stdin io.Reader, keep *reservoir)
 		}
 	}
 
-	t := &tally{methods: make(map[string]*Method), reservoir: keep}
+	t := newTally(r.Side, keep)
 	warnings := pairAll(ctx, sources, t)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return summarize(files, sources, t, warnings)
+	return r.summarize(sources, t, warnings)
 }
 
 // pairAll reads the files of one direction first, since any other may turn out
@@ -82,7 +70,10 @@ func pairAll(ctx context.Context, sources []*source, t *tally) (warnings []strin
 		s := unread[i]
 		unread = slices.Delete(unread, i, i+1)
 		if i = partner(s, unread); i >= 0 {
-			pairAcross(s.messages(ctx), unread[i].messages(ctx), t)
+			other := unread[i]
+			s.sender = cmp.Or(s.sender, -other.sender)
+			other.oneWay, other.sender = true, -s.sender
+			pairAcross(s.messages(ctx), other.messages(ctx), t)
 			unread = slices.Delete(unread, i, i+1)
 			continue
 		}
@@ -101,8 +92,8 @@ func pairAll(ctx context.Context, sources []*source, t *tally) (warnings []strin
 // maxWarnings keeps a folder of the wrong things from filling the screen.
 const maxWarnings = 20
 
-func summarize(files []string, sources []*source, t *tally, warnings []string) (*Summary, error) {
-	sum := &Summary{Requests: t.requests, Notifications: t.notifications, Digest: t.digest(), Skipped: []Skip{}}
+func (r Recording) summarize(sources []*source, t *tally, warnings []string) (*Summary, error) {
+	sum := t.summary()
 	for _, s := range sources {
 		switch {
 		case errors.Is(s.err, io.ErrUnexpectedEOF):
@@ -116,8 +107,8 @@ func summarize(files []string, sources []*source, t *tally, warnings []string) (
 			sum.Skipped, warnings = append(sum.Skipped, skip), append(warnings, skip.String())
 		}
 	}
-	if len(t.methods) == 0 {
-		return nil, noReplies(files, t, sum.Skipped)
+	if len(sum.Methods)+len(sum.Calls) == 0 {
+		return nil, r.noMessages(t, sum.Skipped)
 	}
 
 	sum.Warnings = append([]string{}, warnings[:min(len(warnings), maxWarnings)]...)
@@ -130,24 +121,27 @@ func summarize(files []string, sources []*source, t *tally, warnings []string) (
 	if t.unpaired > 0 {
 		sum.Warnings = append(sum.Warnings, "no request found for "+render.Plural(t.unpaired, "reply", "replies")+"; counted as "+Unknown)
 	}
-	for _, row := range t.methods {
-		sum.Methods = append(sum.Methods, *row)
+	if t.unplaced > 0 {
+		sum.Warnings = append(sum.Warnings, "left out "+render.Plural(t.unplaced, "message")+" that either side may have sent: "+whyUnplaced)
 	}
-	slices.SortFunc(sum.Methods, func(a, b Method) int {
-		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Method, b.Method))
-	})
+	if len(sum.Methods) == 0 && sum.Requests > 0 && r.Side == eitherSide {
+		sum.Warnings = append(sum.Warnings, "found requests but no replies; record both directions, and name both files if there are two")
+	}
 	return sum, nil
 }
 
-func noReplies(files []string, t *tally, skipped []Skip) error {
-	where := render.Text(strings.Join(files, ", "))
-	if calls := t.requests + t.notifications; calls > 0 {
-		return fmt.Errorf("found no replies in %s, only %s; record both directions, and name both files if there are two",
-			where, render.Plural(calls, "request or notification", "requests or notifications"))
+const whyUnplaced = "the method is not ACP's, and the log gives no direction"
+
+func (r Recording) noMessages(t *tally, skipped []Skip) error {
+	switch {
+	case t.unplaced > 0:
+		return fmt.Errorf("cannot tell which messages in %s are the %s's: %s; leave out --side", r.names(), r.Side, whyUnplaced)
+	case t.otherSide > 0:
+		return fmt.Errorf("every message in %s is the %s's; use --side %[2]s, or record both directions", r.names(), -r.Side)
 	}
 	detail := ""
 	if len(skipped) > 0 {
 		detail = " (" + skipped[0].String() + ")"
 	}
-	return fmt.Errorf("found no JSON-RPC messages in %s%s; name a protocol log, or a folder with one JSON result in each file", where, detail)
+	return fmt.Errorf("found no JSON-RPC messages in %s%s; name a protocol log, or a folder with one JSON result in each file", r.names(), detail)
 }

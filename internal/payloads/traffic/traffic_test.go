@@ -83,7 +83,7 @@ func TestOwnProtocolLog(t *testing.T) {
 	require.Error(t, caller.Call(t.Context(), "_fail", nil, new(any)))
 	require.NoError(t, errors.Join(caller.Close(), server.Close()))
 
-	sum, err := Summarize(t.Context(), []string{"-"}, &log)
+	sum, err := Recording{Files: []string{"-"}}.Summarize(t.Context(), &log)
 	require.NoError(t, err)
 	assert.Equal(t, Method{"_list", 1, 0, 5, 5}, sum.byMethod()["_list"])
 	assert.Equal(t, 1, sum.byMethod()["_fail"].Errors)
@@ -95,7 +95,7 @@ func TestFolderOfResults(t *testing.T) {
 	dir := filepath.Dir(files[0])
 	require.NoError(t, os.WriteFile(filepath.Join(dir, ".hidden"), []byte(`{}`), 0o600))
 
-	sum, err := Summarize(t.Context(), []string{dir, files[0]}, nil)
+	sum, err := Recording{Files: []string{dir, files[0]}}.Summarize(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, []Method{{Unknown, 2, 0, 34, 29}, {"fs/read_text_file", 1, 0, 15, 15}, {"session/list", 1, 0, 15, 15}}, sum.Methods)
 	assert.Equal(t, []Skip{{files[4], NotJSON, 1, []Span{{1, 1}}}, {files[5], Damaged, 1, []Span{{1, 1}}}}, sum.Skipped)
@@ -178,13 +178,12 @@ func TestNothingToRead(t *testing.T) {
 		"":                  "no JSON-RPC messages",
 		"[]":                "no JSON-RPC messages",
 		`{"name":"SECRET"}`: "not a JSON-RPC message: line 1",
-		sample[:1].bare():   "only 1 request or notification",
 	} {
-		_, err := Summarize(t.Context(), save(t, text), nil)
+		_, err := Recording{Files: save(t, text)}.Summarize(t.Context(), nil)
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "SECRET")
 	}
-	_, err := Summarize(t.Context(), []string{filepath.Join(t.TempDir(), "absent")}, nil)
+	_, err := Recording{Files: []string{filepath.Join(t.TempDir(), "absent")}}.Summarize(t.Context(), nil)
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
 
@@ -196,7 +195,7 @@ func TestSilentInputCanBeInterrupted(t *testing.T) {
 		_, _ = io.WriteString(w, "read, and then nothing")
 		cancel()
 	}()
-	_, err := Summarize(ctx, []string{"-"}, silent)
+	_, err := Recording{Files: []string{"-"}}.Summarize(ctx, silent)
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
