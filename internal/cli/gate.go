@@ -31,7 +31,7 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 	options := planFlags(cmd, cat, "ci")
 	rounds := flags.Int("rounds", regress.DefaultRounds, "rounds before the first look")
 	budget := flags.Duration("budget", regress.DefaultBudget, "start no extra round after timing for this long")
-	strict := flags.Bool("strict", false, "exit 1 on an unsure verdict too")
+	strict := flags.Bool("strict", false, "exit 1 unless everything was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -48,6 +48,9 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 		if (!byRevision || *pkg != "") && (flags.Changed("strategy") || flags.Changed("codec")) {
 			warn(cmd, []string{"--strategy and --codec choose among built-in contenders, and have no effect on your own subject"})
 		}
+		if byRevision && *pkg == "" && len(opts.Known) > 0 {
+			warn(cmd, []string{"--expect has no effect on built-in contenders, which must pass the whole suite"})
+		}
 		work, err := timing.NewWorkload(cmd.Context(), opts.Preset, opts.Selection, opts.Payloads, opts.Seed)
 		if err != nil {
 			return err
@@ -59,8 +62,8 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 			return err
 		}
 		gate := regress.Gate{
-			Race: regress.Race{Rounds: *rounds, Budget: *budget}, Rig: rig,
-			Tasks: work.Tasks, Threshold: *threshold, Stderr: cmd.ErrOrStderr(),
+			Race: regress.Race{Rounds: *rounds, Budget: *budget}, Terms: opts.Terms, Rig: rig,
+			Tasks: work.Tasks, Threshold: *threshold, Strict: *strict, Stderr: cmd.ErrOrStderr(),
 		}
 		var result *compare.Result
 		if byRevision {
@@ -70,9 +73,6 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 		}
 		if err != nil {
 			return err
-		}
-		if *strict && len(result.Warnings) > 0 { // a contender that could not be compared is unsure at best
-			result.Failures, result.Warnings = append(result.Failures, result.Warnings...), nil
 		}
 		return finishComparison(cmd, result, *format, *strict)
 	}

@@ -26,6 +26,7 @@ type Paragraph struct {
 	Mark, Text string
 	Tone       Tone
 	Detail     string // lines to set below, as they are
+	OneLine    bool   // never wrapped, for scripts that take the last line
 }
 
 // A List is items under a title, which may be empty.

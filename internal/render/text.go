@@ -48,7 +48,11 @@ func (t *terminal) doc(d Doc) {
 			if t.apart {
 				t.title("")
 			}
-			t.lines(strings.TrimLeft(b.Mark+columnGap, " "), b.Text, b.Tone)
+			if mark := strings.TrimLeft(b.Mark+columnGap, " "); b.OneLine {
+				t.WriteString(t.paint(mark+Text(b.Text), b.Tone) + "\n")
+			} else {
+				t.lines(mark, b.Text, b.Tone)
+			}
 			t.lines("    ", b.Detail, "")
 		case List:
 			if b.Title != "" || t.apart {

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -13,6 +14,11 @@ import (
 // Zero has no logarithm, so if any sample is zero or less the test is on the
 // rounds' differences, as a share of the old mean.
 func Paired(before, after []float64, confidence float64) Change {
+	return trimmedPaired(before, after, 0, confidence)
+}
+
+// trimmedPaired is [Paired] without the trim highest and trim lowest rounds.
+func trimmedPaired(before, after []float64, trim int, confidence float64) Change {
 	n := min(len(before), len(after))
 	before, after = before[:n], after[:n]
 	c := unknown(before, after)
@@ -34,10 +40,25 @@ func Paired(before, after []float64, confidence float64) Change {
 	for i := range differences {
 		differences[i] = difference(i)
 	}
-	mean, deviation := stat.MeanStdDev(differences, nil)
-	margin, p := student(mean, deviation/math.Sqrt(float64(n)), n-1, confidence)
+	mean, stderr := trimmedMean(differences, trim)
+	// Yuen has n-2*trim-1 degrees of freedom, but far out in the tail, where a large
+	// family is judged, that errs up to twice as often as it claims.
+	margin, p := student(mean, stderr, n-3*trim-1, confidence)
 	c.Delta, c.Low, c.High, c.P = delta(mean), delta(mean-margin), delta(mean+margin), p
 	return c
+}
+
+// trimmedMean returns the mean of xs without the trim values at each end, and
+// Yuen's standard error, in which those count as the nearest that is kept. It
+// overwrites xs.
+func trimmedMean(xs []float64, trim int) (mean, stderr float64) {
+	slices.Sort(xs)
+	kept := xs[trim : len(xs)-trim]
+	for i := range trim {
+		xs[i], xs[len(xs)-1-i] = kept[0], kept[len(kept)-1]
+	}
+	squares := stat.Variance(xs, nil) * float64(len(xs)-1)
+	return stat.Mean(kept, nil), math.Sqrt(squares / float64(len(kept)*(len(kept)-1)))
 }
 
 // student returns the half-width of an estimate's interval, and the two-sided

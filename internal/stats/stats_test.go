@@ -124,55 +124,6 @@ func TestJudgeAcrossManyBenchmarks(t *testing.T) {
 	assert.LessOrEqual(t, alarms, 3)
 }
 
-// gate plays out a sequence in which only the first cell is slower.
-func gate(rng *rand.Rand, cells int, slower, noise, threshold float64) []Result {
-	family, results := make([]Test, cells), make([]Result, cells)
-	sequence := Sequence{Rule: Threshold(threshold).Rule()}
-	for rounds := 6; rounds < 70; rounds = NextLook(rounds) {
-		for i := range family {
-			if t := &family[i]; rounds == 6 || results[i].Verdict == Unsure {
-				center := 100.0
-				if i == 0 {
-					center *= 1 + slower
-				}
-				t.Paired = true
-				t.New = append(t.New, noisy(rng, rounds-len(t.New), center, noise)...)
-				t.Old = repeat(100, rounds)
-			}
-		}
-		results = sequence.Look(family)
-	}
-	return results
-}
-
-func TestSequenceKeepsItsAlpha(t *testing.T) {
-	// With no threshold nothing is ever the same, so every cell gets every look.
-	for cells, trials := range map[int]int{1: 2000, 20: 150} {
-		rng, alarms := seeded(), 0
-		for range trials {
-			if slices.ContainsFunc(gate(rng, cells, 0, 0.03, 0), func(r Result) bool { return r.Verdict != Unsure }) {
-				alarms++
-			}
-		}
-		expected := SequenceAlpha * float64(trials)
-		assert.LessOrEqual(t, float64(alarms), expected+2*math.Sqrt(expected), "%d cells", cells)
-	}
-}
-
-func TestSequenceFindsAndStops(t *testing.T) {
-	rng := seeded()
-	for range 20 {
-		results := gate(rng, 56, 0.10, 0.02, 0.05)
-		assert.Equal(t, Worse, results[0].Verdict)
-		rounds := 0
-		for _, r := range results[1:] {
-			assert.Equal(t, Same, r.Verdict)
-			rounds += r.N
-		}
-		assert.Less(t, rounds/55, 9, "decided cells take no more rounds")
-	}
-}
-
 func TestThreshold(t *testing.T) {
 	for text, want := range map[string]Threshold{"5%": 0.05, "5": 0.05, "2.5 %": 0.025, "0.5%": 0.005, "0": 0} {
 		var got Threshold

@@ -33,6 +33,9 @@ type Test struct {
 	Old, New       []float64
 	Paired         bool // samples with the same index come from one round
 	HigherIsBetter bool
+	// Undirected marks figures of which nobody has said whether more is better. They
+	// are never worse or better, and are cleared only by being the same.
+	Undirected bool
 	// Count marks whole things, such as allocations. Less than half of one is
 	// the runtime's background and is taken as none; and a count that varies on
 	// neither side is exact, however few its samples.
@@ -45,6 +48,8 @@ type Test struct {
 type Result struct {
 	Change
 	Verdict    Verdict
+	Cleared    bool    // a worsening past the rule's Within is ruled out
+	Changed    bool    // it is worse or better, or would be if it had a direction
 	Adjusted   float64 // P, corrected for the family and for any repeated looks
 	Confidence float64 // of the interval
 	// Need is set if the test is unsure and no samples as few as its own could
@@ -52,9 +57,26 @@ type Result struct {
 	Need int
 }
 
+// Open reports whether more samples could still matter to a gate.
+func (r Result) Open() bool { return !r.Cleared && !r.Changed }
+
+// Worst returns the largest worsening that the interval of c allows, which is the
+// least threshold that would clear it.
+func (t Test) Worst(c Change) float64 {
+	switch {
+	case t.Undirected:
+		return max(-c.Low, c.High)
+	case t.HigherIsBetter:
+		return -c.Low
+	}
+	return c.High
+}
+
+var oneLook = level{alpha: Alpha, share: 1, confidence: Confidence}
+
 // Judge gives each test of a family its verdict, with Holm's correction.
 func Judge(family []Test, rule Rule) []Result {
-	return (&Sequence{Rule: rule}).look(family, Alpha, 1)
+	return (&Sequence{Rule: rule}).look(family, oneLook)
 }
 
 // A Family gathers tests from here and there, to be judged together.
@@ -66,7 +88,7 @@ type Family struct {
 // Add returns where t's result will be. Until the family is judged, that has
 // the change but no verdict.
 func (f *Family) Add(t Test) *Result {
-	r, _ := t.measure(Confidence)
+	r, _ := t.measure(oneLook)
 	f.tests, f.results = append(f.tests, t), append(f.results, &r)
 	return &r
 }
@@ -80,9 +102,9 @@ func (f *Family) Judge(rule Rule) {
 
 // measure returns the test's change, with Adjusted not yet corrected, and
 // whether chance plays no part in it.
-func (t Test) measure(confidence float64) (r Result, certain bool) {
+func (t Test) measure(l level) (r Result, certain bool) {
 	before, after := t.Old, t.New
-	r = Result{Change: unknown(before, after), Adjusted: 1, Confidence: confidence}
+	r = Result{Change: unknown(before, after), Adjusted: 1, Confidence: l.confidence}
 	if r.N == 0 {
 		return r, true
 	}
@@ -99,11 +121,15 @@ func (t Test) measure(confidence float64) (r Result, certain bool) {
 		}
 		return r, true
 	case t.Paired:
-		r.Change = Paired(before, after, confidence)
+		wild := 0
+		if l.trimmed {
+			wild = trim(r.N)
+		}
+		r.Change = trimmedPaired(before, after, wild, l.confidence)
 		r.Adjusted = r.P
 		return r, r.N < 2 // one round can raise no alarm
 	default:
-		r.Change = Unpaired(before, after, confidence)
+		r.Change = Unpaired(before, after, l.confidence)
 		// With ties, benchstat's p-value depends on which side comes first, and
 		// one of the two can be far too small: 0, for ten equal samples against one.
 		r.Adjusted = max(r.P, uTest(after, before))
@@ -114,12 +140,16 @@ func (t Test) measure(confidence float64) (r Result, certain bool) {
 // decide sets the verdict of r, one of family results that are subject to chance.
 func (t Test) decide(r *Result, rule Rule, alpha float64, family int) {
 	const hair = 1e-12 // exactly 5% does not pass 5%, whatever the rounding
+	r.Changed = r.Adjusted <= alpha && math.Abs(r.Delta) > rule.Least+hair && !t.Wavers()
+	// Two counts that both waver between the same numbers both lie on the border between them.
+	r.Cleared = t.Worst(r.Change) <= rule.Within+hair || t.Wavers() && !constant(t.Old) && !constant(t.New)
 	switch {
-	case r.Adjusted <= alpha && math.Abs(r.Delta) > rule.Least+hair && !t.Wavers():
-		r.Verdict = Worse
-		if (r.Delta > 0) == t.HigherIsBetter {
-			r.Verdict = Better
-		}
+	case r.Changed && t.Undirected:
+		r.Verdict = Unsure
+	case r.Changed && (r.Delta > 0) == t.HigherIsBetter:
+		r.Verdict, r.Cleared = Better, true
+	case r.Changed:
+		r.Verdict, r.Cleared = Worse, false
 	case max(-r.Low, r.High) <= rule.Within+hair:
 		r.Verdict = Same
 	default:

@@ -134,12 +134,9 @@ func (c comparer) judge() {
 		for i, row := range rows {
 			tests[i] = row.Test
 		}
-		_, directed := newTest(unit, c.declared(unit), nil, nil)
 		changed := false
 		for i, result := range stats.Judge(tests, c.Threshold.Rule()) {
-			if !directed && result.Verdict.Decided() {
-				result.Verdict, changed = stats.Unsure, true
-			}
+			changed = changed || result.Changed && tests[i].Undirected
 			if rows[i].Result = result; result.Need > need {
 				need, most = result.Need, len(rows)
 			}

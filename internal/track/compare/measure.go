@@ -72,6 +72,7 @@ func newTest(unit string, declared map[string]string, before, after []float64) (
 		t.HigherIsBetter = true
 	case per == "op", slices.Contains([]string{"sec", "s", "ms", "us", "µs", "B", "bytes", "allocs"}, kind):
 	default:
+		t.Undirected = true
 		return t, false
 	}
 	return t, true

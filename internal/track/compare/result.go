@@ -3,6 +3,7 @@
 package compare
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -27,6 +28,8 @@ type Result struct {
 	Warnings    []string        `json:"warnings,omitempty"` // reasons to doubt the result
 	// Provisional says who was timed in spite of known failures.
 	Provisional []string `json:"provisional,omitempty"`
+	// Gate marks a result whose question is whether everything is cleared.
+	Gate bool `json:"-"`
 }
 
 // A Comparison is one benchmark in one unit, judged.
@@ -52,10 +55,11 @@ func (c Comparison) MarshalJSON() ([]byte, error) {
 		N          int           `json:"n"`
 		Need       int           `json:"n_needed,omitempty"`
 		Verdict    stats.Verdict `json:"verdict"`
+		Cleared    bool          `json:"cleared"`
 	}{
 		c.Name, c.Package, c.Unit,
 		stats.Finite(c.Old), stats.Finite(c.New), stats.Finite(c.Delta), stats.Finite(c.Low), stats.Finite(c.High),
-		c.Confidence, c.P, c.Adjusted, c.N, c.Need, c.Verdict,
+		c.Confidence, c.P, c.Adjusted, c.N, c.Need, c.Verdict, c.Cleared,
 	})
 }
 
@@ -90,23 +94,55 @@ func (r *Result) with(verdict stats.Verdict) []Comparison {
 	return lists.Filter(r.Comparisons, func(c Comparison) bool { return c.Verdict == verdict })
 }
 
+// doubts returns the unsure comparisons that a strict judge holds against the
+// change. To a gate, one that is cleared is as good as the same.
+func (r *Result) doubts() []Comparison {
+	return lists.Filter(r.with(stats.Unsure), func(c Comparison) bool { return !r.Gate || !c.Cleared })
+}
+
 // Fault says in one line why the comparison fails, or returns "" if it passes.
-// If strict, an unsure verdict fails it too.
+// If strict, an unsure verdict fails it too, unless a gate has cleared it.
 func (r *Result) Fault(strict bool) string {
-	var faults []string
-	if len(r.Failures) > 0 {
-		faults = append(faults, render.First(r.Failures))
+	faults := []string{render.First(r.Failures), firstOf(r.with(stats.Worse))}
+	if strict {
+		faults = append(faults, firstOf(r.doubts()))
 	}
-	for _, verdict := range []stats.Verdict{stats.Worse, stats.Unsure} {
-		var names []string
-		for _, c := range r.with(verdict) {
-			names = append(names, fmt.Sprintf("%s is %s in %s", c.Name, verdict, c.Unit))
+	return strings.Join(slices.DeleteFunc(faults, func(f string) bool { return f == "" }), "; ")
+}
+
+// firstOf gives the first verdict in words, and counts the rest.
+func firstOf(comparisons []Comparison) string {
+	return render.First(lists.Map(comparisons, func(c Comparison) string {
+		return fmt.Sprintf("%s is %s in %s", c.Name, c.Verdict, c.Unit)
+	}))
+}
+
+// conclusion says in words what a gate has shown.
+func (r *Result) conclusion() string {
+	var text string
+	switch fault, open := r.Fault(false), r.doubts(); {
+	case !r.Gate:
+		return ""
+	case fault != "":
+		text = "Failed: " + fault + "."
+	case len(r.Comparisons) == 0:
+		return "Not cleared: nothing could be compared."
+	case len(open) == 0:
+		text = fmt.Sprintf("Cleared at %s: nothing that was compared is worse by that much.", r.Threshold)
+	default:
+		worst := func(c Comparison) float64 { return c.Test.Worst(c.Change) }
+		slices.SortStableFunc(open, func(a, b Comparison) int { return cmp.Compare(worst(b), worst(a)) })
+		names := lists.Map(open, func(c Comparison) string { return c.Name + " in " + c.Unit })
+		text = fmt.Sprintf("Not cleared at %s: %s remains open", r.Threshold, render.First(names))
+		if met := math.Ceil(1000*worst(open[0])) / 1000; stats.Finite(met) != nil {
+			text += fmt.Sprintf(", and would have met a threshold of %s", stats.Threshold(met))
 		}
-		if len(names) > 0 && (verdict == stats.Worse || strict) {
-			faults = append(faults, render.First(names))
-		}
+		text += "."
 	}
-	return strings.Join(faults, "; ")
+	if len(r.Provisional) > 0 {
+		text += " This is provisional, because of known failures."
+	}
+	return text
 }
 
 // tally counts the verdicts and failures in a sentence.

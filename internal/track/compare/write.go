@@ -26,9 +26,9 @@ func (r *Result) MarshalJSON() ([]byte, error) {
 	return json.Marshal(whole)
 }
 
-// Doc ends with the tally, since the end is what a terminal shows.
+// Doc ends with the tally and a gate's conclusion, since the end is what a terminal shows.
 func (r *Result) Doc() render.Doc {
-	same, rest := table(r.with(stats.Same)), table(lists.Filter(r.Comparisons, func(c Comparison) bool { return c.Verdict != stats.Same }))
+	same, rest := r.table(r.with(stats.Same)), r.table(lists.Filter(r.Comparisons, func(c Comparison) bool { return c.Verdict != stats.Same }))
 	means := lists.Map(r.means(), func(m mean) string { return render.Change(m.Delta) + " " + m.Unit })
 	return render.Doc{
 		render.Paragraph{Mark: "old:", Text: r.Old},
@@ -46,11 +46,12 @@ func (r *Result) Doc() render.Doc {
 		render.List{Title: "Warnings", Items: r.Warnings},
 		render.List{Title: "Notes", Items: slices.Concat(r.unsureMeans(), r.Notes)},
 		render.Paragraph{Text: r.tally() + ".", Tone: render.Bold},
+		render.Paragraph{Text: r.conclusion(), Tone: render.Bold, OneLine: true},
 	}
 }
 
 func (r *Result) unsureMeans() []string {
-	unsure := r.with(stats.Unsure)
+	unsure := r.doubts()
 	if len(unsure) == 0 {
 		return nil
 	}
@@ -62,14 +63,14 @@ func (r *Result) unsureMeans() []string {
 	return []string{text}
 }
 
-func table(rows []Comparison) render.Table {
+func (r *Result) table(rows []Comparison) render.Table {
 	return render.Table{
 		Head: []string{"benchmark", "unit", "old", "new", "change", "interval", "p", "n", "verdict"},
-		Keys: 2, Rows: lists.Map(rows, Comparison.row),
+		Keys: 2, Rows: lists.Map(rows, r.row),
 	}
 }
 
-func (c Comparison) row() []render.Field {
+func (r *Result) row(c Comparison) []render.Field {
 	interval, p := render.Interval(c.Low, c.High), strconv.FormatFloat(c.P, 'f', 3, 64)
 	switch {
 	case c.Confidence == 1:
@@ -81,8 +82,12 @@ func (c Comparison) row() []render.Field {
 	if t := c.Test; !t.Paired && len(t.Old) != len(t.New) {
 		n = fmt.Sprintf("%d+%d", len(t.Old), len(t.New))
 	}
+	verdict := string(c.Verdict)
+	if r.Gate && c.Verdict == stats.Unsure && c.Cleared {
+		verdict += ", cleared"
+	}
 	return append(render.Fields(c.Name, c.Unit, c.scale(c.Old), c.scale(c.New), render.Change(c.Delta), interval, p, n),
-		render.Field{Text: string(c.Verdict), Tone: map[stats.Verdict]render.Tone{stats.Worse: render.Bad, stats.Better: render.Good}[c.Verdict]})
+		render.Field{Text: verdict, Tone: map[stats.Verdict]render.Tone{stats.Worse: render.Bad, stats.Better: render.Good}[c.Verdict]})
 }
 
 // scale formats a median as benchstat does, in at most nine columns.

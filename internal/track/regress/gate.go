@@ -1,3 +1,5 @@
+// Package regress is the regression gate: it checks a base and a head, times them
+// against each other, and goes on timing only what is neither cleared nor worse.
 package regress
 
 import (
@@ -14,6 +16,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/regress/checkout"
@@ -24,9 +27,11 @@ const ownPackage = "github.com/acp-bench/acp-bench/cmd/acp-bench"
 // A Gate judges a head against a base.
 type Gate struct {
 	Race
+	measure.Terms
 	Rig       measure.Rig
 	Tasks     []*timing.Task
 	Threshold stats.Threshold
+	Strict    bool      // what could not be compared is a failure
 	Stderr    io.Writer // for progress
 }
 
@@ -74,7 +79,8 @@ func (g Gate) Commands(ctx context.Context, base, head string) (*compare.Result,
 }
 
 func (g Gate) judge(ctx context.Context, pairs []driver.Spec, baseName, headName string) (*compare.Result, error) {
-	field, err := measure.Admit(ctx, g.Rig, pairs, g.Tasks, g.Stderr)
+	g.Known = g.Known.ForAnySubject()
+	field, err := g.Admit(ctx, g.Rig, pairs, g.Tasks, g.Stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -90,5 +96,26 @@ func (g Gate) judge(ctx context.Context, pairs []driver.Spec, baseName, headName
 	case len(result.Comparisons) == 0 && len(result.Warnings) == 0:
 		return nil, errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
 	}
+	g.tighten(result)
+	excuse(field, result) // afterwards, since a mended failure must not fail even a strict gate
 	return result, nil
+}
+
+// tighten makes a strict gate fail for each warning so far, all of which say that
+// something could not be compared.
+func (g Gate) tighten(result *compare.Result) {
+	if g.Strict {
+		result.Failures, result.Warnings = append(result.Failures, result.Warnings...), nil
+	}
+}
+
+// excuse adds to result what the list of known failures had to do with it.
+func excuse(field *measure.Field, result *compare.Result) {
+	for i, e := range field.Entrants {
+		side := []string{"the base", "the head"}[i%2]
+		result.Provisional = append(result.Provisional, record.Caveat(side, e.Known())...)
+		for _, warning := range e.Warnings() {
+			result.Warnings = append(result.Warnings, side+" "+warning)
+		}
+	}
 }

@@ -65,15 +65,11 @@ func TestExtraRoundsGoOnlyToWhatIsUndecided(t *testing.T) {
 	result, err := judge(t, Gate{Threshold: 0.9, Race: Race{Budget: time.Hour}}, serve(), serve())
 	require.NoError(t, err)
 	for _, c := range result.Comparisons {
-		assert.Equal(t, stats.Same, c.Verdict, c.Name, c.Unit)
+		assert.True(t, c.Cleared, c.Name, c.Unit)
 		if c.Unit == "allocs/op" {
 			assert.Equal(t, 2, c.N)
 		}
 	}
-
-	result, err = judge(t, Gate{Threshold: 1e-9}, serve(), serve())
-	require.NoError(t, err)
-	assert.Contains(t, result.Notes[0], "after 2 rounds with 2 of 2 benchmarks undecided: the budget of 0s was spent")
 }
 
 func TestASideThatIsWrongHasNoNumbers(t *testing.T) {

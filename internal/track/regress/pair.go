@@ -1,11 +1,12 @@
-// Package regress is the regression gate: it checks a base and a head, times them
-// against each other, and goes on timing only what is still undecided.
 package regress
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -59,6 +60,59 @@ func Matches(field *measure.Field, tasks []*timing.Task) (matches []Match) {
 		}
 	}
 	return matches
+}
+
+// Effort is the same on every preset, since a gate adds rounds where it needs them.
+const Effort = 12 * time.Millisecond
+
+// A timedMatch is a match as a [contest].
+type timedMatch struct {
+	Match
+	base, head record.Series
+}
+
+func (t *timedMatch) Measures() []compare.Measure { return compare.Paired(t.base, t.head) }
+
+// Run times matches of the field, and adds their verdicts, by result's threshold, to result.
+func (r Race) Run(ctx context.Context, field *measure.Field, matches []Match, result *compare.Result, stderr io.Writer) error {
+	contests := lists.Map(matches, func(m Match) *timedMatch {
+		series := record.Series{Contender: m.Head.Contender, Cell: m.Task.Cell}
+		return &timedMatch{m, series, series}
+	})
+	round := func(ctx context.Context, open []*timedMatch) error {
+		results, err := field.Round(ctx, lists.Map(open, (*timedMatch).heat), func(timing.Heat) {})
+		if err != nil {
+			return err
+		}
+		for _, t := range lists.Filter(open, (*timedMatch).Counts) {
+			t.base.Samples = append(t.base.Samples, results[measure.Entry{Entrant: t.Base, Task: t.Task}].Sample)
+			t.head.Samples = append(t.head.Samples, t.handicapped(results[measure.Entry{Entrant: t.Head, Task: t.Task}].Sample))
+		}
+		return nil
+	}
+	if err := race(ctx, r, contests, round, result, stderr); err != nil {
+		return err
+	}
+	Account(matches, result)
+	return nil
+}
+
+func (m Match) heat() measure.Heat {
+	return measure.Heat{
+		Task: m.Task, Entrants: []*measure.Entrant{m.Base, m.Head},
+		Handicaps: map[*driver.Spec]contract.Handicap{&m.Head.Spec: m.Handicap},
+	}
+}
+
+// handicapped multiplies the head's times on a wire, where a subject cannot be
+// asked to do more work.
+func (m Match) handicapped(s record.Sample) record.Sample {
+	for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp} {
+		if _, ok := s.Values[unit]; ok && !m.Task.Cell.Path.InProcess() {
+			s.Values[unit] *= 1 + m.Handicap.Work
+		}
+	}
+	return s
 }
 
 // Account adds to result why any of the matches does not count.

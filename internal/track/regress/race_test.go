@@ -2,7 +2,12 @@ package regress
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,23 +15,31 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
 
-// scripted gates a head against a base on file and list.
-func scripted(ctx context.Context, t *testing.T, budget time.Duration, base, head subjecttest.Role) (*compare.Result, *subjecttest.Script, error) {
-	script := &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": base, "head": head}}
-	g := Gate{
-		Race: Race{Rounds: 4, Budget: budget}, Rig: script, Threshold: stats.DefaultThreshold, Stderr: io.Discard,
+var scriptedPair = CommandPair([]string{"base"}, []string{"head"})
+
+// scriptedGate gates a head against a base on file and list.
+func scriptedGate(t *testing.T, budget time.Duration, base, head subjecttest.Role) Gate {
+	return Gate{
+		Race: Race{Rounds: 4, Budget: budget}, Threshold: stats.DefaultThreshold, Stderr: io.Discard,
+		Rig:   &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": base, "head": head}},
 		Tasks: []*timing.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB), subjecttest.Task(t, matrix.Stdio, matrix.List, matrix.KB)},
 	}
-	result, err := g.judge(ctx, CommandPair([]string{"base"}, []string{"head"}), "base", "head")
-	return result, script, err
+}
+
+func scripted(ctx context.Context, t *testing.T, budget time.Duration, base, head subjecttest.Role) (*compare.Result, *subjecttest.Script, error) {
+	g := scriptedGate(t, budget, base, head)
+	result, err := g.judge(ctx, scriptedPair, "base", "head")
+	return result, g.Rig.(*subjecttest.Script), err
 }
 
 // unsteady takes the time given on file, and swings too widely on list to be judged.
@@ -43,18 +56,70 @@ func TestTheBudgetGoesToWhatIsOpen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		result, script, err := scripted(t.Context(), t, 20*subjecttest.HeatTime, subjecttest.Role{}, unsteady(1000))
 		require.NoError(t, err)
-		assert.Equal(t, map[string]int{"base file": 4, "head file": 4, "base list": 17, "head list": 17}, script.Turns)
+		assert.Equal(t, map[string]int{"base file": 4, "head file": 4, "base list": 16, "head list": 16}, script.Turns)
 		assert.Equal(t, []stats.Verdict{stats.Same, stats.Unsure}, lists.Map(result.Comparisons, func(c compare.Comparison) stats.Verdict { return c.Verdict }))
 		assert.Contains(t, result.Notes[0], "the budget of 20s was spent")
+		assert.Contains(t, result.Fault(true), "shape=list/size=1KB/codec=own/strategy=subject is unsure")
+		assert.Equal(t, fmt.Sprintf("Not cleared at 5%%: %s in sec/op remains open, and would have met a threshold of %.1f%%.",
+			result.Comparisons[1].Name, math.Ceil(1000*result.Comparisons[1].High)/10), lastLine(t, result))
 	})
 }
 
-func TestAGateThatHasFailedStops(t *testing.T) {
+func TestTimingGoesOnAfterOneIsWorse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		result, script, err := scripted(t.Context(), t, time.Hour, subjecttest.Role{}, unsteady(1500))
+		result, script, err := scripted(t.Context(), t, 20*subjecttest.HeatTime, subjecttest.Role{}, unsteady(1500))
+		require.NoError(t, err)
+		assert.Equal(t, 4, script.Turns["head file"])
+		assert.Equal(t, 16, script.Turns["head list"])
+		assert.Regexp(t, `^Failed: \S*shape=file/size=1KB/codec=own/strategy=subject is worse in sec/op\.$`, lastLine(t, result))
+	})
+}
+
+func lastLine(t *testing.T, result *compare.Result) string {
+	var out strings.Builder
+	require.NoError(t, render.Write(&out, "text", result))
+	text := strings.TrimSpace(out.String())
+	return text[strings.LastIndex(text, "\n")+1:]
+}
+
+func TestWhatIsClearedPassesAStrictGateThoughUnsure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		perhapsFaster := subjecttest.Role{Time: func(_ matrix.Cell, round int) (float64, error) { return []float64{900, 960}[round%2], nil }}
+		result, script, err := scripted(t.Context(), t, time.Hour, subjecttest.Role{}, perhapsFaster)
 		require.NoError(t, err)
 		assert.Equal(t, 4, script.Rounds)
-		assert.Contains(t, result.Fault(false), "shape=file/size=1KB/codec=own/strategy=subject is worse")
+		assert.Equal(t, stats.Unsure, result.Comparisons[0].Verdict)
+		assert.Empty(t, result.Fault(true))
+		assert.Equal(t, "Cleared at 5%: nothing that was compared is worse by that much.", lastLine(t, result))
+
+		result.Gate = false
+		assert.Contains(t, result.Fault(true), "is unsure", "compare is as strict as ever")
+	})
+}
+
+func TestKnownFailures(t *testing.T) {
+	list := filepath.Join(t.TempDir(), "known.txt")
+	require.NoError(t, os.WriteFile(list, []byte("result/nan subject=another\n"), 0o666))
+	known, err := check.ReadKnown(list)
+	require.NoError(t, err)
+	listed, unlisted := []string{"result/nan"}, []string{"result/nan", "result/opaque"}
+
+	synctest.Test(t, func(t *testing.T) {
+		gate := func(strict bool, base, head []string) *compare.Result {
+			g := scriptedGate(t, time.Hour, subjecttest.Role{Fails: base}, subjecttest.Role{Fails: head})
+			g.Known, g.Strict = known, strict
+			result, err := g.judge(t.Context(), scriptedPair, "base", "head")
+			require.NoError(t, err)
+			return result
+		}
+		result := gate(true, listed, listed)
+		assert.Empty(t, result.Fault(true))
+		assert.Equal(t, []string{"the base is known to fail result/nan", "the head is known to fail result/nan"}, result.Provisional)
+		assert.Contains(t, lastLine(t, result), "provisional")
+
+		assert.Equal(t, "the head of subject failed the suite: result/opaque", gate(false, listed, unlisted).Fault(false))
+		assert.Empty(t, gate(false, unlisted, listed).Fault(false))
+		assert.Contains(t, gate(true, unlisted, listed).Fault(true), "subject is not compared")
 	})
 }
 
