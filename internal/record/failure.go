@@ -3,10 +3,10 @@ package record
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/render"
 )
 
 // A Failure is a fault that cost a subject numbers.
@@ -59,7 +59,7 @@ func Caveat(who string, known []string) []string {
 	if len(known) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s is known to fail %s", who, render.Join(known, len(known)))}
+	return []string{fmt.Sprintf("%s is known to fail %s", who, strings.Join(known, ", "))}
 }
 
 func breaks(f Finding) bool { return f.Required && f.Status == Fail }
