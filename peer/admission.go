@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 )
@@ -22,10 +23,10 @@ type admission struct {
 	mu      sync.Mutex
 	held    [needs]load
 	lines   [needs]list.List // of *waiter
+	freed   [needs]time.Time // when such room was last freed while anything waited
+	jammed  [needs]bool      // one waited for it in vain, and none has been freed since
 	waiting int
-	moved   time.Time // when room was last freed while anything waited
-	flooded bool      // a request waited in vain, and none has been answered since
-	spoken  bool      // this side has sent a request or notification
+	spoken  bool // this side has sent a request or notification
 
 	turns   int  // given in this round, and not ended
 	asleep  int  // of those, the ones whose goroutines have yet to run
@@ -108,6 +109,14 @@ func (a *admission) allows(n need, bytes int) bool {
 	default: // it is made already
 		return true
 	}
+}
+
+// progress returns when there was last a sign that a wait for n will end.
+func (a *admission) progress(n need) time.Time {
+	if n == roomForCallback { // they may be waiting for each other while all else flows
+		return a.freed[n]
+	}
+	return slices.MaxFunc(a.freed[:roomForSend], time.Time.Compare) // this side's own talk is no sign
 }
 
 // maxRequests is all that a peer like this one can have sent.

@@ -3,10 +3,8 @@ package peer_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -47,51 +45,6 @@ func TestWaitingHandlersAllStartAtOnce(t *testing.T) {
 		require.NoError(t, callAtOnce(500, "m", nil, near))
 		assert.Equal(t, 20*time.Millisecond, time.Since(began))
 	})
-}
-
-// BenchmarkWaitingHandlers reports how many times as long as their sleeps 500 callers take.
-func BenchmarkWaitingHandlers(b *testing.B) {
-	const callers, sleep = 500, 20 * time.Millisecond
-	for name, ends := range map[string]func() (a, b peer.Transport){"bytes": pipes, "values": transport.Memory} {
-		b.Run(name, func(b *testing.B) {
-			near, far := ends()
-			defer peer.New(far, peer.Options{Handler: sleeping(sleep)}).Close()
-			conn := peer.New(near, peer.Options{})
-			defer conn.Close()
-			var all errgroup.Group
-			for range callers {
-				all.Go(func() (err error) {
-					for i := 0; i < b.N && err == nil; i++ {
-						err = conn.Call(context.Background(), "m", nil, nil)
-					}
-					return err
-				})
-			}
-			require.NoError(b, all.Wait())
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(sleep), "sleeps/op")
-		})
-	}
-}
-
-func BenchmarkRoundTrip(b *testing.B) {
-	for _, c := range []struct{ size, callers int }{{1 << 10, 1}, {1 << 10, 64}, {1 << 20, 1}} {
-		b.Run(fmt.Sprintf("size=%d/callers=%d", c.size, c.callers), func(b *testing.B) {
-			near, far := pipes()
-			defer peer.New(far, peer.Options{Handler: returning(strings.Repeat("x", c.size), nil)}).Close()
-			conn := peer.New(near, peer.Options{})
-			defer conn.Close()
-			var all errgroup.Group
-			for range c.callers {
-				all.Go(func() (err error) {
-					for i := 0; i < b.N/c.callers && err == nil; i++ {
-						err = conn.Call(context.Background(), "m", nil, nil)
-					}
-					return err
-				})
-			}
-			require.NoError(b, all.Wait())
-		})
-	}
 }
 
 // The handlers are slow, so that a side that sent too much would be refused.
@@ -143,6 +96,30 @@ func TestCallbacksThatNestForEverFail(t *testing.T) {
 		}}
 		start(t, a, opts)
 		assert.ErrorContains(t, start(t, b, opts).Call(t.Context(), "m", nil, nil), "limit of 12288 callbacks")
+	})
+}
+
+// Callbacks fill their room, and each then needs a deeper one. That must end soon,
+// however many are in line, and whatever else the connection is doing.
+func TestJammedCallbacksFailTogether(t *testing.T) {
+	peer.ShrinkLimits(t, 40, 4)
+	overBoth(t, func(t *testing.T, connect connector) {
+		asking := func(method string) peer.Handler {
+			return func(ctx context.Context, req *peer.Request) (any, error) {
+				time.Sleep(time.Second)
+				return nil, req.Conn().Call(ctx, method, nil, nil)
+			}
+		}
+		handler := methods{"first": asking("second"), "second": asking("last"), "last": returning(nil, nil)}.handle
+		near, far := connect(handler, handler)
+		called := inBackground(func() error { return callAtOnce(30, "first", nil, near, far) })
+		for range 40 {
+			time.Sleep(time.Second)
+			require.NoError(t, callAtOnce(1, "last", nil, near, far))
+		}
+		require.Len(t, called, 1, "calls are still waiting")
+		assert.ErrorContains(t, <-called, "limit of 4 callbacks")
+		assert.NoError(t, callAtOnce(2, "first", nil, near, far))
 	})
 }
 

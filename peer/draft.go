@@ -61,7 +61,7 @@ func (c *Conn) notSent(method string, err error) error {
 	case errors.Is(err, ErrClosed):
 		return closedBy(c.err)
 	case errors.Is(err, errStalled):
-		return fmt.Errorf("%s: the limit of %d callbacks or %d MiB of them at once is reached, and nothing has been answered for %v",
+		return fmt.Errorf("%s: the limit of %d callbacks or %d MiB of them at once is reached, and none has been answered for %v",
 			method, maxCallbacks.count, maxCallbacks.bytes>>20, stallTimeout)
 	}
 	return err

@@ -29,7 +29,7 @@ const forever = time.Duration(math.MaxInt64)
 var errStalled = errors.New("no progress")
 
 // trade gives up old and waits for n. It fails with ctx's error, with
-// [ErrClosed], or with errStalled once no room has been freed for the time given.
+// [ErrClosed], or with errStalled once there has been no progress for the time given.
 func (a *admission) trade(ctx context.Context, old ticket, n need, bytes int, patience time.Duration) (ticket, error) {
 	a.mu.Lock()
 	defer a.unlock()
@@ -37,14 +37,14 @@ func (a *admission) trade(ctx context.Context, old ticket, n need, bytes int, pa
 	if t := (ticket{need: n, bytes: bytes}); a.lines[n].Len() == 0 && a.take(&t) {
 		return t, nil
 	}
-	if n == roomForRequest && a.flooded { // or a flood would be refused at one request a second
+	if a.jammed[n] { // or all in a long line would wait out their patience, one after another
 		return ticket{}, errStalled
 	}
 
 	woken := make(chan struct{})
 	w := a.join(n, bytes, func(ticket) { close(woken) })
 	var timeout <-chan time.Time
-	for left := patience; left > 0; left = patience - time.Since(a.moved) {
+	for left := patience; left > 0; left = patience - time.Since(a.progress(n)) {
 		if patience != forever {
 			timeout = time.After(left)
 		}
@@ -68,7 +68,7 @@ func (a *admission) trade(ctx context.Context, old ticket, n need, bytes int, pa
 		}
 	}
 	a.leave(w)
-	a.flooded = a.flooded || n == roomForRequest
+	a.jammed[n] = n == roomForRequest || n == roomForCallback
 	return ticket{}, errStalled
 }
 
@@ -141,9 +141,9 @@ func (a *admission) free(t ticket) {
 		}
 	default:
 		a.held[t.need] = a.held[t.need].plus(load{-1, -t.bytes})
-		a.flooded = a.flooded && t.need != roomForRequest
-		if a.waiting > 0 && t.need != roomForSend { // this side's own talk is no sign that a wait will end
-			a.moved = time.Now()
+		a.jammed[t.need] = false
+		if a.waiting > 0 {
+			a.freed[t.need] = time.Now()
 		}
 	}
 }
