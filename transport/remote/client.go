@@ -20,6 +20,7 @@ import (
 // Write takes a message with only its Frame set, whether or not that is JSON.
 // If the server refuses a POST, the connection carries on: Read returns an error
 // reply with the status in data.status, under the request's id or else null.
+// But if it is too busy or broken to take a reply or notification, Write fails.
 func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
 	target, err := endpointURL(url)
 	if err != nil {
@@ -116,6 +117,9 @@ func (c *clientConn) Write(m *peer.Message) error {
 	} else if !ok {
 		return err
 	}
+	if isRequest := parsed.Method != "" && !parsed.ID.IsZero(); !isRequest && malformed == nil && refusal.passing() {
+		return fmt.Errorf("the server did not take a reply or notification: %w", err) // no call would fail to show the loss
+	}
 	if parsed.Method != "" {
 		c.answered(parsed.ID.String(), nil)
 	}
@@ -192,10 +196,10 @@ func refusalOf(m *peer.Message, malformed error, refusal *statusError) *peer.Mes
 	} else if m.Method != "" && !m.ID.IsZero() {
 		id = m.ID.String()
 	}
-	switch status := refusal.status; {
-	case status == http.StatusRequestEntityTooLarge:
+	switch {
+	case refusal.status == http.StatusRequestEntityTooLarge:
 		code = peer.CodeInvalidRequest
-	case status >= 500 && status != http.StatusNotImplemented:
+	case refusal.internal():
 		code = peer.CodeInternal
 	}
 	failure, _ := json.Marshal(peer.Error{ // strings and numbers always encode

@@ -79,6 +79,35 @@ func TestAStatusFailsOnlyItsCall(t *testing.T) {
 	}
 }
 
+// Nobody is waiting for the answer to a reply or notification, so it would be lost unseen.
+func TestAServerThatCannotTakeAReplyOrNotificationEndsTheConnection(t *testing.T) {
+	for _, refusal := range []int{408, 429, 503} {
+		for _, method := range []string{"session/prompt", "session/cancel"} {
+			t.Run(fmt.Sprint(refusal, method), func(t *testing.T) {
+				var posts atomic.Int64
+				conn := initialized(t, mustDial(t, DialHTTP, behind(t, func(w http.ResponseWriter, r *http.Request) bool {
+					refused := r.Method == "POST" && posts.Add(1) == 3
+					if refused {
+						http.Error(w, "because", refusal)
+					}
+					return refused
+				})), agent)
+				ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+				defer cancel()
+				var err error
+				if session := (object{"sessionId": "s"}); method == "session/prompt" {
+					err = conn.Call(ctx, method, session, nil) // the third POST answers the agent's callback
+				} else {
+					require.NoError(t, conn.Notify(ctx, method, session))
+					err = conn.Notify(ctx, method, session)
+				}
+				assert.ErrorIs(t, err, peer.ErrClosed)
+				assert.ErrorContains(t, err, fmt.Sprint("HTTP ", refusal))
+			})
+		}
+	}
+}
+
 func TestARefusedReplyIsNotTakenForOneOfOurCalls(t *testing.T) {
 	transport := mustDial(t, DialHTTP, listen(t, NewServer(serveAgent)))
 	assert.Contains(t, exchange(t, transport, `{"jsonrpc":"2.0","id":1,"result":0}`), `"id":null,"error":{"code":-32600`)

@@ -23,6 +23,16 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("HTTP %d %s: %s", e.status, http.StatusText(e.status), e.text)
 }
 
+// internal reports whether the fault is the server's. A 501 is its answer to a batch.
+func (e *statusError) internal() bool {
+	return e.status >= 500 && e.status != http.StatusNotImplemented
+}
+
+// passing reports whether the same message might have been taken at another time.
+func (e *statusError) passing() bool {
+	return e.internal() || e.status == http.StatusRequestTimeout || e.status == http.StatusTooManyRequests
+}
+
 // write refuses r, whose body is nil if it has none.
 func (e *statusError) write(w http.ResponseWriter, r *http.Request, body *upload) {
 	rc := http.NewResponseController(w)
