@@ -9,7 +9,7 @@ import (
 
 // remembered is the fewest sessions whose last cancellation is kept: twice as
 // many as can have a prompt waiting to start.
-const remembered = 8192
+const remembered = 2 * 16384
 
 var errTurnCancelled = errors.New("the client cancelled the turn")
 
