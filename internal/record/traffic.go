@@ -47,6 +47,7 @@ type Weight struct {
 	Method string       `json:"method,omitempty"`
 	Share  float64      `json:"share"` // of the Messages of its list
 
+	Untyped  bool    `json:"untyped,omitempty"` // held as maps and slices
 	Bytes    int64   `json:"bytes,omitempty"`
 	Messages float64 `json:"messages,omitempty"` // how many of the cell's size would be as much work
 	Distinct int     `json:"distinct,omitempty"` // the payloads that it takes in turn

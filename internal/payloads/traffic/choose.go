@@ -27,12 +27,12 @@ func kinship(a, b *bin) float64 {
 func choose(bins []*bin, limit int, accept func(*bin) bool) []*bin {
 	var count, bytes float64
 	for _, b := range bins {
-		count, bytes = count+float64(b.count), bytes+float64(b.bytes)
+		count, bytes = count+float64(b.Messages), bytes+float64(b.Bytes)
 	}
 	served := make([]float64, len(bins)) // each bin's kinship with the best of those chosen
 	gain := func(c *bin) (sum float64) {
 		for i, b := range bins {
-			sum += (float64(b.count)/count + float64(b.bytes)/bytes) * max(0, kinship(b, c)-served[i])
+			sum += (float64(b.Messages)/count + float64(b.Bytes)/bytes) * max(0, kinship(b, c)-served[i])
 		}
 		return sum
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 const (
@@ -38,7 +39,7 @@ type binKey struct {
 
 type bin struct {
 	binKey
-	count, bytes int64
+	record.Volume
 
 	// The examples are the distinct bodies of lowest rank, in that order. A rank is
 	// a hash, so a body has the same chance in whichever file and place it stands.
@@ -70,8 +71,7 @@ func (r *reservoir) offer(k kind, method string, body []byte, hash digest) {
 		b = &bin{binKey: key}
 		r.bins[key] = b
 	}
-	b.count++
-	b.bytes += int64(len(body))
+	b.Add(1, int64(len(body)))
 
 	if len(b.examples) == 0 {
 		b.cutoff = math.MaxUint64
@@ -110,7 +110,7 @@ func byWaste(a, b *bin) int {
 		}
 		return b.held
 	}
-	return cmp.Or(cmp.Compare(spare(a), spare(b)), cmp.Compare(int64(a.held)*b.count, int64(b.held)*a.count))
+	return cmp.Or(cmp.Compare(spare(a), spare(b)), cmp.Compare(a.held/a.Messages, b.held/b.Messages))
 }
 
 func byKey(a, b *bin) int {

@@ -3,7 +3,6 @@ package traffic
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"slices"
@@ -35,7 +34,7 @@ type Sampled struct {
 }
 
 // Recorded is the messages to time in one cell: all distinct, of one kind and
-// method, and within a factor of two in size.
+// method, held in one way, and within a factor of two in size.
 type Recorded struct {
 	Shape    matrix.Shape // safe in a benchmark name and in a file name
 	Size     matrix.Size  // their mean
@@ -77,37 +76,30 @@ func (r *reservoir) sample(t record.Traffic) *Sampled {
 	return s
 }
 
-// A holder makes payloads of examples, and counts how that went for each method.
-type holder map[string]*outcomes
-
-type outcomes struct{ tried, untyped, altered int }
-
 // cells chooses among bins, and weighs each choice by the bins that it stands for.
 func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []record.Weight) {
-	held := make(map[*bin][]payloads.Payload)
+	sets, room := make(map[*bin][][]payloads.Payload), limit
 	chosen := choose(bins, limit, func(b *bin) bool {
-		held[b] = h.payloads(b)
-		return held[b] != nil
+		if sets[b] = h.sets(b); sets[b] == nil || len(sets[b]) > room {
+			return false
+		}
+		room -= len(sets[b])
+		return true
 	})
 	weights, total := []record.Weight{}, 0.0
 	for _, c := range chosen {
-		var count, bytes, length float64
+		var stoodFor record.Volume
 		for _, b := range lists.Filter(bins, func(b *bin) bool { return standIn(b, chosen) == c }) {
-			count, bytes = count+float64(b.count), bytes+float64(b.bytes)
+			stoodFor.Add(b.Messages, b.Bytes)
 		}
-		for _, p := range held[c] {
-			length += float64(len(p.JSON))
+		for _, set := range sets[c] {
+			w := c.weigh(set, stoodFor)
+			if w.Untyped && len(sets[c]) > 1 {
+				w.Shape += "-untyped"
+			}
+			cells, weights = append(cells, Recorded{w.Shape, w.Size, set, set[0]}), append(weights, w)
+			total += w.Messages
 		}
-		mean := length / float64(len(held[c]))
-		usable := length / float64(c.held) // a cell does not stand for the like of what it passed over
-		w := record.Weight{
-			Shape: c.shape(), Size: matrix.Size(math.Round(mean)), Method: c.method,
-			Messages: usable * (bytes + overhead*count) / (mean + overhead),
-			Bytes:    int64(math.Round(usable * bytes)),
-			Distinct: len(held[c]),
-		}
-		cells, weights = append(cells, Recorded{w.Shape, w.Size, held[c], held[c][0]}), append(weights, w)
-		total += w.Messages
 	}
 	for i := range weights {
 		weights[i].Share = weights[i].Messages / total
@@ -115,45 +107,18 @@ func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []recor
 	return cells, weights
 }
 
-// payloads holds each of a bin's examples in its method's type or, if that would
-// change it, untyped.
-func (h holder) payloads(b *bin) (held []payloads.Payload) {
-	what := fmt.Sprintf("%ss of %s", b.kind, b.method)
-	if h[what] == nil {
-		h[what] = new(outcomes)
+// weigh gives a set as large a part of v as it is of the bin's examples.
+func (b *bin) weigh(set []payloads.Payload, v record.Volume) record.Weight {
+	length := 0.0
+	for _, p := range set {
+		length += float64(len(p.JSON))
 	}
-	for _, e := range b.examples {
-		h[what].tried++
-		untyped := payloads.Payload{JSON: e.body}
-		typed := untyped
-		typed.Method = b.method
-		switch {
-		case typed.Typed() && typed.Survives():
-			held = append(held, typed)
-		case !untyped.Survives():
-			h[what].altered++
-		case typed.Typed():
-			h[what].untyped++
-			fallthrough
-		default:
-			held = append(held, untyped)
-		}
+	mean, part := length/float64(len(set)), length/float64(b.held)
+	return record.Weight{
+		Shape: b.shape(), Size: matrix.Size(math.Round(mean)), Method: b.method, Untyped: set[0].Method == "", Distinct: len(set),
+		Bytes:    int64(math.Round(part * float64(v.Bytes))),
+		Messages: part * (float64(v.Bytes) + overhead*float64(v.Messages)) / (mean + overhead),
 	}
-	return held
-}
-
-// warnings give no reason for a change, which would quote content.
-func (h holder) warnings() (all []string) {
-	for _, what := range slices.Sorted(maps.Keys(h)) {
-		o := h[what]
-		if o.untyped > 0 {
-			all = append(all, fmt.Sprintf("timing %d of %d sampled %s untyped: ACP's type would drop or alter members", o.untyped, o.tried, what))
-		}
-		if o.altered > 0 {
-			all = append(all, fmt.Sprintf("passed over %d of %d sampled %s: decoding would alter them", o.altered, o.tried, what))
-		}
-	}
-	return all
 }
 
 func (k binKey) shape() matrix.Shape {

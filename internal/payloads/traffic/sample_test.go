@@ -146,6 +146,14 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 	assert.NotContains(t, warnings, "SECRET")
 }
 
+func TestResultsHeldInTwoWaysAreTwoCells(t *testing.T) {
+	s := sampleOf(t, 1, replies("session/new", `{"sessionId":"abcdefg"}`, "session/new", `{"sessionId":"bcdefgh"}`, "session/new", `{"sessionId":"a","x":1}`).bare())
+	assert.Equal(t, []record.Weight{
+		{Shape: "recorded-session.new", Size: 23, Method: "session/new", Share: 2.0 / 3, Bytes: 46, Messages: 2, Distinct: 2},
+		{Shape: "recorded-session.new-untyped", Size: 23, Method: "session/new", Share: 1.0 / 3, Untyped: true, Bytes: 23, Messages: 1, Distinct: 1},
+	}, s.Traffic.Mix)
+}
+
 func TestSampleOfErrorsAlone(t *testing.T) {
 	call := ask(client, 0, "initialize")
 	_, err := Recording{Files: save(t, conversation{call, call.fails()}.bare()), Side: agent}.Sample(t.Context(), 1)

@@ -1,0 +1,57 @@
+package traffic
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+)
+
+// A holder makes payloads of examples, and counts how that went for each method.
+type holder map[string]*outcomes
+
+type outcomes struct{ tried, untyped, altered int }
+
+// sets holds each of a bin's examples in its method's type or, if that would
+// change it, untyped. It returns a set for each way that was used.
+func (h holder) sets(b *bin) [][]payloads.Payload {
+	what := fmt.Sprintf("%ss of %s", b.kind, b.method)
+	if h[what] == nil {
+		h[what] = new(outcomes)
+	}
+	var typed, untyped []payloads.Payload
+	for _, e := range b.examples {
+		h[what].tried++
+		bare := payloads.Payload{JSON: e.body}
+		named := bare
+		named.Method = b.method
+		switch {
+		case named.Typed() && named.Survives():
+			typed = append(typed, named)
+		case !bare.Survives():
+			h[what].altered++
+		case named.Typed():
+			h[what].untyped++
+			fallthrough
+		default:
+			untyped = append(untyped, bare)
+		}
+	}
+	return lists.Filter([][]payloads.Payload{typed, untyped}, func(set []payloads.Payload) bool { return set != nil })
+}
+
+// warnings give no reason for a change, which would quote content.
+func (h holder) warnings() (all []string) {
+	for _, what := range slices.Sorted(maps.Keys(h)) {
+		o := h[what]
+		if o.untyped > 0 {
+			all = append(all, fmt.Sprintf("timing %d of %d sampled %s untyped: ACP's type would drop or alter members", o.untyped, o.tried, what))
+		}
+		if o.altered > 0 {
+			all = append(all, fmt.Sprintf("passed over %d of %d sampled %s: decoding would alter them", o.altered, o.tried, what))
+		}
+	}
+	return all
+}
