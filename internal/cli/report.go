@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -25,10 +26,11 @@ func reportCommand() *cobra.Command {
 			return nil
 		},
 	}
-	format := formatFlag(cmd, "html", "csv")
+	format, write := formatFlag(cmd, "html", "csv"), detailsFlag(cmd)
 	mix := cmd.Flags().String("mix", "", "how often each kind of reply is sent, as a `list` of SHAPE:SIZE=WEIGHT, SHAPE=WEIGHT or SIZE=WEIGHT")
-	out := cmd.Flags().String("out", "", "save report.md, its charts and report.html in `DIR`, and print only if --format is given")
+	out := cmd.Flags().String("out", "", "save report.md, its charts and report.html in `DIR`, and print only if --format or --details is given")
 	cmd.Flags().StringVar(&opts.Baseline, "baseline", "", "the strategy, or STRATEGY/CODEC, to compare with (default gate)")
+	cmd.Flags().StringVar(&opts.Codec, "codec", "", "the codec to answer for (default: the baseline's, or std)")
 	cmd.Flags().Float64Var(&opts.Rate, "rate", advice.DefaultRate, "replies a second at which to state the cost in CPU")
 
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) (err error) {
@@ -56,11 +58,25 @@ func reportCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Saved %s and %s\n", filepath.Join(*out, report.HTMLFile), report.MarkdownFile)
-			if !cmd.Flags().Changed("format") {
+			if !cmd.Flags().Changed("format") && !cmd.Flags().Changed("details") {
 				return nil
 			}
 		}
-		return report.Write(cmd.OutOrStdout(), *format, run, opts)
+		return write(cmd.OutOrStdout(), *format, run, opts)
 	}
 	return cmd
+}
+
+// A reportWriter is [report.Write] or its like.
+type reportWriter func(w io.Writer, format string, run *record.Run, opts report.Options) error
+
+// detailsFlag adds --details, and returns a writer that obeys it.
+func detailsFlag(cmd *cobra.Command) reportWriter {
+	details := cmd.Flags().Bool("details", false, "print the full tables too")
+	return func(w io.Writer, format string, run *record.Run, opts report.Options) error {
+		if *details {
+			return report.WriteDetails(w, format, run, opts)
+		}
+		return report.Write(w, format, run, opts)
+	}
 }

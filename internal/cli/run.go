@@ -20,7 +20,7 @@ func runCommand(cat catalog.Catalog) *cobra.Command {
 		Use:   "run",
 		Short: "Check the strategies, time those that pass, and compare them",
 		Long: `Run puts every contender through the correctness suite, times those that pass against
-each other, prints the comparison, and writes a run folder. It exits 1 if any failed.`,
+each other, prints the answer, and writes a run folder. It exits 1 if any failed.`,
 		Example: `  acp-bench run
   acp-bench run --codec std --shape file --size 1KB,1MB
   acp-bench run --path stdio --subject mine='python3 subject.py'
@@ -32,7 +32,7 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
 	shard := flags.String("shard", "", "time only part `I/N` of the cells")
-	format := formatFlag(cmd)
+	format, write := formatFlag(cmd), detailsFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		opts, err := options()
@@ -61,16 +61,16 @@ each other, prints the comparison, and writes a run folder. It exits 1 if any fa
 		}
 		warn(cmd, run.Warnings)
 		run.Warnings = nil // a report shows only what the stored run holds
-		run.Command = commandLine(cmd, "out", "format")
-		return publish(cmd, run, dir, *format)
+		run.Command = commandLine(cmd, "out", "format", "details")
+		return publish(cmd, run, dir, *format, write)
 	}
 	return cmd
 }
 
 // publish prints a run even if it cannot be saved, so that it is not lost.
-func publish(cmd *cobra.Command, run *record.Run, dir, format string) error {
+func publish(cmd *cobra.Command, run *record.Run, dir, format string, write reportWriter) error {
 	saveErr := record.Write(dir, run, func(dir string) error { return report.Save(dir, run, report.Options{}) })
-	if err := errors.Join(saveErr, report.Write(cmd.OutOrStdout(), format, run, report.Options{})); err != nil {
+	if err := errors.Join(saveErr, write(cmd.OutOrStdout(), format, run, report.Options{})); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved in %s; open report.html there.\n", dir)

@@ -26,6 +26,13 @@ func (d Doc) WriteText(w io.Writer) error {
 	return err
 }
 
+// Height returns the number of lines that d takes as text.
+func (d Doc) Height() int {
+	var t terminal
+	t.doc(d)
+	return strings.Count(t.String(), "\n")
+}
+
 func wantsColor(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	// Only in Windows Terminal can a program count on escape codes unasked.

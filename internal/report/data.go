@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -24,11 +25,12 @@ func (r *report) json() ([]byte, error) {
 	a.Fits, a.Crossings, a.Seals = notNull(a.Fits), notNull(a.Crossings), notNull(a.Seals)
 	out, err := json.MarshalIndent(struct {
 		Warnings    []string     `json:"warnings"`
+		Headline    headline     `json:"headline"`
 		Conclusions []conclusion `json:"conclusions"`
 		advice.Advice
 		Profiles []record.Profile `json:"profiles"`
 		Run      *record.Run      `json:"run"`
-	}{notNull(r.run.Warnings), r.conclusions(), a, notNull(r.run.Profiles), r.run}, "", "  ")
+	}{r.noticeTexts(), r.answer(r.Brief).Headline, r.conclusions(), a, notNull(r.run.Profiles), r.run}, "", "  ")
 	return append(escapeControls(out), '\n'), err
 }
 
@@ -113,6 +115,10 @@ func (r *report) figureLines() []figureLine {
 
 func (r *report) csv() ([]byte, error) {
 	records := [][]string{csvHead}
+	provisional := r.provisional() != nil
+	if provisional {
+		records[0] = slices.Concat(csvHead, []string{"known_failures"})
+	}
 	for _, l := range r.figureLines() {
 		concurrency, comparison := "", make([]string, 6)
 		if l.concurrency > 0 {
@@ -120,6 +126,9 @@ func (r *report) csv() ([]byte, error) {
 		}
 		if d := l.change; d != nil {
 			comparison = []string{inert(l.baseline.String()), number(d.Delta), number(d.Low), number(d.High), number(d.Chance()), d.Finding()}
+		}
+		if provisional {
+			comparison = append(comparison, inert(strings.Join(r.run.Subject(l.who.String()).Known, " ")))
 		}
 		records = append(records, append([]string{
 			inert(r.run.ID), inert(string(l.cell.Path)), inert(string(l.cell.Shape)), strconv.Itoa(int(l.cell.Size)),

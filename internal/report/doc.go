@@ -3,17 +3,56 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
-// text ends with the conclusion, since the end is what a terminal shows.
+// screen is the most lines of the short text. With the three that a command may
+// add after it, that is 45.
+const screen = 42
+
+// text ends with the answer, since the end is what a terminal shows.
 func (r *report) text() render.Doc {
-	doc := slices.Concat(r.citation(), r.warnings(), render.Doc{render.Heading("Correctness suite")}, render.Blocks(r.suiteNotes()), render.Blocks(r.tables(r.codecs())))
-	doc = append(doc, render.Heading("Conclusion"), render.Paragraph{Text: method, Tone: render.Faint})
-	return slices.Concat(doc, r.caveats(), r.warnings(), r.answers())
+	a := r.answer(r.Brief)
+	top := append(render.Blocks(r.notices()), render.Say("%s For the full tables, add --details or open the run's report.html.", r.origin()))
+	return fitted(screen, top, r.explained(a), a.last())
+}
+
+// fitted gives up what it must of middle: blocks from its start, and then the
+// last rows of the table that is left.
+func fitted(lines int, top, middle, bottom render.Doc) render.Doc {
+	for len(middle) > 0 && slices.Concat(top, middle, bottom).Height() > lines {
+		if t, ok := middle[0].(render.Table); ok && len(middle) == 1 && len(t.Rows) > 1 {
+			const more = " (in part)"
+			t.Title, t.Rows = strings.TrimSuffix(t.Title, more)+more, t.Rows[:min(len(t.Rows)-1, lines)]
+			middle = render.Doc{t}
+		} else {
+			middle = middle[1:]
+		}
+	}
+	return slices.Concat(top, middle, bottom)
+}
+
+// details is the text with every table.
+func (r *report) details() render.Doc {
+	a := r.answer(r.Brief)
+	notices := render.Blocks(r.notices())
+	return slices.Concat(notices, paragraphs([]string{r.origin()}), r.terms(), render.Doc{render.Heading("Correctness suite")}, render.Blocks(r.suiteNotes()),
+		render.Blocks(r.tables()), r.rankings(), render.Doc{render.Heading("The answer")}, notices, r.explained(a), a.last())
+}
+
+// last lays the answer out to be read from the bottom of a terminal.
+func (a answer) last() render.Doc {
+	a.Table.Title = a.Question
+	return slices.Concat(render.Doc{a.Table, render.List{Items: a.Points}, render.Heading(a.Headline.Text)}, paragraphs(a.Traffic))
+}
+
+// explained is what leads up to the answer.
+func (r *report) explained(a answer) render.Doc {
+	return slices.Concat(render.Doc{render.Paragraph{Text: strings.Join(a.Legend, " "), Tone: render.Faint}, strategyLegend(r.Brief)}, render.Blocks(a.Parts))
 }
 
 // GitHub refuses a comment of over 65,536 characters. These limits, in bytes,
@@ -23,80 +62,83 @@ const (
 	citationLimit = 8_000
 )
 
-// markdown begins with the conclusion, and folds the rest.
-func (r *report) markdown(figures []figure) string {
-	doc := slices.Concat(r.warnings(), r.answers(), r.caveats())
+// markdown begins with the answer, and folds the rest. Unless it is to be whole,
+// it leaves out what would not fit in a comment on GitHub.
+func (r *report) markdown(figures []figure, whole bool) string {
+	a := r.answer(r.Brief)
+	doc := slices.Concat(render.Blocks(r.notices()),
+		render.Doc{render.Heading(a.Question), render.Paragraph{Text: a.Headline.Text, Tone: render.Bold}}, paragraphs(a.Traffic),
+		render.Doc{a.Table, render.List{Items: a.Points}}, render.Blocks(a.Parts),
+		render.Doc{strategyLegend(r.Brief), render.List{Title: "What was timed", Items: a.Legend}})
 	for _, f := range figures {
 		doc = append(doc, render.Figure{Title: f.title, File: f.file})
 	}
-	for _, c := range r.conclusions() {
-		if c.ranking != nil {
-			doc = append(doc, r.rankingTable(c.Situation+": the ranking", c.ranking).Folded())
-		}
-	}
-	doc = append(doc, render.Fold{Title: "Correctness suite", Body: render.Blocks(r.suiteNotes())})
-	for _, t := range r.tables([]string{r.leadingCodec()}) {
+	doc = append(doc, render.Heading("Details"), render.Fold{Title: "Terms and method", Body: r.terms()},
+		render.Fold{Title: "Correctness suite", Body: render.Blocks(r.suiteNotes())}, render.Fold{Title: "Rankings", Body: r.rankings()})
+	for _, t := range r.tables() {
 		doc = append(doc, t.Folded())
 	}
-	doc, whole := doc.Within(markdownLimit)
+	citation := render.Doc{render.Paragraph{Text: r.origin()}, render.Say("Repeat it with the command in run.json:"), render.Code(render.Command(r.run.Command...))}
 	if !whole {
-		doc = append(doc, render.Say("Some parts are left out for length; the HTML report has them all."))
+		if doc, whole = doc.Within(markdownLimit); !whole {
+			doc = append(doc, render.Say("Some parts are left out for length; --details and the run's report.md have them all."))
+		}
+		citation, _ = citation.Within(citationLimit)
 	}
-	citation, _ := append(r.citation(), render.Say("Repeat it with the command in run.json:"), render.Code(render.Command(r.run.Command...))).Within(citationLimit)
-	return slices.Concat(doc, render.Doc{render.Paragraph{Text: method}}, citation).Markdown()
+	return slices.Concat(doc, citation).Markdown()
 }
 
-func (r *report) citation() render.Doc {
-	return render.Doc{render.Say("acp-bench run %s, commit %s, %s, on %s with %s.",
-		r.run.ID, r.run.Commit.Short(), render.Plural(r.run.Rounds, "round"), r.machine(), r.run.Go)}
+func (r *report) origin() string {
+	return fmt.Sprintf("acp-bench run %s, commit %s, %s, on %s with %s.",
+		r.run.ID, r.run.Commit.Short(), render.Plural(r.run.Rounds, "round"), r.machine(), r.run.Go)
 }
 
-func (r *report) answers() (doc render.Doc) {
+func paragraphs(texts []string) render.Doc {
+	return lists.Map(texts, func(text string) render.Block { return render.Paragraph{Text: text} })
+}
+
+// terms explains what the tables hold.
+func (r *report) terms() render.Doc {
+	cell := "A cell is one shape of reply, at one size, on one path."
+	return render.Doc{render.List{Items: sentences(cell, shapeLegend(r.Results.Cells), pathLegend(r.Results.Cells), r.sampling(), method)}}
+}
+
+// rankings has every contender in order, whatever its codec.
+func (r *report) rankings() (doc render.Doc) {
 	for _, c := range r.conclusions() {
-		lines := slices.Concat(c.Margins, []string{c.Limits}, c.Cautions, c.Details)
-		doc = append(doc, render.Heading(c.Situation+": "+c.Choice),
-			render.List{Items: lists.Filter(lines, func(s string) bool { return s != "" })}, render.Code(c.Command))
+		if c.ranking != nil {
+			doc = append(doc, r.rankingTable(c.Situation+": the whole ranking", c.ranking),
+				render.List{Items: sentences(slices.Concat([]string{c.Limits}, c.Cautions, c.Details)...)})
+		}
 	}
-	return doc
+	return slices.Concat(doc, paragraphs(r.remarks()))
 }
 
-func (r *report) caveats() (doc render.Doc) {
-	for _, remark := range r.remarks() {
-		doc = append(doc, render.Paragraph{Text: remark})
+// tables are the figures behind the answer, those under its codec first.
+func (r *report) tables() []render.Table {
+	tables := slices.Concat([]render.Table{r.guaranteeTable(), r.sourceTable()}, r.timeTables(r.Brief.Codec), []render.Table{r.overheadTable(), r.coldTable()},
+		r.loadTables(), []render.Table{r.stageTable(), r.fitTable(r.Brief.Codec), r.crossingTable(), r.sealTable()})
+	for _, codec := range r.codecs() {
+		if codec != r.Brief.Codec {
+			tables = append(tables, r.timeTables(codec)...)
+		}
 	}
-	return doc
-}
-
-func (r *report) warnings() (doc render.Doc) {
-	for _, warning := range r.run.Warnings {
-		doc = append(doc, render.Paragraph{Mark: "WARNING", Text: warning, Tone: render.Bad})
-	}
-	return doc
-}
-
-// tables are the figures behind the conclusion, with the times under the codecs given.
-func (r *report) tables(codecs []string) []render.Table {
-	tables := []render.Table{r.guaranteeTable(), r.sourceTable()}
-	for _, codec := range codecs {
-		tables = append(tables, r.timeTables(codec)...)
-	}
-	return slices.Concat(tables, []render.Table{r.overheadTable(), r.coldTable()}, r.loadTables(),
-		[]render.Table{r.stageTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable()})
+	return tables
 }
 
 func (r *report) timeTables(codec string) []render.Table {
 	rows := lists.Filter(r.under(codec), func(row advice.Row) bool { return !row.Reference || row.Outside() || row.Versus == nil })
-	paired := pivot(fmt.Sprintf("Time a reply under %s, against %s", codec, r.Baseline),
-		"The median, or the paired change with half of its 95% interval. ~ is a tie, and ? is too noisy to tell.",
+	paired := pivot(fmt.Sprintf("Time a reply%s, against %s", underCodec(codec), r.Baseline),
+		"The median, or the paired change with its 95% interval. ~ is a tie, and ? is too noisy to tell.",
 		cellKeys, rows, func(row advice.Row) (spot, render.Field) {
 			f := render.Field{Text: render.Duration(row.Ns.Value) + " " + spread(row.Ns)}
 			if row.Versus != nil {
 				d := row.Versus.Time
-				f = render.Field{Text: render.Change(d.Delta) + " ±" + render.Percent((d.High-d.Low)/2) + doubt(d), Tone: toneOf(d)}
+				f = render.Field{Text: render.Change(d.Delta) + arm(d) + doubt(d), Tone: toneOf(d)}
 			}
 			return spot{cellKey(row.Cell), columnName(row)}, f
 		})
-	unpaired := pivot("As benchstat gives it, under "+codec, "The change in the median, and p from an unpaired U-test: only a cross-check.",
+	unpaired := pivot("As benchstat gives it"+underCodec(codec), "The change in the median, and p from an unpaired U-test: only a cross-check.",
 		cellKeys, lists.Filter(rows, func(row advice.Row) bool { return row.Versus != nil }), func(row advice.Row) (spot, render.Field) {
 			return spot{cellKey(row.Cell), columnName(row)}, render.Field{Text: render.Change(row.Versus.MedianDelta), Aside: fmt.Sprintf("p=%.3f", row.Versus.UnpairedP)}
 		})

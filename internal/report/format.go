@@ -22,7 +22,7 @@ func sizeName(s matrix.Size) string {
 
 // roughPercent has a decimal only under 10%.
 func roughPercent(share float64) string {
-	if math.Abs(share) < 0.0995 {
+	if size := math.Abs(share); size < 0.0995 || size > 9999 {
 		return render.Percent(share)
 	}
 	return render.Count(100*share) + "%"
@@ -54,6 +54,17 @@ func judged(d *advice.Difference) string {
 	return fmt.Sprintf("%s [%s, %s]", finding, render.Change(d.Low), render.Change(d.High))
 }
 
+// margin writes a change with the longer arm of its interval.
+func margin(d *advice.Difference) string { return render.Signed(roughPercent(d.Delta)) + arm(d) }
+
+// shareSaved is [margin] for a fall in time.
+func shareSaved(d *advice.Difference) string { return roughPercent(-d.Delta) + arm(d) }
+
+func arm(d *advice.Difference) string {
+	return " ±" + roughPercent(max(d.High-d.Delta, d.Delta-d.Low))
+}
+
+func payloadAt(c matrix.Cell) string   { return fmt.Sprintf("%s at %s", c.Shape, sizeName(c.Size)) }
 func payloadName(c matrix.Cell) string { return fmt.Sprintf("%s %s", c.Shape, sizeName(c.Size)) }
 func cellName(c matrix.Cell) string    { return fmt.Sprintf("%s on %s", payloadName(c), c.Path) }
 

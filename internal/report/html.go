@@ -102,7 +102,7 @@ func (r *report) html() ([]byte, error) {
 		Style: template.CSS(chart.CSS + pageCSS), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 
 		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.run.Commit.Short(), Machine: r.machine(),
-		Command: render.Command(r.run.Command...), Method: method, Warnings: r.run.Warnings, Remarks: r.remarks(),
+		Command: render.Command(r.run.Command...), Method: method, Warnings: r.noticeTexts(), Remarks: r.remarks(),
 
 		Designs: lists.Map(catalog.Builtin.Strategies, func(s catalog.Strategy) design { return design{s, r.class(s.Name)} }),
 		Codecs:  catalog.Builtin.Codecs,
@@ -127,12 +127,8 @@ func (r *report) card(c conclusion) card {
 	if c.ranking == nil {
 		return card{conclusion: c}
 	}
-	if c.stake != "" {
-		c.Details = c.Details[1:]
-	}
 	return card{
 		conclusion: c,
-		Stake:      c.stake,
 		Classes:    lists.Keys(c.ranking.Winners(), func(w matrix.Contender) string { return r.class(w.Strategy) }),
 		Chart:      new(r.rankingChart(c.ranking, 420)),
 		Table:      r.rankingTable("The ranking in figures", c.ranking),

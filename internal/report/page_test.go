@@ -33,7 +33,7 @@ func TestPageInChromium(t *testing.T) {
 			select.dispatchEvent(new Event("change", {bubbles: true}));
 		}`, axis, value))
 	}
-	assert.Equal(t, "file on encode, under sonic", visible(".panel", panel))
+	assert.Equal(t, "file on encode, under std", visible(".panel", panel))
 	assert.Equal(t, "Time a reply|Time relative to gate", visible(".panel .chart", charts))
 	pick("shape", "list")
 	pick("codec", "std")

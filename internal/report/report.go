@@ -40,8 +40,18 @@ func newReport(run *record.Run, opts Options) (*report, error) {
 }
 
 // Write writes the report of run as text, markdown, html, csv or json. Markdown
-// written this way has no charts, since it has no files beside it.
+// written this way has no charts, since it has no files beside it. Text is cut to
+// fit a screen, and Markdown to fit a comment on GitHub.
 func Write(w io.Writer, format string, run *record.Run, opts Options) error {
+	return write(w, format, run, opts, false)
+}
+
+// WriteDetails is [Write] with nothing cut.
+func WriteDetails(w io.Writer, format string, run *record.Run, opts Options) error {
+	return write(w, format, run, opts, true)
+}
+
+func write(w io.Writer, format string, run *record.Run, opts Options, details bool) error {
 	r, err := newReport(run, opts)
 	if err != nil {
 		return err
@@ -49,9 +59,12 @@ func Write(w io.Writer, format string, run *record.Run, opts Options) error {
 	var out []byte
 	switch format {
 	case "text":
+		if details {
+			return r.details().WriteText(w)
+		}
 		return r.text().WriteText(w)
 	case "markdown":
-		out = []byte(r.markdown(nil))
+		out = []byte(r.markdown(nil, details))
 	case "html":
 		out, err = r.html()
 	case "csv":
@@ -79,7 +92,7 @@ func Save(dir string, run *record.Run, opts Options) error {
 		return err
 	}
 	figures := r.figures()
-	files := map[string][]byte{MarkdownFile: []byte(r.markdown(figures)), HTMLFile: page}
+	files := map[string][]byte{MarkdownFile: []byte(r.markdown(figures, true)), HTMLFile: page}
 	for _, f := range figures {
 		files[f.file] = f.svg
 	}

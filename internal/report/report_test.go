@@ -18,7 +18,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -38,6 +37,13 @@ func rendered(t *testing.T, format string, run *record.Run, opts Options) string
 	t.Helper()
 	var b strings.Builder
 	require.NoError(t, Write(&b, format, run, opts))
+	return b.String()
+}
+
+func detailed(t *testing.T, run *record.Run, opts Options) string {
+	t.Helper()
+	var b strings.Builder
+	require.NoError(t, WriteDetails(&b, "text", run, opts))
 	return b.String()
 }
 
@@ -65,7 +71,7 @@ var (
 
 func TestGolden(t *testing.T) {
 	_, files := saved(t, sampleRun())
-	files["report.txt"] = rendered(t, "text", sampleRun(), Options{})
+	files["report.txt"] = detailed(t, sampleRun(), Options{})
 	files["flame.svg"] = string(FlameSVG(sampleRun().Profiles[0]))
 
 	// The bulky formats show a smaller run.
@@ -85,54 +91,6 @@ func TestGolden(t *testing.T) {
 		want, err := os.ReadFile(path)
 		require.NoError(t, err)
 		assert.Equal(t, string(want), got, "%s; if the change is meant, run go test -update", name)
-	}
-}
-
-func TestConclusionInWords(t *testing.T) {
-	costs := func(rounds int, cells []matrix.Cell, perByte map[string]float64) *record.Run {
-		return runtest.Run(rounds, cells, runtest.Under("std", catalog.Builtin.Axes().Strategies...), func(cell matrix.Cell, c matrix.Contender) float64 {
-			if ns := perByte[c.Strategy] * float64(cell.Size); cell.Path == matrix.Encode || ns == 0 {
-				return ns
-			}
-			return 1e6
-		})
-	}
-	twofold := map[string]float64{"gate": 4, "typed": 2}
-	lacking, wasteful := costs(10, twoCells, twofold), costs(10, twoCells, twofold)
-	lacking.Series = lacking.Series[:3]
-	noisy := costs(10, twoCells[:1], twofold)
-	noisy.Series[1].Samples[0].Values[record.NsPerOp] *= 100
-	for _, s := range lists.Filter(wasteful.Series, func(s record.Series) bool { return s.Strategy == "typed" }) {
-		for _, sample := range s.Samples {
-			sample.Values[record.CPUNsPerOp] *= 4
-		}
-	}
-	for name, tt := range map[string]struct {
-		run  *record.Run
-		want []string
-	}{
-		"a winner": {costs(10, twoCells, twofold), []string{
-			"takes bytes: typed/std", `typed/std takes (49|50)\.\d% less time than gate/std \(95% interval 49\.\d% to 50\.\d%\)`,
-			"In memory: Not measured .* acp-bench run --path memory", "The mix is the default",
-		}},
-		"a tie":         {costs(10, twoCells, map[string]float64{"gate": 2, "typed": 2}), []string{"takes bytes: A tie between", "ties with"}},
-		"noise":         {noisy, []string{"takes bytes: Undecided between", "was not shown to beat", "too noisy to call", ` -\d\d\.\d% ±\S+%\? `}},
-		"one round":     {costs(1, twoCells, twofold), []string{"takes bytes: Undecided", "may be chance"}},
-		"one contender": {costs(10, twoCells, map[string]float64{"single": 1}), []string{"compares nothing", "internally: Nothing to rank"}},
-		"a missing cell": {lacking, []string{
-			"takes bytes: gate/std", "Not ranked, for lack of file at 1MB: typed/std. In the other cells typed/std takes 50% less",
-		}},
-		"garbage": {wasteful, []string{`disagrees: gate/std uses (49|50)\.\d% less than typed/std`, "wall time and CPU time disagree for typed/std at file 1KB"}},
-		"a slow transport": {costs(10, append(runtest.Cells(matrix.Stdio, []matrix.Shape{matrix.File}, matrix.KB), twoCells...), twofold), []string{
-			"For file at 1KB, the lead over gate/std is too small to matter beside the transport",
-		}},
-	} {
-		text := strings.Join(strings.Fields(rendered(t, "text", tt.run, Options{})), " ")
-		for _, want := range tt.want {
-			assert.Regexp(t, want, text, name)
-		}
-		assert.Equal(t, name == "noise", strings.Contains(text, "too noisy to call"), name)
-		assert.Equal(t, name == "a tie", strings.Contains(text, "ties with"), name)
 	}
 }
 
@@ -167,7 +125,7 @@ func TestExclusionsShareANote(t *testing.T) {
 	for _, c := range runtest.Under(matrix.OwnCodec, "a", "b") {
 		run.Excluded = append(run.Excluded, record.Exclusion{Contender: c, Path: matrix.WS, Reason: "not offered"})
 	}
-	assert.Contains(t, rendered(t, "text", run, Options{}), "NOT TIMED  a and b on ws")
+	assert.Contains(t, detailed(t, run, Options{}), "NOT TIMED  a and b on ws")
 }
 
 func TestShardSaysItIsOne(t *testing.T) {
@@ -181,8 +139,8 @@ func TestCPUAtARate(t *testing.T) {
 	for _, sample := range run.Series[0].Samples {
 		sample.Values[record.CPUNsPerOp] = 50_000
 	}
-	assert.Contains(t, rendered(t, "text", run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
-	assert.Contains(t, rendered(t, "text", run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
+	assert.Contains(t, detailed(t, run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
+	assert.Contains(t, detailed(t, run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
 }
 
 func TestOddRuns(t *testing.T) {
@@ -244,13 +202,14 @@ func everything(t *testing.T, run *record.Run) map[string]string {
 	for _, p := range run.Profiles {
 		all["flame.svg"] = string(FlameSVG(p))
 	}
-	for line := range strings.Lines(all["text"]) {
+	all["details"] = detailed(t, run, Options{})
+	for line := range strings.Lines(all["text"] + all["details"]) {
 		assert.LessOrEqual(t, uniseg.StringWidth(strings.TrimSuffix(line, "\n")), 100, line)
 	}
 	assert.True(t, json.Valid([]byte(all["json"])))
 	_, err := csv.NewReader(strings.NewReader(all["csv"])).ReadAll()
 	assert.NoError(t, err)
-	assert.Less(t, len(all[MarkdownFile]), 65536)
+	assert.Less(t, len(all["markdown"]), 65536)
 	for name, out := range all {
 		assert.True(t, render.Lines(out) == out, "%s has control characters", name)
 		if strings.HasSuffix(name, ".svg") {
@@ -279,13 +238,15 @@ func TestFullRunStaysSmall(t *testing.T) {
 	run.Loads = slices.Repeat(sampleRun().Loads, 500)
 	_, files := saved(t, run)
 	assert.Less(t, len(files[HTMLFile]), 4<<20)
-	assert.Less(t, len(files[MarkdownFile]), 65536)
-	assert.Contains(t, files[MarkdownFile], "left out for length")
-	assert.Contains(t, files[MarkdownFile], "```\nacp-bench run --seed 1\n```")
+	assert.NotContains(t, files[MarkdownFile], "left out for length")
+	comment := rendered(t, "markdown", run, Options{})
+	assert.Less(t, len(comment), 65536)
+	assert.Contains(t, comment, "left out for length")
+	assert.Contains(t, comment, "```\nacp-bench run --seed 1\n```")
 }
 
 func TestDefaultRunHasAllStrategiesSideBySide(t *testing.T) {
-	text := rendered(t, "text", presetRun("quick", 0), Options{})
+	text := detailed(t, defaultRun(), Options{})
 	assert.Len(t, regexp.MustCompile(`under \w+, against gate\n(.*\n){1,2}path +shape +size +gate +persite +single +typed\n`).FindAllString(text, -1), 4)
 }
 

@@ -34,7 +34,14 @@ func plausible(cell matrix.Cell, c matrix.Contender) float64 {
 	case c.Strategy == "typed" && cell.Shape == matrix.Sealed:
 		check = 0
 	}
+	if cell.Shape == matrix.Hooked && c.Strategy != "single" && !c.IsReference() {
+		check = encode
+	}
 	switch {
+	case cell.Path == matrix.Wrap && c.Strategy == "single":
+		return 3.5 * encode
+	case cell.Path == matrix.Wrap:
+		return 2*encode + check
 	case cell.Path == matrix.Memory && c.Strategy == "single":
 		return 2048 + 4*encode
 	case cell.Path == matrix.Memory:
@@ -58,6 +65,36 @@ func presetRun(name string, profiles int) *record.Run {
 	preset, _ := matrix.PresetNamed(name, catalog.Builtin.Axes())
 	run := runtest.Run(10, preset.Cells(matrix.Selection{}), withReferences(catalog.Builtin.Axes().Codecs...), plausible)
 	furnish(run, profiles)
+	return run
+}
+
+// defaultRun has the cells of a default run: some for all codecs, and more for std.
+func defaultRun() *record.Run {
+	common, more := []matrix.Shape{matrix.File, matrix.List, matrix.Raw}, []matrix.Shape{matrix.Hooked, matrix.Preencoded}
+	shared := slices.Concat(
+		runtest.Cells(matrix.Encode, common, matrix.KB, 10*matrix.KB, 100*matrix.KB, matrix.MB),
+		runtest.Cells(matrix.Stdio, common[:1], matrix.KB, matrix.MB))
+	cells := slices.Concat(shared, runtest.Cells(matrix.Encode, more, matrix.KB, 100*matrix.KB),
+		runtest.Cells(matrix.Wrap, slices.Concat(common, more), matrix.KB, 100*matrix.KB),
+		runtest.Cells(matrix.Memory, slices.Concat(common, more), matrix.KB, 100*matrix.KB))
+	run := runtest.Run(6, cells, withReferences(catalog.Builtin.Axes().Codecs...), func(cell matrix.Cell, c matrix.Contender) float64 {
+		if c.Codec != "std" && !slices.Contains(shared, cell) {
+			return 0
+		}
+		return plausible(cell, c)
+	})
+	furnish(run, 0)
+	return run
+}
+
+// subjectsRun times outside subjects alone, in the order given, at a cost a byte.
+func subjectsRun(names []string, perByte ...float64) *record.Run {
+	field := runtest.Under(matrix.OwnCodec, names...)
+	run := runtest.Run(6, runtest.Cells(matrix.Stdio, []matrix.Shape{matrix.File, matrix.Raw}, matrix.KB, matrix.MB), field, func(cell matrix.Cell, c matrix.Contender) float64 {
+		return 30000 + perByte[slices.Index(field, c)]*float64(cell.Size)
+	})
+	furnish(run, 0)
+	run.Subjects = lists.Map(field, func(c matrix.Contender) record.Subject { return record.Subject{Contender: c} })
 	return run
 }
 
@@ -89,7 +126,7 @@ func sampleRun() *record.Run {
 // furnish adds a suite, cold replies, seals and profiles to match the series.
 func furnish(run *record.Run, profiles int) {
 	for i, s := range catalog.Builtin.Axes().Strategies {
-		run.Sources = append(run.Sources, record.Source{Strategy: s, Lines: 20 + 30*i, Sites: 1 + i})
+		run.Sources = append(run.Sources, record.Source{Strategy: s, Lines: []int{11, 278, 9, 810}[i], Sites: 1 + i})
 	}
 	for _, c := range lists.Keys(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
 		if c == floor || c.Strategy == matrix.Unchecked {

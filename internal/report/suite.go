@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/check"
@@ -79,9 +80,16 @@ func (r *report) suiteNotes() []render.Paragraph {
 	return notes
 }
 
-// failedNames returns those whom a fault keeps out of some ranking.
-func (r *report) failedNames() []string {
-	return lists.Keys(r.run.Failed(), func(f record.Failure) string { return f.Subject })
+// fault names someone who failed, with the first of the cases that kept them out.
+func (r *report) fault(f record.Failure) string {
+	known := r.run.Subject(f.Subject).Known
+	cases := lists.Keys(lists.Filter(withStatus(record.Fail, r.run.Suite), func(found record.Finding) bool {
+		return found.Required && found.Subject == f.Subject && !slices.Contains(known, found.Case)
+	}), caseOf)
+	if cases == nil {
+		return f.Subject
+	}
+	return fmt.Sprintf("%s (%s)", f.Subject, render.Join(cases, 3))
 }
 
 // entrant names a contender where it is ranked. An outside subject may have

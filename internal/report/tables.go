@@ -21,23 +21,11 @@ func cellKey(c matrix.Cell) []string {
 }
 
 // leadingCodec is the one shown where there is room for only one.
-func (r *report) leadingCodec() string {
-	for _, a := range r.Answers {
-		if a.Ranking == nil {
-			continue
-		}
-		for _, s := range a.Ranking.Standings {
-			if advice.SharesCodec(s.Contender) {
-				return s.Codec
-			}
-		}
-	}
-	return r.codecs()[0]
-}
+func (r *report) leadingCodec() string { return r.Brief.Codec }
 
 // codecs returns at least one name.
 func (r *report) codecs() []string {
-	if codecs := lists.Keys(lists.Filter(r.Results.Contenders, advice.SharesCodec), func(c matrix.Contender) string { return c.Codec }); codecs != nil {
+	if codecs := r.Results.Codecs(); codecs != nil {
 		return codecs
 	}
 	return []string{matrix.OwnCodec}
@@ -45,6 +33,14 @@ func (r *report) codecs() []string {
 
 // under returns the rows of one codec, with the floor and the outside subjects.
 func (r *report) under(codec string) []advice.Row { return r.Results.Under(codec, r.Baseline, r.Rows) }
+
+// underCodec ends a title. Outside subjects have no codec that is known.
+func underCodec(codec string) string {
+	if codec == matrix.OwnCodec {
+		return ""
+	}
+	return " under " + codec
+}
 
 func columnName(row advice.Row) string {
 	if row.Reference && row.Outside() {
@@ -120,11 +116,14 @@ func (r *report) mixTable() render.Table {
 
 func (r *report) overheadTable() render.Table {
 	return pivot("What gate costs over unchecked",
-		"Time added to each reply. By the paired test, ~ is a tie and ? is too noisy to tell.",
+		"The time added to each reply, with its 95% interval, and the paired change. ~ is a tie, and ? is too noisy to tell.",
 		cellKeys, r.Overheads, func(o advice.Overhead) (spot, render.Field) {
-			f := render.Field{Text: render.Signed(render.Duration(o.Ns)), Aside: render.Change(o.Change.Delta)}
+			f := render.Field{Text: render.Signed(render.Duration(o.Ns)), Aside: margin(o.Change) + doubt(o.Change)}
+			if o.Added.Bounded() {
+				f.Text += " ±" + render.Duration(max(o.Added.High-o.Ns, o.Ns-o.Added.Low))
+			}
 			if !o.Change.Verdict.Decided() {
-				f.Aside, f.Tone = doubt(o.Change), render.Faint
+				f.Tone = render.Faint
 			}
 			return spot{cellKey(o.Cell), o.Codec}, f
 		})
@@ -149,7 +148,7 @@ func (r *report) fitTable(codec string) render.Table {
 	fits := lists.Filter(r.Fits, func(f advice.Fit) bool {
 		return f.Codec == codec && slices.ContainsFunc(r.Answers, func(a advice.Answer) bool { return a.Ranking != nil && a.Ranking.Path == f.Path })
 	})
-	return pivot("Fixed and per-byte cost under "+codec, fitNote, cellKeys[:2], fits, func(f advice.Fit) (spot, render.Field) {
+	return pivot("Fixed and per-byte cost"+underCodec(codec), fitNote, cellKeys[:2], fits, func(f advice.Fit) (spot, render.Field) {
 		return spot{[]string{string(f.Path), string(f.Shape)}, f.Strategy}, fitField(f)
 	})
 }
@@ -250,6 +249,9 @@ func (r *report) sourceTable() render.Table {
 	t := render.Table{
 		Title: "What each strategy costs to maintain", Keys: 1, Head: []string{"strategy", "lines of code", "check sites"},
 		Note: "Counted from the source when the program was built, without comments or tests.",
+	}
+	if r.Results.OnlySubjects {
+		return t
 	}
 	for _, s := range r.run.Sources {
 		t.Rows = append(t.Rows, render.Fields(s.Strategy, strconv.Itoa(s.Lines), strconv.Itoa(s.Sites)))

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -14,7 +13,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// A conclusion is one answer in words.
+// A conclusion is one answer in words, with every codec on offer.
 type conclusion struct {
 	Situation string   `json:"situation"`
 	Choice    string   `json:"choice"`
@@ -25,7 +24,6 @@ type conclusion struct {
 	Command   string   `json:"command,omitempty"` // measures what this run did not
 
 	ranking *advice.Ranking
-	stake   string // the first of Details, if that sets the lead beside the transport
 }
 
 var situationNames = map[advice.Situation]string{
@@ -36,7 +34,8 @@ var situationNames = map[advice.Situation]string{
 
 // conclusions gives the three situations, and then any ranking of outside subjects.
 func (r *report) conclusions() []conclusion {
-	all := lists.Map(r.Answers, r.conclude)
+	answers := lists.Filter(r.Answers, func(a advice.Answer) bool { return a.Ranking != nil || !r.Results.OnlySubjects })
+	all := notNull(lists.Map(answers, r.conclude))
 	for _, ranking := range r.Outside {
 		c := conclusion{Situation: "With outside subjects, on " + string(ranking.Path), Choice: r.choice(ranking), ranking: ranking}
 		for _, s := range ranking.Standings[1:] {
@@ -44,7 +43,7 @@ func (r *report) conclusions() []conclusion {
 				c.Margins = append(c.Margins, r.margin(ranking.Leader(), s))
 			}
 		}
-		c.Cautions = r.gaps(ranking)
+		c.Cautions = r.cautions(ranking)
 		all = append(all, c)
 	}
 	return all
@@ -56,14 +55,11 @@ func (r *report) conclude(a advice.Answer) conclusion {
 		return r.unanswered(a.Situation, c)
 	}
 	leader := a.Ranking.Leader()
-	c.Choice, c.Limits, c.Cautions = r.choice(a.Ranking), r.limits(a), r.gaps(a.Ranking)
+	c.Choice, c.Limits, c.Cautions = r.choice(a.Ranking), r.limits(a), r.cautions(a.Ranking)
 	for _, m := range a.Margins {
 		c.Margins = append(c.Margins, r.margin(leader, m.Standing))
-		if len(m.Stakes) > 0 && !slices.ContainsFunc(m.Stakes, matters) {
-			c.Cautions = append(c.Cautions, r.stakes(m))
-		} else if len(m.Stakes) > 0 {
-			c.Details = append(c.Details, r.stakes(m))
-			c.stake = c.Details[0]
+		if len(m.Stakes) > 0 {
+			c.Details = append(c.Details, roundTrip(m.Stakes, leader.String(), m.String()))
 		}
 	}
 	if len(a.Margins) == 0 {
@@ -81,8 +77,8 @@ func (r *report) conclude(a advice.Answer) conclusion {
 		c.Details = append(c.Details, "If the codec is fixed: "+strings.Join(choices, "; ")+".")
 	}
 	c.Details = append(c.Details, r.price(a))
-	if a.Situation == advice.EncodesInternally {
-		c.Details = append(c.Details, "single is not on offer here, since the transport has no use for its bytes.")
+	if a.Situation == advice.EncodesInternally && a.Ranking.Path != matrix.Wrap {
+		c.Details = append(c.Details, "single is left out, since only the path wrap shows what its bytes cost such a transport.")
 	}
 	return c
 }
@@ -90,12 +86,8 @@ func (r *report) conclude(a advice.Answer) conclusion {
 func (r *report) unanswered(s advice.Situation, c conclusion) conclusion {
 	why := "This run did not time it."
 	c.Choice, c.Command = "Not measured", "acp-bench run --path "+string(s.Paths()[0])
-	if s == advice.EncodesInternally {
-		offered := lists.Filter(catalog.Builtin.Axes().Strategies, func(name string) bool { return s.Admits(matrix.Contender{Strategy: name}) })
-		c.Command += " --strategy " + strings.Join(offered, ",")
-	}
 	timed := slices.ContainsFunc(r.Results.Cells, func(cell matrix.Cell) bool { return slices.Contains(s.Paths(), cell.Path) })
-	if timed || len(r.Results.Cells) == 0 && len(r.failedNames()) > 0 {
+	if timed || len(r.Results.Cells) == 0 && r.run.Failed() != nil {
 		c.Choice, why = "Nothing to rank", "No contender that is on offer here has times for the mix."
 	}
 	c.Margins = []string{why + " To find out:"}
@@ -175,14 +167,19 @@ func (r *report) limits(a advice.Answer) string {
 	return text
 }
 
-// gaps says what a ranking leaves open or leaves out.
-func (r *report) gaps(ranking *advice.Ranking) []string {
-	var gaps []string
+// cautions says what a ranking leaves open or leaves out.
+func (r *report) cautions(ranking *advice.Ranking) []string {
+	gaps := r.gaps(ranking)
 	if loose := behindBy("unsure", ranking); loose != nil {
 		worst := slices.MinFunc(loose, func(a, b advice.Standing) int { return cmp.Compare(a.Lead.Low, b.Lead.Low) })
 		gaps = append(gaps, fmt.Sprintf("The run is too noisy to call a winner or a tie: %s could take up to %s less time than %s. Run more rounds, or on a quieter machine.",
 			ranking.Leader().Contender, roughPercent(-worst.Lead.Low), worst.Contender))
 	}
+	return gaps
+}
+
+// gaps says what a ranking leaves out.
+func (r *report) gaps(ranking *advice.Ranking) (gaps []string) {
 	if ranking.Covered < 1-1e-9 {
 		gaps = append(gaps, fmt.Sprintf("The cells timed on %s stand for only %s of the replies in the mix.", ranking.Path, smallPercent(ranking.Covered)))
 	}
@@ -191,33 +188,11 @@ func (r *report) gaps(ranking *advice.Ranking) []string {
 			render.Join(lists.Map(alike, func(p advice.Partial) string { return r.entrant(p.Contender) }), 4))
 		if ahead := lists.Filter(alike, func(p advice.Partial) bool { return p.Shared != nil && p.Shared.Verdict == stats.Better }); ahead != nil {
 			best := slices.MinFunc(ahead, func(a, b advice.Partial) int { return cmp.Compare(a.Shared.Delta, b.Shared.Delta) })
-			gap += fmt.Sprintf(" In the other cells %s takes %s less time than %s.", best.Contender, roughPercent(-best.Shared.Delta), ranking.Leader().Contender)
+			gap += fmt.Sprintf(" In the rest of the mix, %s takes %s less time than %s.", best.Contender, roughPercent(-best.Shared.Delta), ranking.Leader().Contender)
 		}
 		gaps = append(gaps, gap)
 	}
 	return gaps
-}
-
-func matters(s advice.Stake) bool { return s.Share() >= advice.Negligible }
-
-func (r *report) stakes(m advice.Margin) string {
-	most := slices.MaxFunc(m.Stakes, func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) })
-	slight := lists.Map(lists.Filter(m.Stakes, func(s advice.Stake) bool { return !matters(s) }), func(s advice.Stake) matrix.Cell { return s.Cell })
-	where, limit := cellsInBrief(slight, most.Path), smallPercent(advice.Negligible)
-	if !matters(most) {
-		return fmt.Sprintf("For %s, the lead over %s is too small to matter beside the transport: under %s of a round trip on %s.",
-			where, m.Contender, limit, most.Path)
-	}
-	basis := ""
-	if !slices.Contains(r.Results.Cells, most.Cell) {
-		basis = " (an estimate, as that cell was not timed)"
-	}
-	text := fmt.Sprintf("The lead over %s is up to %s of a round trip on %s, for %s at %s%s.",
-		m.Contender, roughPercent(most.Share()), most.Path, most.Shape, sizeName(most.Size), basis)
-	if len(slight) > 0 {
-		text += fmt.Sprintf(" It is too small to matter beside the transport (under %s) for %s.", limit, where)
-	}
-	return text
 }
 
 // price states the choice in cores. It uses one clock for all whom it names.
@@ -277,26 +252,13 @@ func (r *report) mixStatement() string {
 // remarks are what holds for all the conclusions.
 func (r *report) remarks() []string {
 	var remarks []string
-	if s := r.run.Shard; s != nil && s.Count > 1 {
-		remarks = append(remarks, fmt.Sprintf("This is only shard %s. For the whole run's answer, give all the shards to acp-bench report.", s))
-	}
-	if ranking := r.Answers[0].Ranking; ranking != nil && ranking.Path == matrix.Encode {
-		which := "The first answer is"
-		if second := r.Answers[1].Ranking; second != nil && second.Path == matrix.Encode {
-			which = "The first two answers are"
-		}
-		remarks = append(remarks, which+" from the path encode: a handler's return to the finished frame, without the transport.")
-	}
-	if failed := r.failedNames(); failed != nil {
-		remarks = append(remarks, fmt.Sprintf("Not ranked where they failed: %s.", render.Join(failed, 8)))
-	}
 	if split := lists.Filter(r.Rows, func(row advice.Row) bool { return !row.Reference && row.Versus.Disagrees() }); split != nil {
 		remarks = append(remarks, fmt.Sprintf("Against %s, wall time and CPU time disagree for %s.", r.Baseline,
 			render.Join(lists.Map(split, func(row advice.Row) string {
 				return fmt.Sprintf("%s at %s (%s wall, %s CPU)", row.Contender, cellName(row.Cell), render.Signed(roughPercent(row.Versus.Time.Delta)), render.Signed(roughPercent(row.Versus.CPU.Delta)))
 			}), 4)))
 	}
-	if len(r.Fits) > 0 && len(r.Crossings) == 0 {
+	if len(r.Fits) > 0 && !r.Results.OnlySubjects && len(r.Crossings) == 0 {
 		remarks = append(remarks, "No two strategies under one codec were shown to change places between the sizes measured.")
 	}
 	if mix := r.mixStatement(); mix != "" {

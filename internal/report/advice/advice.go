@@ -19,6 +19,7 @@ type Options struct {
 	Mix      Mix     // if empty, the run's recorded traffic, or else every size with an equal share of the bytes
 	Baseline string  // a strategy, or one contender such as "gate/std"; if empty, gate or the first there is
 	Rate     float64 // replies a second
+	Codec    string  // of the brief; if empty, the baseline's, or else std or the first there is
 }
 
 // Advice is everything that follows from a run. Its JSON is the report's.
@@ -29,6 +30,8 @@ type Advice struct {
 	MixSource MixSource `json:"mix_source"`
 	Rate      float64   `json:"rate"`
 
+	// Brief is the answer under one codec, and Answers that over all of them.
+	Brief   Brief    `json:"brief"`
 	Answers []Answer `json:"answers"`
 	// Outside ranks outside subjects beside the rest, on each path that they
 	// were timed on and where no answer already ranks them.
@@ -38,6 +41,8 @@ type Advice struct {
 	Fits      []Fit      `json:"costs"`
 	Crossings []Crossing `json:"crossings"`
 	Seals     []Payback  `json:"sealing"`
+
+	mix weigher
 }
 
 // New judges run. It fails if the options name something that was not timed.
@@ -54,7 +59,12 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 	if err != nil {
 		return nil, err
 	}
+	codec, err := res.codec(opts.Codec, baseline)
+	if err != nil {
+		return nil, err
+	}
 	a := &Advice{
+		mix:       mix,
 		Results:   res,
 		Baseline:  baseline,
 		MixSource: mix.source,
@@ -65,9 +75,10 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 		Crossings: res.crossings(),
 		Seals:     res.paybacks(run.Seals),
 	}
-	for _, s := range []Situation{TakesBytes, EncodesInternally, InMemory} {
+	for _, s := range Situations {
 		a.Answers = append(a.Answers, res.answer(s, mix, baseline))
 	}
 	a.Outside = res.outside(mix, a.Answers)
+	a.Brief = a.BriefFor(codec, baseline)
 	return a, nil
 }

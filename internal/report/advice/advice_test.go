@@ -144,7 +144,7 @@ func TestEqualContendersAreSeldomToldApart(t *testing.T) {
 				sample.Values[record.NsPerOp] = 1000 + 100*random.NormFloat64()
 			}
 		}
-		ranking := index(run).rank(matrix.Encode, weigher{mix: Mix{{Weight: 1}}}, TakesBytes.Admits)
+		ranking := index(run).rank(matrix.Encode, evenMix, anyone)
 		if len(ranking.Winners()) < len(field) {
 			wrong++
 		}

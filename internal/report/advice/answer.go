@@ -23,24 +23,48 @@ const (
 	InMemory          Situation = "memory"
 )
 
+// Situations are in the order that reports use.
+var Situations = []Situation{TakesBytes, EncodesInternally, InMemory}
+
 var wirePaths = []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP}
 
 // Paths returns those that speak for the situation, the most direct first.
 func (s Situation) Paths() []matrix.Path {
-	if s == InMemory {
+	bytes := append([]matrix.Path{matrix.Encode}, wirePaths...)
+	switch s {
+	case InMemory:
 		return []matrix.Path{matrix.Memory}
+	case EncodesInternally:
+		return append([]matrix.Path{matrix.Wrap}, bytes...)
 	}
-	return append([]matrix.Path{matrix.Encode}, wirePaths...)
+	return bytes
 }
 
-// Admits reports whether c is on offer.
-// A transport that encodes internally has no use for single's bytes, and how
-// an outside subject hands on its replies is not known.
-func (s Situation) Admits(c matrix.Contender) bool {
-	return s != EncodesInternally || c.Strategy != single && !c.Outside()
+// admits returns a test of who is on offer, going by a path. Only wrap shows what
+// single's bytes cost a transport that encodes internally, and how an outside
+// subject hands on its replies is not known.
+func (s Situation) admits(path matrix.Path) func(matrix.Contender) bool {
+	return func(c matrix.Contender) bool {
+		return s != EncodesInternally || !c.Outside() && (c.Strategy != single || path == matrix.Wrap)
+	}
 }
 
-// An Answer is the recommendation for one situation.
+// rankFor ranks those to keep on the most direct path that they were timed on.
+func (r *Results) rankFor(s Situation, mix weigher, keep func(matrix.Contender) bool) *Ranking {
+	for _, path := range s.Paths() {
+		if ranking := r.rank(path, mix, func(c matrix.Contender) bool { return keep(c) && s.admits(path)(c) }); ranking != nil {
+			return ranking
+		}
+	}
+	return nil
+}
+
+// alike reports whether two paths time the same kind of transport.
+func alike(a, b matrix.Path) bool {
+	return a == b || slices.Contains(TakesBytes.Paths(), a) && slices.Contains(TakesBytes.Paths(), b)
+}
+
+// An Answer is the recommendation for one situation, with any codec on offer.
 type Answer struct {
 	Situation Situation `json:"situation"`
 	// Winners holds the leader and all whom it was not shown to beat. It and the
@@ -62,20 +86,23 @@ type Answer struct {
 // A Margin is the leader's advantage over one rival.
 type Margin struct {
 	Standing
-	// Stakes sets the saving beside the round trips of the lightest transport timed.
 	Stakes []Stake `json:"stakes,omitempty"`
 }
 
-// A Stake is the time that the leader saves in encoding a reply of the mix,
-// beside the rival's whole round trip with that reply.
+// A Stake is what a choice saves of a rival's round trip. All of it comes from
+// the paired rounds of one cell.
 type Stake struct {
 	matrix.Cell
-	SavedNs     float64 `json:"saved_ns"`
-	RoundTripNs float64 `json:"round_trip_ns"`
+	SavedNs     float64     `json:"saved_ns"` // negative for a loss
+	RoundTripNs float64     `json:"round_trip_ns"`
+	Change      *Difference `json:"change"`
 }
 
 // Share returns the part of the round trip that is saved.
 func (s Stake) Share() float64 { return s.SavedNs / s.RoundTripNs }
+
+// MayMatter reports whether a saving or a loss that is not [Negligible] is within the interval.
+func (s Stake) MayMatter() bool { return max(-s.Change.Low, s.Change.High) >= Negligible }
 
 // A CodecChoice is the best strategy under one codec, with all who tie.
 type CodecChoice struct {
@@ -91,12 +118,7 @@ type Upset struct {
 }
 
 func (r *Results) answer(s Situation, mix weigher, baseline Baseline) Answer {
-	a := Answer{Situation: s, Winners: []matrix.Contender{}}
-	for _, path := range s.Paths() {
-		if a.Ranking = r.rank(path, mix, s.Admits); a.Ranking != nil {
-			break
-		}
-	}
+	a := Answer{Situation: s, Winners: []matrix.Contender{}, Ranking: r.rankFor(s, mix, anyone)}
 	if a.Ranking == nil {
 		return a
 	}
@@ -104,13 +126,14 @@ func (r *Results) answer(s Situation, mix weigher, baseline Baseline) Answer {
 	a.Margins = r.margins(a.Ranking, baseline)
 	a.ByCodec = r.byCodec(a.Ranking)
 	a.CPUWinner = r.cpuWinner(a.Ranking)
-	a.Upsets, a.Checked = r.upsets(s, a.Ranking.Leader().Contender)
+	cells := lists.Filter(r.Cells, func(c matrix.Cell) bool { return c.Shape != matrix.Sealed && alike(c.Path, a.Ranking.Path) })
+	a.Upsets, a.Checked = r.upsets(cells, a.Ranking.Leader().Contender, s.admits(a.Ranking.Path))
 	return a
 }
 
 func (r *Results) margins(ranking *Ranking, baseline Baseline) []Margin {
 	leader := ranking.Leader().Contender
-	base := r.baselineFor(baseline, leader)
+	base := r.BaselineFor(baseline, leader)
 	var margins []Margin
 	for _, rival := range []*Standing{
 		ranking.find(func(s Standing) bool { return s.Contender == base && s.Lead != nil }),
@@ -121,59 +144,38 @@ func (r *Results) margins(ranking *Ranking, baseline Baseline) []Margin {
 			continue
 		}
 		m := Margin{Standing: *rival}
-		if ranking.Path == matrix.Encode && !rival.Wins() {
-			m.Stakes = r.stakes(ranking.Shares, leader, rival.Contender)
+		if !rival.Wins() {
+			m.Stakes = r.stakes(ranking, leader, rival.Contender)
 		}
 		margins = append(margins, m)
 	}
 	return margins
 }
 
-// stakes takes the saving from the encode path, where it is not lost in the
-// transport's noise.
-func (r *Results) stakes(mix []Share, leader, rival matrix.Contender) []Stake {
-	var stakes []Stake
-	for _, path := range wirePaths {
-		for _, s := range mix {
-			cell := matrix.Cell{Path: path, Shape: s.Shape, Size: s.Size}
-			if trip := r.roundTrip(cell, rival); trip > 0 {
-				stakes = append(stakes, Stake{cell, excess(r.wall(s.Cell, leader), r.wall(s.Cell, rival)), trip})
-			}
-		}
-		if stakes != nil {
-			break
-		}
-	}
-	return stakes
-}
-
-// roundTrip returns c's time in a cell of a wire path, or 0 if it is not known.
-// A transport sees only bytes, so for a shape that was not timed on it, its part
-// is taken from another shape of the same size.
-func (r *Results) roundTrip(cell matrix.Cell, c matrix.Contender) float64 {
-	if timed := stats.Summarize(r.wall(cell, c)); timed != nil {
-		return timed.Value
-	}
-	encoding := func(of matrix.Cell) *stats.Estimate {
-		of.Path = matrix.Encode
-		return stats.Summarize(r.wall(of, c))
-	}
-	for _, other := range r.cellsOn(cell.Path) {
-		if other.Size != cell.Size || other.Shape == matrix.FailEarly || other.Shape == matrix.FailLate {
+// stakes returns those in the cells of the ranking's mix, on the lightest
+// transport of its kind that was timed. No round trip is of wrap's kind.
+func (r *Results) stakes(ranking *Ranking, choice, rival matrix.Contender) (stakes []Stake) {
+	var tests family
+	for _, path := range slices.Concat([]matrix.Path{ranking.Path}, wirePaths) {
+		if stakes != nil || path == matrix.Encode || path == matrix.Wrap || !alike(path, ranking.Path) {
 			continue
 		}
-		if trip, theirs, ours := stats.Summarize(r.wall(other, c)), encoding(other), encoding(cell); trip != nil && theirs != nil && ours != nil {
-			return max(0, trip.Value-theirs.Value) + ours.Value
+		for _, s := range ranking.Shares {
+			s.Path = path
+			if g := r.gap(&tests, []Share{{s.Cell, 1}}, choice, rival); g != nil {
+				stakes = append(stakes, Stake{s.Cell, g.SavedNs(), g.AgainstNs, g.Change})
+			}
 		}
 	}
-	return 0
+	tests.settle()
+	return stakes
 }
 
 func (r *Results) byCodec(ranking *Ranking) []CodecChoice {
 	var choices []CodecChoice
-	for _, codec := range axes.Codecs {
+	for _, codec := range r.Codecs() {
 		field := lists.Filter(contenders(ranking.Standings), func(c matrix.Contender) bool { return c.Codec == codec })
-		if len(field) == 0 {
+		if field == nil {
 			continue
 		}
 		choice := CodecChoice{Codec: codec}
@@ -195,18 +197,17 @@ func (r *Results) cpuWinner(ranking *Ranking) *Upset {
 	return nil
 }
 
-// upsets looks in every cell of the situation, in the mix or not, and returns
-// the fastest rival in each where the leader is beaten.
-func (r *Results) upsets(s Situation, leader matrix.Contender) (upsets []Upset, checked int) {
+// upsets returns the fastest rival in each of cells where the leader is beaten.
+func (r *Results) upsets(cells []matrix.Cell, leader matrix.Contender, admit func(matrix.Contender) bool) (upsets []Upset, checked int) {
 	var tests family
 	var byCell [][]Upset
-	for _, cell := range r.Cells {
-		if cell.Shape == matrix.Sealed || !slices.Contains(s.Paths(), cell.Path) || !r.ranked(cell, leader) {
+	for _, cell := range cells {
+		if !r.ranked(cell, leader) {
 			continue
 		}
 		var rivals []Upset
 		for _, c := range r.Contenders {
-			if c != leader && s.Admits(c) && r.ranked(cell, c) {
+			if c != leader && admit(c) && r.ranked(cell, c) {
 				rivals = append(rivals, Upset{&cell, c, tests.test(r.wall(cell, leader), r.wall(cell, c))})
 			}
 		}

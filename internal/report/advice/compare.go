@@ -28,12 +28,13 @@ func (b Baseline) String() string {
 func (r *Results) baseline(name string) (Baseline, error) {
 	choices := lists.Keys(r.Contenders, func(c matrix.Contender) Baseline { return Baseline{Strategy: c.Strategy} })
 	if name == "" {
+		field := lists.Map(r.rankedIn(anyone, r.Cells...), func(c matrix.Contender) Baseline { return Baseline{Strategy: c.Strategy} })
 		for _, s := range axes.Strategies {
-			if b := (Baseline{Strategy: s}); slices.Contains(choices, b) {
+			if b := (Baseline{Strategy: s}); !r.OnlySubjects && slices.Contains(field, b) {
 				return b, nil
 			}
 		}
-		return append(choices, Baseline{Strategy: gate})[0], nil
+		return slices.Concat(field, choices, []Baseline{{Strategy: gate}})[0], nil
 	}
 	names := lists.Map(choices, Baseline.String)
 	for _, c := range r.Contenders {
@@ -50,9 +51,9 @@ func SharesCodec(c matrix.Contender) bool {
 	return !c.Outside() && c.Codec != matrix.NoCodec
 }
 
-// baselineFor returns the contender that c is compared with. An outside subject
+// BaselineFor returns the contender that c is compared with. An outside subject
 // and the floor share a codec with nobody, and meet the baseline's first.
-func (r *Results) baselineFor(b Baseline, c matrix.Contender) matrix.Contender {
+func (r *Results) BaselineFor(b Baseline, c matrix.Contender) matrix.Contender {
 	if b.Codec != "" {
 		return matrix.Contender(b)
 	}
@@ -109,7 +110,7 @@ func (r *Results) Against(b Baseline) []Row {
 				Ns: *stats.Summarize(ns), CPUNs: stats.Summarize(cpuNs),
 				Bytes: stats.Summarize(s.Values(record.BytesPerOp)), Allocs: stats.Summarize(s.Values(record.AllocsPerOp)),
 			}
-			row.Versus = r.compare(&tests, row, r.baselineFor(b, c))
+			row.Versus = r.compare(&tests, row, r.BaselineFor(b, c))
 			rows = append(rows, row)
 		}
 	}
@@ -122,10 +123,10 @@ func (r *Results) Against(b Baseline) []Row {
 // every change shown side by side has the same baseline.
 func (r *Results) Under(codec string, b Baseline, rows []Row) []Row {
 	rows = lists.Filter(rows, func(row Row) bool { return row.Codec == codec || !SharesCodec(row.Contender) })
-	base := r.baselineFor(b, matrix.Contender{Codec: codec})
+	base := r.BaselineFor(b, matrix.Contender{Codec: codec})
 	var tests comparisons
 	for i, row := range rows {
-		if !SharesCodec(row.Contender) && base != r.baselineFor(b, row.Contender) {
+		if !SharesCodec(row.Contender) && base != r.BaselineFor(b, row.Contender) {
 			rows[i].Versus = r.compare(&tests, row, base)
 		}
 	}
@@ -160,9 +161,10 @@ func (r *Results) compare(tests *comparisons, row Row, base matrix.Contender) *C
 // An Overhead is what gate adds to a reply that is not checked at all.
 type Overhead struct {
 	matrix.Cell
-	Codec  string      `json:"codec"`
-	Ns     float64     `json:"ns"`
-	Change *Difference `json:"change"`
+	Codec  string         `json:"codec"`
+	Ns     float64        `json:"ns"`
+	Added  stats.Estimate `json:"added_ns"` // Ns with its interval
+	Change *Difference    `json:"change"`
 }
 
 func (r *Results) overheads() []Overhead {
@@ -175,7 +177,8 @@ func (r *Results) overheads() []Overhead {
 			}
 			bare, checked := r.wall(cell, matrix.Contender{Strategy: matrix.Unchecked, Codec: c.Codec}), r.wall(cell, c)
 			if d := tests.test(bare, checked); d != nil {
-				all = append(all, Overhead{cell, c.Codec, excess(bare, checked), d})
+				added := excess(bare, checked)
+				all = append(all, Overhead{cell, c.Codec, added.Value, added, d})
 			}
 		}
 	}
@@ -184,10 +187,10 @@ func (r *Results) overheads() []Overhead {
 }
 
 // excess returns the median over rounds of what other takes beyond base.
-func excess(base, other []float64) float64 {
+func excess(base, other []float64) stats.Estimate {
 	gaps := make([]float64, min(len(base), len(other)))
 	for i := range gaps {
 		gaps[i] = other[i] - base[i]
 	}
-	return stats.Median(gaps)
+	return *stats.Summarize(gaps)
 }

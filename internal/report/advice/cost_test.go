@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
@@ -76,21 +77,25 @@ func TestSealing(t *testing.T) {
 	assert.Equal(t, 5, alone.Reuses)
 }
 
-// The lead is all in list, which was not timed on the transport.
-func TestStakes(t *testing.T) {
-	cells := slices.Concat(runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File, matrix.List}, matrix.KB, matrix.MB), runtest.Cells(matrix.Stdio, files, matrix.KB))
+// The machine was three times slower while it timed encode, which must not show.
+func TestStakeIsFromOneCell(t *testing.T) {
+	wire := runtest.Cells(matrix.Stdio, files, matrix.KB, matrix.MB)
+	cells := slices.Concat(runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File, matrix.List}, matrix.KB, matrix.MB), wire)
 	a := advise(t, exact(cells, runtest.Under("std", "gate", "single"), func(cell matrix.Cell, c matrix.Contender) float64 {
-		ns := 1000.0
-		if c.Strategy == "gate" {
-			ns += map[matrix.Shape]float64{matrix.File: 100, matrix.List: 9000}[cell.Shape]
+		switch {
+		case cell.Path == matrix.Encode:
+			return map[string]float64{"gate": 9000, "single": 3000}[c.Strategy]
+		case cell.Size == matrix.KB:
+			return map[string]float64{"gate": 4000, "single": 5000}[c.Strategy]
 		}
-		if cell.Path == matrix.Stdio {
-			ns += 30000
-		}
-		return ns
+		return map[string]float64{"gate": 4000, "single": 2000}[c.Strategy]
 	}), Options{})
-	assert.Equal(t, []Stake{
-		{matrix.Cell{Path: matrix.Stdio, Shape: matrix.File, Size: matrix.KB}, 100, 31100},
-		{matrix.Cell{Path: matrix.Stdio, Shape: matrix.List, Size: matrix.KB}, 9000, 40000},
-	}, a.Answers[0].Margins[0].Stakes)
+	for _, stakes := range [][]Stake{a.Answers[0].Margins[0].Stakes, a.Brief.Picks[0].Stakes} {
+		require.Equal(t, wire, lists.Map(stakes, func(s Stake) matrix.Cell { return s.Cell }), "nothing is estimated for list")
+		for i, saved := range []float64{-1000, 2000} {
+			assert.InDelta(t, saved, stakes[i].SavedNs, 1e-6, "a loss is not clamped")
+			assert.InDelta(t, 4000, stakes[i].RoundTripNs, 1e-6)
+			assert.InDelta(t, -stakes[i].Change.Delta, stakes[i].Share(), 1e-9)
+		}
+	}
 }

@@ -105,6 +105,9 @@ type weigher struct {
 	source MixSource
 }
 
+// evenMix gives every ordinary cell the same number of bytes.
+var evenMix = weigher{Mix{{Weight: 1}}, DefaultMix}
+
 func (r *Results) weigher(given Mix, traffic *record.Traffic) (weigher, error) {
 	for _, t := range given {
 		if strings.EqualFold(string(t.Shape), string(matrix.Sealed)) {
@@ -118,7 +121,7 @@ func (r *Results) weigher(given Mix, traffic *record.Traffic) (weigher, error) {
 		return weigher{given, GivenMix}, nil
 	}
 	if traffic == nil || len(traffic.Mix) == 0 {
-		return weigher{Mix{{Weight: 1}}, DefaultMix}, nil
+		return evenMix, nil
 	}
 	var recorded Mix
 	for _, w := range traffic.Mix {

@@ -61,10 +61,21 @@ func (r *Ranking) find(match func(Standing) bool) *Standing {
 }
 
 // rank ranks the admitted contenders on a path, or returns nil if there are
-// none. Only those timed in every cell of the mix take part. If nobody was, the
-// mix shrinks to the cells of whoever has the most of it, by bytes.
+// none. Codecs meet on the cells that all of them were timed in, unless the mix
+// has none of those.
 func (r *Results) rank(path matrix.Path, mix weigher, admit func(matrix.Contender) bool) *Ranking {
-	shares, covered := mix.shares(r.cellsOn(path))
+	cells := lists.Filter(r.cellsOn(path), func(cell matrix.Cell) bool { return r.rankedIn(admit, cell) != nil })
+	codecs := len(codecsOf(r.rankedIn(admit, cells...)))
+	shares, covered := mix.shares(lists.Filter(cells, func(cell matrix.Cell) bool { return len(codecsOf(r.rankedIn(admit, cell))) == codecs }))
+	if shares == nil {
+		shares, covered = mix.shares(cells)
+	}
+	return r.rankOver(shares, covered, admit)
+}
+
+// rankOver ranks only those who were timed in every cell of shares. If nobody
+// was, the shares shrink to the cells of whoever has the most of them, by bytes.
+func (r *Results) rankOver(shares []Share, covered float64, admit func(matrix.Contender) bool) *Ranking {
 	own := func(c matrix.Contender, of []Share) []Share {
 		return lists.Filter(of, func(s Share) bool { return r.ranked(s.Cell, c) })
 	}
@@ -75,16 +86,9 @@ func (r *Results) rank(path matrix.Path, mix weigher, admit func(matrix.Contende
 	widest := slices.MaxFunc(field, func(a, b matrix.Contender) int {
 		return cmp.Compare(meanSize(own(a, shares)), meanSize(own(b, shares)))
 	})
-	ranking := &Ranking{Path: path, Covered: covered}
+	ranking := &Ranking{Path: shares[0].Path, Covered: covered}
 	if ranking.Shares = own(widest, shares); len(ranking.Shares) < len(shares) {
-		kept := 0.0
-		for _, s := range ranking.Shares {
-			kept += s.Share
-		}
-		for i := range ranking.Shares {
-			ranking.Shares[i].Share /= kept
-		}
-		ranking.Covered *= kept
+		ranking.Covered *= rescale(ranking.Shares)
 	}
 
 	complete := func(c matrix.Contender) bool { return len(own(c, ranking.Shares)) == len(ranking.Shares) }
@@ -104,6 +108,17 @@ func (r *Results) rank(path matrix.Path, mix weigher, admit func(matrix.Contende
 	}
 	tests.settle()
 	return ranking
+}
+
+// rescale makes shares sum to 1, and returns what they summed to.
+func rescale(shares []Share) (sum float64) {
+	for _, s := range shares {
+		sum += s.Share
+	}
+	for i := range shares {
+		shares[i].Share /= sum
+	}
+	return sum
 }
 
 func meanSize(shares []Share) (bytes float64) {
@@ -163,10 +178,14 @@ func (r *Results) blend(c matrix.Contender, shares []Share, unit record.Unit) []
 	return sums
 }
 
+// OutsideRankings ranks everyone on each path where an outside subject was timed.
+func (a *Advice) OutsideRankings() []*Ranking { return a.Results.outside(a.mix, nil) }
+
+// outside leaves out the paths on which answers already rank outside subjects.
 func (r *Results) outside(mix weigher, answers []Answer) []*Ranking {
 	var rankings []*Ranking
 	for _, path := range matrix.Paths {
-		ranking := r.rank(path, mix, func(matrix.Contender) bool { return true })
+		ranking := r.rank(path, mix, anyone)
 		shown := func(a Answer) bool {
 			return a.Situation != EncodesInternally && a.Ranking != nil && a.Ranking.Path == path
 		}

@@ -24,7 +24,10 @@ var axes = catalog.Builtin.Axes()
 type Results struct {
 	Cells      []matrix.Cell
 	Contenders []matrix.Contender // references too
+	// OnlySubjects says that the run set outside subjects against each other alone.
+	OnlySubjects bool
 
+	run    *record.Run
 	series map[entry]record.Series
 }
 
@@ -36,7 +39,7 @@ type entry struct {
 // index leaves out the series of a contender that failed on their path. A run
 // should hold none, but such a contender must never be recommended.
 func index(run *record.Run) *Results {
-	r := &Results{series: map[entry]record.Series{}}
+	r := &Results{run: run, OnlySubjects: onlySubjects(run), series: map[entry]record.Series{}}
 	barred := run.Bars()
 	for _, s := range run.Series {
 		s.Reference = s.Reference || s.IsReference()
@@ -50,8 +53,35 @@ func index(run *record.Run) *Results {
 	slices.SortFunc(r.Cells, compareCells)
 	slices.SortFunc(r.Contenders, CompareContenders)
 	r.Cells, r.Contenders = slices.Compact(r.Cells), slices.Compact(r.Contenders)
+	if r.OnlySubjects {
+		given := lists.Map(run.Subjects, record.Subject.String)
+		slices.SortStableFunc(r.Contenders, func(a, b matrix.Contender) int { return byAxis(given, a.String(), b.String()) })
+	}
 	return r
 }
+
+func onlySubjects(run *record.Run) bool {
+	entered := slices.Concat(
+		lists.Map(run.Series, func(s record.Series) matrix.Contender { return s.Contender }),
+		lists.Map(run.Excluded, func(e record.Exclusion) matrix.Contender { return e.Contender }))
+	return slices.ContainsFunc(entered, matrix.Contender.Outside) && !slices.ContainsFunc(entered, SharesCodec)
+}
+
+// Codecs returns those that the run's own strategies were timed under.
+func (r *Results) Codecs() []string { return codecsOf(r.Contenders) }
+
+func codecsOf(field []matrix.Contender) []string {
+	return lists.Keys(lists.Filter(field, SharesCodec), func(c matrix.Contender) string { return c.Codec })
+}
+
+// rankedIn returns the admitted contenders that may be ranked in any of cells.
+func (r *Results) rankedIn(admit func(matrix.Contender) bool, cells ...matrix.Cell) []matrix.Contender {
+	return lists.Filter(r.Contenders, func(c matrix.Contender) bool {
+		return admit(c) && slices.ContainsFunc(cells, func(cell matrix.Cell) bool { return r.ranked(cell, c) })
+	})
+}
+
+func anyone(matrix.Contender) bool { return true }
 
 // times returns a contender's figures in a unit of time, one a round, or nil.
 func (r *Results) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) []float64 {

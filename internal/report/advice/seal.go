@@ -33,7 +33,7 @@ func (r *Results) paybacks(seals []record.Seal) []Payback {
 		if len(seal.Ns) > 0 && sealed != nil && plain != nil {
 			all = append(all, Payback{
 				Cell: seal.Cell, Contender: seal.Contender, Against: against,
-				SealNs: stats.Median(seal.Ns), SavedNs: excess(sealed, plain), Change: tests.test(plain, sealed),
+				SealNs: stats.Median(seal.Ns), SavedNs: excess(sealed, plain).Value, Change: tests.test(plain, sealed),
 			})
 		}
 	}

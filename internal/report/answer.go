@@ -1,0 +1,275 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// An answer is a brief in words: what every format shows first.
+type answer struct {
+	Question string
+	Headline headline
+	// Traffic says what the choice is worth over all of some recorded traffic.
+	// It goes right beside the headline.
+	Traffic []string
+	Table   render.Table   // the choice for each kind of transport, or each outside subject's place
+	Points  []string       // what it is worth, where it changes, and what another codec adds
+	Legend  []string       // what the figures were taken from
+	Parts   []render.Table // the choice for each kind of result, own shapes' costs, outside subjects
+}
+
+type headline struct {
+	Text        string             `json:"text"`
+	Winners     []matrix.Contender `json:"winners"` // for the first kind of transport that was timed
+	Provisional bool               `json:"provisional"`
+}
+
+var transports = map[advice.Situation]struct{ name, gloss string }{
+	advice.TakesBytes:        {"takes bytes", " that you encoded"},
+	advice.EncodesInternally: {"encodes internally", ", as in most SDKs"},
+	advice.InMemory:          {"hands on values", " in memory"},
+}
+
+func (r *report) answer(b advice.Brief) answer {
+	var a answer
+	if b.Codec == matrix.OwnCodec {
+		a = r.subjectsAnswer(b)
+	} else {
+		a = r.strategiesAnswer(b)
+	}
+	a.Legend = r.legend(b)
+	a.Parts = lists.Filter(a.Parts, func(t render.Table) bool { return len(t.Rows) > 0 })
+	a.Headline.Winners, a.Headline.Provisional = []matrix.Contender{}, r.provisional() != nil
+	switch {
+	case len(b.Picks) == 0:
+		a.Headline.Text = "Nothing can be ranked: no contender that passed has times for these replies."
+	case behindBy("untested", b.Picks[0].Ranking) != nil:
+		a.Headline.Text = "Undecided, as one round allows no test. " + a.Headline.Text
+		fallthrough
+	default:
+		a.Headline.Winners = b.Picks[0].Winners()
+	}
+	if a.Headline.Provisional {
+		a.Headline.Text = "Provisional, for the known failures: " + a.Headline.Text
+	}
+	return a
+}
+
+func (r *report) strategiesAnswer(b advice.Brief) answer {
+	a := answer{
+		Question: fmt.Sprintf("Which strategy, with %s?", codecName(b.Codec)),
+		Table:    choiceTable(b),
+		Parts:    []render.Table{r.kindTable(b), r.ownTable(b), r.outsideTable(b)},
+	}
+	var clauses []string
+	transport, rival := "your transport", ""
+	for _, p := range b.Picks {
+		clauses = append(clauses, fmt.Sprintf("%s if %s %s (%s)", p.Use.Strategy, transport, transports[p.Situation].name, r.grounds(p.Choice, rival)))
+		if transport, rival = "it", ""; p.Worth != nil && !level(p.Choice) {
+			rival = beside(p.Use, p.Worth.Against)
+		}
+	}
+	a.Headline.Text = fmt.Sprintf("With %s, use %s.", codecName(b.Codec), render.Join(clauses, len(clauses)))
+	if len(b.Picks) > 0 {
+		a.Points = sentences(worth(b.Picks[0]), dependence(b), noise(b), otherCodecs(b.Picks[0]), untimed(b))
+	}
+	return a
+}
+
+func sentences(all ...string) []string {
+	return lists.Filter(all, func(s string) bool { return s != "" })
+}
+
+// either joins alternatives, of which there is at least one.
+func either(all []string) string {
+	last := len(all) - 1
+	return strings.TrimPrefix(strings.Join(all[:last], ", ")+" or "+all[last], " or ")
+}
+
+// beside names c without a codec that goes without saying.
+func beside(other, c matrix.Contender) string {
+	if c.Codec == other.Codec {
+		return c.Strategy
+	}
+	return c.String()
+}
+
+func names(all []matrix.Contender) string {
+	return render.Join(lists.Map(all, func(c matrix.Contender) string { return c.Strategy }), 4)
+}
+
+// level reports whether the choice was not told apart from the one that it is priced against.
+func level(c advice.Choice) bool { return slices.Contains(c.Winners(), c.Worth.Against) }
+
+// grounds gives the reason for a choice in a few words. A rival that was just
+// named is not named again.
+func (r *report) grounds(c advice.Choice, named string) string {
+	if c.Worth == nil {
+		return "nothing else was ranked"
+	}
+	var reasons []string
+	if !level(c) {
+		lead := lessOrMore(c.Worth.Change.Delta)
+		if rival := beside(c.Use, c.Worth.Against); rival != named {
+			lead += " time than " + rival
+		}
+		reasons = append(reasons, lead)
+	}
+	if len(c.Ties) > 0 {
+		tie := "ties with " + names(c.Ties)
+		if !slices.ContainsFunc(c.Ties, func(t matrix.Contender) bool { return !r.Results.Simpler(c.Use, t) }) {
+			tie += ", and is simpler"
+		}
+		reasons = append(reasons, tie)
+	}
+	if len(c.Unsure) > 0 {
+		reasons = append(reasons, "not shown to beat "+names(c.Unsure))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func lessOrMore(delta float64) string {
+	if delta > 0 {
+		return roughPercent(delta) + " more"
+	}
+	return roughPercent(-delta) + " less"
+}
+
+// saving writes a fall in time as a share saved, with its interval.
+func saving(d *advice.Difference) string {
+	if d.Untested() {
+		return render.Percent(-d.Delta) + " (untested)"
+	}
+	return fmt.Sprintf("%s (%s to %s)", render.Percent(-d.Delta), render.Percent(-d.High), render.Percent(-d.Low))
+}
+
+func choiceTable(b advice.Brief) render.Table {
+	t := render.Table{Keys: 2, Head: []string{"if your transport", "use", "a reply takes", "against", "saves", "of its time"}}
+	for _, p := range b.Picks {
+		words := transports[p.Situation]
+		row := render.Fields(words.name+words.gloss, p.Use.Strategy, render.Duration(p.Ranking.Leader().Ns.Value), "-", "-", "-")
+		if g := p.Worth; g != nil {
+			row = append(row[:2], render.Fields(render.Duration(g.Ns), beside(p.Use, g.Against), render.Duration(g.SavedNs()), saving(g.Change))...)
+		}
+		row[1].Tone = render.Bold
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// worth says what a choice is worth in whole round trips, if any were timed.
+func worth(p advice.Pick) string {
+	if len(p.Stakes) == 0 {
+		return ""
+	}
+	return roundTrip(p.Stakes, p.Use.Strategy, beside(p.Use, p.Worth.Against))
+}
+
+// roundTrip gives the least and the most that is at stake.
+func roundTrip(stakes []advice.Stake, choice, rival string) string {
+	byShare := func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) }
+	ends := slices.Compact([]advice.Stake{slices.MinFunc(stakes, byShare), slices.MaxFunc(stakes, byShare)})
+	figures := lists.Map(ends, func(s advice.Stake) string {
+		return fmt.Sprintf("%s for %s (%s of %s)", shareSaved(s.Change), payloadAt(s.Cell), render.Duration(s.SavedNs), render.Duration(s.RoundTripNs))
+	})
+	text := fmt.Sprintf("Of %s's whole round trip %s, %s saves %s.", rival, over(ends[0].Path), choice, strings.Join(figures, " and "))
+	if !slices.ContainsFunc(stakes, advice.Stake.MayMatter) {
+		text += " That hardly matters."
+	}
+	return text
+}
+
+// dependence names the widest upset on each transport.
+func dependence(b advice.Brief) string {
+	var upsets []string
+	for _, p := range lists.Filter(b.Picks, func(p advice.Pick) bool { return len(p.Upsets) > 0 }) {
+		u, where := p.Upsets[0], "if it "+transports[p.Situation].name
+		if p.Use.Outside() {
+			where = over(p.Path)
+		}
+		upsets = append(upsets, fmt.Sprintf("%s, %s beats %s by %s for %s", where, u.Rival.Strategy, p.Use.Strategy, roughPercent(-u.Change.Delta), payloadAt(*u.Cell)))
+	}
+	switch {
+	case upsets != nil:
+		return "The winner depends on your mix: " + strings.Join(upsets, "; ") + "."
+	case slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 }) || len(b.Picks[0].Ranking.Shares) < 2:
+		return ""
+	}
+	return fmt.Sprintf("No shape or size that was timed showed another winner by over %s.", smallPercent(advice.Negligible))
+}
+
+func noise(b advice.Brief) string {
+	if !slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return behindBy("unsure", p.Ranking) != nil }) {
+		return ""
+	}
+	return "The run is too noisy to settle every choice. Run more --rounds, or on a quieter machine."
+}
+
+// otherCodecs names those that were shown to be faster.
+func otherCodecs(p advice.Pick) string {
+	if len(p.Codecs) == 0 {
+		return ""
+	}
+	faster := lists.Filter(p.Codecs, func(g advice.Gap) bool { return g.Change.Verdict == stats.Better })
+	if faster == nil {
+		return "No other codec was shown to be faster."
+	}
+	figures := lists.Map(faster, func(g advice.Gap) string {
+		name := codecName(g.Codec)
+		if g.Strategy != p.Use.Strategy {
+			name += ", with " + g.Strategy
+		}
+		return shareSaved(g.Change) + " (" + name + ")"
+	})
+	return fmt.Sprintf("If it %s, a faster codec cuts %s's time by %s.", transports[p.Situation].name, p.Use.Strategy, either(figures))
+}
+
+// untimed says how to get the answers that a run lacks.
+func untimed(b advice.Brief) string {
+	var missing, paths []string
+	for _, s := range advice.Situations {
+		i := slices.IndexFunc(b.Picks, func(p advice.Pick) bool { return p.Situation == s })
+		if i < 0 || s == advice.EncodesInternally && b.Picks[i].Path != matrix.Wrap {
+			missing, paths = append(missing, transports[s].name), append(paths, string(s.Paths()[0]))
+		}
+	}
+	if missing == nil {
+		return ""
+	}
+	return fmt.Sprintf("To time a transport that %s, run with --path %s.", either(missing), strings.Join(paths, ","))
+}
+
+// subjectsAnswer is for a run of outside subjects alone.
+func (r *report) subjectsAnswer(b advice.Brief) answer {
+	a := answer{Question: "Which subject is fastest?", Parts: []render.Table{r.kindTable(b)}}
+	if len(b.Picks) == 0 {
+		return a
+	}
+	a.Table = r.placeTable(lists.Map(b.Picks, func(p advice.Pick) *advice.Ranking { return p.Ranking }),
+		r.Results.BaselineFor(b.Baseline, b.Picks[0].Use), matrix.Contender.Outside)
+	a.Points = sentences(worth(b.Picks[0]), dependence(b), noise(b))
+	a.Headline.Text = strings.Join(lists.Map(b.Picks, func(p advice.Pick) string {
+		where := over(p.Path)
+		switch {
+		case p.Worth == nil:
+			return fmt.Sprintf("Only %s could be ranked %s.", p.Use, where)
+		case len(p.Unsure) > 0:
+			return fmt.Sprintf("The least time %s was %s's (%s).", where, p.Ranking.Leader(), r.grounds(p.Choice, ""))
+		case len(p.Ties) > 0 && level(p.Choice):
+			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", where, names(p.Winners()))
+		case len(p.Ties) > 0:
+			return fmt.Sprintf("It is a tie %s between %s, at about %s time than %s: take the simplest.",
+				where, names(p.Winners()), lessOrMore(p.Worth.Change.Delta), p.Worth.Against)
+		}
+		return fmt.Sprintf("The fastest %s is %s, which takes %s.", where, p.Use, r.grounds(p.Choice, ""))
+	}), " ")
+	return a
+}
