@@ -35,9 +35,13 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, body requestBody) 
 	if err != nil {
 		// The status tells the sender. If this was a reply, its caller must hear too.
 		if bad, ok := errors.AsType[*peer.FrameError](err); ok && !bad.Call.IsZero() {
+			c.settle(bad.Call.String())
 			c.deliver(r.Context(), received{err: &peer.FrameError{Err: bad.Err, Call: bad.Call}})
 		}
 		return refusePost(m, err)
+	}
+	if m.Method == "" {
+		c.settle(m.ID.String())
 	}
 	session, refusal := replyStream(r, m)
 	if refusal != nil {

@@ -168,6 +168,28 @@ func TestRoutingIsTheSameBeforeAndAfterStreamsOpen(t *testing.T) {
 	}
 }
 
+func TestACancellationFollowsItsRequest(t *testing.T) {
+	visit(t, func(t *testing.T, v *visitor) {
+		own, session := v.open(""), v.open("a")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.ErrorIs(t, v.far.Call(ctx, "m", object{"sessionId": "a"}, nil), context.DeadlineExceeded)
+		synctest.Wait()
+		assert.Empty(t, own())
+		assert.Equal(t, events(`"id":1,"method":"m","params":{"sessionId":"a"}`, `"method":"$/cancel_request","params":{"requestId":1}`), session())
+
+		// However a request ends, its session is forgotten.
+		c, _ := v.server.find(v.request("GET", ""))
+		for i, reply := range []string{`{"id":2,"result":0}`, `{"id":3,"result":}`} {
+			v.call(fmt.Sprint(i), "session/prompt", `{"sessionId":"a"}`, "a")
+			require.Len(t, c.asked, 1)
+			v.do("POST", reply)
+			synctest.Wait()
+		}
+		assert.Empty(t, c.asked)
+	})
+}
+
 func TestWhatIsKeptIsBounded(t *testing.T) {
 	for _, opens := range []bool{true, false} {
 		visit(t, func(t *testing.T, v *visitor) {

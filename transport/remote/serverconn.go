@@ -7,6 +7,7 @@ import (
 	"net"
 	"sync"
 
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -22,6 +23,7 @@ type serverConn struct {
 	mu         sync.Mutex
 	initialize peer.ID            // until it is answered
 	routes     map[peer.ID]string // the sessions of unanswered requests that have one
+	asked      map[string]string  // the same for the server's own requests, until they are cancelled
 	holds      int
 	lease      *lease // idle while there are no holds
 }
@@ -35,6 +37,7 @@ func (s *Server) newConn(id string, seat *seat, initialize peer.ID) *serverConn 
 		closed:     closed,
 		initialize: initialize,
 		routes:     map[peer.ID]string{},
+		asked:      map[string]string{},
 	}
 	c.close = sync.OnceFunc(func() {
 		s.forget(id)
@@ -71,7 +74,7 @@ func (c *serverConn) Write(m *peer.Message) error {
 	parsed := *m
 	_ = parsed.Parse() // what is not a message goes on the connection's stream
 	if parsed.Method != "" {
-		return c.out.send(sessionIn(parsed.Body.JSON), m.Frame)
+		return c.out.send(c.streamFor(&parsed), m.Frame)
 	}
 
 	c.mu.Lock()
@@ -87,6 +90,29 @@ func (c *serverConn) Write(m *peer.Message) error {
 		return nil
 	}
 	return c.out.send(session, m.Frame)
+}
+
+// streamFor returns the session on whose stream a request or notification goes.
+// A cancellation names no session, and on another stream could overtake its request.
+func (c *serverConn) streamFor(m *peer.Message) string {
+	if m.Method == "$/cancel_request" {
+		return c.settle(string(jsonscan.Lookup(m.Body.JSON, "requestId")))
+	}
+	session := sessionIn(m.Body.JSON)
+	if session != "" && !m.ID.IsZero() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.asked[m.ID.String()] = session
+	}
+	return session
+}
+
+// settle forgets the server's request with that id, and returns its session.
+func (c *serverConn) settle(id string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer delete(c.asked, id)
+	return c.asked[id]
 }
 
 // hold keeps the connection from being reclaimed until release is called.
