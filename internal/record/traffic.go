@@ -52,3 +52,6 @@ type Weight struct {
 	Messages float64 `json:"messages,omitempty"` // how many of the cell's size would be as much work
 	Distinct int     `json:"distinct,omitempty"` // the payloads that it takes in turn
 }
+
+// Describes reports whether a cell is w's, on whichever path.
+func (w Weight) Describes(c matrix.Cell) bool { return c.Shape == w.Shape && c.Size == w.Size }

@@ -18,7 +18,7 @@ type answer struct {
 	Question string
 	Headline headline
 	// Traffic says what the choice is worth over all of some recorded traffic.
-	// It goes right beside the headline.
+	// Every format begins with it.
 	Traffic []string
 	Table   render.Table   // the choice for each kind of transport, or each outside subject's place
 	Points  []string       // what it is worth, where it changes, and what another codec adds
@@ -57,7 +57,7 @@ func (r *report) answer(b advice.Brief) answer {
 	default:
 		a.Headline.Winners = b.Picks[0].Winners()
 	}
-	if a.Headline.Provisional {
+	if a = r.inTraffic(a, b); a.Headline.Provisional {
 		a.Headline.Text = "Provisional, for the known failures: " + a.Headline.Text
 	}
 	return a

@@ -20,17 +20,18 @@ import (
 )
 
 func (r *report) json() ([]byte, error) {
-	a := *r.Advice
+	a, words := *r.Advice, r.answer(r.Brief)
 	a.Outside, a.Rows, a.Overheads = notNull(a.Outside), notNull(a.Rows), notNull(a.Overheads)
 	a.Fits, a.Crossings, a.Seals = notNull(a.Fits), notNull(a.Crossings), notNull(a.Seals)
 	out, err := json.MarshalIndent(struct {
 		Warnings    []string     `json:"warnings"`
 		Headline    headline     `json:"headline"`
+		Traffic     []string     `json:"traffic,omitempty"`
 		Conclusions []conclusion `json:"conclusions"`
 		advice.Advice
 		Profiles []record.Profile `json:"profiles"`
 		Run      *record.Run      `json:"run"`
-	}{r.noticeTexts(), r.answer(r.Brief).Headline, r.conclusions(), a, notNull(r.run.Profiles), r.run}, "", "  ")
+	}{r.noticeTexts(), words.Headline, words.Traffic, r.conclusions(), a, notNull(r.run.Profiles), r.run}, "", "  ")
 	return append(escapeControls(out), '\n'), err
 }
 

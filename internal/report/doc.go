@@ -17,7 +17,8 @@ const screen = 42
 // text ends with the answer, since the end is what a terminal shows.
 func (r *report) text() render.Doc {
 	a := r.answer(r.Brief)
-	top := append(render.Blocks(r.notices()), render.Say("%s For the full tables, add --details or open the run's report.html.", r.origin()))
+	top := append(slices.Concat(render.Blocks(r.notices()), render.Doc{render.List{Items: a.Traffic}}),
+		render.Say("%s For the full tables, add --details or open the run's report.html.", r.origin()))
 	return fitted(screen, top, r.explained(a), a.last())
 }
 
@@ -40,14 +41,14 @@ func fitted(lines int, top, middle, bottom render.Doc) render.Doc {
 func (r *report) details() render.Doc {
 	a := r.answer(r.Brief)
 	notices := render.Blocks(r.notices())
-	return slices.Concat(notices, paragraphs([]string{r.origin()}), r.terms(), render.Doc{render.Heading("Correctness suite")}, render.Blocks(r.suiteNotes()),
+	return slices.Concat(notices, render.Doc{render.List{Items: a.Traffic}}, paragraphs([]string{r.origin()}), r.terms(), render.Doc{render.Heading("Correctness suite")}, render.Blocks(r.suiteNotes()),
 		render.Blocks(r.tables()), r.rankings(), render.Doc{render.Heading("The answer")}, notices, r.explained(a), a.last())
 }
 
 // last lays the answer out to be read from the bottom of a terminal.
 func (a answer) last() render.Doc {
 	a.Table.Title = a.Question
-	return slices.Concat(render.Doc{a.Table, render.List{Items: a.Points}, render.Heading(a.Headline.Text)}, paragraphs(a.Traffic))
+	return render.Doc{a.Table, render.List{Items: a.Points}, render.Heading(a.Headline.Text)}
 }
 
 // explained is what leads up to the answer.
@@ -67,7 +68,7 @@ const (
 func (r *report) markdown(figures []figure, whole bool) string {
 	a := r.answer(r.Brief)
 	doc := slices.Concat(render.Blocks(r.notices()),
-		render.Doc{render.Heading(a.Question), render.Paragraph{Text: a.Headline.Text, Tone: render.Bold}}, paragraphs(a.Traffic),
+		render.Doc{render.Heading(a.Question), render.Paragraph{Text: a.Headline.Text, Tone: render.Bold}, render.List{Items: a.Traffic}},
 		render.Doc{a.Table, render.List{Items: a.Points}}, render.Blocks(a.Parts),
 		render.Doc{strategyLegend(r.Brief), render.List{Title: "What was timed", Items: a.Legend}})
 	for _, f := range figures {

@@ -36,8 +36,8 @@ func (r *report) notices() (all []render.Paragraph) {
 	if steal := r.run.Machine.Steal; steal > record.HighSteal {
 		add("WARNING", "Steal was high: the host took %s of the CPU's time, which blurs differences.", roughPercent(steal))
 	}
-	if cells := r.run.Method.Repeated; len(cells) > 0 {
-		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", cellsInBrief(cells, matrix.Encode))
+	if what := r.repeated(); what != "" {
+		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", what)
 	}
 	return all
 }

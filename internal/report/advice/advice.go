@@ -30,6 +30,8 @@ type Advice struct {
 	MixSource MixSource `json:"mix_source"`
 	Rate      float64   `json:"rate"`
 
+	Coverage *Coverage `json:"coverage,omitempty"` // of recorded traffic
+
 	// Brief is the answer under one codec, and Answers that over all of them.
 	Brief   Brief    `json:"brief"`
 	Answers []Answer `json:"answers"`
@@ -68,6 +70,7 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 		Results:   res,
 		Baseline:  baseline,
 		MixSource: mix.source,
+		Coverage:  res.coverage(),
 		Rate:      cmp.Or(opts.Rate, DefaultRate),
 		Rows:      res.Against(baseline),
 		Overheads: res.overheads(),

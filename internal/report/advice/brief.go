@@ -19,6 +19,8 @@ type Brief struct {
 	// Picks has one for each situation that was timed. Outside subjects alone
 	// have one for each path.
 	Picks []Pick `json:"picks"`
+	// Whole is set if all of some recorded traffic was timed under the codec.
+	Whole *Whole `json:"whole_traffic,omitempty"`
 }
 
 // A Pick is the choice for one kind of transport.
@@ -47,6 +49,9 @@ type Part struct {
 // codec returns the one that a report's brief is for.
 func (r *Results) codec(name string, b Baseline) (string, error) {
 	codecs := codecsOf(r.rankedIn(anyone, r.Cells...))
+	if t := r.run.Traffic; codecs == nil && t != nil && len(t.Mix) == 0 { // notifications and requests alone
+		codecs = r.Codecs()
+	}
 	if i := slices.IndexFunc(codecs, func(c string) bool { return strings.EqualFold(c, cmp.Or(name, b.Codec)) }); i >= 0 {
 		return codecs[i], nil
 	}
@@ -63,7 +68,7 @@ func (r *Results) codec(name string, b Baseline) (string, error) {
 
 // BriefFor returns the brief under any codec and baseline of the run.
 func (a *Advice) BriefFor(codec string, b Baseline) Brief {
-	r, brief := a.Results, Brief{Codec: codec, Baseline: b, Picks: []Pick{}}
+	r, brief := a.Results, Brief{Codec: codec, Baseline: b, Picks: []Pick{}, Whole: a.Results.whole(codec, a.Coverage)}
 	under := func(c matrix.Contender) bool { return c.Codec == codec }
 	add := func(s Situation, ranking *Ranking) {
 		if ranking != nil {
@@ -111,7 +116,7 @@ func (r *Results) parts(cells []matrix.Cell, mix []Share, admit func(matrix.Cont
 		own  matrix.Shape
 	}
 	keyOf := func(c matrix.Cell) key {
-		if kind, known := r.kind(c.Shape); known {
+		if kind, known := r.kind(c); known {
 			return key{kind: kind}
 		}
 		return key{own: c.Shape}
@@ -130,20 +135,20 @@ func (r *Results) parts(cells []matrix.Cell, mix []Share, admit func(matrix.Cont
 	return parts
 }
 
-// kind returns that of a recorded or generated shape, which may be none.
-func (r *Results) kind(shape matrix.Shape) (_ matrix.Kind, known bool) {
+// kind returns that of a recorded or generated cell, which may be none.
+func (r *Results) kind(cell matrix.Cell) (_ matrix.Kind, known bool) {
 	if traffic := r.run.Traffic; traffic != nil {
 		for _, w := range traffic.Mix {
 			switch {
-			case w.Shape != shape:
-			case acp.NewResult(w.Method) == nil:
+			case !w.Describes(cell):
+			case w.Untyped || acp.NewResult(w.Method) == nil:
 				return matrix.Untyped, true
 			default:
 				return matrix.Structs, true
 			}
 		}
 	}
-	if i := slices.Index(payloads.Names(payloads.Shapes), shape); i >= 0 {
+	if i := slices.Index(payloads.Names(payloads.Shapes), cell.Shape); i >= 0 {
 		return payloads.Shapes[i].Kind, true
 	}
 	return "", false

@@ -43,12 +43,16 @@ func (g Gap) SavedNs() float64 { return g.AgainstNs - g.Ns }
 
 // gap returns nil unless both were timed in all of the cells.
 func (r *Results) gap(tests *family, shares []Share, c, against matrix.Contender) *Gap {
-	ours, theirs := r.blend(c, shares, record.NsPerOp), r.blend(against, shares, record.NsPerOp)
+	return tests.gap(c, r.blend(c, shares, record.NsPerOp), against, r.blend(against, shares, record.NsPerOp))
+}
+
+// gap returns nil if the two share no round.
+func (f *family) gap(c matrix.Contender, ours []float64, against matrix.Contender, theirs []float64) *Gap {
 	n := min(len(ours), len(theirs))
 	if n == 0 {
 		return nil
 	}
-	return &Gap{c, stats.Typical(ours[:n]).Value, against, stats.Typical(theirs[:n]).Value, tests.test(theirs, ours)}
+	return &Gap{c, stats.Typical(ours[:n]).Value, against, stats.Typical(theirs[:n]).Value, f.test(theirs, ours)}
 }
 
 // Gap sets c against another over a ranking's mix, or returns nil if either
