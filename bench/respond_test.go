@@ -11,12 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 func BenchmarkRespond(b *testing.B) {
 	preset, err := matrix.PresetNamed(*presetName, catalog.Builtin.Axes())
 	require.NoError(b, err)
-	rig, err := measure.NewRig(0, 1)
+	rig, err := measure.NewRig(timing.Options{Seed: 1})
 	require.NoError(b, err)
 	plan, err := measure.NewPlan(b.Context(), measure.Options{Preset: preset, Seed: 1})
 	require.NoError(b, err)
@@ -55,7 +56,7 @@ func BenchmarkRespond(b *testing.B) {
 			}
 			b.Run(strings.TrimPrefix(matrix.Name(task.Cell, spec.Contender), "Respond/"), func(b *testing.B) {
 				admit(b, spec, task)
-				b.SetBytes(int64(len(task.Payload.JSON)))
+				b.SetBytes(int64(timing.MeanBytes(task.Payloads)))
 				if task.Cell.Path.InProcess() {
 					inProcess(b, spec, task)
 				} else {
@@ -70,18 +71,23 @@ func inProcess(b *testing.B, spec driver.Spec, task *timing.Task) {
 	strategy, codec, err := catalog.Builtin.Lookup(spec.Contender)
 	require.NoError(b, err)
 	opts := peer.Options{Strategy: strategy, Codec: codec}
-	held, err := serve.Hold(task.Payload, opts)
-	require.NoError(b, err)
+	set := lists.Map(task.Payloads, func(p payloads.Payload) *serve.Held {
+		held, err := serve.Hold(p, opts)
+		require.NoError(b, err)
+		return held
+	})
 	p, err := serve.NewPeer(task.Cell.Path, opts)
 	require.NoError(b, err)
 	defer p.Close()
-	op := p.Op(held)
-	require.NoError(b, task.Payload.Verify(op.Sample()))
+	work := p.Rotate(set)
+	for i, op := range work.Ops {
+		require.NoError(b, task.Payloads[i].Verify(op.Sample()))
+	}
 
-	op.Run() // to refill the pools, which verifying may have had collected
+	work.Run() // to refill the pools, which verifying may have had collected
 	b.ReportAllocs()
 	for b.Loop() {
-		op.Run()
+		work.Run()
 	}
 }
 
@@ -91,16 +97,14 @@ func overWire(b *testing.B, spec driver.Spec, task *timing.Task) {
 	process, err := driver.Start(ctx, spec)
 	require.NoError(b, err)
 	defer process.Kill()
-	require.NoError(b, process.Call(ctx, contract.MethodLoad, task.LoadParams(timing.Key), nil))
+	hand, err := timing.Deal(ctx, process, timing.Key, task)
+	require.NoError(b, err)
 	link, err := process.Link(ctx, task.Cell.Path)
 	require.NoError(b, err)
+	require.NoError(b, hand.Audit(ctx, task.Cell.Path, link))
 
-	request := timing.GetRequest(timing.FirstID, timing.Key)
-	reply, _, err := link.RoundTrip(ctx, request)
-	require.NoError(b, err)
-	require.NoError(b, task.Payload.Verify(reply))
-	for b.Loop() {
-		if _, _, err := link.RoundTrip(ctx, request); err != nil {
+	for i := 0; b.Loop(); i++ {
+		if _, err := hand.Get(ctx, link, i%hand.Len()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -5,26 +5,14 @@
 package subject
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
-	"maps"
+	"net"
 	"os"
-	"slices"
-	"strings"
-	"sync"
 
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/host"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/serve"
-	"github.com/acp-bench/acp-bench/internal/serve/agent"
-	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
-	"github.com/acp-bench/acp-bench/strategies/single"
 	"github.com/acp-bench/acp-bench/transport"
 )
 
@@ -36,6 +24,10 @@ type Config struct {
 	Strategy peer.Strategy
 	// Codec is [codec.Std] if nil.
 	Codec codec.Codec
+}
+
+func (c Config) program() serve.Program {
+	return serve.Program{Name: c.Name, Version: c.Version, Strategy: c.Strategy, Codec: c.Codec}
 }
 
 // Main serves on standard input and output until the input ends, then exits.
@@ -51,97 +43,10 @@ func Main(cfg Config) {
 // While it is being timed it changes the runtime's settings, so it is best left
 // a process of its own.
 func Serve(ctx context.Context, t peer.Transport, cfg Config) error {
-	s := newSubject(cfg)
-	defer s.close()
-	conn := s.connect(t)
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	return conn.Wait()
+	return cfg.program().Serve(ctx, t)
 }
 
-// A subject is the state that all of a program's connections share.
-type subject struct {
-	cfg      Config
-	opts     peer.Options
-	staged   meter.Staged // the strategy, where it may be profiled
-	logLevel slog.LevelVar
-	suite    peer.Handler
-	methods  map[string]peer.Handler
-
-	mu          sync.Mutex
-	held        map[string]*serve.Held
-	measurement measurement
-	stopProfile func() contract.Profiles // nil unless one is being taken
-	endpoint    *endpoint
-}
-
-func newSubject(cfg Config) *subject {
-	s := &subject{cfg: cfg, held: map[string]*serve.Held{}}
-	s.opts = peer.Options{
-		Strategy: cmp.Or[peer.Strategy](cfg.Strategy, single.Strategy{}),
-		Codec:    cmp.Or(cfg.Codec, codec.Std()),
-		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &s.logLevel})),
-	}
-	s.staged.Strategy = s.opts.Strategy
-	s.suite = conformance.Handler(s.opts)
-	s.methods = map[string]peer.Handler{
-		contract.MethodHello:  s.hello,
-		contract.MethodLoad:   s.load,
-		contract.MethodGet:    s.get,
-		contract.MethodListen: s.listen,
-		contract.MethodSample: s.sample,
-		contract.MethodBegin:  s.begin,
-		contract.MethodBurst:  s.burst,
-		contract.MethodCount:  s.count,
-		contract.MethodEnd:    s.end,
-
-		contract.MethodStress:       s.stress,
-		contract.MethodStartProfile: s.startProfile,
-		contract.MethodStopProfile:  s.finishProfile,
-	}
-	return s
-}
-
-func (s *subject) connect(t peer.Transport) *peer.Conn {
-	echo := agent.New()
-	opts := s.stagedOptions()
-	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
-		if method := s.methods[req.Method]; method != nil {
-			return method(ctx, req)
-		}
-		if strings.HasPrefix(req.Method, "_bench/") {
-			return s.suite(ctx, req)
-		}
-		return echo(ctx, req)
-	}
-	return peer.New(t, opts)
-}
-
-func (s *subject) stagedOptions() peer.Options {
-	opts := s.opts
-	opts.Strategy = &s.staged
-	return opts
-}
-
-func (s *subject) hello(context.Context, *peer.Request) (any, error) {
-	return contract.Hello{
-		Contract: contract.Version,
-		Name:     s.cfg.Name,
-		Version:  s.cfg.Version,
-		Cases:    conformance.Cases(),
-		Methods:  slices.Sorted(maps.Keys(s.methods)),
-		Paths:    matrix.Paths,
-		Forms: []contract.Form{
-			contract.Preencoded, contract.ErrorData, contract.FailEarly, contract.FailLate, contract.Stamped, contract.Sealed,
-		},
-		Instrumented: host.Instrumented(),
-	}, nil
-}
-
-func (s *subject) close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.endMeasurement()
-	if s.endpoint != nil {
-		_ = s.endpoint.server.Close() // nobody is left to tell
-	}
+// ServeRemote is [Serve] over WebSocket and HTTP, at /acp on l, until ctx ends.
+func ServeRemote(ctx context.Context, l net.Listener, cfg Config) error {
+	return cfg.program().ServeRemote(ctx, l)
 }

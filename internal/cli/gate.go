@@ -57,7 +57,7 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 		}
 		warn(cmd, work.Warnings)
 
-		rig, err := measure.NewRig(regress.Effort, opts.Seed)
+		rig, err := measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed, Free: opts.Free})
 		if err != nil {
 			return err
 		}

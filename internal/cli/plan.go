@@ -12,22 +12,25 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
 )
 
 // planFlags adds the flags that say what to time: a selection, --preset,
-// --payloads, --seed and [termsFlags]. The function that it returns reads them.
+// --payloads, --seed, --placement and [termsFlags]. The function that it returns reads them.
 func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
 	var opts measure.Options
 	sel := selectionFlags(cmd, cat.Axes())
 	preset := cmd.Flags().String("preset", defaultPreset, "the `name` of the cells to start from: quick, ci or full")
 	cmd.Flags().StringArrayVar(&opts.Payloads, "payloads", nil, "time recorded traffic from `file`; may be repeated")
 	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the payloads and of the order of turns")
+	placement := choiceFlag(cmd, "placement", "one-cpu", []string{"one-cpu", "free"})
+	cmd.Flag("placement").Usage = "where driver and subject run in a round trip: one-cpu, which is steadier, or free"
 	terms := termsFlags(cmd)
 	return func() (_ measure.Options, err error) {
 		if opts.Terms, err = terms(); err != nil {
 			return opts, err
 		}
-		opts.Selection = *sel
+		opts.Selection, opts.Free = *sel, *placement == "free"
 		opts.Preset, err = matrix.PresetNamed(*preset, cat.Axes())
 		return opts, err
 	}
@@ -65,7 +68,7 @@ func fieldFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string
 
 // newPlan finds whatever is wrong with opts or with this build, and gives the warnings.
 func newPlan(cmd *cobra.Command, opts measure.Options) (*measure.Plan, measure.Rig, error) {
-	rig, err := measure.NewRig(opts.Preset.Effort, opts.Seed)
+	rig, err := measure.NewRig(timing.Options{Effort: opts.Preset.Effort, Seed: opts.Seed, Free: opts.Free})
 	if err != nil {
 		return nil, nil, err
 	}

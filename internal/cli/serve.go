@@ -10,7 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/subject"
+	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/transport"
 	"github.com/acp-bench/acp-bench/transport/remote"
 )
@@ -31,8 +31,8 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		contender := matrix.Contender{Strategy: *strategy, Codec: *codec}
-		cfg := subject.Config{Name: "acp-bench " + contender.String(), Version: host.Version()}
-		if cfg.Strategy, cfg.Codec, err = cat.Lookup(contender); err != nil {
+		program := serve.Program{Name: "acp-bench " + contender.String(), Version: host.Version()}
+		if program.Strategy, program.Codec, err = cat.Lookup(contender); err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("listen") {
@@ -41,7 +41,7 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "http://%s/acp\n", l.Addr())
-			return subject.ServeRemote(cmd.Context(), l, cfg)
+			return program.ServeRemote(cmd.Context(), l)
 		}
 		t := transport.Stdio()
 		if *logFile != "" {
@@ -52,7 +52,7 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 			defer log.Close()
 			t = transport.Logged(t, log)
 		}
-		return subject.Serve(cmd.Context(), t, cfg)
+		return program.Serve(cmd.Context(), t)
 	}
 	return cmd
 }

@@ -6,7 +6,10 @@ package contract
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -41,6 +44,10 @@ type Hello struct {
 	Methods []string      `json:"methods,omitempty"` // those beyond the four, at least
 	Paths   []matrix.Path `json:"paths,omitempty"`   // stdio alone if empty
 	Forms   []Form        `json:"forms,omitempty"`
+	// Fresh announces sets of values: Load.More, Get.All, Begin.Fresh and Burst.From.
+	Fresh bool `json:"fresh,omitempty"`
+	// Shapes are those that the subject makes itself, for Load.Make.
+	Shapes []matrix.Shape `json:"shapes,omitempty"`
 	// Instrumented names a build that must not be timed: "race" or "coverage".
 	Instrumented string `json:"instrumented,omitempty"`
 }
@@ -67,6 +74,7 @@ const (
 	FailLate   Form = "fail-late"  // with an opaque value at the last byte
 	Stamped    Form = "stamped"    // answered with StampValue at _meta[StampKey]
 	Sealed     Form = "sealed"     // sealed once, if the strategy can seal
+	Hooked     Form = "hooked"     // a list of sessions, in types that encode themselves
 )
 
 // What the forms add to a reply.
@@ -78,10 +86,60 @@ const (
 
 // Load gives a subject a value to keep, in place of any other under that key.
 type Load struct {
-	Key    string          `json:"key"`
-	Method string          `json:"method,omitempty"`
-	Form   Form            `json:"form,omitempty"`
-	Value  json.RawMessage `json:"value"`
+	Key    string `json:"key"`
+	Method string `json:"method,omitempty"`
+	Form   Form   `json:"form,omitempty"`
+	// Make has the subject make a set of values, and takes the place of what follows.
+	// The result is then that set, as encoding/json writes it.
+	Make *Make `json:"make,omitempty"`
+	// More holds values, in order and by [KeyOf], that make a set with Value. A set
+	// is replaced as a whole.
+	More  json.RawMessage `json:"more,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// Make asks for a value of one of the subject's own shapes for each seed.
+type Make struct {
+	Shape matrix.Shape `json:"shape"`
+	Size  matrix.Size  `json:"size"`
+	Seeds []uint64     `json:"seeds"`
+}
+
+// KeyOf returns the key of a value in the set under key. The first is under key itself.
+func KeyOf(key string, index int) string {
+	if index == 0 {
+		return key
+	}
+	return key + "#" + strconv.Itoa(index)
+}
+
+// SplitKey is the inverse of [KeyOf].
+func SplitKey(key string) (set string, index int) {
+	set, number, _ := strings.Cut(key, "#")
+	if index, err := strconv.Atoi(number); err == nil && index > 0 {
+		return set, index
+	}
+	return key, 0
+}
+
+// AppendSet appends the JSON object that holds values[from:] of the set under key,
+// without examining them.
+func AppendSet(b []byte, key string, values []json.RawMessage, from int) []byte {
+	b = append(b, '{')
+	for i := from; i < len(values); i++ {
+		if i > from {
+			b = append(b, ',')
+		}
+		name, _ := json.Marshal(KeyOf(key, i)) // a string always encodes
+		b = append(append(append(b, name...), ':'), values[i]...)
+	}
+	return append(b, '}')
+}
+
+// ReadSet returns the values in an object that [AppendSet] wrote.
+func ReadSet(object []byte) (values []json.RawMessage, err error) {
+	err = jsonscan.Members(object, func(_, value []byte) { values = append(values, value) })
+	return values, err
 }
 
 // Loaded answers Load.
@@ -92,7 +150,9 @@ type Loaded struct {
 // Get asks for a kept value.
 type Get struct {
 	Key  string      `json:"key"`
-	Path matrix.Path `json:"path,omitempty"` // for MethodSample: encode or memory
+	Path matrix.Path `json:"path,omitempty"` // for MethodSample: an in-process path
+	// All has MethodSample answer with the set of replies to all of Key's set.
+	All bool `json:"all,omitempty"`
 }
 
 // Listening gives the http URL of a subject's endpoint for ws and http, on
@@ -115,6 +175,9 @@ type Begin struct {
 	Handicap Handicap `json:"handicap,omitzero"`
 	// WarmUp is how many gets to leave out of the measurement of a wire path.
 	WarmUp int `json:"warm_up,omitempty"`
+	// Fresh has an in-process path take the values of Key's set in turn, move them and
+	// its buffer between bursts, and leave out time that was taken from its thread.
+	Fresh bool `json:"fresh,omitempty"`
 }
 
 // A Handicap slows an in-process path by a known amount, so that calibration can
@@ -133,7 +196,8 @@ type Begun struct {
 
 // Burst asks for N timed operations on an in-process path.
 type Burst struct {
-	N int `json:"n"`
+	N    int `json:"n"`
+	From int `json:"from,omitempty"` // the first one's index in the set, if Begin.Fresh
 }
 
 // Timed answers Burst.

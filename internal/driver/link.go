@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -92,9 +93,9 @@ func (l *Link) RoundTrip(ctx context.Context, frame []byte) ([]byte, time.Durati
 		return nil, 0, l.process.explain(ctx, err)
 	}
 	if l.isLateHandshake(reply) {
-		start := time.Now()
+		start := host.Now()
 		reply, err = l.next(ctx)
-		took += time.Since(start)
+		took += host.Now() - start
 	}
 	return reply, took, err
 }

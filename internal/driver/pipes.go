@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -87,12 +88,12 @@ func (p *pipes) roundTrip(ctx context.Context, frame []byte) ([]byte, time.Durat
 	defer interruptOn(ctx, p.in)()
 	defer interruptOn(ctx, p.out)()
 	p.line = append(append(p.line[:0], frame...), '\n')
-	start := time.Now()
+	start := host.Now()
 	if _, err := p.in.Write(p.line); err != nil {
 		return nil, 0, err
 	}
 	reply, err := p.readLine()
-	return reply, time.Since(start), err
+	return reply, host.Now() - start, err
 }
 
 var errLongLine = fmt.Errorf("the subject wrote a line longer than %d MiB", peer.MaxFrame>>20)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport/remote"
@@ -25,7 +26,7 @@ type socket struct {
 
 type arrival struct {
 	frame []byte
-	at    time.Time
+	at    time.Duration
 }
 
 func dial(ctx context.Context, path matrix.Path, address string) (*socket, error) {
@@ -63,7 +64,7 @@ func (s *socket) read() {
 			return
 		}
 		select {
-		case s.frames <- arrival{m.Frame, time.Now()}:
+		case s.frames <- arrival{m.Frame, host.Now()}:
 		case <-s.closed:
 			s.readErr = peer.ErrClosed
 			return
@@ -95,12 +96,12 @@ func (s *socket) receive(ctx context.Context) ([]byte, error) {
 }
 
 func (s *socket) roundTrip(ctx context.Context, frame []byte) ([]byte, time.Duration, error) {
-	start := time.Now()
+	start := host.Now()
 	if err := s.send(ctx, frame); err != nil {
 		return nil, 0, err
 	}
 	a, err := s.next(ctx)
-	return a.frame, a.at.Sub(start), err
+	return a.frame, a.at - start, err
 }
 
 func (s *socket) close() {

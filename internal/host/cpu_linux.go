@@ -3,108 +3,102 @@ package host
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// allowed is where the process could run before anything was pinned.
-var allowed = sync.OnceValue(func() (set unix.CPUSet) {
-	_ = unix.SchedGetaffinity(0, &set) // if this fails the set is empty, and nothing is pinned
-	return set
-})
-
-// ChooseCPU returns the CPU on which to time: the last that this process may use,
-// since the first tends to take the interrupts.
-func ChooseCPU() int {
-	set, last := allowed(), AnyCPU
-	for cpu, left := 0, set.Count(); left > 0; cpu++ {
-		if set.IsSet(cpu) {
-			last, left = cpu, left-1
-		}
-	}
-	return last
-}
-
-// Pin confines the calling thread to one CPU, and reports whether it could.
-func Pin(cpu int) bool {
-	set := allowed()
-	if cpu == AnyCPU || !set.IsSet(cpu) {
-		return false
-	}
-	set.Zero()
-	set.Set(cpu)
-	return unix.SchedSetaffinity(0, &set) == nil
-}
-
-// Vacate moves every thread of the process off one CPU, if there is another.
-// After a pause the runtime's monitor thread wakes every few tens of microseconds,
-// and would interrupt a thread that is being timed there.
-func Vacate(cpu int) {
-	set := allowed()
-	if cpu != AnyCPU && set.Count() > 1 {
-		set.Clear(cpu)
-		confineAll(set)
-	}
-}
-
-// Release undoes Pin and Vacate, for threads that have inherited them too.
-func Release() { confineAll(allowed()) }
-
-func confineAll(set unix.CPUSet) {
-	threads, _ := os.ReadDir("/proc/self/task")
-	for _, thread := range threads {
-		if id, err := strconv.Atoi(thread.Name()); err == nil {
-			_ = unix.SchedSetaffinity(id, &set) // the thread may have exited
-		}
-	}
-}
-
 // CPUTime returns the CPU time of this process so far, or 0 if the system has no
 // clock fine enough to time a burst.
 func CPUTime() time.Duration { return readClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
 
-// CPUTimeDuring returns the CPU time that f takes in a process with one processor. If it
-// can, it leaves out the runtime's monitor thread, which adds a tenth for the
-// first few milliseconds after a pause, and next to nothing to steady work.
-func CPUTimeDuring(f func()) time.Duration {
+// Time runs f in a process with one processor, and says what it took.
+//
+// While f stays on its thread, the CPU time is that thread's, and so leaves out the
+// runtime's monitor, which adds a tenth for the first few milliseconds after a pause.
+// If f never waited either, any other time was taken from it, by the host or by
+// another process, and is left out of the elapsed time.
+func Time(f func()) Times {
 	process := CPUTime()
-	id, start := threadClock()
+	before := readThread()
+	start := Now()
 	f()
-	if endID, end := threadClock(); endID == id {
-		return end - start
+	t := Times{Elapsed: Now() - start}
+	after := readThread()
+	if after.id != before.id {
+		t.CPU = CPUTime() - process
+		return t
 	}
-	return CPUTime() - process
+	if t.CPU = after.used - before.used; after.waits == before.waits && t.CPU > 0 {
+		t.Elapsed = min(t.Elapsed, t.CPU)
+	}
+	return t
 }
 
-// threadClock returns the calling thread's id and CPU time. Unlocked, the
-// goroutine could move between the two readings.
-func threadClock() (id int, used time.Duration) {
-	runtime.LockOSThread()
+// A thread is the counters of the calling thread.
+type thread struct {
+	id    int
+	used  time.Duration
+	waits int64 // times that it gave up its CPU of its own accord
+}
+
+func readThread() thread {
+	runtime.LockOSThread() // or the goroutine could move between the readings
 	defer runtime.UnlockOSThread()
-	return unix.Gettid(), readClock(unix.CLOCK_THREAD_CPUTIME_ID)
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_THREAD, &usage)                                            // it fails only on bad arguments
+	return thread{unix.Gettid(), readClock(unix.CLOCK_THREAD_CPUTIME_ID), int64(usage.Nvcsw)} //nolint:unconvert // it has 32 bits on some systems
 }
 
 // CPUTimeOf returns the CPU time so far of a process and its living descendants,
 // which matter when a subject is started through a launcher. It is 0 if unknown.
-func CPUTimeOf(pid int) time.Duration {
+func CPUTimeOf(pid int) (total time.Duration) {
 	const schedulerClock = 2 // see clock_getcpuclockid(3)
-	total := readClock(int32(^pid<<3 | schedulerClock))
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list) // the thread may have exited
+	for _, member := range family(pid) {
+		total += readClock(int32(^member<<3 | schedulerClock))
+	}
+	return total
+}
+
+// family returns a process and its living descendants.
+func family(pid int) []int {
+	members := []int{pid}
+	for _, id := range threadsOf(pid) {
+		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, id)) // the thread may have exited
 		for field := range strings.FieldsSeq(string(text)) {
 			if child, err := strconv.Atoi(field); err == nil {
-				total += CPUTimeOf(child)
+				members = append(members, family(child)...)
 			}
 		}
 	}
-	return total
+	return members
+}
+
+func threadsOf(pid int) (ids []int) {
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // the process may have exited
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// ReadTicks returns a CPU's counts since the system started, or all CPUs' for [AnyCPU].
+func ReadTicks(cpu int) (t Ticks) {
+	name := "cpu "
+	if cpu != AnyCPU {
+		name = fmt.Sprintf("cpu%d ", cpu)
+	}
+	stat, _ := os.ReadFile("/proc/stat")
+	_, counts, _ := strings.Cut(string(stat), name)
+	var user, nice, system, idle, iowait, irq, softirq int64
+	_, _ = fmt.Sscan(counts, &user, &nice, &system, &idle, &iowait, &irq, &softirq, &t.Stolen) // zero if unknown
+	t.Worked = user + nice + system + irq + softirq
+	return t
 }
 
 func readClock(id int32) time.Duration {
@@ -118,12 +112,7 @@ func readClock(id int32) time.Duration {
 // CPUModel returns the processor's name, or "" if it is unknown.
 func CPUModel() string {
 	info, _ := os.ReadFile("/proc/cpuinfo")
-	for line := range strings.Lines(string(info)) {
-		if key, name, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
-			return strings.TrimSpace(name)
-		}
-	}
-	return ""
+	return modelIn(string(info))
 }
 
 // SleepUntil is more punctual than Go's timers, which can be a millisecond late.

@@ -4,8 +4,14 @@ package host
 
 import "time"
 
-// ChooseCPU returns AnyCPU: threads are pinned only on Linux.
-func ChooseCPU() int { return AnyCPU }
+// Claim returns AnyCPU: threads are pinned only on Linux.
+func Claim() int { return AnyCPU }
+
+// Confine reports that it could not confine a process.
+func Confine(int, int) bool { return false }
+
+// Gather reports that it could not confine this process.
+func Gather(int) bool { return false }
 
 // Pin reports that it could not confine the calling thread.
 func Pin(int) bool { return false }
@@ -16,12 +22,15 @@ func Vacate(int) {}
 // Release has nothing to undo.
 func Release() {}
 
-// CPUTimeDuring returns the CPU time that the process uses while f runs.
-func CPUTimeDuring(f func()) time.Duration {
-	start := CPUTime()
+// Time runs f, and says what it took. The CPU time is the whole process's.
+func Time(f func()) Times {
+	used, start := CPUTime(), Now()
 	f()
-	return CPUTime() - start
+	return Times{Elapsed: Now() - start, CPU: CPUTime() - used}
 }
+
+// ReadTicks returns zero: stolen time is read only on Linux.
+func ReadTicks(int) Ticks { return Ticks{} }
 
 // CPUTimeOf returns 0: another process's CPU time is read only on Linux.
 func CPUTimeOf(int) time.Duration { return 0 }

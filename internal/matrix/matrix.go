@@ -72,7 +72,7 @@ const (
 )
 
 // Paths are in the order that reports use.
-var Paths = []Path{Encode, Stdio, WS, HTTP, Memory}
+var Paths = []Path{Encode, Wrap, Stdio, WS, HTTP, Memory}
 
 // A Cell is one payload on one path. Contenders are compared within a cell.
 type Cell struct {

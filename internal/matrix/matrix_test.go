@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,9 +47,9 @@ var axes = Selection{
 
 func TestPresets(t *testing.T) {
 	for name, want := range map[string]struct{ cells, contenders int }{
-		"quick": {3*4 + 2, 16},
+		"quick": {3*4 + 2 + (2+5+5)*2, 16},
 		"ci":    {3*2 + 1, 8},
-		"full":  {4*5 + 4*3*2, 16},
+		"full":  {4*5 + 5*3*2 + (2*2 + 2*7), 16},
 	} {
 		p, err := PresetNamed(name, axes)
 		require.NoError(t, err)
@@ -62,9 +63,10 @@ func TestPresets(t *testing.T) {
 func TestSelectionKeepsThePresetsOtherAxes(t *testing.T) {
 	quick, err := PresetNamed("quick", axes)
 	require.NoError(t, err)
+	sel := Selection{Sizes: []Size{2 * KB}}
 	assert.Equal(t,
 		[]Cell{{Encode, File, 2 * KB}, {Encode, List, 2 * KB}, {Encode, Raw, 2 * KB}, {Stdio, File, 2 * KB}},
-		quick.Cells(Selection{Sizes: []Size{2 * KB}}))
+		slices.DeleteFunc(quick.Cells(sel), func(c Cell) bool { return quick.SoleCodec(c, sel) != "" }))
 	assert.Equal(t, []Cell{{WS, Blob, KB}, {WS, Blob, MB}}, quick.Cells(Selection{Paths: []Path{WS}, Shapes: []Shape{Blob}}))
 }
 
@@ -74,4 +76,14 @@ func TestChoose(t *testing.T) {
 	assert.Equal(t, []string{"std", "sonic"}, got)
 	_, err = Choose("codec", []string{"sonik"}, axes.Codecs)
 	assert.EqualError(t, err, `unknown codec "sonik"; choose from std, goccy, sonic, direct`)
+}
+
+func TestTheExtraCellsAreForStdUnlessTheSelectionSaysOtherwise(t *testing.T) {
+	quick, err := PresetNamed("quick", axes)
+	require.NoError(t, err)
+	cell := Cell{Memory, File, KB}
+	assert.Contains(t, quick.Cells(Selection{}), cell)
+	assert.Equal(t, "std", quick.SoleCodec(cell, Selection{}))
+	assert.Empty(t, quick.SoleCodec(cell, Selection{Codecs: []string{"goccy"}}))
+	assert.Empty(t, quick.SoleCodec(cell, Selection{Paths: []Path{Memory}}))
 }

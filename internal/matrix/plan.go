@@ -24,6 +24,7 @@ type Preset struct {
 	Effort time.Duration // spent on a contender in a cell in a round
 	codecs []string      // all, if empty
 	blocks []block       // the last also serves paths that the preset does not name
+	extras []block       // more cells, for the first codec alone
 	axes   Selection
 }
 
@@ -39,8 +40,13 @@ var (
 	fourSizes    = []Size{KB, 10 * KB, 100 * KB, MB}
 	endSizes     = []Size{KB, MB}
 
+	// everyKind lets a run answer for each kind of result on each kind of transport.
+	everyKind = []block{
+		{[]Path{Encode, Wrap, Memory}, []Shape{File, List, Raw, Hooked, Preencoded}, []Size{KB, 100 * KB}},
+	}
+
 	presets = []Preset{
-		{Name: "quick", Effort: 6 * time.Millisecond, blocks: []block{
+		{Name: "quick", Effort: 6 * time.Millisecond, extras: everyKind, blocks: []block{
 			{[]Path{Encode}, commonShapes, fourSizes},
 			{[]Path{Stdio}, []Shape{File}, endSizes},
 		}},
@@ -48,9 +54,9 @@ var (
 			{[]Path{Encode}, commonShapes, endSizes},
 			{[]Path{Stdio}, []Shape{File}, []Size{MB}},
 		}},
-		{Name: "full", Effort: 24 * time.Millisecond, blocks: []block{
+		{Name: "full", Effort: 24 * time.Millisecond, extras: everyKind, blocks: []block{
 			{[]Path{Encode}, nil, append([]Size{MinSize}, fourSizes...)},
-			{[]Path{Stdio, WS, HTTP, Memory}, commonShapes, endSizes},
+			{[]Path{Wrap, Stdio, WS, HTTP, Memory}, commonShapes, endSizes},
 		}},
 	}
 )
@@ -70,23 +76,48 @@ func PresetNamed(name string, axes Selection) (Preset, error) {
 
 // Cells returns the cross product of the values that sel names and the
 // preset's values on the other axes.
-func (p Preset) Cells(sel Selection) []Cell {
-	var cells []Cell
+func (p Preset) Cells(sel Selection) (cells []Cell) {
 	for _, path := range Paths {
-		i := slices.IndexFunc(p.blocks, func(b block) bool { return slices.Contains(b.paths, path) })
-		if !slices.Contains(sel.Paths, path) && (len(sel.Paths) > 0 || i < 0) {
+		if len(sel.Paths) > 0 && !slices.Contains(sel.Paths, path) {
 			continue
 		}
-		if i < 0 {
-			i = len(p.blocks) - 1
-		}
-		for _, shape := range or(sel.Shapes, p.blocks[i].shapes, p.axes.Shapes) {
-			for _, size := range or(sel.Sizes, p.blocks[i].sizes) {
-				cells = append(cells, Cell{path, shape, size})
+		cells = append(cells, p.mainCells(path, sel)...)
+		for _, b := range p.extras {
+			if slices.Contains(b.paths, path) {
+				cells = append(cells, p.cross(path, b, sel)...)
 			}
 		}
 	}
+	return lists.Keys(cells, func(c Cell) Cell { return c })
+}
+
+// mainCells are those of a path in which every codec is timed.
+func (p Preset) mainCells(path Path, sel Selection) []Cell {
+	if i := slices.IndexFunc(p.blocks, func(b block) bool { return slices.Contains(b.paths, path) }); i >= 0 {
+		return p.cross(path, p.blocks[i], sel)
+	}
+	if slices.Contains(sel.Paths, path) {
+		return p.cross(path, p.blocks[len(p.blocks)-1], sel)
+	}
+	return nil
+}
+
+func (p Preset) cross(path Path, b block, sel Selection) (cells []Cell) {
+	for _, shape := range or(sel.Shapes, b.shapes, p.axes.Shapes) {
+		for _, size := range or(sel.Sizes, b.sizes) {
+			cells = append(cells, Cell{path, shape, size})
+		}
+	}
 	return cells
+}
+
+// SoleCodec returns the one codec that is timed in one of the preset's cells, or
+// "" if all are.
+func (p Preset) SoleCodec(cell Cell, sel Selection) string {
+	if len(sel.Codecs) > 0 || slices.Contains(p.mainCells(cell.Path, sel), cell) {
+		return ""
+	}
+	return p.axes.Codecs[0]
 }
 
 // Contenders returns the built-in strategy and codec pairs that sel and the

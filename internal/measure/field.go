@@ -115,7 +115,8 @@ func (e *Entrant) Offers(task *timing.Task) error {
 	if path := task.Cell.Path; !e.Hello.Offers(path) {
 		return fmt.Errorf("path %s is not offered by the subject", path)
 	}
-	if form := task.Payload.Form; form != contract.Plain && !slices.Contains(e.Hello.Forms, form) {
+	form := task.Payloads[0].Form
+	if form != contract.Plain && !slices.Contains(e.Hello.Forms, form) || task.Own && !slices.Contains(e.Hello.Shapes, task.Cell.Shape) {
 		return fmt.Errorf("shape %s is not offered by the subject", task.Cell.Shape)
 	}
 	return nil
@@ -155,11 +156,19 @@ func (e *Entrant) Counts(task *timing.Task) bool {
 	return !barred && e.Offers(task) == nil && TakesPart(e.Contender, task)
 }
 
-// TakesPart leaves the built-in references out of cells where they would show
-// nothing. Neither has a right answer to a value that cannot be encoded, and in
-// memory having bytes is a cost.
+// TakesPart leaves out the built-in codecs that a task is not for, and the built-in
+// references where they would show nothing. Neither has a right answer to a value
+// that cannot be encoded, and where the transport takes values, having bytes is a cost.
 func TakesPart(c matrix.Contender, task *timing.Task) bool {
-	return !c.IsReference() || !task.Payload.Unencodable() && (c.Strategy != matrix.Floor || task.Cell.Path != matrix.Memory)
+	switch path := task.Cell.Path; {
+	case c.Outside():
+		return true
+	case c.IsReference() && task.Payloads[0].Unencodable():
+		return false
+	case c.Strategy == matrix.Floor:
+		return path != matrix.Memory && path != matrix.Wrap
+	}
+	return task.SoleCodec == "" || task.SoleCodec == c.Codec
 }
 
 // A Heat is entrants that take turns at one task, and so can be compared.

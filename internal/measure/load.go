@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/load"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -18,7 +17,7 @@ import (
 const maxLoadRounds = 3
 
 // takesLoad is false where there is no connection for requests to share.
-func takesLoad(task *timing.Task) bool { return task.Cell.Path != matrix.Encode }
+func takesLoad(task *timing.Task) bool { return task.Cell.Path.Transport() == task.Cell.Path }
 
 // measureLoad puts each subject under load in each cell that takes one, if the plan asks.
 func (p *Plan) measureLoad(ctx context.Context, field *Field, stderr io.Writer) (map[Entry]*record.Load, error) {

@@ -35,6 +35,7 @@ type Options struct {
 	OnlyOutside bool
 	// Concurrency, if not 0, adds a measurement with that many requests in flight.
 	Concurrency int
+	Free        bool // as in [timing.Options]
 }
 
 // A Plan is a run that has been found possible, and not yet begun.
@@ -134,7 +135,7 @@ func (p *Plan) digest() string {
 	h := sha256.New()
 	fmt.Fprintln(h, p.Rounds, p.Seed, p.Shard.Count, p.Concurrency)
 	for _, task := range p.Tasks {
-		fmt.Fprintf(h, "%s %x\n", task.Cell, sha256.Sum256(task.Payload.JSON))
+		fmt.Fprintf(h, "%s %x\n", task.Cell, sha256.Sum256(task.Payloads[0].JSON))
 	}
 	for _, spec := range p.Specs {
 		fmt.Fprintln(h, spec.Contender, spec.Reference)

@@ -13,6 +13,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -33,7 +34,7 @@ func plan(t *testing.T, opts Options) *Plan {
 
 func realRig(t *testing.T) Rig {
 	subjecttest.NeedTiming(t)
-	rig, err := NewRig(0, 1)
+	rig, err := NewRig(timing.Options{Seed: 1})
 	require.NoError(t, err)
 	return rig
 }
@@ -133,6 +134,6 @@ func TestAnInstrumentedBuildIsRefused(t *testing.T) {
 	if host.Instrumented() == "" {
 		t.Skip("needs -race or -cover")
 	}
-	_, err := NewRig(0, 1)
+	_, err := NewRig(timing.Options{Seed: 1})
 	assert.ErrorContains(t, err, "refusing to time a "+host.Instrumented()+" build")
 }

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"context"
-	"time"
 
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -22,13 +21,13 @@ type Rig interface {
 	Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]record.Finding, error)
 	// Round is [timing.Timer.Round].
 	Round(ctx context.Context, heats []timing.Heat, after func(timing.Heat)) ([][]timing.Result, error)
-	// Pinned is [timing.Timer.Pinned].
-	Pinned() bool
+	// Conditions is [timing.Timer.Conditions].
+	Conditions() timing.Conditions
 }
 
-// NewRig returns the rig of real processes. Its arguments are [timing.NewTimer]'s.
-func NewRig(effort time.Duration, seed uint64) (Rig, error) {
-	return processes{timing.NewTimer(effort, seed)}, timeable(host.Instrumented())
+// NewRig returns the rig of real processes.
+func NewRig(opts timing.Options) (Rig, error) {
+	return processes{timing.NewTimer(opts)}, timeable(host.Instrumented())
 }
 
 type processes struct{ *timing.Timer }

@@ -47,7 +47,8 @@ func (p *Plan) Run(ctx context.Context, rig Rig, stderr io.Writer) (*record.Run,
 		}
 	}
 	run.Warnings = field.Warnings()
-	run.Machine.Pinned = rig.Pinned()
+	c := rig.Conditions()
+	run.Method, run.Machine.Pinned, run.Machine.Steal = c.Method, c.Pinned, c.Steal
 	run.Seconds = time.Since(run.Started).Round(100 * time.Millisecond).Seconds()
 	return run, nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
@@ -21,6 +22,8 @@ type Payload struct {
 	Method string // whose result it is; it is untyped if ACP has no such method
 	Form   contract.Form
 	JSON   json.RawMessage
+	// Seed is what a subject makes the value from, if the shape is a user's own.
+	Seed uint64
 }
 
 // A Shape is a kind of payload that can be made in any size.
@@ -30,23 +33,28 @@ type Shape struct {
 	Words  string       `json:"description"`
 	Kind   matrix.Kind  `json:"kind,omitempty"` // empty for a failure, or for a twist on another shape
 
+	// New makes a value of a user's own shape. It is nil for the others.
+	New func(size int, seed uint64) any `json:"-"`
+
 	form  contract.Form
 	write func(g *generator, size int) []byte
 }
 
 // Shapes are the generated shapes, in the order that reports use.
 var Shapes = []Shape{
-	{matrix.File, acp.MethodReadTextFile, "source text, about 9% escapes", matrix.Structs, contract.Plain, (*generator).file},
-	{matrix.Terminal, acp.MethodTerminalOutput, "colour codes and non-ASCII text", matrix.Structs, contract.Plain, (*generator).terminal},
-	{matrix.List, acp.MethodListSessions, "many structs, some with _meta", matrix.Structs, contract.Plain, (*generator).list},
-	{matrix.Raw, "", "untyped maps and slices", matrix.Untyped, contract.Plain, (*generator).diagnostics},
-	{matrix.Blob, "", "base64", matrix.Untyped, contract.Plain, (*generator).blob},
-	{matrix.Preencoded, acp.MethodListSessions, "raw JSON, as a proxy returns", matrix.RawJSON, contract.Preencoded, (*generator).list},
-	{matrix.Error, "", "an error with large data", "", contract.ErrorData, (*generator).trace},
-	{matrix.FailEarly, "", "unencodable at the first byte", "", contract.FailEarly, (*generator).diagnostics},
-	{matrix.FailLate, "", "unencodable at the last byte", "", contract.FailLate, (*generator).diagnostics},
-	{matrix.Stamped, acp.MethodListSessions, "a list with the _meta stamp on", "", contract.Stamped, (*generator).list},
-	{matrix.Sealed, acp.MethodListSessions, "a list that typed seals once", "", contract.Sealed, (*generator).list},
+	{matrix.File, acp.MethodReadTextFile, "source text, about 9% escapes", matrix.Structs, nil, contract.Plain, (*generator).file},
+	{matrix.Terminal, acp.MethodTerminalOutput, "colour codes and non-ASCII text", matrix.Structs, nil, contract.Plain, (*generator).terminal},
+	{matrix.List, acp.MethodListSessions, "many structs, some with _meta", matrix.Structs, nil, contract.Plain, (*generator).list},
+	{matrix.Raw, "", "untyped maps and slices", matrix.Untyped, nil, contract.Plain, (*generator).diagnostics},
+	{matrix.Hooked, acp.MethodListSessions, "a list in types that encode themselves", matrix.Hooks, nil, contract.Hooked, (*generator).list},
+	{matrix.Floats, "", "numbers with fractions, as in embeddings", matrix.Untyped, nil, contract.Plain, (*generator).embeddings},
+	{matrix.Blob, "", "base64", matrix.Untyped, nil, contract.Plain, (*generator).blob},
+	{matrix.Preencoded, acp.MethodListSessions, "raw JSON, as a proxy returns", matrix.RawJSON, nil, contract.Preencoded, (*generator).list},
+	{matrix.Error, "", "an error with large data", "", nil, contract.ErrorData, (*generator).trace},
+	{matrix.FailEarly, "", "unencodable at the first byte", "", nil, contract.FailEarly, (*generator).diagnostics},
+	{matrix.FailLate, "", "unencodable at the last byte", "", nil, contract.FailLate, (*generator).diagnostics},
+	{matrix.Stamped, acp.MethodListSessions, "a list with the _meta stamp on", "", nil, contract.Stamped, (*generator).list},
+	{matrix.Sealed, acp.MethodListSessions, "a list that typed seals once", "", nil, contract.Sealed, (*generator).list},
 }
 
 // Names returns the names of shapes.
@@ -54,18 +62,55 @@ func Names(shapes []Shape) []matrix.Shape {
 	return lists.Map(shapes, func(s Shape) matrix.Shape { return s.Name })
 }
 
-// Generate returns a payload whose JSON is exactly size bytes long, and the same
-// on every machine for the same arguments.
+// Generate returns a payload of a built-in shape.
 func Generate(shape matrix.Shape, size matrix.Size, seed uint64) (Payload, error) {
-	i := slices.Index(Names(Shapes), shape)
-	if i < 0 {
-		return Payload{}, fmt.Errorf("unknown shape %q; choose from %s", shape, Names(Shapes))
+	s, err := Find(Shapes, shape)
+	if err != nil {
+		return Payload{}, err
 	}
-	s := Shapes[i]
+	return s.Generate(size, seed)
+}
+
+// Find returns the shape of a name.
+func Find(shapes []Shape, name matrix.Shape) (Shape, error) {
+	i := slices.Index(Names(shapes), name)
+	if i < 0 {
+		return Shape{}, fmt.Errorf("unknown shape %q; choose from %s", name, Names(shapes))
+	}
+	return shapes[i], nil
+}
+
+// Generate returns one payload. That of a built-in shape is exactly size bytes
+// long, and the same on every machine for the same arguments.
+func (s Shape) Generate(size matrix.Size, seed uint64) (p Payload, err error) {
 	if size < matrix.MinSize || size > matrix.MaxSize {
-		return Payload{}, fmt.Errorf("size %s is out of range; choose from %s to %s", size, matrix.MinSize, matrix.MaxSize)
+		return p, fmt.Errorf("size %s is out of range; choose from %s to %s", size, matrix.MinSize, matrix.MaxSize)
+	}
+	if s.New != nil {
+		_, p, err = s.Make(size, seed)
+		return p, err
 	}
 	return Payload{Method: s.Method, Form: s.form, JSON: s.write(newGenerator(seed), int(size))}, nil
+}
+
+// Make returns a value of a user's own shape, and what encoding/json makes of it.
+func (s Shape) Make(size matrix.Size, seed uint64) (value any, p Payload, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("New panicked: %v", cause) //nolint:staticcheck // it is a function's name
+		}
+		if err != nil {
+			err = fmt.Errorf("shape %s at size %s with seed %d: %w", s.Name, size, seed, err)
+		}
+	}()
+	value, p.Seed = s.New(int(size), seed), seed
+	if p.JSON, err = codec.Std().Append(nil, value); err != nil {
+		return nil, p, fmt.Errorf("encoding/json cannot encode its %T: %w", value, err)
+	}
+	if len(p.JSON) > int(matrix.MaxSize+matrix.MaxSize/4) {
+		return nil, p, fmt.Errorf("its JSON takes %d bytes, and the limit is about %s", len(p.JSON), matrix.MaxSize)
+	}
+	return value, p, nil
 }
 
 // Unencodable reports whether the right reply to p is a refusal.
@@ -88,6 +133,12 @@ func (p Payload) Value() (any, error) {
 			return nil, fmt.Errorf("the value is not JSON: %w", err)
 		}
 		return json.RawMessage(bytes.Clone(p.JSON)), nil
+	case contract.Hooked:
+		list := new(hookedList)
+		if err := json.Unmarshal(p.JSON, list); err != nil {
+			return nil, fmt.Errorf("the value is not a list of sessions: %w", err)
+		}
+		return list, nil
 	case contract.ErrorData:
 		return p.untyped()
 	case contract.FailEarly:

@@ -80,5 +80,20 @@ func (g *generator) trace(size int) []byte {
 	})
 }
 
+// embeddings are the matches of a search, each with a score and a vector. The
+// numbers have the digits of single precision, and none needs an exponent.
+func (g *generator) embeddings(size int) []byte {
+	number := func() float64 { return float64((1e5+g.IntN(1e8))*(1-2*g.IntN(2))) / 1e9 }
+	dimensions := min(max(size/100, 1), 64) // so that even a small payload is mostly numbers
+	match := func(int) any {
+		vector := make([]any, dimensions)
+		for i := range vector {
+			vector[i] = number()
+		}
+		return map[string]any{"score": g.decimal(), "vector": vector}
+	}
+	return g.array(size, "matches", match, func(text string) any { return map[string]any{"query": text} })
+}
+
 // decimal returns a number of three decimal places that is not an integer.
 func (g *generator) decimal() float64 { return float64(1+2*g.IntN(5000)) / 1000 }

@@ -39,7 +39,7 @@ func TestValue(t *testing.T) {
 		"preencoded":   {acp.MethodReadTextFile, contract.Preencoded, `{"content": 1}`, json.RawMessage(`{"content": 1}`)},
 		"error data":   {acp.MethodReadTextFile, contract.ErrorData, `{"content":1}`, map[string]any{"content": int64(1)}},
 	} {
-		assert.Equal(t, tc.want, value(t, Payload{tc.method, tc.form, []byte(tc.json)}), name)
+		assert.Equal(t, tc.want, value(t, Payload{Method: tc.method, Form: tc.form, JSON: []byte(tc.json)}), name)
 	}
 }
 

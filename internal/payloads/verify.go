@@ -35,7 +35,7 @@ func (p Payload) verify(frame []byte, allowances ...jsondiff.Adjustment) error {
 		return err
 	}
 	switch p.Form {
-	case contract.Plain, contract.Preencoded, contract.Stamped, contract.Sealed:
+	case contract.Plain, contract.Preencoded, contract.Stamped, contract.Sealed, contract.Hooked:
 		if r.failed {
 			return fmt.Errorf("want a result, got error %d", r.code)
 		}

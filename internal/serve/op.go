@@ -1,17 +1,15 @@
 package serve
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"reflect"
 	"strconv"
 
-	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
@@ -20,6 +18,7 @@ import (
 // A Peer answers with held payloads on an in-process path.
 type Peer struct {
 	opts peer.Options
+	wrap bool
 
 	// On the path memory, a request's method is the index of what it asks for.
 	client, server *peer.Conn
@@ -33,7 +32,7 @@ func NewPeer(path matrix.Path, opts peer.Options) (*Peer, error) {
 		return nil, fmt.Errorf("path %.40q is not timed in process", path)
 	}
 	opts.Logger = slog.New(slog.DiscardHandler)
-	p := &Peer{opts: opts}
+	p := &Peer{opts: opts, wrap: path == matrix.Wrap}
 	if path == matrix.Memory {
 		opts.Handler = func(_ context.Context, req *peer.Request) (any, error) {
 			i, _ := strconv.Atoi(req.Method)
@@ -74,18 +73,21 @@ func (p *Peer) Op(h *Held) Op {
 var requestID = peer.IntID(1)
 
 func (p *Peer) encodeOp(h *Held) Op {
-	respond := func(to *sink) {
-		result, err := h.Answer()
-		_ = p.opts.Respond(to, requestID, result, err) // only a sink that judges can fail
+	through := func(to *sink) peer.Transport {
+		if p.wrap {
+			return wrapper{to, p.opts.Codec}
+		}
+		return to
 	}
-	discard, judge := new(sink), &sink{judge: h}
+	respond := func(to peer.Transport) error {
+		result, err := h.Answer()
+		return p.opts.Respond(to, requestID, result, err)
+	}
+	discard, judge := through(new(sink)), through(&sink{judge: h})
 	return Op{
-		Run: func() { respond(discard) },
-		Try: func() error {
-			result, err := h.Answer()
-			return p.opts.Respond(judge, requestID, result, err)
-		},
-		Sample: func() []byte { return capture(respond) },
+		Run:    func() { _ = respond(discard) }, // Sample is what shows a fault
+		Try:    func() error { return respond(judge) },
+		Sample: func() []byte { return capture(func(to *sink) { _ = respond(through(to)) }) },
 	}
 }
 
@@ -93,9 +95,9 @@ func (p *Peer) memoryOp(h *Held) Op {
 	method := strconv.Itoa(len(p.held))
 	p.held = append(p.held, h)
 
-	resultType := reflect.TypeFor[any]()
-	if typed := acp.NewResult(h.method); typed != nil && !h.null {
-		resultType = reflect.TypeOf(typed).Elem()
+	resultType := h.into
+	if h.own && !decodes(h.codec, h.result, resultType) {
+		resultType = pointee(nil)
 	}
 	call := func() (any, error) {
 		result := reflect.New(resultType).Interface()
@@ -122,13 +124,21 @@ func (p *Peer) memoryOp(h *Held) Op {
 			sent := frameOf(exact, failure)
 			result, err := call()
 			// Every library decodes an untyped number as a float64. Where that may
-			// round, the reply is judged as it was sent, provided that it decodes.
-			if hasLongNumber(sent) && h.judgeCall(err) == nil {
+			// round, or a user's type may lose something, the reply is judged as it was
+			// sent, provided that it decodes.
+			if (h.own || hasLongNumber(sent)) && h.judgeCall(err) == nil {
 				return sent
 			}
 			return frameOf(result, err)
 		},
 	}
+}
+
+// decodes reports whether v's JSON can be read into a type. Many types have a
+// MarshalJSON and no way back, and their callers take the result untyped.
+func decodes(c codec.Codec, v any, into reflect.Type) bool {
+	data, err := c.Append(nil, v)
+	return err == nil && c.Unmarshal(data, reflect.New(into).Interface()) == nil
 }
 
 func frameOf(result any, failure error) []byte {
@@ -148,30 +158,3 @@ func hasLongNumber(data []byte) bool {
 	}
 	return false
 }
-
-func capture(respond func(to *sink)) []byte {
-	s := &sink{keep: true}
-	respond(s)
-	return s.frame
-}
-
-// A sink is a transport of bytes that costs nothing, unless it is to keep them.
-type sink struct {
-	judge *Held // if not nil, a reply of the wrong kind for it is an error
-	keep  bool
-	frame []byte
-}
-
-func (s *sink) Write(m *peer.Message) error {
-	if s.keep {
-		s.frame = bytes.Clone(m.Frame)
-	}
-	if s.judge != nil {
-		return s.judge.judge(m.Error)
-	}
-	return nil
-}
-
-func (*sink) Read() (*peer.Message, error) { return nil, io.EOF }
-func (*sink) CarriesValues() bool          { return false }
-func (*sink) Close() error                 { return nil }

@@ -46,7 +46,7 @@ func TestEveryContenderGivesTheRightReply(t *testing.T) {
 			continue // sonic, where it would fall back
 		}
 		opts := peer.Options{Strategy: strategy, Codec: codec}
-		for _, path := range []matrix.Path{matrix.Encode, matrix.Memory} {
+		for _, path := range []matrix.Path{matrix.Encode, matrix.Wrap, matrix.Memory} {
 			for _, payload := range all {
 				held, err := Hold(payload, opts)
 				require.NoError(t, err)

@@ -74,8 +74,8 @@ func (s *Script) Round(ctx context.Context, heats []timing.Heat, after func(timi
 	}), ctx.Err()
 }
 
-// Pinned implements measure.Rig.
-func (*Script) Pinned() bool { return false }
+// Conditions implements measure.Rig.
+func (*Script) Conditions() timing.Conditions { return timing.Conditions{} }
 
 // WrongAt returns a Role's Time that is at fault in one shape, from a round on.
 func WrongAt(shape matrix.Shape, from int) func(matrix.Cell, int) (float64, error) {

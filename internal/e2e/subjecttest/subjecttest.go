@@ -47,12 +47,18 @@ func NeedTiming(t testing.TB) {
 	}
 }
 
-// Task returns the task of a generated cell.
+const fewPayloads = 3
+
+// Task returns the task of a generated cell, with only a few payloads.
 func Task(t testing.TB, path matrix.Path, shape matrix.Shape, size matrix.Size) *timing.Task {
 	t.Helper()
-	payload, err := payloads.Generate(shape, size, 1)
-	if err != nil {
-		t.Fatal(err)
+	task := &timing.Task{Cell: matrix.Cell{Path: path, Shape: shape, Size: size}}
+	for seed := range uint64(fewPayloads) {
+		payload, err := payloads.Generate(shape, size, 1+seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		task.Payloads = append(task.Payloads, payload)
 	}
-	return &timing.Task{Cell: matrix.Cell{Path: path, Shape: shape, Size: size}, Payload: payload}
+	return task
 }

@@ -39,9 +39,9 @@ type Meter struct {
 
 // NewMeter returns a Meter that keeps the given number of requests in flight.
 func NewMeter(concurrency int, seed uint64) (*Meter, error) {
-	small, errSmall := payloads.Generate(matrix.File, matrix.KB, seed)
-	large, errLarge := payloads.Generate(matrix.File, matrix.MB, seed)
-	return &Meter{concurrency, &timing.Task{Payload: small}, &timing.Task{Payload: large}}, errors.Join(errSmall, errLarge)
+	small, errSmall := timing.Generate(payloads.Shapes, matrix.Cell{Shape: matrix.File, Size: matrix.KB}, seed)
+	large, errLarge := timing.Generate(payloads.Shapes, matrix.Cell{Shape: matrix.File, Size: matrix.MB}, seed)
+	return &Meter{concurrency, small, large}, errors.Join(errSmall, errLarge)
 }
 
 // Capacity returns the replies a second that a subject manages at a task.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 )
@@ -16,13 +17,15 @@ type mux struct {
 	fail    context.CancelCauseFunc
 	stopped chan struct{}
 
-	sending sync.Mutex // also guards session.lastID
-	waiting sync.Map   // id to *pending
+	turns   atomic.Int64
+	sending sync.Mutex
+	waiting sync.Map // id to *pending
 }
 
 type pending struct {
-	*timing.Checker
-	done chan struct{}
+	hand  *timing.Hand
+	index int
+	done  chan struct{}
 }
 
 func (s *Session) multiplex(ctx context.Context) *mux {
@@ -45,11 +48,12 @@ func (m *mux) stop() {
 }
 
 func (m *mux) get(key string) error {
-	p := &pending{m.session.loaded[key], make(chan struct{})}
+	hand := m.session.loaded[key]
+	p := &pending{hand, int(m.turns.Add(1) % int64(hand.Len())), make(chan struct{})}
+	id, request := hand.Request(p.index)
+	m.waiting.Store(id, p)
 	m.sending.Lock()
-	m.session.lastID++
-	m.waiting.Store(m.session.lastID, p)
-	err := m.session.link.Send(m.ctx, timing.GetRequest(m.session.lastID, key))
+	err := m.session.link.Send(m.ctx, request)
 	m.sending.Unlock()
 	if err != nil {
 		return err
@@ -72,7 +76,7 @@ func (m *mux) receive() error {
 		return fmt.Errorf("wrong reply: a line of %d bytes answers no request in flight", len(reply))
 	}
 	p := waiter.(*pending)
-	if err := p.Check(m.session.Process, reply); err != nil {
+	if err := p.hand.Check(p.index, reply); err != nil {
 		return err
 	}
 	close(p.done)

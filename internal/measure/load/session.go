@@ -24,8 +24,7 @@ type Session struct {
 
 	path   matrix.Path
 	link   *driver.Link // nil on an in-process path
-	loaded map[string]*timing.Checker
-	lastID int
+	loaded map[string]*timing.Hand
 }
 
 // Open starts a subject and loads a task under [timing.Key].
@@ -34,7 +33,7 @@ func Open(ctx context.Context, spec *driver.Spec, task *timing.Task) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Process: process, path: task.Cell.Path, loaded: map[string]*timing.Checker{}, lastID: timing.FirstID}
+	s := &Session{Process: process, path: task.Cell.Path, loaded: map[string]*timing.Hand{}}
 	if !s.path.InProcess() {
 		s.link, err = process.Link(ctx, s.path)
 	}
@@ -51,26 +50,16 @@ func Open(ctx context.Context, spec *driver.Spec, task *timing.Task) (*Session, 
 // Close ends the subject.
 func (s *Session) Close() { s.Process.Kill() }
 
-// Load gives the subject a task's payload, and checks one reply with it.
-func (s *Session) Load(ctx context.Context, key string, task *timing.Task) error {
+// Load gives the subject a task's payloads, and checks a reply with each.
+func (s *Session) Load(ctx context.Context, key string, task *timing.Task) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoReply)
 	defer cancel()
-	err := s.Process.Call(ctx, contract.MethodLoad, task.LoadParams(key), nil)
-	if err != nil {
+	onPath := *task
+	onPath.Cell.Path = s.path
+	if s.loaded[key], err = timing.Deal(ctx, s.Process, key, &onPath); err != nil {
 		return err
 	}
-	var sampled contract.Sampled
-	if s.link == nil {
-		err = s.Process.Call(ctx, contract.MethodSample, contract.Get{Key: key, Path: s.path}, &sampled)
-	} else {
-		s.lastID++
-		sampled.Reply, _, err = s.link.RoundTrip(ctx, timing.GetRequest(s.lastID, key))
-	}
-	if err != nil {
-		return err
-	}
-	s.loaded[key] = &timing.Checker{Task: task}
-	return s.loaded[key].Check(s.Process, sampled.Reply)
+	return s.loaded[key].Audit(ctx, s.path, s.link)
 }
 
 // Stress puts the subject under the load that params give, on the session's path.

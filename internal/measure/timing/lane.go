@@ -9,28 +9,28 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
+// burstLength is short enough that rivals meet the same conditions, and long
+// enough to dwarf the clock's step.
+func burstLength() time.Duration { return max(500*time.Microsecond, 30*host.ClockStep()) }
+
 const (
-	// burstLength is short enough that rivals meet the same conditions, and long
-	// enough to dwarf the reading of the clock.
-	burstLength = 500 * time.Microsecond
-
-	minOpNs = 20 // in case a coarse clock reads zero
-
+	minOpNs     = 20 // in case a coarse clock reads zero
 	stepTimeout = 60 * time.Second
 )
 
 // A lane is one subject's part in a heat.
 type lane struct {
 	*subject
+	*race
 	Result
-	task     *Task
 	handicap contract.Handicap
+	lengths  []int // its Hand's, kept from round to round
 	wire     *wire // nil on an in-process path
 
-	checker *Checker
 	pinned  bool
 	fastest float64 // ns/op, by which bursts are sized
 	ops     int
@@ -38,60 +38,52 @@ type lane struct {
 	usage   map[record.Unit]float64
 }
 
-var errNoReply = fmt.Errorf("no reply in %v", stepTimeout)
-
 // do takes a step, unless an earlier one failed.
-func (l *lane) do(ctx context.Context, step func(context.Context) error) {
+func (l *lane) do(ctx context.Context, step func(*lane, context.Context) error) {
 	if l.Err != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, stepTimeout, errNoReply)
+	limit := max(stepTimeout, l.spec.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no reply in %v", limit))
 	defer cancel()
-	if l.Err = step(ctx); l.Err != nil && l.process != nil && errors.Is(l.Err, driver.ErrExited) {
+	if l.Err = step(l, ctx); l.Err != nil && l.process != nil && errors.Is(l.Err, driver.ErrExited) {
 		l.Err = l.process.WithStderr(l.Err)
 	}
 }
 
 func (l *lane) load(ctx context.Context) error {
-	if err := l.start(ctx); err != nil {
+	if err := l.hold(ctx, l.task, l.set); err != nil {
 		return err
 	}
-	// The contract asks only that it succeed, so an outside subject's result goes unread.
-	var loaded contract.Loaded
-	var result any
-	if l.task.Payload.Form == contract.Sealed {
-		result = &loaded
-	}
-	err := l.process.Call(ctx, contract.MethodLoad, l.task.LoadParams(Key), result)
-	l.SealNs = float64(loaded.SealNs)
-	return err
+	l.hand.lengths, l.SealNs = l.lengths[:len(l.set)], l.hand.sealNs
+	return nil
 }
 
 // warmUp makes the first replies, which give the first bursts their size.
-func (l *lane) warmUp(ctx context.Context, onCPU int) (err error) {
+func (l *lane) warmUp(ctx context.Context) (err error) {
 	var begun contract.Begun
 	if path := l.task.Cell.Path; path.InProcess() {
-		err = l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: path, CPU: onCPU, Handicap: l.handicap}, &begun)
+		err = l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: path, CPU: l.cpu, Handicap: l.handicap, Fresh: l.fresh}, &begun)
 	} else {
 		begun, err = l.warmUpWire(ctx)
 	}
-	if l.cold {
-		l.cold, l.ColdNs = false, float64(begun.FirstNs)
+	if !l.replied {
+		l.replied, l.ColdNs = true, float64(begun.FirstNs)
 	}
 	l.pinned, l.fastest = begun.Pinned, begun.OpNs
 	return err
 }
 
 func (l *lane) burst(ctx context.Context) (err error) {
-	n := max(1, int(float64(burstLength)/max(l.fastest, minOpNs)))
+	params := l.draw(int(float64(burstLength()) / max(l.fastest, minOpNs)))
 	var timed contract.Timed
 	if l.wire == nil {
-		err = l.process.Call(ctx, contract.MethodBurst, contract.Burst{N: n}, &timed)
+		err = l.process.Call(ctx, contract.MethodBurst, params, &timed)
 	} else {
-		timed, err = l.wire.burst(ctx, n)
+		timed, err = l.wire.burst(ctx, params)
 	}
-	ns := float64(timed.Ns) / float64(n)
-	l.bursts, l.ops, l.fastest = append(l.bursts, ns), l.ops+n, min(l.fastest, ns)
+	ns := float64(timed.Ns) / float64(params.N)
+	l.bursts, l.ops, l.fastest = append(l.bursts, ns), l.ops+params.N, min(l.fastest, ns)
 	return err
 }
 
@@ -100,14 +92,10 @@ func (l *lane) end(ctx context.Context) (err error) {
 		l.usage, err = l.wire.end(ctx)
 		return err
 	}
-	if l.usage, err = endMeasurement(ctx, l.process); err != nil || l.checker.length > 0 {
+	if l.usage, err = endMeasurement(ctx, l.process); err != nil {
 		return err
 	}
-	var sampled contract.Sampled
-	if err := l.process.Call(ctx, contract.MethodSample, contract.Get{Key: Key, Path: l.task.Cell.Path}, &sampled); err != nil {
-		return err
-	}
-	return l.checker.Check(l.process, sampled.Reply)
+	return l.hand.Audit(ctx, l.task.Cell.Path, nil)
 }
 
 func endMeasurement(ctx context.Context, p *driver.Process) (map[record.Unit]float64, error) {
@@ -126,7 +114,7 @@ func endMeasurement(ctx context.Context, p *driver.Process) (map[record.Unit]flo
 // settle completes the lane's sample with its time for one operation.
 func (l *lane) settle(ns float64) {
 	l.usage[record.NsPerOp] = tenths(ns)
-	l.usage[record.MBPerSec] = math.Round(float64(len(l.task.Payload.JSON))/ns*1e3*1e3) / 1e3 // decimal MB, as in go test
+	l.usage[record.MBPerSec] = math.Round(MeanBytes(l.set)/ns*1e3*1e3) / 1e3 // decimal MB, as in go test
 	l.Sample = record.Sample{Iterations: l.ops, Values: l.usage}
 }
 

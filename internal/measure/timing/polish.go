@@ -3,6 +3,9 @@ package timing
 import (
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -19,7 +22,7 @@ func polish(times [][]float64) []float64 {
 	}
 	own := make([]float64, len(times))
 	slowness := make([]float64, len(times[0]))
-	logTime := func(lane, pass int) float64 { return math.Log(max(times[lane][pass], 1e-3)) }
+	logTime := func(lane, pass int) float64 { return logOf(times[lane][pass]) }
 
 	const sweeps = 4
 	for range sweeps {
@@ -44,3 +47,27 @@ func medianOf(n int, value func(i int) float64) float64 {
 	}
 	return stats.Median(values)
 }
+
+// unrest returns the standard error of a lane's log time as polish would give it. It
+// goes by how much a lane's place among its rivals changes from one pass to the
+// next, since a few passes always lie close to their own median.
+func unrest(times [][]float64) float64 {
+	lanes := float64(len(times))
+	if lanes < 2 {
+		return 0
+	}
+	var moves []float64
+	for pass := 1; pass < len(times[0]); pass++ {
+		steps := lists.Map(times, func(t []float64) float64 { return logOf(t[pass]) - logOf(t[pass-1]) })
+		common := stat.Mean(steps, nil)
+		for _, step := range steps {
+			moves = append(moves, math.Abs(step-common))
+		}
+	}
+	// For normal noise: the median size of a difference of two, and the error of a median.
+	const medianMove, ofMedian = 0.954, 1.253
+	sd := stats.Median(moves) / medianMove * math.Sqrt(lanes/(lanes-1))
+	return ofMedian * sd / math.Sqrt(float64(len(times[0])))
+}
+
+func logOf(ns float64) float64 { return math.Log(max(ns, 1e-3)) }

@@ -1,98 +1,59 @@
 package timing
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"sync"
+	"math"
 
-	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/driver"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
-	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
-	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-// Key is what every payload is loaded under, so that a subject holds one at a time.
-const Key = "payload"
-
-// A Task is a cell with its payload.
+// A Task is a cell with its payloads, which have one method and one form, and are
+// encoded in turn.
 type Task struct {
-	Cell    matrix.Cell
-	Payload payloads.Payload
-
-	verdicts sync.Map // a reply's digest to a func() error; many contenders give the same bytes
+	Cell     matrix.Cell
+	Payloads []payloads.Payload
+	// Own marks a user's own shape, whose values each subject makes for itself.
+	Own bool
+	// SoleCodec, if not empty, is the only built-in codec that is timed here.
+	SoleCodec string
 }
 
-// LoadParams returns the params with which to load the payload into a subject.
-func (t *Task) LoadParams(key string) json.RawMessage {
-	// The value is spliced in over a placeholder, to spare it a scan.
-	const placeholder = "0}"
-	head, _ := codec.Std().Append(nil, contract.Load{Key: key, Method: t.Payload.Method, Form: t.Payload.Form, Value: []byte("0")})
-	return append(append(head[:len(head)-len(placeholder)], t.Payload.JSON...), '}')
+// Generate returns the task of a generated cell, whose shape is one of shapes.
+func Generate(shapes []payloads.Shape, cell matrix.Cell, seed uint64) (*Task, error) {
+	shape, err := payloads.Find(shapes, cell.Shape)
+	if err != nil {
+		return nil, err
+	}
+	set, err := shape.Set(cell.Size, seed)
+	return &Task{Cell: cell, Payloads: set, Own: shape.New != nil}, err
 }
 
-// Verify says what is wrong with a subject's reply to the task, or returns nil.
-func (t *Task) Verify(from *driver.Process, reply []byte) error {
-	type key struct {
-		digest  [sha256.Size]byte
-		outside bool
+// inTurn returns the payloads that are timed. Over a wire any subject can be asked
+// for each in turn; in process, only one that offers fresh payloads can take them so.
+func (t *Task) inTurn(fresh bool) []payloads.Payload {
+	if fresh || !t.Cell.Path.InProcess() {
+		return t.Payloads
 	}
-	verify := t.Payload.Verify
-	if from.Outside {
-		verify = t.Payload.VerifyOutside
-	}
-	verdict, _ := t.verdicts.LoadOrStore(key{sha256.Sum256(reply), from.Outside}, sync.OnceValue(func() error { return verify(reply) }))
-	if err := verdict.(func() error)(); err != nil {
-		return fmt.Errorf("wrong reply: %w", err)
-	}
-	return nil
+	return t.Payloads[:1]
 }
 
-// A Workload is the tasks of a run.
-type Workload struct {
-	Tasks    []*Task
-	Traffic  *record.Traffic // nil unless payloads were recorded
-	Warnings []string
+func totalBytes(set []payloads.Payload) (total int) {
+	for _, p := range set {
+		total += len(p.JSON)
+	}
+	return total
 }
 
-// NewWorkload returns the cells that a preset and a selection name, with their
-// payloads. A sample of any recorded traffic takes the place of the generated
-// shapes, or joins those that sel names.
-func NewWorkload(ctx context.Context, preset matrix.Preset, sel matrix.Selection, recorded []string, seed uint64) (*Workload, error) {
-	w := new(Workload)
-	sampled := new(traffic.Sampled)
-	if len(recorded) > 0 {
-		var err error
-		if sampled, err = traffic.Sample(ctx, recorded, seed); err != nil {
-			return nil, err
-		}
-		w.Traffic, w.Warnings = &sampled.Traffic, sampled.Warnings
-	}
+// MeanBytes returns the mean length of some payloads.
+func MeanBytes(set []payloads.Payload) float64 { return float64(totalBytes(set)) / float64(len(set)) }
 
-	generated := map[matrix.Cell]payloads.Payload{} // by shape and size, for the paths to share
-	cells := preset.Cells(sel)
-	for i, cell := range cells {
-		if i == 0 || cell.Path != cells[i-1].Path {
-			for _, p := range sampled.Payloads {
-				w.Tasks = append(w.Tasks, &Task{Cell: matrix.Cell{Path: cell.Path, Shape: p.Shape, Size: p.Size}, Payload: p.Payload})
-			}
-		}
-		if len(recorded) > 0 && len(sel.Shapes) == 0 {
-			continue
-		}
-		key := matrix.Cell{Shape: cell.Shape, Size: cell.Size}
-		if _, ok := generated[key]; !ok {
-			p, err := payloads.Generate(cell.Shape, cell.Size, seed)
-			if err != nil {
-				return nil, err
-			}
-			generated[key] = p
-		}
-		w.Tasks = append(w.Tasks, &Task{Cell: cell, Payload: generated[key]})
-	}
-	return w, nil
+// fairShare returns the fewest payloads in a row whose mean length is within about
+// 2% of the whole set's. With fewer, a burst's time would say which ones it drew.
+func fairShare(set []payloads.Payload) int {
+	lengths := lists.Map(set, func(p payloads.Payload) float64 { return float64(len(p.JSON)) })
+	mean, sd := stat.PopMeanStdDev(lengths, nil)
+	return min(len(set), 1+int(math.Pow(sd/mean/0.02, 2)))
 }

@@ -4,18 +4,17 @@
 package timing
 
 import (
-	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -37,13 +36,29 @@ type Result struct {
 	SealNs float64 // what sealing took, if it was done
 }
 
+// Options say how to time.
+type Options struct {
+	Effort time.Duration // the least that a heat lasts, for each subject in it
+	Seed   uint64        // of the orders of turns
+	// Free leaves it to the system where driver and subject run in a round trip.
+	Free bool
+}
+
+// Conditions say how the samples so far were taken.
+type Conditions struct {
+	record.Method
+	Pinned bool    // every subject ran its in-process paths on the same CPU
+	Steal  float64 // as in [record.Machine]
+}
+
 // A Timer runs rounds, one at a time.
 type Timer struct {
-	effort   time.Duration
-	rng      *rand.Rand
-	cpu      int
-	unpinned bool
-	checkers map[entry]*Checker
+	opts       Options
+	rng        *rand.Rand
+	cpu        int
+	ticks      host.Ticks // as of the first round
+	conditions Conditions
+	lengths    map[entry][]int // nil until the first round
 }
 
 // An entry is a subject in a task.
@@ -52,30 +67,40 @@ type entry struct {
 	spec *driver.Spec
 }
 
-// NewTimer returns a Timer whose heats last about effort for each subject in them,
-// and whose orders of turns follow from seed.
-func NewTimer(effort time.Duration, seed uint64) *Timer {
-	return &Timer{
-		effort:   effort,
-		rng:      rand.New(rand.NewPCG(seed, 0)),
-		cpu:      host.ChooseCPU(),
-		checkers: map[entry]*Checker{},
+// NewTimer returns a Timer. It claims a CPU at its first round.
+func NewTimer(opts Options) *Timer {
+	return &Timer{opts: opts, rng: rand.New(rand.NewPCG(opts.Seed, 0))}
+}
+
+func (t *Timer) begin() {
+	t.cpu, t.lengths = host.Claim(), map[entry][]int{}
+	t.ticks = host.ReadTicks(t.cpu)
+	t.conditions = Conditions{
+		Method: record.Method{Fresh: true, OneCPU: t.cpu != host.AnyCPU && !t.opts.Free, ClockStepNs: int64(host.ClockStep())},
+		Pinned: t.cpu != host.AnyCPU,
 	}
 }
 
-// Pinned reports whether every subject so far has run its in-process paths on
-// the same CPU.
-func (t *Timer) Pinned() bool { return t.cpu != host.AnyCPU && !t.unpinned }
+// Conditions returns those of the rounds so far.
+func (t *Timer) Conditions() Conditions { return t.conditions }
 
-// Round runs the heats in order, and returns a Result for each spec of each. The
-// first time that a subject meets a task, its reply is compared with the payload.
-// after is called as each heat ends, while nothing is being timed. The error is
-// only ever ctx's.
+// Beyond its effort, a heat may go on until its ratios settle. These limit that, in
+// multiples of the effort: for one heat, and for all of a round's together.
+const heatPatience, roundPatience = 100, 300
+
+// Round runs the heats, and returns a Result for each spec of each. The first time
+// that a subject meets a task, its reply with each payload is compared with that
+// payload. after is called as each heat ends, while nothing is being timed. The error
+// is only ever ctx's.
 func (t *Timer) Round(ctx context.Context, heats []Heat, after func(Heat)) ([][]Result, error) {
+	if t.lengths == nil {
+		t.begin()
+	}
+	order := byPayloads(heats)
 	subjects := map[*driver.Spec]*subject{}
 	lastHeat := map[*driver.Spec]int{}
-	for i, heat := range heats {
-		for _, spec := range heat.Specs {
+	for _, i := range order {
+		for _, spec := range heats[i].Specs {
 			subjects[spec], lastHeat[spec] = &subject{spec: spec}, i
 		}
 	}
@@ -86,94 +111,63 @@ func (t *Timer) Round(ctx context.Context, heats []Heat, after func(Heat)) ([][]
 	}()
 
 	results := make([][]Result, len(heats))
-	for i, heat := range heats {
-		lanes := make([]*lane, len(heat.Specs))
-		for j, spec := range heat.Specs {
-			e := entry{heat.Task, spec}
-			t.checkers[e] = cmp.Or(t.checkers[e], &Checker{Task: heat.Task})
-			lanes[j] = &lane{subject: subjects[spec], task: heat.Task, handicap: heat.Handicaps[spec], checker: t.checkers[e]}
-		}
-		t.race(ctx, heat.Task, slices.Clone(lanes))
+	patience := roundPatience * t.opts.Effort
+	for done, i := range order {
+		r := t.newRace(heats[i], subjects)
+		lanes := slices.Clone(r.lanes)
+		r.prepare(ctx)
+		// Most heats need none, so one that does may have twice its share.
+		patience -= r.run(ctx, t.opts.Effort, min(heatPatience*t.opts.Effort, 2*patience/time.Duration(len(order)-done+1)))
+		r.finish(ctx)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		t.note(r)
 		for _, l := range lanes {
 			results[i] = append(results[i], l.Result)
-			if l.Err != nil {
-				l.kill() // it is in no known state; a later heat starts another
-			}
 		}
-		inParallel(lists.Filter(lanes, func(l *lane) bool { return lastHeat[l.spec] == i }), (*lane).kill)
-		after(heat)
+		// One that failed is in no known state; a later heat starts another.
+		inParallel(lists.Filter(lanes, func(l *lane) bool { return l.Err != nil || lastHeat[l.spec] == i }), (*lane).kill)
+		after(heats[i])
 	}
 	return results, nil
 }
 
-// wireEffort multiplies the effort on a wire path. A round trip is mostly waking
-// up, which varies far more than work does.
-const wireEffort = 2
-
-// enough reports whether a heat may end. Three passes are the fewest of which a
-// median can drop an outlier, but fewer must do where they take far too long.
-func enough(passes int, spent, allowed time.Duration) bool {
-	return passes >= 3 && spent >= allowed || passes >= 1 && spent >= max(5*allowed, time.Second/2)
+// byPayloads returns the indexes of heats, with those that share payloads together,
+// so that subjects load them once.
+func byPayloads(heats []Heat) []int {
+	order := make([]int, len(heats))
+	for i := range order {
+		order[i] = i
+	}
+	return slices.Concat(lists.Group(order, func(i int) *payloads.Payload { return &heats[i].Task.Payloads[0] })...)
 }
 
-// race runs one heat. A lane that fails drops out, and the others go on.
-func (t *Timer) race(ctx context.Context, task *Task, lanes []*lane) {
-	shuffle := func() {
-		lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return l.Err != nil })
-		t.rng.Shuffle(len(lanes), func(i, j int) { lanes[i], lanes[j] = lanes[j], lanes[i] })
+func (t *Timer) newRace(heat Heat, subjects map[*driver.Spec]*subject) *race {
+	r := &race{task: heat.Task, rng: t.rng, cpu: t.cpu, cursor: t.rng.IntN(len(heat.Task.Payloads))}
+	if t.opts.Free && !heat.Task.Cell.Path.InProcess() {
+		r.cpu = host.AnyCPU
 	}
-	warmUp := func(l *lane) { l.do(ctx, func(ctx context.Context) error { return l.warmUp(ctx, t.cpu) }) }
-
-	shuffle()
-	inParallel(lanes, func(l *lane) { l.do(ctx, l.load) })
-	if slices.ContainsFunc(lanes, func(l *lane) bool { return l.cold }) {
-		for _, l := range lanes { // a cold first reply is a figure, so nothing may run beside it
-			warmUp(l)
+	for _, spec := range heat.Specs {
+		e := entry{heat.Task, spec}
+		if t.lengths[e] == nil {
+			t.lengths[e] = make([]int, len(heat.Task.Payloads))
 		}
-	} else {
-		inParallel(lanes, warmUp)
+		r.lanes = append(r.lanes, &lane{subject: subjects[spec], race: r, handicap: heat.Handicaps[spec], lengths: t.lengths[e]})
 	}
-
-	effort := t.effort
-	if task.Cell.Path.InProcess() {
-		host.Vacate(t.cpu)
-	} else {
-		effort *= wireEffort
-	}
-	start := time.Now()
-	for pass := 0; len(lanes) > 0 && !enough(pass, time.Since(start), effort*time.Duration(len(lanes))); pass++ {
-		shuffle()
-		for _, l := range lanes {
-			l.do(ctx, l.burst)
-		}
-	}
-
-	host.Release()
-	inParallel(lanes, func(l *lane) { l.do(ctx, l.end) })
-	shuffle()
-	times := make([][]float64, len(lanes))
-	for i, l := range lanes {
-		times[i] = l.bursts
-		t.unpinned = t.unpinned || task.Cell.Path.InProcess() && !l.pinned
-	}
-	for i, ns := range polish(times) {
-		lanes[i].settle(ns)
-	}
+	return r
 }
 
-// inParallel is for the untimed steps of a heat.
-func inParallel(lanes []*lane, step func(*lane)) {
-	var wg sync.WaitGroup
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for _, l := range lanes {
-		cores <- struct{}{}
-		wg.Go(func() {
-			defer func() { <-cores }()
-			step(l)
-		})
+// note adds how a race was run to the conditions.
+func (t *Timer) note(r *race) {
+	c, cell := &t.conditions, r.task.Cell
+	if cell.Path.InProcess() {
+		c.Pinned = c.Pinned && r.placed
+	} else {
+		c.OneCPU = c.OneCPU && r.placed
 	}
-	wg.Wait()
+	if !slices.Contains(c.Repeated, cell) && payloads.Learnable(r.set) {
+		c.Repeated = append(c.Repeated, cell)
+	}
+	c.Steal = math.Round(1e3*host.ReadTicks(t.cpu).StealSince(t.ticks)) / 1e3
 }

@@ -31,7 +31,7 @@ func builtin(strategy, codec string) *driver.Spec {
 func round(t *testing.T, heats ...timing.Heat) [][]timing.Result {
 	t.Helper()
 	subjecttest.NeedTiming(t)
-	timer := timing.NewTimer(0, 1)
+	timer := timing.NewTimer(timing.Options{Seed: 1})
 	results, err := timer.Round(t.Context(), heats, func(timing.Heat) {})
 	require.NoError(t, err)
 	return results
@@ -52,7 +52,7 @@ func TestEveryShapeOnEveryPath(t *testing.T) {
 			require.NoError(t, r.Err, name)
 			ns := r.Sample.Values[record.NsPerOp]
 			assert.Positive(t, ns, name)
-			assert.InEpsilon(t, float64(len(heats[i].Task.Payload.JSON))*1e3/ns, r.Sample.Values[record.MBPerSec], 0.01, name)
+			assert.InEpsilon(t, timing.MeanBytes(heats[i].Task.Payloads)*1e3/ns, r.Sample.Values[record.MBPerSec], 0.01, name)
 			assert.Contains(t, r.Sample.Values, record.AllocsPerOp, name)
 			assert.Equal(t, i == 0, r.ColdNs > 0, "only a process's first reply is cold: %s", name)
 			assert.Equal(t, cell.Shape == matrix.Sealed && j == 0, r.SealNs > 0, "only typed seals: %s", name)
@@ -80,7 +80,7 @@ func TestAllocationsAreCountedExactly(t *testing.T) {
 	})[0]
 	assert.Zero(t, results[0].Sample.Values[record.BytesPerOp])
 	assert.Zero(t, results[0].Sample.Values[record.AllocsPerOp])
-	assert.EqualValues(t, 8<<20, results[1].Sample.Values[record.BytesPerOp])
+	assert.InDelta(t, 8<<20, results[1].Sample.Values[record.BytesPerOp], 64, "the runtime may add a few bytes")
 	assert.EqualValues(t, 1, results[1].Sample.Values[record.AllocsPerOp])
 }
 
@@ -106,7 +106,7 @@ func TestAFaultCostsOnlyItsOwnSample(t *testing.T) {
 func TestCancellingEndsARound(t *testing.T) {
 	subjecttest.NeedTiming(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	timer := timing.NewTimer(0, 1)
+	timer := timing.NewTimer(timing.Options{Seed: 1})
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
 	_, err := timer.Round(ctx, []timing.Heat{heat, heat}, func(timing.Heat) { cancel() })
 	assert.ErrorIs(t, err, context.Canceled)

@@ -2,7 +2,6 @@ package timing
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -13,7 +12,7 @@ import (
 
 // A wire times round trips to a subject from outside.
 type wire struct {
-	lane *lane
+	*Hand
 	link *driver.Link
 
 	requests int           // in bursts
@@ -21,89 +20,66 @@ type wire struct {
 }
 
 func (l *lane) warmUpWire(ctx context.Context) (begun contract.Begun, err error) {
-	w := &wire{lane: l}
-	if w.link, err = l.process.Link(ctx, l.task.Cell.Path); err != nil {
+	w, path := &wire{Hand: l.hand}, l.task.Cell.Path
+	if w.link, err = l.process.Link(ctx, path); err != nil {
 		return begun, err
 	}
 	l.wire = w
-	first, err := w.get(ctx)
-	if err != nil {
-		return begun, err
+	first, err := w.Get(ctx, w.link, 0)
+	if err == nil {
+		err = w.Audit(ctx, path, w.link)
 	}
 
 	// A subject whose runtime compiles what is hot needs many more replies than Go does.
-	const replies = 5
+	const replies = 3
 	atLeast := 150 * time.Millisecond
-	if w.metered() {
+	if err == nil && w.metered() {
 		atLeast = 0
-		if err := l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: l.task.Cell.Path, CPU: host.AnyCPU, WarmUp: replies}, nil); err != nil {
-			return begun, err
-		}
+		err = l.process.Call(ctx, contract.MethodBegin, contract.Begin{Key: Key, Path: path, CPU: host.AnyCPU, WarmUp: replies}, nil)
 	}
-	fastest := first
-	for i, start := 0, time.Now(); i < replies || time.Since(start) < atLeast; i++ {
-		took, err := w.get(ctx)
-		if err != nil {
-			return begun, err
-		}
-		fastest = min(fastest, took)
+	made, start := 0, host.Now()
+	for ; err == nil && (made < replies || host.Now()-start < max(atLeast, 5*host.ClockStep())); made++ {
+		_, err = w.Get(ctx, w.link, made%w.Len())
 	}
-	return contract.Begun{FirstNs: int64(first), OpNs: float64(fastest)}, nil
+	return contract.Begun{FirstNs: int64(first), OpNs: float64(host.Now()-start) / float64(made)}, err
 }
 
-func (w *wire) metered() bool { return w.lane.process.Has(contract.MethodCount) }
-
-// get times one reply.
-func (w *wire) get(ctx context.Context) (time.Duration, error) {
-	w.lane.lastID++
-	id := FirstID + w.lane.lastID
-	reply, took, err := w.link.RoundTrip(ctx, GetRequest(id, Key))
-	switch {
-	case err != nil:
-	case ReplyID(reply) != id:
-		err = fmt.Errorf("wrong reply: a line of %d bytes is not the reply to request %d", len(reply), id)
-	default:
-		err = w.lane.checker.Check(w.lane.process, reply)
-	}
-	return took, err
-}
+func (w *wire) metered() bool { return w.process.Has(contract.MethodCount) }
 
 // burst makes one more request than it times, to wake the subject and bring back
 // into the caches what its rivals have pushed out.
-func (w *wire) burst(ctx context.Context, n int) (timed contract.Timed, err error) {
+func (w *wire) burst(ctx context.Context, params contract.Burst) (timed contract.Timed, err error) {
 	if w.requests == 0 && !w.metered() {
-		w.cpuStart = host.CPUTimeOf(w.lane.process.PID())
+		w.cpuStart = host.CPUTimeOf(w.process.PID())
 	}
-	w.requests += 1 + n
-	if _, err := w.get(ctx); err != nil {
-		return timed, err
-	}
-	for range n {
-		took, err := w.get(ctx)
-		if err != nil {
-			return timed, err
+	w.requests += 1 + params.N
+	for i := -1; i < params.N && err == nil; i++ {
+		var took time.Duration
+		if took, err = w.Get(ctx, w.link, (params.From+w.Len()+i)%w.Len()); i >= 0 {
+			timed.Ns += int64(took)
 		}
-		timed.Ns += int64(took)
 	}
-	return timed, nil
+	return timed, err
 }
 
 func (w *wire) end(ctx context.Context) (map[record.Unit]float64, error) {
 	defer w.link.Close()
 	if !w.metered() {
 		values := map[record.Unit]float64{}
-		if used := host.CPUTimeOf(w.lane.process.PID()) - w.cpuStart; used > 0 {
+		if used := host.CPUTimeOf(w.process.PID()) - w.cpuStart; used > 0 {
 			values[record.CPUNsPerOp] = tenths(float64(used) / float64(w.requests))
 		}
 		return values, nil
 	}
-	if err := w.lane.process.Call(ctx, contract.MethodCount, struct{}{}, nil); err != nil {
+	if err := w.process.Call(ctx, contract.MethodCount, struct{}{}, nil); err != nil {
 		return nil, err
 	}
 	// Three whole exchanges lie between them, of which the first refills pools.
-	const counted = 4
-	if _, err := w.burst(ctx, counted-1); err != nil {
-		return nil, err
+	// All are for one payload, so that rivals' counts are of the same one.
+	for range 4 {
+		if _, err := w.Get(ctx, w.link, 0); err != nil {
+			return nil, err
+		}
 	}
-	return endMeasurement(ctx, w.lane.process)
+	return endMeasurement(ctx, w.process)
 }

@@ -1,6 +1,8 @@
 package meter
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -14,23 +16,29 @@ import (
 // between bursts, as often as GOGC would have them, and each operation's CPU time
 // is charged with the share of a cycle that its garbage brings on.
 type Bursts struct {
-	op    func()
-	cpu   int
-	work  float64 // a handicap
-	quiet quiet
+	op     func()
+	renew  func(from, n int)
+	params contract.Begin
+	quiet  quiet
 
 	runway    uint64    // bytes allocated in a cycle
 	collected allocated // as of the last cycle
 	cycles    []float64 // the CPU time of each
 
-	ops       int
-	used      time.Duration
-	allocated allocated
+	ops   int
+	used  time.Duration
+	tally []tally // of each burst
 }
 
-// BeginBursts warms op up, to be run as params say.
-func BeginBursts(op func(), params contract.Begin) (*Bursts, contract.Begun) {
-	b := &Bursts{op: op, cpu: params.CPU, work: params.Handicap.Work, quiet: beQuiet()}
+type tally struct {
+	ops float64
+	allocated
+}
+
+// BeginBursts warms op up, to be run as params say. Before each burst, renew is
+// told which operations are coming.
+func BeginBursts(op func(), renew func(from, n int), params contract.Begin) (*Bursts, contract.Begun) {
+	b := &Bursts{op: op, renew: renew, params: params, quiet: beQuiet()}
 	if garbage := params.Handicap.Garbage; garbage > 0 {
 		b.op = func() { op(); sink = make([]byte, garbage) }
 	}
@@ -38,7 +46,8 @@ func BeginBursts(op func(), params contract.Begin) (*Bursts, contract.Begun) {
 	begun := contract.Begun{FirstNs: int64(first), OpNs: float64(first)}
 
 	// A long operation is warmed enough by the untimed one that opens a burst.
-	const warmUp, long = 300 * time.Microsecond, 5 * time.Millisecond
+	warmUp := max(300*time.Microsecond, 5*host.ClockStep())
+	long := max(2*time.Millisecond, warmUp)
 	var garbage allocated
 	for n, took := 1, time.Duration(0); first < long && took < warmUp; n *= 4 {
 		before := readAllocated()
@@ -49,19 +58,19 @@ func BeginBursts(op func(), params contract.Begin) (*Bursts, contract.Begun) {
 		touchHeap(b.quiet.runway())
 	}
 	b.collect()
-	host.Vacate(b.cpu)
-	begun.Pinned = host.Pin(b.cpu)
+	host.Vacate(b.params.CPU)
+	begun.Pinned = host.Pin(b.params.CPU)
 	return b, begun
 }
 
 func (b *Bursts) run(n int) time.Duration {
-	start := time.Now()
+	start := host.Now()
 	for range n {
 		b.op()
 	}
-	took := time.Since(start)
-	for goal := took + time.Duration(float64(took)*b.work); took < goal; {
-		took = time.Since(start)
+	took := host.Now() - start
+	for goal := took + time.Duration(float64(took)*b.params.Handicap.Work); took < goal; {
+		took = host.Now() - start
 	}
 	return took
 }
@@ -72,20 +81,23 @@ func (b *Bursts) collect() float64 {
 	return float64(took)
 }
 
-// Burst times n operations. One more goes before them, untimed, to bring back
+// Burst times some operations. One more goes before them, untimed, to bring back
 // into the caches what the rivals have pushed out.
-func (b *Bursts) Burst(n int) (took time.Duration) {
-	host.Pin(b.cpu) // each time, since the runtime may have changed threads
+func (b *Bursts) Burst(params contract.Burst) (took time.Duration) {
+	n := params.N
+	host.Pin(b.params.CPU) // each time, since the runtime may have changed threads
+	b.renew(params.From-1, n+1)
 	b.op()
 
 	before := readAllocated()
-	b.used += host.CPUTimeDuring(func() { took = b.run(n) })
+	times := host.Time(func() { took = b.run(n) })
 	after := readAllocated()
+	if b.used += times.CPU; b.params.Fresh {
+		took = min(took, times.Elapsed)
+	}
 
-	made := after.since(before)
 	b.ops += n
-	b.allocated.bytes += made.bytes
-	b.allocated.objects += made.objects
+	b.tally = append(b.tally, tally{float64(n), after.since(before)})
 	if after.since(b.collected).bytes >= min(b.runway, maxGarbage) {
 		b.cycles = append(b.cycles, b.collect())
 	}
@@ -99,14 +111,26 @@ func (b *Bursts) End() contract.Usage {
 	if b.ops == 0 {
 		return contract.Usage{}
 	}
-	if len(b.cycles) == 0 && b.allocated.bytes > 0 {
+	usage := b.allocations()
+	if len(b.cycles) == 0 && usage.Bytes > 0 {
 		b.cycles = append(b.cycles, b.collect())
 	}
-	ops, bytes := float64(b.ops), float64(b.allocated.bytes)
-	collecting := stats.Median(b.cycles) * bytes / float64(b.runway)
-	return contract.Usage{
-		CPUNs:  (float64(b.used) + collecting) / ops,
-		Bytes:  bytes / ops,
-		Allocs: float64(b.allocated.objects) / ops,
+	usage.CPUNs = float64(b.used)/float64(b.ops) + stats.Median(b.cycles)*usage.Bytes/float64(b.runway)
+	return usage
+}
+
+// allocations leaves out the highest and the lowest burst, if it can spare them,
+// because the runtime allocates a little for itself now and then.
+func (b *Bursts) allocations() contract.Usage {
+	kept := slices.SortedFunc(slices.Values(b.tally), func(a, b tally) int {
+		return cmp.Compare(float64(a.bytes)/a.ops, float64(b.bytes)/b.ops)
+	})
+	if len(kept) > 2 {
+		kept = kept[1 : len(kept)-1]
 	}
+	var sum tally
+	for _, t := range kept {
+		sum.ops, sum.bytes, sum.objects = sum.ops+t.ops, sum.bytes+t.bytes, sum.objects+t.objects
+	}
+	return contract.Usage{Bytes: float64(sum.bytes) / max(sum.ops, 1), Allocs: float64(sum.objects) / max(sum.ops, 1)}
 }

@@ -26,7 +26,7 @@ func (a allocated) since(b allocated) allocated {
 }
 
 // collect runs one whole collection cycle, sweep included, and returns its CPU time.
-func collect() time.Duration { return host.CPUTimeDuring(runtime.GC) }
+func collect() time.Duration { return host.Time(runtime.GC).CPU }
 
 // heap returns how much the collector, at its present settings, lets the process
 // allocate in a cycle, and how much of that is used.

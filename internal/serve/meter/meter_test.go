@@ -23,13 +23,13 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 		t.Skip("no CPU clock here")
 	}
 	var during []uint32
-	b, _ := BeginBursts(func() { during = append(during[:min(len(during), 1)], cycles()) }, contract.Begin{
+	b, _ := BeginBursts(func() { during = append(during[:min(len(during), 1)], cycles()) }, func(int, int) {}, contract.Begin{
 		CPU: host.AnyCPU, Handicap: contract.Handicap{Garbage: 1 << 20},
 	})
 	before := cycles()
 	for range 3 {
 		during = during[:0]
-		b.Burst(20) // several cycles' worth
+		b.Burst(contract.Burst{N: 20}) // several cycles' worth
 		assert.Equal(t, during[0], during[1], "the collector ran in a burst")
 	}
 	assert.Equal(t, before+3, cycles())
@@ -43,8 +43,8 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 func TestMetersRestoreTheRuntime(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(77))
 	procs := runtime.GOMAXPROCS(0)
-	b, _ := BeginBursts(func() {}, contract.Begin{CPU: host.ChooseCPU()})
-	b.Burst(1)
+	b, _ := BeginBursts(func() {}, func(int, int) {}, contract.Begin{CPU: host.Claim()})
+	b.Burst(contract.Burst{N: 1})
 	b.End()
 	BeginServed(0).End()
 	assert.Equal(t, procs, runtime.GOMAXPROCS(0))

@@ -103,7 +103,7 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	payload, err := payloads.Generate(trialCell.Shape, trialCell.Size, opts.Seed)
+	task, err := timing.Generate(payloads.Shapes, trialCell, opts.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 		contenders = ci.Contenders(matrix.Selection{})
 	}
 
-	rig, err := measure.NewRig(regress.Effort, opts.Seed)
+	rig, err := measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	}
 	l := &lab{field: field, ci: regress.Matches(field, work.Tasks)}
 	l.trial = l.matchesOf(trialContender)[0]
-	l.trial.Task = &timing.Task{Cell: trialCell, Payload: payload}
+	l.trial.Task = task
 	return l, nil
 }
 

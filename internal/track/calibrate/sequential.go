@@ -79,7 +79,7 @@ func (l *lab) startLoop(ctx context.Context, spec *driver.Spec, h contract.Handi
 		return nil, err
 	}
 	var begun contract.Begun
-	if err = process.Call(ctx, contract.MethodLoad, l.trial.Task.LoadParams(timing.Key), nil); err == nil {
+	if _, err = timing.Deal(ctx, process, timing.Key, l.trial.Task); err == nil {
 		err = process.Call(ctx, contract.MethodBegin, contract.Begin{Key: timing.Key, Path: trialCell.Path, CPU: host.AnyCPU, Handicap: h}, &begun)
 	}
 	if err != nil {

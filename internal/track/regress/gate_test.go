@@ -27,7 +27,7 @@ func serve(args ...string) []string { return append([]string{os.Args[0], "serve"
 func judge(t *testing.T, g Gate, base, head []string) (*compare.Result, error) {
 	subjecttest.NeedTiming(t)
 	var err error
-	g.Rig, err = measure.NewRig(Effort, 1)
+	g.Rig, err = measure.NewRig(timing.Options{Effort: Effort, Seed: 1})
 	require.NoError(t, err)
 	g.Stderr, g.Rounds = io.Discard, max(g.Rounds, 2)
 	g.Tasks = []*timing.Task{

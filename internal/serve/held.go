@@ -1,13 +1,13 @@
-// Package serve is the work that gets timed inside a subject: a payload as a
-// handler holds it, and one reply's worth of work on each in-process path.
 package serve
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
+	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/catalog/reference"
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -21,9 +21,9 @@ type Held struct {
 	Size     int           // as JSON
 	SealTime time.Duration // what sealing took, if it was done
 
-	method  string
-	null    bool // peers send null for an empty result, whatever the method's type
-	code    int  // of the error that is due, or 0 for a result
+	into    reflect.Type // what a caller takes the result as
+	own     bool         // it is of a user's type, which may not come back whole from its JSON
+	code    int          // of the error that is due, or 0 for a result
 	result  any
 	failure error
 	stamp   *peer.Stamp
@@ -36,7 +36,32 @@ func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Held{Size: len(p.JSON), method: p.Method, null: value == nil, result: value, codec: opts.Codec}
+	into := acp.NewResult(p.Method)
+	if value == nil || p.Form == contract.Hooked { // peers send null for an empty result, whatever the method's type
+		into = value
+	}
+	return hold(&Held{into: pointee(into), result: value}, p, opts)
+}
+
+// HoldOwn is Hold for a value of a user's own shape, whose JSON is p.
+func HoldOwn(value any, p payloads.Payload, opts peer.Options) (*Held, error) {
+	return hold(&Held{into: pointee(value), own: true, result: value}, p, opts)
+}
+
+// pointee returns the type that v points to or is, or for nil, any.
+func pointee(v any) reflect.Type {
+	switch t := reflect.TypeOf(v); {
+	case t == nil:
+		return reflect.TypeFor[any]()
+	case t.Kind() == reflect.Pointer:
+		return t.Elem()
+	default:
+		return t
+	}
+}
+
+func hold(h *Held, p payloads.Payload, opts peer.Options) (_ *Held, err error) {
+	h.Size, h.codec = len(p.JSON), opts.Codec
 	if p.Form == contract.Stamped {
 		h.stamp = &peer.Stamp{Key: contract.StampKey}
 		if err := json.Unmarshal([]byte(contract.StampValue), &h.stamp.Value); err != nil {

@@ -1,4 +1,4 @@
-package subject
+package serve
 
 import (
 	"context"
@@ -10,9 +10,9 @@ import (
 	"github.com/acp-bench/acp-bench/transport/remote"
 )
 
-// ServeRemote is [Serve] over WebSocket and HTTP, at /acp on l, until ctx ends.
-func ServeRemote(ctx context.Context, l net.Listener, cfg Config) error {
-	s := newSubject(cfg)
+// ServeRemote serves WebSocket and HTTP, at /acp on l, until ctx ends.
+func (p Program) ServeRemote(ctx context.Context, l net.Listener) error {
+	s := newSubject(p)
 	defer s.close()
 	server := s.newServer()
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()

@@ -1,13 +1,14 @@
-package subject
+package serve
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -15,30 +16,30 @@ import (
 // A measurement lasts from begin to end. At most one of its meters is set.
 type measurement struct {
 	bursts *meter.Bursts
-	peer   *serve.Peer // what bursts times
+	peer   *Peer // what bursts times
 	served *meter.Served
 }
 
 // levelSilent keeps the log's writer out of a measurement.
 const levelSilent = slog.LevelError + 1
 
-// ops returns a new in-process peer, for the caller to close, and its work for
-// each key. It needs s.mu held.
-func (s *subject) ops(path matrix.Path, opts peer.Options, keys ...string) (*serve.Peer, []serve.Op, error) {
-	p, err := serve.NewPeer(path, opts)
+// rotations returns a new in-process peer, for the caller to close, and its work
+// on the set under each key. It needs s.mu held.
+func (s *subject) rotations(path matrix.Path, opts peer.Options, keys ...string) (*Peer, []*Rotation, error) {
+	p, err := NewPeer(path, opts)
 	if err != nil {
 		return nil, nil, peer.InvalidParams(err)
 	}
-	var ops []serve.Op
+	var rotations []*Rotation
 	for _, key := range keys {
-		held, err := s.find(key)
+		set, err := s.find(key)
 		if err != nil {
 			p.Close()
 			return nil, nil, err
 		}
-		ops = append(ops, p.Op(held))
+		rotations = append(rotations, p.Rotate(set))
 	}
-	return p, ops, nil
+	return p, rotations, nil
 }
 
 func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
@@ -48,12 +49,16 @@ func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p, ops, err := s.ops(params.Path, s.opts, params.Key)
+	p, work, err := s.rotations(params.Path, s.opts, params.Key)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	return contract.Sampled{Reply: ops[0].Sample()}, nil
+	if !params.All {
+		return contract.Sampled{Reply: work[0].Ops[0].Sample()}, nil
+	}
+	replies := lists.Map(work[0].Ops, func(op Op) json.RawMessage { return op.Sample() })
+	return json.RawMessage(contract.AppendSet(nil, params.Key, replies, 0)), nil
 }
 
 func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
@@ -69,11 +74,15 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 		s.measurement.served = meter.BeginServed(params.WarmUp)
 		return contract.Begun{}, nil
 	}
-	p, ops, err := s.ops(params.Path, s.opts, params.Key)
+	p, work, err := s.rotations(params.Path, s.opts, params.Key)
 	if err != nil {
 		return nil, err
 	}
-	bursts, begun := meter.BeginBursts(ops[0].Run, params)
+	op, renew := work[0].Ops[0].Run, func(int, int) {}
+	if params.Fresh {
+		op, renew = work[0].Run, work[0].Renew
+	}
+	bursts, begun := meter.BeginBursts(op, renew, params)
 	s.measurement = measurement{bursts: bursts, peer: p}
 	return begun, nil
 }
@@ -90,7 +99,7 @@ func (s *subject) burst(_ context.Context, req *peer.Request) (any, error) {
 	if s.measurement.bursts == nil {
 		return nil, errNotBegun
 	}
-	return contract.Timed{Ns: int64(s.measurement.bursts.Burst(params.N))}, nil
+	return contract.Timed{Ns: int64(s.measurement.bursts.Burst(params))}, nil
 }
 
 func (s *subject) count(context.Context, *peer.Request) (any, error) {

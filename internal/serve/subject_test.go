@@ -1,4 +1,4 @@
-package subject
+package serve
 
 import (
 	"encoding/json"
@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func connect(t *testing.T) func(method, params string) (string, error) {
 	near, far := net.Pipe()
 	served := make(chan error)
-	go func() { served <- Serve(t.Context(), transport.Stream(far, far), Config{}) }()
+	go func() { served <- Program{}.Serve(t.Context(), transport.Stream(far, far)) }()
 	conn := peer.New(transport.Stream(near, near), peer.Options{})
 	t.Cleanup(func() { assert.NoError(t, <-served) })
 	return func(method, params string) (string, error) {
@@ -53,7 +53,7 @@ func TestBadParams(t *testing.T) {
 	require.NoError(t, err)
 	for _, test := range []struct{ method, params, want string }{
 		{"_bench/load", `{"key":"k"}`, `"value" is missing`},
-		{"_bench/load", `{"key":1,"value":1}`, `"key" must be a string`},
+		{"_bench/load", `{"key":1,"value":1}`, `"key" has the wrong type`},
 		{"_bench/load", `[]`, "not a JSON object"},
 		{"_bench/load", `{"key":"k","method":"fs/read_text_file","value":{"content":1}}`, "fs/read_text_file"},
 		{"_bench/get", `{"key":"other"}`, "nothing is loaded"},

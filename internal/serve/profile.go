@@ -1,4 +1,4 @@
-package subject
+package serve
 
 import (
 	"cmp"
@@ -19,13 +19,13 @@ func (s *subject) stress(ctx context.Context, req *peer.Request) (any, error) {
 		return nil, err
 	}
 	s.mu.Lock()
-	p, ops, err := s.ops(params.Path, s.stagedOptions(), params.Key, cmp.Or(params.Behind, params.Key))
+	p, work, err := s.rotations(params.Path, s.stagedOptions(), params.Key, cmp.Or(params.Behind, params.Key))
 	s.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	return stress.Run(ctx, params, ops[0].Try, ops[1].Try)
+	return stress.Run(ctx, params, work[0].Try, work[1].Try)
 }
 
 func (s *subject) startProfile(_ context.Context, req *peer.Request) (any, error) {

@@ -1,0 +1,41 @@
+package payloads
+
+import (
+	"hash/maphash"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+)
+
+// A processor learns the branches of a payload that it meets again and again, and
+// then runs some encoders twice as fast. A set of this much is too much to learn,
+// and much more would add cache misses that a handler's new result does not have.
+const (
+	setBytes = 1 << 20
+	setLimit = 1024 // payloads
+)
+
+// Set returns distinct payloads to be encoded in turn. The first is that of Generate.
+// A sealed result is sent many times by its nature, so it stands alone.
+func (s Shape) Set(size matrix.Size, seed uint64) (set []Payload, err error) {
+	for total := 0; total < setBytes && len(set) < setLimit; {
+		// Seeds that differ only in their upper half keep the sets of runs apart.
+		p, err := s.Generate(size, seed+uint64(len(set))<<32)
+		if err != nil || s.form == contract.Sealed {
+			return []Payload{p}, err
+		}
+		set, total = append(set, p), total+len(p.JSON)
+	}
+	return set, nil
+}
+
+// Learnable reports whether a set has so few distinct payloads that a processor could learn them.
+func Learnable(set []Payload) bool {
+	seed, total := maphash.MakeSeed(), 0
+	distinct := lists.Unique(set, func(p Payload) uint64 { return maphash.Bytes(seed, p.JSON) })
+	for _, p := range distinct {
+		total += len(p.JSON)
+	}
+	return set[0].Form != contract.Sealed && len(distinct) < setLimit/4 && total < setBytes/2
+}

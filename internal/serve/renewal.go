@@ -1,0 +1,133 @@
+package serve
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"reflect"
+	"unsafe"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+const (
+	cacheLine = 64
+	page      = 4096
+	// longText is the length from which a string's place matters. Shorter ones are
+	// many to a payload or a set, so their luck evens out.
+	longText = page
+)
+
+// elsewhere copies b to new memory, at a random place in a page.
+func elsewhere[T ~string | ~[]byte](b T, capacity int) []byte {
+	offset := rand.N(page)
+	return append(make([]byte, offset, offset+capacity)[offset:], b...)
+}
+
+// moveBuffer moves the peer's pooled frame, by encoding into it with a codec that does only that.
+func moveBuffer() {
+	out, _ := new(peer.Response).Encode(mover{})
+	out.Discard()
+}
+
+type mover struct{ codec.Codec }
+
+func (mover) Append(dst []byte, _ any) ([]byte, error) { return elsewhere(dst, cap(dst)), nil }
+
+// A renewal reads all of a value, and puts moved copies in the place of its long
+// strings. It runs none of an encoder's code, so it teaches the processor nothing.
+type renewal struct {
+	steps int  // left to take, since a user's type may hide a cycle or a whole cache
+	sum   byte // keeps the reads from being optimised away
+}
+
+func touch[T ~string | ~[]byte](w *renewal, b T) {
+	for i := 0; i < len(b); i += cacheLine {
+		w.sum += b[i]
+	}
+}
+
+func (w *renewal) text(s string) string {
+	if len(s) < longText {
+		touch(w, s)
+		return s
+	}
+	return unsafe.String(unsafe.SliceData(elsewhere(s, len(s))), len(s))
+}
+
+// dynamic returns what to hold in v's place. It spares untyped values the cost of reflection.
+func (w *renewal) dynamic(v any) any {
+	if w.steps--; w.steps < 0 {
+		return v
+	}
+	switch v := v.(type) {
+	case string:
+		if moved := w.text(v); len(v) >= longText {
+			return moved
+		}
+	case json.RawMessage:
+		if touch(w, v); len(v) >= longText {
+			return json.RawMessage(elsewhere(v, len(v)))
+		}
+	case float64:
+		w.sum += byte(v)
+	case []any:
+		for i := range v {
+			v[i] = w.dynamic(v[i])
+		}
+	case map[string]any:
+		for key, member := range v {
+			touch(w, key)
+			if s, ok := w.dynamic(member).(string); ok && len(s) >= longText {
+				v[key] = s
+			}
+		}
+	default:
+		w.value(reflect.ValueOf(v))
+	}
+	return v
+}
+
+func (w *renewal) value(v reflect.Value) {
+	if w.steps--; w.steps < 0 {
+		return
+	}
+	switch v.Kind() {
+	case reflect.String:
+		if v.CanSet() && v.Len() >= longText {
+			v.SetString(w.text(v.String()))
+		} else {
+			touch(w, v.String())
+		}
+	case reflect.Pointer, reflect.Interface:
+		w.value(v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			w.value(v.Field(i))
+		}
+	case reflect.Slice, reflect.Array:
+		if v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 {
+			touch(w, v.Bytes())
+			return
+		}
+		for i := range v.Len() {
+			w.value(v.Index(i))
+		}
+	case reflect.Map:
+		if !v.CanInterface() { // an unexported map may be behind a lock
+			return
+		}
+		if v.Type() == reflect.TypeFor[map[string]any]() {
+			w.dynamic(v.Interface())
+			return
+		}
+		for members := v.MapRange(); members.Next(); {
+			w.value(members.Key())
+			w.value(members.Value())
+		}
+	case reflect.Float32, reflect.Float64:
+		w.sum += byte(v.Float())
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		w.sum += byte(v.Int())
+	}
+}

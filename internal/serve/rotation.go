@@ -1,0 +1,45 @@
+package serve
+
+import (
+	"sync/atomic"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
+)
+
+// A Rotation is a peer's work on each payload of a set, in turn.
+type Rotation struct {
+	Ops []Op
+
+	set   []*Held
+	next  int
+	tries atomic.Uint64
+}
+
+// Rotate returns the work of answering with a set. Call it before any Op runs.
+func (p *Peer) Rotate(set []*Held) *Rotation { return &Rotation{Ops: lists.Map(set, p.Op), set: set} }
+
+// Run runs the next Op. Unlike that, it is not safe for concurrent use.
+func (r *Rotation) Run() {
+	op := r.Ops[r.next].Run
+	if r.next++; r.next == len(r.Ops) {
+		r.next = 0
+	}
+	op()
+}
+
+// Try tries the next Op. It is safe for concurrent use.
+func (r *Rotation) Try() error { return r.Ops[r.tries.Add(1)%uint64(len(r.Ops))].Try() }
+
+// Renew has the next Runs start at an index, and makes n payloads from there as a
+// handler's new results would be: in the cache, and wherever the allocator put them.
+// One place can be a fifth slower than another, and a process would keep its luck.
+func (r *Rotation) Renew(from, n int) {
+	r.next = (from%len(r.set) + len(r.set)) % len(r.set)
+	moveBuffer()
+	for i := min(n, len(r.set)) - 1; i >= 0; i-- { // backwards, so that the first needed is the last touched
+		h := r.set[(r.next+i)%len(r.set)]
+		w := renewal{steps: 2 * h.Size}
+		h.result = w.dynamic(h.result)
+		w.dynamic(h.failure)
+	}
+}

@@ -1,0 +1,72 @@
+package serve
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+// capture returns null if nothing was written.
+func capture(respond func(to *sink)) []byte {
+	s := &sink{keep: true, frame: []byte("null")}
+	respond(s)
+	return s.frame
+}
+
+// A sink is a transport of bytes that costs nothing, unless it is to keep them.
+type sink struct {
+	judge *Held // if not nil, a reply of the wrong kind for it is an error
+	keep  bool
+	frame []byte
+}
+
+func (s *sink) Write(m *peer.Message) error {
+	if s.keep {
+		s.frame = bytes.Clone(m.Frame)
+	}
+	if s.judge != nil {
+		return s.judge.judge(m.Error)
+	}
+	return nil
+}
+
+func (*sink) Read() (*peer.Message, error) { return nil, io.EOF }
+func (*sink) CarriesValues() bool          { return false }
+func (*sink) Close() error                 { return nil }
+
+// A wrapper is the path wrap. It sends as most SDKs do: it takes a value, marshals
+// that to raw JSON, and marshals the envelope around the result. Bytes from a
+// strategy can go in only as a value like any other, and so are scanned twice more.
+type wrapper struct {
+	*sink
+	codec codec.Codec
+}
+
+type envelope struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *peer.Error     `json:"error,omitempty"`
+}
+
+func (wrapper) CarriesValues() bool { return true }
+
+func (w wrapper) Write(m *peer.Message) (err error) {
+	e := &envelope{Version: "2.0", ID: []byte(m.ID.String()), Error: m.Error}
+	if m.Error == nil {
+		result := m.Body.Value
+		if m.Body.JSON != nil {
+			result = m.Body.JSON
+		}
+		if e.Result, err = w.codec.Append(nil, result); err != nil {
+			return err
+		}
+	}
+	if m.Frame, err = w.codec.Append(nil, e); err != nil {
+		return err
+	}
+	return w.sink.Write(m)
+}
