@@ -22,7 +22,7 @@ type Fault string
 const (
 	Wrong      Fault = "wrong"       // drops a session
 	TurnsWrong Fault = "turns-wrong" // drops a session after its first reply
-	TurnsAway  Fault = "turns-away"  // refuses after one reply with each of a Task's payloads
+	TurnsAway  Fault = "turns-away"  // refuses after two replies with each of a Task's payloads
 	Crashes    Fault = "crashes"
 	Wasteful   Fault = "wasteful" // encodes five times
 )
@@ -46,7 +46,7 @@ func (f *faulty) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error)
 		switch n := f.lists.Add(1); {
 		case f.fault == Wrong, f.fault == TurnsWrong && n > 1:
 			r.Result = &acp.ListSessionsResponse{Sessions: list.Sessions[1:]}
-		case f.fault == TurnsAway && n > fewPayloads:
+		case f.fault == TurnsAway && n > 2*fewPayloads:
 			return peer.Outgoing{}, errors.New("busy")
 		case f.fault == Crashes:
 			fmt.Fprintln(os.Stderr, "last words")
