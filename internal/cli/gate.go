@@ -52,6 +52,9 @@ if anything is worse by more than the threshold, or if the head fails the suite.
 			warn(cmd, []string{"--expect has no effect on built-in contenders, which must pass the whole suite"})
 		}
 		work, err := timing.NewWorkload(cmd.Context(), opts.Preset, opts.Selection, opts.Payloads, opts.Seed)
+		if err == nil {
+			err = work.DropCalls()
+		}
 		if err != nil {
 			return err
 		}

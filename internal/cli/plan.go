@@ -16,17 +16,21 @@ import (
 )
 
 // planFlags adds the flags that say what to time: a selection, --preset,
-// --payloads, --seed, --placement and [termsFlags]. The function that it returns reads them.
+// --payloads, --side, --seed, --placement and [termsFlags]. The function that it returns reads them.
 func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
 	var opts measure.Options
 	sel := selectionFlags(cmd, cat.Axes())
 	preset := cmd.Flags().String("preset", defaultPreset, "the `name` of the cells to start from: quick, ci or full")
-	cmd.Flags().StringArrayVar(&opts.Payloads, "payloads", nil, "time recorded traffic from `file`; may be repeated")
+	cmd.Flags().StringArrayVar(&opts.Payloads.Files, "payloads", nil, "time recorded traffic from `file`; may be repeated")
+	sideFlag(cmd, &opts.Payloads.Side)
 	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the payloads and of the order of turns")
 	placement := choiceFlag(cmd, "placement", "one-cpu", []string{"one-cpu", "free"})
 	cmd.Flag("placement").Usage = "where driver and subject run in a round trip: one-cpu, which is steadier, or free"
 	terms := termsFlags(cmd)
 	return func() (_ measure.Options, err error) {
+		if cmd.Flags().Changed("side") && opts.Payloads.Files == nil {
+			return opts, errors.New("--side chooses among recorded messages; name a log with --payloads too")
+		}
 		if opts.Terms, err = terms(); err != nil {
 			return opts, err
 		}

@@ -38,8 +38,9 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		}
 		how := profile.Options{Duration: *duration, Concurrency: opts.Concurrency}
 		if !cmd.Flags().Changed("preset") {
-			opts.Selection = profile.Narrow(opts.Selection, how, len(opts.Payloads) > 0)
+			opts.Selection = profile.Narrow(opts.Selection, how, len(opts.Payloads.Files) > 0)
 		}
+		opts.RepliesOnly = true
 		plan, rig, err := newPlan(cmd, opts)
 		if err != nil {
 			return err

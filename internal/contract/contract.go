@@ -75,7 +75,17 @@ const (
 	Stamped    Form = "stamped"    // answered with StampValue at _meta[StampKey]
 	Sealed     Form = "sealed"     // sealed once, if the strategy can seal
 	Hooked     Form = "hooked"     // a list of sessions, in types that encode themselves
+
+	// These hold no reply, but params to send on the path encode.
+	Notification Form = "notification"
+	Request      Form = "request"
 )
+
+// IsCall reports whether the form is sent as a notification or a request.
+func (f Form) IsCall() bool { return f == Notification || f == Request }
+
+// UntypedCall is the method of a call that was loaded without one.
+const UntypedCall = "_bench/untyped"
 
 // What the forms add to a reply.
 const (

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -61,6 +62,8 @@ func settings() map[string]string {
 	return s
 }
 
+var firstClause = regexp.MustCompile(`^[\w /.]*[\w.]`)
+
 // addEntrant records who a subject is, and why it lacks any numbers.
 func (p *Plan) addEntrant(run *record.Run, e *Entrant) {
 	s := record.Subject{Contender: e.Contender, Reference: e.Reference, Name: e.Hello.Name, Version: e.Hello.Version}
@@ -75,13 +78,17 @@ func (p *Plan) addEntrant(run *record.Run, e *Entrant) {
 			run.Excluded = append(run.Excluded, x)
 			return
 		}
-		if x.Reason = fmt.Sprintf("%s: %v", f.Task.Cell, f.Err); e.Reference {
+		if f.Task.Recorded { // past its first clause, an error may quote the payload
+			run.Warnings = append(run.Warnings, fmt.Sprint(e.Contender, " ", f))
+			x.Reason = firstClause.FindString(x.Reason) + " (the details may quote your traffic, so they were shown but not saved)"
+		}
+		if x.Reason = fmt.Sprintf("%s: %s", f.Task.Cell, x.Reason); e.Reference {
 			x.Path = f.Task.Cell.Path
 		}
 		run.Excluded = append(run.Excluded, x)
 	}
 	for _, task := range p.Tasks {
-		if err := e.Offers(task); err != nil {
+		if err := e.Offers(task); err != nil && TakesPart(e.Contender, task) {
 			if x := (record.Exclusion{Contender: e.Contender, Path: task.Cell.Path, Reason: err.Error()}); !slices.Contains(run.Excluded, x) {
 				run.Excluded = append(run.Excluded, x)
 			}

@@ -159,8 +159,11 @@ func (e *Entrant) Counts(task *timing.Task) bool {
 // TakesPart leaves out the built-in codecs that a task is not for, and the built-in
 // references where they would show nothing. Neither has a right answer to a value
 // that cannot be encoded, and where the transport takes values, having bytes is a cost.
+// No strategy touches a notification or request, so those are timed unchecked.
 func TakesPart(c matrix.Contender, task *timing.Task) bool {
 	switch path := task.Cell.Path; {
+	case task.IsCall():
+		return c.IsReference() && c.Strategy == matrix.Unchecked
 	case c.Outside():
 		return true
 	case c.IsReference() && task.Payloads[0].Unencodable():

@@ -18,6 +18,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -29,8 +30,10 @@ type Options struct {
 	Rounds    int
 	Seed      uint64
 	Outside   []driver.Spec // subjects and references
-	Payloads  []string      // files of recorded traffic
-	Shard     *record.Shard // its Plan is filled in
+	Payloads  traffic.Recording
+	// RepliesOnly leaves out the notifications and requests in Payloads.
+	RepliesOnly bool
+	Shard       *record.Shard // its Plan is filled in
 	// OnlyOutside leaves out the built-in contenders and references.
 	OnlyOutside bool
 	// Concurrency, if not 0, adds a measurement with that many requests in flight.
@@ -56,6 +59,11 @@ func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
 	var err error
 	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed); err != nil {
 		return nil, err
+	}
+	if p.OnlyOutside || p.RepliesOnly {
+		if err := p.DropCalls(); err != nil {
+			return nil, err
+		}
 	}
 	if p.Concurrency > 0 && !slices.ContainsFunc(p.Tasks, takesLoad) {
 		return nil, errors.New("--concurrency needs a connection; select --path stdio, ws, http or memory")

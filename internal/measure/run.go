@@ -46,7 +46,7 @@ func (p *Plan) Run(ctx context.Context, rig Rig, stderr io.Writer) (*record.Run,
 			run.Loads = append(run.Loads, *load)
 		}
 	}
-	run.Warnings = field.Warnings()
+	run.Warnings = append(run.Warnings, field.Warnings()...)
 	c := rig.Conditions()
 	run.Method, run.Machine.Pinned, run.Machine.Steal = c.Method, c.Pinned, c.Steal
 	run.Seconds = time.Since(run.Started).Round(100 * time.Millisecond).Seconds()

@@ -19,7 +19,7 @@ import (
 
 // A Payload is a result, generated or recorded, and the way to hold it.
 type Payload struct {
-	Method string // whose result it is; it is untyped if ACP has no such method
+	Method string // whose result or params it is; it is untyped if ACP has no such method
 	Form   contract.Form
 	JSON   json.RawMessage
 	// Seed is what a subject makes the value from, if the shape is a user's own.
@@ -118,15 +118,15 @@ func (p Payload) Unencodable() bool {
 	return p.Form == contract.FailEarly || p.Form == contract.FailLate
 }
 
-// Value returns what a handler holds for p: a pointer to the method's result
-// type, or else maps and slices. It shares no memory with p.
+// Value returns what a handler holds for p: a pointer to the method's result or
+// params type, or else maps and slices. It shares no memory with p.
 //
 // The value is raw JSON for [contract.Preencoded], and the error's data for
 // [contract.ErrorData]. For the failing forms it is one element of a slice and
 // a channel is the other, because no codec can reorder a slice.
 func (p Payload) Value() (any, error) {
 	switch p.Form {
-	case contract.Plain, contract.Stamped, contract.Sealed:
+	case contract.Plain, contract.Stamped, contract.Sealed, contract.Notification, contract.Request:
 		return p.decode()
 	case contract.Preencoded:
 		if err := jsonscan.Check(p.JSON); err != nil {
@@ -152,12 +152,12 @@ func (p Payload) Value() (any, error) {
 }
 
 func (p Payload) decode() (any, error) {
-	result := acp.NewResult(p.Method)
+	result, what := p.newTyped()
 	if result == nil || string(bytes.TrimSpace(p.JSON)) == "null" { // peers do send null for an empty result
 		return p.untyped()
 	}
 	if err := acp.UnmarshalIntact(p.JSON, result); err != nil {
-		return nil, fmt.Errorf("the value is not a result of %s: %w", p.Method, err)
+		return nil, fmt.Errorf("the value is not %s of %s: %w", what, p.Method, err)
 	}
 	return result, nil
 }

@@ -30,6 +30,9 @@ func (p Payload) VerifyOutside(frame []byte) error {
 }
 
 func (p Payload) verify(frame []byte, allowances ...jsondiff.Adjustment) error {
+	if p.Form.IsCall() {
+		return p.verifyCall(frame)
+	}
 	r, err := parseReply(frame)
 	if err != nil {
 		return err
@@ -112,14 +115,10 @@ func (r reply) wantError(code int) error {
 }
 
 func parseReply(frame []byte) (reply, error) {
-	members, err := membersOf(frame)
+	members, err := parseFrame("reply", frame)
 	switch {
 	case err != nil:
-		return reply{}, fmt.Errorf("the reply is malformed: %w", err)
-	case !utf8.Valid(frame):
-		return reply{}, errors.New("the reply is not valid UTF-8")
-	case bytes.IndexByte(bytes.TrimSpace(frame), '\n') >= 0:
-		return reply{}, errors.New("the reply is more than one line")
+		return reply{}, err
 	case string(members["jsonrpc"]) != `"2.0"` || members["id"] == nil:
 		return reply{}, errors.New(`the reply lacks "jsonrpc":"2.0" or an id`)
 	case (members["result"] == nil) == (members["error"] == nil):
@@ -133,6 +132,19 @@ func parseReply(frame []byte) (reply, error) {
 		return reply{}, errors.New("the reply's error lacks an integer code or a message")
 	}
 	return r, nil
+}
+
+func parseFrame(what string, frame []byte) (map[string][]byte, error) {
+	members, err := membersOf(frame)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the %s is malformed: %w", what, err)
+	case !utf8.Valid(frame):
+		return nil, fmt.Errorf("the %s is not valid UTF-8", what)
+	case bytes.IndexByte(bytes.TrimSpace(frame), '\n') >= 0:
+		return nil, fmt.Errorf("the %s is more than one line", what)
+	}
+	return members, nil
 }
 
 func membersOf(object []byte) (map[string][]byte, error) {

@@ -28,6 +28,10 @@ type Held struct {
 	failure error
 	stamp   *peer.Stamp
 	codec   codec.Codec
+
+	// If method is set, result is no reply but the params of a call.
+	method string
+	id     peer.ID // zero for a notification
 }
 
 // Hold makes p ready for a peer with the options given to answer with.
@@ -62,6 +66,12 @@ func pointee(v any) reflect.Type {
 
 func hold(h *Held, p payloads.Payload, opts peer.Options) (_ *Held, err error) {
 	h.Size, h.codec = len(p.JSON), opts.Codec
+	if p.Form.IsCall() {
+		h.method = p.CallMethod()
+	}
+	if p.Form == contract.Request {
+		h.id = requestID
+	}
 	if p.Form == contract.Stamped {
 		h.stamp = &peer.Stamp{Key: contract.StampKey}
 		if err := json.Unmarshal([]byte(contract.StampValue), &h.stamp.Value); err != nil {

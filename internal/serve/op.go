@@ -80,6 +80,9 @@ func (p *Peer) encodeOp(h *Held) Op {
 		return to
 	}
 	respond := func(to peer.Transport) error {
+		if h.method != "" {
+			return p.opts.Send(to, h.id, h.method, h.result)
+		}
 		result, err := h.Answer()
 		return p.opts.Respond(to, requestID, result, err)
 	}

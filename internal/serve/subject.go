@@ -116,6 +116,7 @@ func (s *subject) hello(context.Context, *peer.Request) (any, error) {
 		Paths:    matrix.Paths,
 		Forms: []contract.Form{
 			contract.Preencoded, contract.ErrorData, contract.FailEarly, contract.FailLate, contract.Stamped, contract.Sealed, contract.Hooked,
+			contract.Notification, contract.Request,
 		},
 		Fresh:        true,
 		Shapes:       payloads.Names(s.cfg.Shapes),

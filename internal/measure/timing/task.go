@@ -17,9 +17,14 @@ type Task struct {
 	Payloads []payloads.Payload
 	// Own marks a user's own shape, whose values each subject makes for itself.
 	Own bool
+	// Recorded marks payloads from a user's traffic, of which nothing may be saved.
+	Recorded bool
 	// SoleCodec, if not empty, is the only built-in codec that is timed here.
 	SoleCodec string
 }
+
+// IsCall reports whether the payloads are notifications or requests.
+func (t *Task) IsCall() bool { return t.Payloads[0].Form.IsCall() }
 
 // Generate returns the task of a generated cell, whose shape is one of shapes.
 func Generate(shapes []payloads.Shape, cell matrix.Cell, seed uint64) (*Task, error) {

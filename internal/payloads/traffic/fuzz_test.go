@@ -100,7 +100,7 @@ func FuzzRead(f *testing.F) {
 		}
 		require.Zero(t, unaccounted)
 
-		if s := kept.sample(record.Traffic{}); s.Payloads != nil {
+		if s := kept.sample(record.Traffic{}); s.Results != nil {
 			sum := 0.0
 			for _, w := range s.Traffic.Mix {
 				sum += w.Share

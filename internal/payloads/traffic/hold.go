@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 )
@@ -13,6 +14,8 @@ import (
 type holder map[string]*outcomes
 
 type outcomes struct{ tried, untyped, altered int }
+
+var forms = map[kind]contract.Form{result: contract.Plain, notification: contract.Notification, request: contract.Request}
 
 // sets holds each of a bin's examples in its method's type or, if that would
 // change it, untyped. It returns a set for each way that was used.
@@ -24,7 +27,7 @@ func (h holder) sets(b *bin) [][]payloads.Payload {
 	var typed, untyped []payloads.Payload
 	for _, e := range b.examples {
 		h[what].tried++
-		bare := payloads.Payload{JSON: e.body}
+		bare := payloads.Payload{Form: forms[b.kind], JSON: e.body}
 		named := bare
 		named.Method = b.method
 		switch {

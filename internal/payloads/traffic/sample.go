@@ -19,6 +19,7 @@ import (
 // since every contender is timed in it, on every path.
 const (
 	maxResultCells = 12
+	maxCallCells   = 36
 )
 
 // overhead is roughly what a message costs to frame, in bytes of body.
@@ -27,7 +28,7 @@ const overhead = 64
 // Sampled is a few cells that stand for all of some traffic. No two have the same
 // Shape and Size.
 type Sampled struct {
-	Payloads []Recorded // results; Traffic.Mix has their weights, in the same order
+	Results  []Recorded // Traffic.Mix has their weights, in the same order
 	Calls    []Recorded // notifications and requests, as in Traffic.Calls
 	Traffic  record.Traffic
 	Warnings []string
@@ -39,13 +40,6 @@ type Recorded struct {
 	Shape    matrix.Shape // safe in a benchmark name and in a file name
 	Size     matrix.Size  // their mean
 	Payloads []payloads.Payload
-	Payload  payloads.Payload // the first
-}
-
-// Sample reads files as [Summarize] does, with "-" for standard input, and picks
-// the messages to time. Equal messages and seeds give equal samples.
-func Sample(ctx context.Context, files []string, seed uint64) (*Sampled, error) {
-	return Recording{Files: files}.Sample(ctx, seed)
 }
 
 // Sample reads the recording, and picks the messages to time. Equal messages and
@@ -57,7 +51,7 @@ func (r Recording) Sample(ctx context.Context, seed uint64) (*Sampled, error) {
 		return nil, err
 	}
 	s := kept.sample(sum.traffic())
-	if s.Payloads == nil && s.Calls == nil {
+	if s.Results == nil && s.Calls == nil {
 		return nil, fmt.Errorf("%s: nothing to time: each message is an error, is over %s, or would not survive decoding", r.names(), matrix.MaxSize)
 	}
 	s.Warnings = slices.Concat(sum.Warnings, s.Warnings)
@@ -71,7 +65,8 @@ func (r *reservoir) sample(t record.Traffic) *Sampled {
 	}
 	h := holder{}
 	bins := r.sorted()
-	s.Payloads, s.Traffic.Mix = h.cells(lists.Filter(bins, func(b *bin) bool { return b.kind == result }), maxResultCells)
+	s.Results, s.Traffic.Mix = h.cells(lists.Filter(bins, func(b *bin) bool { return b.kind == result }), maxResultCells)
+	s.Calls, s.Traffic.Calls = h.cells(lists.Filter(bins, func(b *bin) bool { return b.kind != result }), maxCallCells)
 	s.Warnings = append(s.Warnings, h.warnings()...)
 	return s
 }
@@ -97,7 +92,7 @@ func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []recor
 			if w.Untyped && len(sets[c]) > 1 {
 				w.Shape += "-untyped"
 			}
-			cells, weights = append(cells, Recorded{w.Shape, w.Size, set, set[0]}), append(weights, w)
+			cells, weights = append(cells, Recorded{w.Shape, w.Size, set}), append(weights, w)
 			total += w.Messages
 		}
 	}

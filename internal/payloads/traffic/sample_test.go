@@ -51,9 +51,9 @@ func TestSampleStandsForCountAndBytes(t *testing.T) {
 	c := replies(pairs...)
 	s := sampleOf(t, 1, c.bare())
 
-	assert.Len(t, s.Payloads, maxResultCells)
+	assert.Len(t, s.Results, maxResultCells)
 	cells, byMethod, mean := map[matrix.Cell]bool{}, map[string]float64{}, 0.0
-	for i, p := range s.Payloads {
+	for i, p := range s.Results {
 		w := s.Traffic.Mix[i]
 		assert.Equal(t, []any{w.Shape, w.Size, w.Method, w.Distinct}, []any{p.Shape, p.Size, p.Payloads[0].Method, len(p.Payloads)})
 		cells[matrix.Cell{Shape: p.Shape, Size: p.Size}] = true
@@ -71,7 +71,7 @@ func TestSampleStandsForCountAndBytes(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotContains(t, string(recorded), "SECRET")
 	assert.Equal(t, s, sampleOf(t, 1, c.tee(agent), c.tee(client)))
-	assert.NotEqual(t, s.Payloads, sampleOf(t, 2, c.bare()).Payloads)
+	assert.NotEqual(t, s.Results, sampleOf(t, 2, c.bare()).Results)
 }
 
 func stoodFor(weights []record.Weight) (bytes int64) {
@@ -95,8 +95,8 @@ func TestCellHoldsDistinctPayloadsUpToItsLimits(t *testing.T) {
 		{1, 100, 1}, {5, 100, 5}, {300, 100, 256}, {20, 100 << 10, 10}, {3, 1<<20 + 1, 2},
 	} {
 		s := sampleOf(t, 1, files("", c.distinct, c.size).bare())
-		require.Len(t, s.Payloads, 1)
-		cell := s.Payloads[0]
+		require.Len(t, s.Results, 1)
+		cell := s.Results[0]
 		assert.Len(t, cell.Payloads, c.want)
 		assert.Len(t, lists.Keys(cell.Payloads, func(p payloads.Payload) string { return string(p.JSON) }), c.want)
 		assert.EqualValues(t, c.size, cell.Size)
@@ -112,7 +112,7 @@ func TestSampleDrawsOnEveryFile(t *testing.T) {
 		}
 		s := sampleOf(t, 1, logs...)
 		drawn := map[string]int{}
-		for _, cell := range s.Payloads {
+		for _, cell := range s.Results {
 			for _, p := range cell.Payloads {
 				drawn[string(p.JSON[12:16])]++
 			}
@@ -135,7 +135,7 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 	).bare())
 
 	got := map[string]string{}
-	for _, cell := range s.Payloads {
+	for _, cell := range s.Results {
 		got[string(cell.Payloads[0].JSON)] = cell.Payloads[0].Method
 	}
 	assert.Equal(t, map[string]string{
@@ -154,6 +154,43 @@ func TestResultsHeldInTwoWaysAreTwoCells(t *testing.T) {
 	}, s.Traffic.Mix)
 }
 
+func TestCallsStandForNearlyAllOfTheirBytes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var c conversation
+	for i := range 3000 {
+		text := strings.Repeat("x", int(math.Exp(4+2*r.NormFloat64())))
+		call := sent{from: agent, method: "session/update"}
+		call.body = fmt.Sprintf(`{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":%q}}}`, text)
+		switch i % 10 {
+		case 0, 1:
+			call.method = fmt.Sprint("_SECRET/", i)
+		case 2:
+			call.body = fmt.Sprintf(`{"SECRET":%q}`, text)
+		case 3:
+			call = sent{agent, request, i, "fs/write_text_file", fmt.Sprintf(`{"sessionId":"s","path":"/a","content":%q}`, text)}
+		}
+		c = append(c, call)
+	}
+	s := sampleOf(t, 1, c.bare())
+	assert.Empty(t, s.Results)
+	assert.Len(t, s.Calls, maxCallCells)
+	assert.Greater(t, float64(stoodFor(s.Traffic.Calls)), 0.95*float64(s.Traffic.Total().Bytes))
+	assert.NotContains(t, fmt.Sprintf("%+v", s.Traffic), "SECRET")
+
+	types := map[matrix.Shape]string{}
+	for _, cell := range s.Calls {
+		value, err := cell.Payloads[0].Value()
+		require.NoError(t, err)
+		types[cell.Shape] = fmt.Sprintf("%s %T", cell.Payloads[0].Form, value)
+	}
+	assert.Equal(t, map[matrix.Shape]string{
+		"recorded-notification-other":                  "notification map[string]interface {}",
+		"recorded-notification-session.update":         "notification *acp.SessionNotification",
+		"recorded-notification-session.update-untyped": "notification map[string]interface {}",
+		"recorded-request-fs.write_text_file":          "request *acp.WriteTextFileRequest",
+	}, types)
+}
+
 func TestSampleOfErrorsAlone(t *testing.T) {
 	call := ask(client, 0, "initialize")
 	_, err := Recording{Files: save(t, conversation{call, call.fails()}.bare()), Side: agent}.Sample(t.Context(), 1)
@@ -162,7 +199,7 @@ func TestSampleOfErrorsAlone(t *testing.T) {
 
 func TestOnlyACPsMethodsAreNamed(t *testing.T) {
 	s := sampleOf(t, 1, replies("_SECRET/a", `[1]`, "../SECRET b", `[2]`, "fs/read_text_file", `{"content":""}`).bare())
-	assert.Equal(t, []matrix.Shape{"recorded-other", "recorded-fs.read_text_file"}, lists.Map(s.Payloads, func(r Recorded) matrix.Shape { return r.Shape }))
+	assert.Equal(t, []matrix.Shape{"recorded-other", "recorded-fs.read_text_file"}, lists.Map(s.Results, func(r Recorded) matrix.Shape { return r.Shape }))
 	assert.NotContains(t, fmt.Sprintf("%+v", *s), "SECRET")
 }
 

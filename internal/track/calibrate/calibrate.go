@@ -18,6 +18,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -99,7 +100,7 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	work, err := timing.NewWorkload(ctx, ci, matrix.Selection{}, nil, opts.Seed)
+	work, err := timing.NewWorkload(ctx, ci, matrix.Selection{}, traffic.Recording{}, opts.Seed)
 	if err != nil {
 		return nil, err
 	}
