@@ -90,4 +90,5 @@ args = parser.parse_args()
 
 for line in open(0, encoding="utf-8") if args.text_input else sys.stdin.buffer:
     if line.strip() and (reply := answer(line, DESIGNS[args.design])):
-        print(reply if isinstance(reply, str) else encode(reply), flush=True)
+        text = reply if isinstance(reply, str) else encode(reply)  # kept as long under every design
+        print(text, flush=True)
