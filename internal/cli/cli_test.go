@@ -5,6 +5,8 @@ import (
 	"flag"
 	"os/exec"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -24,6 +26,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
+		Setup:               shareGoCache,
 		UpdateScripts:       *update,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
 		Condition: func(cond string) (bool, error) {
@@ -52,3 +55,14 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("exit status %d, want %d", got, want)
 	}
 }
+
+// shareGoCache spares a script that runs Go the building of the standard library.
+func shareGoCache(env *testscript.Env) error {
+	out, err := goEnv()
+	cache, flags, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	env.Setenv("GOCACHE", cache)
+	env.Setenv("GOFLAGS", flags)
+	return err
+}
+
+var goEnv = sync.OnceValues(exec.Command("go", "env", "GOCACHE", "GOFLAGS").Output)

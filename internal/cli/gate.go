@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -14,70 +19,114 @@ import (
 
 func gateCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "gate (--base REV | --base-cmd CMD --head-cmd CMD)",
-		Short: "Fail if a change made replies slower, costlier or wrong",
-		Long: `Gate checks a base and a head, and times them against each other in one run. It exits 1
-if anything is worse by more than the threshold, or if the head fails the suite.`,
+		Use:   "gate (--base REV [--bench REGEXP [PACKAGE...]] | --base-cmd CMD --head-cmd CMD)",
+		Short: "Fail if a change made replies, or any Go benchmark, slower, costlier or wrong",
+		Long: `Gate checks a base and a head, and times them against each other until each benchmark is
+cleared or worse. It exits 1 if anything is worse by more than the threshold, or if the head fails.`,
 		Example: `  acp-bench gate --base origin/main
   acp-bench gate --base origin/main --build ./cmd/subject
+  acp-bench gate --base origin/main --bench . ./...
   acp-bench gate --base-cmd 'node old/subject.js' --head-cmd 'node subject.js'`,
-		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	rev := flags.String("base", "", "the git `revision` to judge the working tree against")
-	pkg := flags.String("build", "", "with --base, the Go `package` of your own subject")
-	baseCmd := flags.String("base-cmd", "", "the `command` of the subject before the change")
-	headCmd := flags.String("head-cmd", "", "the `command` of the subject after the change")
+	var sides gateSides
+	flags.StringVar(&sides.rev, "base", "", "the git `revision` to judge the working tree against")
+	flags.StringVar(&sides.pkg, "build", "", "with --base, the Go `package` of your own subject")
+	flags.StringVar(&sides.bench, "bench", "", "with --base, time the Go benchmarks that match `regexp`, in the packages named or ./...")
+	flags.StringVar(&sides.baseCmd, "base-cmd", "", "the `command` of the subject before the change")
+	flags.StringVar(&sides.headCmd, "head-cmd", "", "the `command` of the subject after the change")
 	options := planFlags(cmd, cat, "ci")
-	rounds := flags.Int("rounds", regress.DefaultRounds, "rounds before the first look")
-	budget := flags.Duration("budget", regress.DefaultBudget, "start no extra round after timing for this long")
-	strict := flags.Bool("strict", false, "exit 1 unless everything was compared and cleared")
+	var gate regress.Gate
+	flags.IntVar(&gate.Rounds, "rounds", regress.DefaultRounds, "rounds before the first look")
+	flags.DurationVar(&gate.Budget, "budget", regress.DefaultBudget, "start no extra round after timing for this long")
+	flags.BoolVar(&gate.Strict, "strict", false, "exit 1 unless everything was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts, err := options()
-		byRevision := *rev != "" && *baseCmd == "" && *headCmd == ""
-		switch {
-		case err != nil:
+	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+		sides.packages = packages
+		if err := sides.check(flags); err != nil {
 			return err
-		case !byRevision && (*rev != "" || *pkg != "" || *baseCmd == "" || *headCmd == ""):
-			return errors.New("gate takes either --base REV, or both --base-cmd CMD and --head-cmd CMD")
-		case *rounds < 2:
+		}
+		if gate.Rounds < 2 {
 			return errors.New("--rounds must be at least 2")
 		}
-		if (!byRevision || *pkg != "") && (flags.Changed("strategy") || flags.Changed("codec")) {
-			warn(cmd, []string{"--strategy and --codec choose among built-in contenders, and have no effect on your own subject"})
-		}
-		if byRevision && *pkg == "" && len(opts.Known) > 0 {
-			warn(cmd, []string{"--expect has no effect on built-in contenders, which must pass the whole suite"})
-		}
-		work, err := timing.NewWorkload(cmd.Context(), opts.Preset, opts.Selection, opts.Payloads, opts.Seed)
-		if err == nil {
-			err = work.DropCalls()
-		}
+		opts, err := options()
 		if err != nil {
 			return err
 		}
-		warn(cmd, work.Warnings)
-
-		rig, err := measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed, Free: opts.Free})
+		gate.Terms, gate.Threshold, gate.Stderr = opts.Terms, *threshold, cmd.ErrOrStderr()
+		result, err := sides.judge(cmd.Context(), gate, opts, func(warnings ...string) { warn(cmd, warnings) })
 		if err != nil {
 			return err
 		}
-		gate := regress.Gate{
-			Race: regress.Race{Rounds: *rounds, Budget: *budget}, Terms: opts.Terms, Rig: rig,
-			Tasks: work.Tasks, Threshold: *threshold, Strict: *strict, Stderr: cmd.ErrOrStderr(),
-		}
-		var result *compare.Result
-		if byRevision {
-			result, err = gate.Revision(cmd.Context(), *rev, *pkg, opts.Preset.Contenders(opts.Selection))
-		} else {
-			result, err = gate.Commands(cmd.Context(), *baseCmd, *headCmd)
-		}
-		if err != nil {
-			return err
-		}
-		return finishComparison(cmd, result, *format, *strict)
+		return finishComparison(cmd, result, *format, gate.Strict)
 	}
 	return cmd
+}
+
+// gateSides are the flags and arguments that say what a gate compares.
+type gateSides struct {
+	rev, pkg, bench  string
+	packages         []string
+	baseCmd, headCmd string
+}
+
+// benchFlags are the flags that mean something for Go benchmarks.
+var benchFlags = []string{"base", "bench", "rounds", "budget", "strict", "threshold", "format", "seed", "timeout"}
+
+func (s gateSides) check(flags *pflag.FlagSet) (err error) {
+	byRevision := s.rev != "" && s.baseCmd == "" && s.headCmd == ""
+	switch {
+	case !flags.Changed("bench") && len(s.packages) > 0:
+		return fmt.Errorf("unexpected argument %q; packages go with --bench REGEXP", s.packages[0])
+	case !flags.Changed("bench"):
+		if !byRevision && (s.rev != "" || s.pkg != "" || s.baseCmd == "" || s.headCmd == "") {
+			return errors.New("gate takes either --base REV, or both --base-cmd CMD and --head-cmd CMD")
+		}
+		return nil
+	case s.bench == "" || !byRevision:
+		return errors.New("--bench takes a regular expression and needs --base REV, as in --bench . --base origin/main")
+	}
+	flags.Visit(func(f *pflag.Flag) {
+		if !slices.Contains(benchFlags, f.Name) {
+			err = fmt.Errorf("--%s is for subjects, and cannot be used with --bench", f.Name)
+		}
+	})
+	return err
+}
+
+func (s gateSides) judge(ctx context.Context, gate regress.Gate, opts measure.Options, warn func(...string)) (*compare.Result, error) {
+	if s.bench != "" {
+		if len(s.packages) == 0 {
+			s.packages = []string{"./..."}
+		}
+		return gate.Benchmarks(ctx, s.rev, s.bench, s.packages, opts.Seed)
+	}
+
+	builtin := s.rev != "" && s.pkg == ""
+	switch {
+	case builtin && len(opts.Known) > 0:
+		warn("--expect has no effect on built-in contenders, which must pass the whole suite")
+	case !builtin && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
+		warn("--strategy and --codec choose among built-in contenders, and have no effect on your own subject")
+	}
+	work, err := timing.NewWorkload(ctx, opts.Preset, opts.Selection, opts.Payloads, opts.Seed)
+	if err == nil {
+		err = work.DropCalls()
+	}
+	if err != nil {
+		return nil, err
+	}
+	warn(work.Warnings...)
+	gate.Tasks = work.Tasks
+	if gate.Rig, err = measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed, Free: opts.Free}); err != nil {
+		return nil, err
+	}
+	switch {
+	case builtin:
+		return gate.Builtins(ctx, s.rev, host.MainPackage(), opts.Preset.Contenders(opts.Selection))
+	case s.rev != "":
+		return gate.Subject(ctx, s.rev, s.pkg)
+	}
+	return gate.Commands(ctx, s.baseCmd, s.headCmd)
 }

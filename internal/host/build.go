@@ -2,6 +2,7 @@ package host
 
 import (
 	"runtime/debug"
+	"slices"
 	"strings"
 )
 
@@ -9,14 +10,29 @@ import (
 // ends in "+dirty" if the tree had changes.
 var commit string
 
-// Instrumented returns "race" or "coverage" for a build whose timings would mean
-// nothing, and "" for any other.
+// Instrumented is [InstrumentedBy] of this program.
 func Instrumented() string {
+	info, _ := debug.ReadBuildInfo()
+	return InstrumentedBy(info)
+}
+
+// InstrumentedBy returns "race" or "coverage" for a build whose timings would mean
+// nothing, and "" for any other.
+func InstrumentedBy(info *debug.BuildInfo) string {
 	switch {
-	case setting("-race") == "true":
+	case info == nil:
+	case slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}):
 		return "race"
-	case setting("-cover") == "true":
+	case slices.Contains(info.Settings, debug.BuildSetting{Key: "-cover", Value: "true"}):
 		return "coverage"
+	}
+	return ""
+}
+
+// MainPackage returns the import path of this program, or "" if it is not known.
+func MainPackage() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Path
 	}
 	return ""
 }

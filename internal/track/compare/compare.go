@@ -93,7 +93,7 @@ func (c comparer) addMeasures() {
 				c.OnlyOld = append(c.OnlyOld, names[b]+" in "+unit)
 				continue
 			}
-			test, _ := newTest(unit, c.declared(unit), a.Samples[unit], b.Samples[unit])
+			test := newTest(unit, c.declared(unit), a.Samples[unit], b.Samples[unit])
 			m := Measure{Name: names[b], Package: cmp.Or(b.Package, a.Package), Unit: unit, Test: test}
 			c.Comparisons = append(c.Comparisons, Comparison{Measure: m})
 		}

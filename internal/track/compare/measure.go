@@ -31,12 +31,19 @@ func Paired(before, after record.Series) []Measure {
 		old, unit := tidy(before.Values(u), u)
 		recent, _ := tidy(after.Values(u), u)
 		if old != nil && recent != nil && u != record.MBPerSec {
-			test, _ := newTest(unit, nil, old, recent)
-			test.Paired = true
+			test := PairedTest(unit, nil, old, recent)
 			measures = append(measures, Measure{Name: matrix.Name(after.Cell, after.Contender), Unit: unit, Test: test})
 		}
 	}
 	return measures
+}
+
+// PairedTest returns the test of samples whose indexes are rounds. unit is in base
+// units, and declared is what any "Unit" lines say of it.
+func PairedTest(unit string, declared map[string]string, before, after []float64) stats.Test {
+	t := newTest(unit, declared, before, after)
+	t.Paired = true
+	return t
 }
 
 // tidy converts values to base units, as benchstat does.
@@ -49,10 +56,9 @@ func tidy(values []float64, u record.Unit) ([]float64, string) {
 	return values, unit
 }
 
-// newTest returns the test for a unit, given what "Unit" lines declare of it,
-// and whether it is known which direction is better.
-func newTest(unit string, declared map[string]string, before, after []float64) (t stats.Test, directed bool) {
-	t = stats.Test{Old: before, New: after, Exact: declared["assume"] == "exact"}
+// newTest returns the test for a unit, given what "Unit" lines declare of it.
+func newTest(unit string, declared map[string]string, before, after []float64) stats.Test {
+	t := stats.Test{Old: before, New: after, Exact: declared["assume"] == "exact"}
 	switch unit {
 	case "allocs/op":
 		t.Count = true
@@ -73,7 +79,6 @@ func newTest(unit string, declared map[string]string, before, after []float64) (
 	case per == "op", slices.Contains([]string{"sec", "s", "ms", "us", "µs", "B", "bytes", "allocs"}, kind):
 	default:
 		t.Undirected = true
-		return t, false
 	}
-	return t, true
+	return t
 }

@@ -3,7 +3,6 @@
 package regress
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,29 +21,63 @@ import (
 	"github.com/acp-bench/acp-bench/internal/track/regress/checkout"
 )
 
-const ownPackage = "github.com/acp-bench/acp-bench/cmd/acp-bench"
+// The sides of a gate, as indexes.
+const (
+	base = iota
+	head
+)
+
+var sideNames = [2]string{"the base", "the head"}
 
 // A Gate judges a head against a base.
 type Gate struct {
 	Race
 	measure.Terms
-	Rig       measure.Rig
-	Tasks     []*timing.Task
+	Rig       measure.Rig    // unused on Go benchmarks
+	Tasks     []*timing.Task // likewise
 	Threshold stats.Threshold
 	Strict    bool      // what could not be compared is a failure
 	Stderr    io.Writer // for progress
 }
 
-// Revision judges the working tree against a commit. It builds the subject pkg
-// or, if that is empty, acp-bench itself, which then serves each contender.
-func (g Gate) Revision(ctx context.Context, rev, pkg string, contenders []matrix.Contender) (*compare.Result, error) {
+// Subject judges the subject pkg in the working tree against the same in a commit.
+func (g Gate) Subject(ctx context.Context, rev, pkg string) (*compare.Result, error) {
 	revision, err := checkout.Resolve(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
-	if pkg == "" && !checkout.InMainModule(ctx, ownPackage) {
-		return nil, errors.New("this is not a clone of acp-bench; name your subject's Go package with --build, or use --base-cmd and --head-cmd")
+	return g.programs(ctx, rev, revision, pkg, func(base, head string) []driver.Spec { return CommandPair([]string{base}, []string{head}) })
+}
+
+// Builtins judges the contenders of a program such as this one, whose main package
+// has the import path main, in the working tree against those in a commit.
+func (g Gate) Builtins(ctx context.Context, rev, main string, contenders []matrix.Contender) (*compare.Result, error) {
+	revision, err := checkout.Resolve(ctx, rev)
+	if err != nil {
+		return nil, err
 	}
+	revision, ok := revision.Holding(ctx, main)
+	if !ok {
+		return nil, fmt.Errorf("this repository does not hold the source of this program (%s); name your subject's Go package with --build, "+
+			"or your Go benchmarks with --bench, or use --base-cmd and --head-cmd", main)
+	}
+	return g.programs(ctx, rev, revision, main, func(base, head string) []driver.Spec { return BuiltinPairs(base, head, contenders) })
+}
+
+func (g Gate) programs(ctx context.Context, rev string, revision checkout.Revision, pkg string, pairs func(base, head string) []driver.Spec) (*compare.Result, error) {
+	return g.unpacked(ctx, rev, revision, func(trees [2]checkout.Tree, result *compare.Result) (err error) {
+		var programs [2]string
+		for _, side := range []int{head, base} {
+			if programs[side], err = trees[side].Build(ctx, pkg); err != nil {
+				return err
+			}
+		}
+		return g.judge(ctx, pairs(programs[base], programs[head]), result)
+	})
+}
+
+// unpacked has judge fill in the result for a commit and the working tree.
+func (g Gate) unpacked(ctx context.Context, rev string, revision checkout.Revision, judge func([2]checkout.Tree, *compare.Result) error) (*compare.Result, error) {
 	scratch, err := os.MkdirTemp("", "acp-bench-gate-")
 	if err != nil {
 		return nil, err
@@ -52,15 +85,12 @@ func (g Gate) Revision(ctx context.Context, rev, pkg string, contenders []matrix
 	defer os.RemoveAll(scratch)
 
 	fmt.Fprintf(g.Stderr, "Building %.12s and the working tree\n", revision.Hash)
-	base, head, err := revision.BuildBoth(ctx, cmp.Or(pkg, ownPackage), scratch)
-	if err != nil {
+	var trees [2]checkout.Tree
+	if trees[base], trees[head], err = revision.Unpack(ctx, scratch); err != nil {
 		return nil, err
 	}
-	pairs := CommandPair([]string{base}, []string{head})
-	if pkg == "" {
-		pairs = BuiltinPairs(base, head, contenders)
-	}
-	return g.judge(ctx, pairs, fmt.Sprintf("%s (%.12s)", rev, revision.Hash), "the working tree")
+	result := &compare.Result{Old: fmt.Sprintf("%s (%.12s)", rev, revision.Hash), New: "the working tree", Threshold: g.Threshold}
+	return result, judge(trees, result)
 }
 
 // Commands judges one subject against another.
@@ -75,30 +105,30 @@ func (g Gate) Commands(ctx context.Context, base, head string) (*compare.Result,
 			return nil, err
 		}
 	}
-	return g.judge(ctx, CommandPair(words[0], words[1]), base, head)
+	result := &compare.Result{Old: base, New: head, Threshold: g.Threshold}
+	return result, g.judge(ctx, CommandPair(words[0], words[1]), result)
 }
 
-func (g Gate) judge(ctx context.Context, pairs []driver.Spec, baseName, headName string) (*compare.Result, error) {
+func (g Gate) judge(ctx context.Context, pairs []driver.Spec, result *compare.Result) error {
 	g.Known = g.Known.ForAnySubject()
 	field, err := g.Admit(ctx, g.Rig, pairs, g.Tasks, g.Stderr)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	matches := Matches(field, g.Tasks)
-	result := &compare.Result{Old: baseName, New: headName, Threshold: g.Threshold}
 	if err := g.Run(ctx, field, matches, result, g.Stderr); err != nil {
-		return nil, err
+		return err
 	}
 	switch started := func(m Match) bool { return m.Base.Hello.Contract != 0 }; {
 	case len(result.Failures) > 0:
 	case len(matches) > 0 && !slices.ContainsFunc(matches, started):
-		return nil, fmt.Errorf("the base %w", matches[0].Base.Faults[0].Err)
+		return fmt.Errorf("the base %w", matches[0].Base.Faults[0].Err)
 	case len(result.Comparisons) == 0 && len(result.Warnings) == 0:
-		return nil, errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
+		return errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
 	}
 	g.tighten(result)
 	excuse(field, result) // afterwards, since a mended failure must not fail even a strict gate
-	return result, nil
+	return nil
 }
 
 // tighten makes a strict gate fail for each warning so far, all of which say that
@@ -112,7 +142,7 @@ func (g Gate) tighten(result *compare.Result) {
 // excuse adds to result what the list of known failures had to do with it.
 func excuse(field *measure.Field, result *compare.Result) {
 	for i, e := range field.Entrants {
-		side := []string{"the base", "the head"}[i%2]
+		side := sideNames[i%2]
 		result.Provisional = append(result.Provisional, record.Caveat(side, e.Known())...)
 		for _, warning := range e.Warnings() {
 			result.Warnings = append(result.Warnings, side+" "+warning)

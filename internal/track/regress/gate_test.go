@@ -34,7 +34,8 @@ func judge(t *testing.T, g Gate, base, head []string) (*compare.Result, error) {
 		subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB),
 		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
 	}
-	return g.judge(t.Context(), CommandPair(base, head), "base", "head")
+	result := &compare.Result{Threshold: g.Threshold}
+	return result, g.judge(t.Context(), CommandPair(base, head), result)
 }
 
 // Allocations are exact, so the verdicts on them do not depend on the machine.

@@ -38,8 +38,8 @@ func scriptedGate(t *testing.T, budget time.Duration, base, head subjecttest.Rol
 
 func scripted(ctx context.Context, t *testing.T, budget time.Duration, base, head subjecttest.Role) (*compare.Result, *subjecttest.Script, error) {
 	g := scriptedGate(t, budget, base, head)
-	result, err := g.judge(ctx, scriptedPair, "base", "head")
-	return result, g.Rig.(*subjecttest.Script), err
+	result := &compare.Result{Threshold: g.Threshold}
+	return result, g.Rig.(*subjecttest.Script), g.judge(ctx, scriptedPair, result)
 }
 
 // unsteady takes the time given on file, and swings too widely on list to be judged.
@@ -108,8 +108,8 @@ func TestKnownFailures(t *testing.T) {
 		gate := func(strict bool, base, head []string) *compare.Result {
 			g := scriptedGate(t, time.Hour, subjecttest.Role{Fails: base}, subjecttest.Role{Fails: head})
 			g.Known, g.Strict = known, strict
-			result, err := g.judge(t.Context(), scriptedPair, "base", "head")
-			require.NoError(t, err)
+			result := &compare.Result{Threshold: g.Threshold}
+			require.NoError(t, g.judge(t.Context(), scriptedPair, result))
 			return result
 		}
 		result := gate(true, listed, listed)
@@ -149,6 +149,6 @@ func TestAnInterruptedGateHasNoVerdict(t *testing.T) {
 		defer cancel()
 		result, _, err := scripted(ctx, t, time.Hour, subjecttest.Role{}, subjecttest.Role{})
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.Nil(t, result)
+		assert.Empty(t, result.Comparisons)
 	})
 }

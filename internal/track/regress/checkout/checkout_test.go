@@ -60,31 +60,72 @@ func contents(t *testing.T, root string) map[string]string {
 	return files
 }
 
-func TestBuildBothTouchesNothing(t *testing.T) {
+func buildBoth(t *testing.T, r Revision, pkg string) (base, head string, err error) {
+	baseTree, headTree, err := r.Unpack(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	if head, err = headTree.Build(t.Context(), pkg); err == nil {
+		base, err = baseTree.Build(t.Context(), pkg)
+	}
+	return base, head, err
+}
+
+func output(t *testing.T, program string) string {
+	out, err := exec.Command(program).CombinedOutput()
+	require.NoError(t, err)
+	return string(out)
+}
+
+// Such is a user's own acp-bench: in a module of its own, beside a copy of ours.
+func TestAProgramIsBuiltInTheModuleThatHoldsIt(t *testing.T) {
+	root := newRepository(t)
+	write(t, filepath.Join(root, "..", "lib", "go.mod"), "module example.com/lib\n")
+	write(t, filepath.Join(root, "..", "lib", "lib.go"), "package lib\nconst Word = \"outside\"\n")
+	write(t, "../own/go.mod", "module example.com/m/own\ngo 1.26\nrequire example.com/lib v0.0.0\nreplace example.com/lib => ../../lib\n")
+	says := func(word string) string {
+		return "package main\nimport \"example.com/lib\"\nfunc main() { print(lib.Word, \"" + word + "\") }\n"
+	}
+	write(t, "../own/main.go", says(" before"))
+	git(t, "add", "../own")
+	git(t, "commit", "--quiet", "-m", "own")
+	write(t, "../own/main.go", says(" after"))
+	before := contents(t, root)
+
+	revision, err := Resolve(t.Context(), "HEAD")
+	require.NoError(t, err)
+	holding, ok := revision.Holding(t.Context(), "example.com/m/own")
+	require.True(t, ok)
+	base, head, err := buildBoth(t, holding, "example.com/m/own")
+	require.NoError(t, err)
+	assert.Equal(t, "outside before", output(t, base))
+	assert.Equal(t, "outside after", output(t, head))
+	assert.Equal(t, before, contents(t, root))
+
+	for _, pkg := range []string{"example.com/more/cmd", "example.com/m/absent", "command-line-arguments", ""} {
+		_, ok = revision.Holding(t.Context(), pkg)
+		assert.False(t, ok, pkg)
+	}
+}
+
+func TestBuildingTouchesNothing(t *testing.T) {
 	root := newRepository(t)
 	before := contents(t, root)
 	revision, err := Resolve(t.Context(), "HEAD~1")
 	require.NoError(t, err)
-	base, head, err := revision.BuildBoth(t.Context(), "./cmd", t.TempDir())
+	base, head, err := buildBoth(t, revision, "./cmd")
 	require.NoError(t, err)
 
-	for program, want := range map[string]string{base: "first", head: "unstaged"} {
-		out, err := exec.Command(program).CombinedOutput()
-		require.NoError(t, err)
-		assert.Equal(t, want, string(out))
-	}
+	assert.Equal(t, "first", output(t, base))
+	assert.Equal(t, "unstaged", output(t, head))
 	assert.Equal(t, before, contents(t, root), "files, index and refs")
-	assert.True(t, InMainModule(t.Context(), "example.com/m/cmd"))
-	assert.False(t, InMainModule(t.Context(), "example.com/more/cmd"))
 
-	_, _, err = revision.BuildBoth(t.Context(), filepath.Join(root, "module", "cmd", "main.go"), t.TempDir())
+	_, _, err = buildBoth(t, revision, filepath.Join(root, "module", "cmd", "main.go"))
 	assert.ErrorContains(t, err, "absolute path")
 	write(t, "cmd/main.go", "package library\n")
-	_, _, err = revision.BuildBoth(t.Context(), "./cmd", t.TempDir())
+	_, _, err = buildBoth(t, revision, "./cmd")
 	assert.ErrorContains(t, err, "main package")
 
 	write(t, "cmd/main.go", "package main\nfunc main() { undefined() }\n")
-	_, _, err = revision.BuildBoth(t.Context(), "./cmd", t.TempDir())
+	_, _, err = buildBoth(t, revision, "./cmd")
 	assert.ErrorContains(t, err, "cannot build ./cmd in the working tree")
 	assert.ErrorContains(t, err, "undefined")
 }
