@@ -17,7 +17,7 @@ const screen = 42
 // text ends with the answer, since the end is what a terminal shows.
 func (r *report) text() render.Doc {
 	a := r.answer(r.Brief)
-	top := append(slices.Concat(render.Blocks(r.notices()), render.Doc{render.List{Items: a.Traffic}}),
+	top := append(slices.Concat(render.Blocks(r.notices()), render.Doc{a.traffic()}),
 		render.Say("%s For the full tables, add --details or open the run's report.html.", r.origin()))
 	return fitted(screen, top, r.explained(a), a.last())
 }
@@ -41,7 +41,7 @@ func fitted(lines int, top, middle, bottom render.Doc) render.Doc {
 func (r *report) details() render.Doc {
 	a := r.answer(r.Brief)
 	notices := render.Blocks(r.notices())
-	return slices.Concat(notices, render.Doc{render.List{Items: a.Traffic}}, paragraphs([]string{r.origin()}), r.terms(), render.Doc{render.Heading("Correctness suite")}, render.Blocks(r.suiteNotes()),
+	return slices.Concat(notices, render.Doc{a.traffic()}, paragraphs([]string{r.origin()}), r.terms(), render.Doc{render.Heading("Correctness suite")}, render.Blocks(r.suiteNotes()),
 		render.Blocks(r.tables()), r.rankings(), render.Doc{render.Heading("The answer")}, notices, r.explained(a), a.last())
 }
 

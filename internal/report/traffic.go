@@ -30,7 +30,7 @@ func (r *report) inTraffic(a answer, b advice.Brief) answer {
 		a.Headline.Text += fmt.Sprintf(" That is for the replies alone, which are %s of this traffic's bytes.", replies)
 		return a
 	case !w.HardlyMatters && w.Strategy != nil:
-		a.Headline.Text += fmt.Sprintf(" Over all of this traffic, the strategy is worth up to %s.", render.Percent(-w.Strategy.Change.Delta))
+		a.Headline.Text += fmt.Sprintf(" Over all of this traffic, the strategy is worth about %s.", roughPercent(-w.Strategy.Change.Delta))
 	case w.HardlyMatters:
 		a.Headline.Text = fmt.Sprintf("No strategy was timed, as replies are %s of this traffic", replies)
 		if w.Strategy != nil {
@@ -43,13 +43,17 @@ func (r *report) inTraffic(a answer, b advice.Brief) answer {
 	// What a codec saves on the replies alone would only mislead.
 	a.Points = lists.Filter(a.Points, func(point string) bool { return point != otherCodecs(b.Picks[0]) })
 	if faster := fasterCodecs(w); faster != nil {
-		a.Headline.Text += fmt.Sprintf(" A faster codec saves up to %s (%s).", roughPercent(-faster[0].Change.Delta), codecName(faster[0].Codec))
+		a.Headline.Text += fmt.Sprintf(" A faster codec saves up to %s.", roughPercent(-faster[0].Change.Delta))
 	}
 	return a
 }
 
+func (a answer) traffic() render.List {
+	return render.List{Title: "Over all of the recorded traffic:", Items: a.Traffic}
+}
+
 func (r *report) shares() string {
-	t, whose := r.run.Traffic, "Your traffic"
+	t, whose := r.run.Traffic, "The traffic"
 	if t.Side != "" {
 		whose = "What the " + t.Side + " sent"
 	}
@@ -72,8 +76,8 @@ func (r *report) strategyWorth(b advice.Brief) string {
 		return lead + ". What it is worth over the whole takes a run of two or more."
 	}
 	g := b.Whole.Strategy
-	return fmt.Sprintf("%s. Encoding all of it with %s takes %s under the slowest, %s, and %s less under the fastest, %s.",
-		lead, codecName(b.Codec), render.Duration(g.AgainstNs), g.Against.Strategy, saving(g.Change), g.Strategy)
+	return fmt.Sprintf("%s. Encoding the whole traffic with %s takes %s under the slowest, %s; the fastest, %s, saves %s.",
+		lead, codecName(b.Codec), render.Duration(g.AgainstNs), g.Against.Strategy, g.Strategy, saving(g.Change))
 }
 
 func codecWorth(b advice.Brief) string {
@@ -85,13 +89,13 @@ func codecWorth(b advice.Brief) string {
 		return lead + "What it is worth takes a run of two or more."
 	}
 	figures := lists.Map(b.Whole.Codecs, func(g advice.Gap) string {
-		figure := fmt.Sprintf("%s with %s", lessOrMore(g.Change.Delta), codecName(g.Codec))
+		figure := fmt.Sprintf("%s time with %s", lessOrMore(g.Change.Delta), codecName(g.Codec))
 		if !g.Change.Verdict.Decided() {
 			figure += " (" + g.Change.Finding() + ")"
 		}
 		return figure
 	})
-	return fmt.Sprintf("%sAgainst %s, encoding all of it takes %s.", lead, codecName(b.Codec), render.Join(figures, len(figures)))
+	return fmt.Sprintf("%sAgainst %s, the whole traffic takes %s.", lead, codecName(b.Codec), render.Join(figures, len(figures)))
 }
 
 func fasterCodecs(w *advice.Whole) []advice.Gap {

@@ -17,32 +17,48 @@ type outcomes struct{ tried, untyped, altered int }
 
 var forms = map[kind]contract.Form{result: contract.Plain, notification: contract.Notification, request: contract.Request}
 
+// A set is those of a bin's examples that are held in one way.
+type set struct {
+	payloads []payloads.Payload
+	length   int     // of them all
+	part     float64 // of the bin's bytes
+}
+
+func (s *set) add(p payloads.Payload, part float64) {
+	s.payloads, s.length, s.part = append(s.payloads, p), s.length+len(p.JSON), s.part+part
+}
+
 // sets holds each of a bin's examples in its method's type or, if that would
 // change it, untyped. It returns a set for each way that was used.
-func (h holder) sets(b *bin) [][]payloads.Payload {
+func (h holder) sets(b *bin) []set {
 	what := fmt.Sprintf("%ss of %s", b.kind, b.method)
 	if h[what] == nil {
 		h[what] = new(outcomes)
 	}
-	var typed, untyped []payloads.Payload
+	sent := 0
+	for _, e := range b.examples {
+		sent += e.times * len(e.body)
+	}
+	var typed, untyped set
 	for _, e := range b.examples {
 		h[what].tried++
+		part := float64(e.times*len(e.body)) / float64(sent)
 		bare := payloads.Payload{Form: forms[b.kind], JSON: e.body}
 		named := bare
 		named.Method = b.method
 		switch {
 		case named.Typed() && named.Survives():
-			typed = append(typed, named)
+			typed.add(named, part)
 		case !bare.Survives():
 			h[what].altered++
 		case named.Typed():
 			h[what].untyped++
 			fallthrough
 		default:
-			untyped = append(untyped, bare)
+			untyped.add(bare, part)
 		}
 	}
-	return lists.Filter([][]payloads.Payload{typed, untyped}, func(set []payloads.Payload) bool { return set != nil })
+	return lists.Filter([]set{typed, untyped}, func(s set) bool { return s.payloads != nil })
 }
 
 // warnings give no reason for a change, which would quote content.

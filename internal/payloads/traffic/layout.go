@@ -88,7 +88,8 @@ func survey(head iter.Seq[*message]) layout {
 			bothWays++
 		}
 	}
-	l.oneWay, l.certain = l.hasMessages && !marked && bothWays <= 0, l.certain || marked
+	l.certain = l.certain || marked
+	l.oneWay = l.hasMessages && !marked && (bothWays < 0 || bothWays == 0 && !l.certain)
 	return l
 }
 

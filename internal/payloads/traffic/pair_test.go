@@ -76,6 +76,10 @@ func TestDirectionThatAnswersItselfByChance(t *testing.T) {
 	assert.Equal(t, c.truth(), summaryOf(t, c.tee(agent), c.tee(client)).byMethod())
 }
 
+func TestClientThatDoesNotWaitForInitialize(t *testing.T) {
+	assert.Empty(t, summaryOf(t, conversation{sample[0], sample[2], sample[1]}.bare()).Warnings)
+}
+
 func TestOneDirectionAlone(t *testing.T) {
 	// Each file has a request and an error with the same id, which are unrelated.
 	for from, want := range map[Side][]string{

@@ -49,8 +49,9 @@ type bin struct {
 }
 
 type example struct {
-	rank uint64
-	body []byte
+	rank  uint64
+	body  []byte
+	times int // that it was sent
 }
 
 func newReservoir(seed uint64) *reservoir {
@@ -78,10 +79,13 @@ func (r *reservoir) offer(k kind, method string, body []byte, hash digest) {
 	}
 	rank := hash.rank(r.seed)
 	i, seen := slices.BinarySearchFunc(b.examples, rank, func(e example, rank uint64) int { return cmp.Compare(e.rank, rank) })
+	if seen {
+		b.examples[i].times++
+	}
 	if seen || rank >= b.cutoff {
 		return
 	}
-	b.examples = slices.Insert(b.examples, i, example{rank, bytes.Clone(body)})
+	b.examples = slices.Insert(b.examples, i, example{rank, bytes.Clone(body), 1})
 	b.held += len(body)
 	r.held += len(body)
 	for len(b.examples) > maxExamples || len(b.examples) > 2 && b.held > maxExampleBytes {
@@ -110,7 +114,8 @@ func byWaste(a, b *bin) int {
 		}
 		return b.held
 	}
-	return cmp.Or(cmp.Compare(spare(a), spare(b)), cmp.Compare(a.held/a.Messages, b.held/b.Messages))
+	rarity := func(b *bin) float64 { return float64(b.held) / float64(b.Messages) }
+	return cmp.Or(cmp.Compare(spare(a), spare(b)), cmp.Compare(rarity(a), rarity(b)))
 }
 
 func byKey(a, b *bin) int {

@@ -73,7 +73,7 @@ func (r *reservoir) sample(t record.Traffic) *Sampled {
 
 // cells chooses among bins, and weighs each choice by the bins that it stands for.
 func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []record.Weight) {
-	sets, room := make(map[*bin][][]payloads.Payload), limit
+	sets, room := make(map[*bin][]set), limit
 	chosen := choose(bins, limit, func(b *bin) bool {
 		if sets[b] = h.sets(b); sets[b] == nil || len(sets[b]) > room {
 			return false
@@ -87,12 +87,12 @@ func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []recor
 		for _, b := range lists.Filter(bins, func(b *bin) bool { return standIn(b, chosen) == c }) {
 			stoodFor.Add(b.Messages, b.Bytes)
 		}
-		for _, set := range sets[c] {
-			w := c.weigh(set, stoodFor)
+		for _, s := range sets[c] {
+			w := c.weigh(s, stoodFor)
 			if w.Untyped && len(sets[c]) > 1 {
 				w.Shape += "-untyped"
 			}
-			cells, weights = append(cells, Recorded{w.Shape, w.Size, set}), append(weights, w)
+			cells, weights = append(cells, Recorded{w.Shape, w.Size, s.payloads}), append(weights, w)
 			total += w.Messages
 		}
 	}
@@ -102,17 +102,14 @@ func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []recor
 	return cells, weights
 }
 
-// weigh gives a set as large a part of v as it is of the bin's examples.
-func (b *bin) weigh(set []payloads.Payload, v record.Volume) record.Weight {
-	length := 0.0
-	for _, p := range set {
-		length += float64(len(p.JSON))
-	}
-	mean, part := length/float64(len(set)), length/float64(b.held)
+// weigh gives one of a bin's sets its part of the messages that the bin stands for.
+func (b *bin) weigh(s set, v record.Volume) record.Weight {
+	mean := float64(s.length) / float64(len(s.payloads))
 	return record.Weight{
-		Shape: b.shape(), Size: matrix.Size(math.Round(mean)), Method: b.method, Untyped: set[0].Method == "", Distinct: len(set),
-		Bytes:    int64(math.Round(part * float64(v.Bytes))),
-		Messages: part * (float64(v.Bytes) + overhead*float64(v.Messages)) / (mean + overhead),
+		Shape: b.shape(), Size: matrix.Size(math.Round(mean)), Method: b.method,
+		Untyped: s.payloads[0].Method == "", Distinct: len(s.payloads),
+		Bytes:    int64(math.Round(s.part * float64(v.Bytes))),
+		Messages: s.part * (float64(v.Bytes) + overhead*float64(v.Messages)) / (mean + overhead),
 	}
 }
 

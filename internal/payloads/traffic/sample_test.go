@@ -147,10 +147,11 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 }
 
 func TestResultsHeldInTwoWaysAreTwoCells(t *testing.T) {
-	s := sampleOf(t, 1, replies("session/new", `{"sessionId":"abcdefg"}`, "session/new", `{"sessionId":"bcdefgh"}`, "session/new", `{"sessionId":"a","x":1}`).bare())
+	typed, extended := replies("session/new", `{"sessionId":"abcdefg"}`), replies("session/new", `{"sessionId":"a","x":1}`)
+	s := sampleOf(t, 1, slices.Concat(typed, typed, extended, typed).bare())
 	assert.Equal(t, []record.Weight{
-		{Shape: "recorded-session.new", Size: 23, Method: "session/new", Share: 2.0 / 3, Bytes: 46, Messages: 2, Distinct: 2},
-		{Shape: "recorded-session.new-untyped", Size: 23, Method: "session/new", Share: 1.0 / 3, Untyped: true, Bytes: 23, Messages: 1, Distinct: 1},
+		{Shape: "recorded-session.new", Size: 23, Method: "session/new", Share: 0.75, Bytes: 69, Messages: 3, Distinct: 1},
+		{Shape: "recorded-session.new-untyped", Size: 23, Method: "session/new", Share: 0.25, Untyped: true, Bytes: 23, Messages: 1, Distinct: 1},
 	}, s.Traffic.Mix)
 }
 
