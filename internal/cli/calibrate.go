@@ -2,9 +2,15 @@ package cli
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/track/calibrate"
 )
@@ -14,17 +20,52 @@ func calibrateCommand() *cobra.Command {
 		Use:   "calibrate",
 		Short: "Find what the gate can detect on this machine, and which threshold to set",
 		Long: `Calibrate runs the gate on identical and on deliberately slowed contenders, with and without
-a busy process beside it. It takes about two minutes, and each of --gates adds about five.`,
+a busy process beside it. It takes about two minutes, and each of --gates adds about three.`,
+		Example: `  acp-bench calibrate
+  acp-bench calibrate --only identical,threshold --trials 100 --threshold 5%
+  acp-bench calibrate --subject 'python3 subject.py' --shape list --size 1MB --threshold 3% --slowdown 10% --budget 15s`,
 		Args: cobra.NoArgs,
 	}
-	var opts calibrate.Options
-	cmd.Flags().IntVar(&opts.Trials, "trials", 6, "one-cell gates on identical code; other experiments get a fifth as many, or 2")
-	cmd.Flags().IntVar(&opts.Gates, "gates", 0, "whole gates on the ci preset, on identical code and again with one cell slowed")
-	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the payloads and of the order of turns")
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if opts.Trials < 1 || opts.Gates < 0 {
+	opts, flags := calibrate.Defaults, cmd.Flags()
+	flags.IntVar(&opts.Trials, "trials", opts.Trials, "one-cell gates on identical code and at the threshold; without --only, other experiments get a fifth as many, or 2")
+	flags.IntVar(&opts.Gates, "gates", 0, "whole gates on the ci preset, on identical code and again with one cell slowed")
+	flags.Var(&listValue{set: func(names []string) (err error) {
+		opts.Only, err = matrix.Choose("experiment", names, calibrate.Parts)
+		return err
+	}}, "only", "do just these of "+strings.Join(calibrate.Parts, ", "))
+	flags.Uint64Var(&opts.Seed, "seed", opts.Seed, "seed of the payloads and of the order of turns")
+	subject := flags.String("subject", "", "the `command` of your own subject, to time on stdio")
+	shape := choiceFlag(cmd, "shape", string(opts.Shape), lists.Map(catalog.Builtin.Axes().Shapes, func(s matrix.Shape) string { return string(s) }))
+	size := flags.String("size", opts.Size.String(), "the `size` of the one cell")
+	flags.Var(&opts.Threshold, "threshold", "the threshold of the one-cell gates")
+	flags.Var(&opts.Slowdown, "slowdown", "the extra work that they are to catch")
+	flags.DurationVar(&opts.Budget, "budget", opts.Budget, "the budget of each")
+	terms, format := termsFlags(cmd), formatFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		only := func(parts ...string) bool {
+			return slices.ContainsFunc(opts.Only, func(part string) bool { return slices.Contains(parts, part) })
+		}
+		switch {
+		case opts.Trials < 1 || opts.Gates < 0:
 			return errors.New("--trials must be at least 1, and --gates at least 0")
+		case opts.Threshold == 0 || opts.Slowdown == 0:
+			return errors.New("--threshold and --slowdown must be above zero")
+		case flags.Changed("subject") && (opts.Gates > 0 || only("garbage", "benchstat")):
+			return errors.New("--gates, garbage and benchstat are for the built-in contenders, and cannot be used with --subject")
+		case only("benchstat") && !only("identical", "slowed"):
+			return errors.New("benchstat is given the time that the gate took; add identical or slowed to --only")
+		case flags.Changed("subject"):
+			if opts.Subject, err = driver.SplitCommand(*subject); err != nil {
+				return err
+			}
+		}
+		opts.Shape = matrix.Shape(*shape)
+		if opts.Size, err = matrix.ParseSize(*size); err != nil {
+			return err
+		}
+		if opts.Terms, err = terms(); err != nil {
+			return err
 		}
 		result, err := calibrate.Run(cmd.Context(), opts, cmd.ErrOrStderr())
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
@@ -25,31 +26,44 @@ import (
 	"github.com/acp-bench/acp-bench/internal/track/regress"
 )
 
-// Options say how much evidence to gather.
+// Options say what evidence to gather, and how much.
 type Options struct {
-	Trials int // one-cell gates on identical code; other experiments get a fifth as many
+	Trials int // one-cell gates on identical code and at the threshold; other experiments get a fifth as many
 	Gates  int // whole gates on the ci preset, of each kind
-	Seed   uint64
+	// Only names the [Parts] to do, each with all of Trials. If empty, all are done.
+	Only []string
+	Seed uint64
+
+	// The rest are of the one-cell gates.
+	Subject []string // the command of an outside subject, to time on stdio in place of ours
+	measure.Terms
+	Shape     matrix.Shape
+	Size      matrix.Size
+	Threshold stats.Threshold
+	Slowdown  stats.Threshold // the one to be caught
+	Budget    time.Duration
 }
 
-// The one-cell experiments are on a single encode of 10 KB by encoding/json.
-var (
-	trialCell      = matrix.Cell{Path: matrix.Encode, Shape: matrix.File, Size: 10 * matrix.KB}
-	trialContender = matrix.Contender{Strategy: "single", Codec: "std"}
-)
+// Defaults make a calibration of about two minutes.
+var Defaults = Options{Trials: 6, Seed: 1, Shape: matrix.File, Size: 10 * matrix.KB, Threshold: 0.01, Slowdown: 0.03, Budget: 5 * time.Second}
 
-const (
-	trialThreshold = 0.01
-	trialBudget    = 5 * time.Second
-	surveyBudget   = 30 * time.Second
-)
+// Parts are what [Options.Only] may name.
+var Parts = []string{"survey", "identical", "threshold", "slowed", "garbage", "benchstat"}
 
-// A lab holds what the experiments share: two copies of this program, already
-// through the suite, matched in every cell that is needed.
+func (o Options) wants(part string) bool { return len(o.Only) == 0 || slices.Contains(o.Only, part) }
+
+// ownContender is whom the one-cell experiments time, unless there is a subject.
+var ownContender = matrix.Contender{Strategy: "single", Codec: "std"}
+
+// A lab holds what the experiments share: two copies of this program and of any
+// subject, already through the suite, matched in every cell that is needed.
 type lab struct {
-	trial regress.Match
-	ci    []regress.Match
-	field *measure.Field
+	Options
+	own      driver.Spec // for the busy process
+	trial    regress.Match
+	surveyed []regress.Match
+	ci       []regress.Match
+	field    *measure.Field
 }
 
 // Run makes the experiments, with their progress on stderr.
@@ -64,27 +78,27 @@ func Run(ctx context.Context, opts Options, stderr io.Writer) (*Result, error) {
 		return nil, err
 	}
 
-	experiments := l.experiments(opts)
-	work := surveyBudget
-	for _, e := range experiments {
-		work += e.budget * time.Duration(e.Trials)
+	result := &Result{Cell: l.trial.Task.Cell}
+	if opts.wants("survey") {
+		fmt.Fprintln(stderr, "Surveying the noise in each cell")
+		if result.Cells, err = l.survey(ctx); err != nil {
+			return nil, err
+		}
+		result.Threshold = recommend(result.Cells)
 	}
-	bar := progress.New(stderr, int(work.Seconds()))
-	defer bar.Close()
-	bar.Add(0, "Surveying the noise in each cell")
 
-	result := new(Result)
-	if result.Cells, err = l.survey(ctx); err != nil {
-		return nil, err
+	experiments, work := l.experiments(), 0
+	for _, e := range experiments {
+		work += e.weight() * e.Trials
 	}
-	result.Threshold = recommend(result.Cells)
-	bar.Add(int(surveyBudget.Seconds()), "Surveyed the noise in each cell")
+	bar := progress.New(stderr, work)
+	defer bar.Close()
 	for _, e := range experiments {
 		for i := range e.Trials {
 			if err := l.try(ctx, e, i); err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Name, err)
 			}
-			bar.Add(int(e.budget.Seconds()), fmt.Sprintf("%s: %d of %d", e.Name, i+1, e.Trials))
+			bar.Add(e.weight(), fmt.Sprintf("%s: %d of %d", e.Name, i+1, e.Trials))
 		}
 		result.Experiments = append(result.Experiments, e.Experiment)
 	}
@@ -104,27 +118,38 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	task, err := timing.Generate(payloads.Shapes, trialCell, opts.Seed)
+	cell := matrix.Cell{Path: matrix.Encode, Shape: opts.Shape, Size: opts.Size}
+	specs := regress.BuiltinPairs(base, head, []matrix.Contender{ownContender})
+	switch {
+	case opts.Subject != nil:
+		cell.Path, work.Tasks, specs = matrix.Stdio, nil, regress.CommandPair(opts.Subject, opts.Subject)
+	case opts.Gates > 0:
+		specs = regress.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))
+	}
+	task, err := timing.Generate(payloads.Shapes, cell, opts.Seed)
 	if err != nil {
 		return nil, err
 	}
-	contenders := []matrix.Contender{trialContender}
-	if opts.Gates > 0 {
-		contenders = ci.Contenders(matrix.Selection{})
-	}
-
 	rig, err := measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed})
 	if err != nil {
 		return nil, err
 	}
-	field, err := measure.Admit(ctx, rig, regress.BuiltinPairs(base, head, contenders), work.Tasks, stderr)
+	opts.Known = opts.Known.ForAnySubject()
+	field, err := opts.Admit(ctx, rig, specs, append(slices.Clone(work.Tasks), task), stderr)
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{field: field, ci: regress.Matches(field, work.Tasks)}
-	l.trial = l.matchesOf(trialContender)[0]
-	l.trial.Task = task
-	return l, nil
+
+	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), field: field, ci: regress.Matches(field, work.Tasks)}
+	onTrial := func(m regress.Match) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
+	l.trial = lists.Filter(regress.Matches(field, []*timing.Task{task}), onTrial)[0]
+	if l.surveyed = lists.Filter(l.ci, onTrial); l.surveyed == nil {
+		l.surveyed = []regress.Match{l.trial}
+	}
+	if l.trial.Head.Faults != nil {
+		return nil, fmt.Errorf("%s %s", l.trial.Head.Contender, l.trial.Head.Faults[0])
+	}
+	return l, l.trial.Head.Offers(task)
 }
 
 // twoCopies copies this program twice, because a gate's two sides are two files,
@@ -149,14 +174,9 @@ func twoCopies(dir string) (base, head string, err error) {
 	return copies[0], copies[1], nil
 }
 
-func (l *lab) matchesOf(c matrix.Contender) []regress.Match {
-	return lists.Filter(l.ci, func(m regress.Match) bool { return m.Head.Contender == c })
-}
-
 // gate times the matches just as the command gate does.
-func (l *lab) gate(ctx context.Context, matches []regress.Match, threshold stats.Threshold, budget time.Duration) (*compare.Result, error) {
+func (l *lab) gate(ctx context.Context, matches []regress.Match, threshold stats.Threshold, race regress.Race) (*compare.Result, error) {
 	result := &compare.Result{Threshold: threshold}
-	race := regress.Race{Rounds: regress.DefaultRounds, Budget: budget}
 	if err := race.Run(ctx, l.field, matches, result, io.Discard); err != nil {
 		return nil, err
 	}

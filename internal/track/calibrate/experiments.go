@@ -17,44 +17,64 @@ type experiment struct {
 	handicap contract.Handicap
 	budget   time.Duration
 	busy     bool // every other trial has a busy process beside it
-	// trial returns the units in which it raised an alarm.
-	trial func(ctx context.Context, e *experiment, i int) ([]string, error)
+	trial    func(ctx context.Context, e *experiment, i int) (outcome, error)
 }
 
-func (l *lab) experiments(opts Options) []*experiment {
-	few := max(2, opts.Trials/5)
-	oneCell := func(name string, trials int, h contract.Handicap) *experiment {
-		return &experiment{
-			Experiment: Experiment{Name: name, Method: "gate", Threshold: trialThreshold, Trials: trials, Slowed: h != contract.Handicap{}},
-			handicap:   h, budget: trialBudget, busy: true, trial: l.oneCellTrial,
+// An outcome is what one trial said of the head.
+type outcome struct {
+	alarms  []string // the units in which it was worse
+	cleared bool
+}
+
+// weight is a trial's part in the progress bar.
+func (e *experiment) weight() int { return 1 + int(e.budget.Seconds()) }
+
+func (l *lab) experiments() (all []*experiment) {
+	few := l.Trials
+	if len(l.Only) == 0 {
+		few = max(2, l.Trials/5)
+	}
+	oneCell := func(part, name string, trials int, h contract.Handicap) *experiment {
+		e := &experiment{
+			Experiment: Experiment{Name: name, Method: "gate", Threshold: l.Threshold, Trials: trials, Slowed: h != contract.Handicap{}},
+			handicap:   h, budget: l.Budget, busy: true, trial: l.oneCellTrial,
+		}
+		if l.wants(part) {
+			all = append(all, e)
+		}
+		return e
+	}
+	// An outside subject has no loop of its own to run, and cannot be made to litter.
+	ours := l.Subject == nil
+	sequential := func(paired *experiment) {
+		if ours && l.wants("benchstat") && slices.Contains(all, paired) {
+			all = append(all, &experiment{
+				Experiment: Experiment{Name: paired.Name, Method: "benchstat", Threshold: l.Threshold, Trials: few, Slowed: paired.Slowed},
+				handicap:   paired.handicap, budget: l.Budget, busy: true,
+				trial: func(ctx context.Context, e *experiment, _ int) (outcome, error) {
+					return l.sequentialTrial(ctx, e.handicap, time.Duration(paired.MeanSeconds*float64(time.Second)))
+				},
+			})
 		}
 	}
-	sequential := func(paired *experiment) *experiment {
-		return &experiment{
-			Experiment: Experiment{Name: paired.Name, Method: "benchstat", Threshold: trialThreshold, Trials: few, Slowed: paired.Slowed},
-			handicap:   paired.handicap, budget: trialBudget, busy: true,
-			trial: func(ctx context.Context, e *experiment, _ int) ([]string, error) {
-				return l.sequentialTrial(ctx, e.handicap, time.Duration(paired.MeanSeconds*float64(time.Second)))
-			},
-		}
-	}
-	wholeGate := func(name string, h contract.Handicap) *experiment {
-		return &experiment{
-			Experiment: Experiment{Name: name, Method: "gate", Threshold: stats.DefaultThreshold, Trials: opts.Gates, Slowed: h.Work > 0},
-			handicap:   h, budget: regress.DefaultBudget, trial: l.wholeGateTrial,
+	wholeGate := func(name string, h contract.Handicap) {
+		if l.Gates > 0 {
+			all = append(all, &experiment{
+				Experiment: Experiment{Name: name, Method: "gate", Threshold: stats.DefaultThreshold, Trials: l.Gates, Slowed: h.Work > 0},
+				handicap:   h, budget: regress.DefaultBudget, trial: l.wholeGateTrial,
+			})
 		}
 	}
 
-	identical := oneCell("Identical code", opts.Trials, contract.Handicap{})
-	slowed := oneCell("3% more work", few, contract.Handicap{Work: 0.03})
-	all := []*experiment{
-		identical, sequential(identical),
-		slowed, sequential(slowed),
-		oneCell("10 KB more garbage", few, contract.Handicap{Garbage: int(10 * matrix.KB)}),
-		wholeGate("Identical code, all of ci", contract.Handicap{}),
-		wholeGate("10% more work in one cell of ci", contract.Handicap{Work: 0.10}),
+	sequential(oneCell("identical", "Identical code", l.Trials, contract.Handicap{}))
+	oneCell("threshold", "Slower by the threshold", l.Trials, contract.Handicap{Work: float64(l.Threshold)})
+	sequential(oneCell("slowed", l.Slowdown.String()+" more work", few, contract.Handicap{Work: float64(l.Slowdown)}))
+	if ours {
+		oneCell("garbage", "10 KB more garbage", few, contract.Handicap{Garbage: int(10 * matrix.KB)})
 	}
-	return slices.DeleteFunc(all, func(e *experiment) bool { return e.Trials == 0 })
+	wholeGate("Identical code, all of ci", contract.Handicap{})
+	wholeGate("10% more work in one cell of ci", contract.Handicap{Work: 0.10})
+	return all
 }
 
 // try runs an experiment's trial number i, and counts its outcome.
@@ -68,17 +88,17 @@ func (l *lab) try(ctx context.Context, e *experiment, i int) error {
 		defer stop()
 	}
 	start := time.Now()
-	units, err := e.trial(ctx, e, i)
-	e.count(units, busy, time.Since(start))
+	o, err := e.trial(ctx, e, i)
+	e.count(o, busy, time.Since(start))
 	return err
 }
 
-func (l *lab) oneCellTrial(ctx context.Context, e *experiment, _ int) ([]string, error) {
+func (l *lab) oneCellTrial(ctx context.Context, e *experiment, _ int) (outcome, error) {
 	return l.gateTrial(ctx, e, []regress.Match{l.trial}, 0)
 }
 
 // wholeGateTrial slows another cell and contender each time.
-func (l *lab) wholeGateTrial(ctx context.Context, e *experiment, i int) ([]string, error) {
+func (l *lab) wholeGateTrial(ctx context.Context, e *experiment, i int) (outcome, error) {
 	var inProcess []int
 	for j, m := range l.ci {
 		if m.Task.Cell.Path.InProcess() {
@@ -89,19 +109,26 @@ func (l *lab) wholeGateTrial(ctx context.Context, e *experiment, i int) ([]strin
 	return l.gateTrial(ctx, e, slices.Clone(l.ci), inProcess[i*stride%len(inProcess)])
 }
 
-// gateTrial handicaps one match. An alarm on any other is no credit to the gate.
-func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []regress.Match, slowed int) ([]string, error) {
+// gateTrial handicaps one match.
+func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []regress.Match, slowed int) (outcome, error) {
 	m := &matches[slowed]
 	m.Handicap = e.handicap
-	result, err := l.gate(ctx, matches, e.Threshold, e.budget)
+	result, err := l.gate(ctx, matches, e.Threshold, regress.Race{Rounds: regress.DefaultRounds, Budget: e.budget})
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	var units []string
+	o := outcome{cleared: true}
 	for _, c := range result.Comparisons {
-		if c.Verdict == stats.Worse && (!e.Slowed || c.Name == m.Name()) && !slices.Contains(units, c.Unit) {
-			units = append(units, c.Unit)
+		if e.Slowed && c.Name != m.Name() {
+			continue // what the gate says of any other is no credit to it
+		}
+		if c.Verdict == stats.Worse && !slices.Contains(o.alarms, c.Unit) {
+			o.alarms = append(o.alarms, c.Unit)
+		}
+		// It is a mistake to clear the time that was added, whatever else stayed open.
+		if e.handicap.Work == 0 || c.Unit == "sec/op" {
+			o.cleared = o.cleared && c.Cleared
 		}
 	}
-	return units, nil
+	return o, nil
 }

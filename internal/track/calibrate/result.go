@@ -14,8 +14,9 @@ import (
 
 // A Result is what this machine was found able to detect.
 type Result struct {
-	Threshold   stats.Threshold `json:"threshold"` // the one to set
+	Threshold   stats.Threshold `json:"threshold,omitempty"` // the one to set, by the survey
 	Cells       []Resolution    `json:"cells"`
+	Cell        matrix.Cell     `json:"cell"` // of the one-cell experiments
 	Experiments []Experiment    `json:"experiments"`
 }
 
@@ -28,33 +29,40 @@ type Resolution struct {
 	CPU    float64     `json:"cpu,omitempty"`
 }
 
-// An Experiment counts how often a method called the head worse.
+// An Experiment counts how often a method called the head worse, and how often it cleared it.
 type Experiment struct {
 	Name      string          `json:"name"`
 	Method    string          `json:"method"` // "gate", or "benchstat" on samples taken in sequence
 	Slowed    bool            `json:"slowed"` // an alarm is right
 	Threshold stats.Threshold `json:"threshold"`
 
-	Trials     int            `json:"trials"`
-	Alarms     int            `json:"alarms"`
-	BusyTrials int            `json:"busy_trials"` // those of Trials with a busy process beside them
-	BusyAlarms int            `json:"busy_alarms"`
-	Units      map[string]int `json:"units,omitempty"` // alarms by the unit that raised them
+	Trials      int            `json:"trials"`
+	Alarms      int            `json:"alarms"`
+	Cleared     int            `json:"cleared"`
+	BusyTrials  int            `json:"busy_trials"` // those of Trials with a busy process beside them
+	BusyAlarms  int            `json:"busy_alarms"`
+	BusyCleared int            `json:"busy_cleared"`
+	Units       map[string]int `json:"units,omitempty"` // alarms by the unit that raised them
 
 	MeanSeconds float64 `json:"mean_seconds"`
 	MaxSeconds  float64 `json:"max_seconds"`
 }
 
-func (e *Experiment) count(units []string, busy bool, took time.Duration) {
+func (e *Experiment) count(o outcome, busy bool, took time.Duration) {
 	if busy {
 		e.BusyTrials++
 	}
-	if len(units) > 0 {
+	if len(o.alarms) > 0 {
 		if e.Alarms++; busy {
 			e.BusyAlarms++
 		}
 	}
-	for _, unit := range units {
+	if o.cleared {
+		if e.Cleared++; busy {
+			e.BusyCleared++
+		}
+	}
+	for _, unit := range o.alarms {
 		if e.Units == nil {
 			e.Units = map[string]int{}
 		}
@@ -77,28 +85,24 @@ func (r *Result) Doc() render.Doc {
 		}
 		cells.Add(c.Cell.String(), fmt.Sprint(c.Rounds), render.Percent(c.Time), cpu)
 	}
-	alarms := render.Table{
-		Title: "How often the head was called worse",
-		Note:  "On " + trialCell.String() + " unless ci is named. benchstat is given ten samples of each side in turn, in the gate's mean time.",
-		Head:  []string{"head", "method", "threshold", "idle", "busy", "ideal", "mean", "longest"}, Keys: 2,
+	trials := render.Table{
+		Title: "How often the head was called worse, and how often cleared",
+		Note: "On " + r.Cell.String() + " unless ci is named. In brackets are those of the trials that had a busy process beside them. " +
+			"benchstat is given ten samples of each side in turn, in the gate's mean time.",
+		Head: []string{"head", "method", "threshold", "trials", "worse", "cleared", "mean", "longest"}, Keys: 2,
 	}
 	for _, e := range r.Experiments {
-		ideal := "none"
-		if e.Slowed {
-			ideal = "all"
+		count := func(all, busy int) string {
+			if e.BusyTrials == 0 {
+				return fmt.Sprint(all)
+			}
+			return fmt.Sprintf("%d (%d)", all, busy)
 		}
-		alarms.Add(e.Name, e.Method, e.Threshold.String(),
-			outOf(e.Alarms-e.BusyAlarms, e.Trials-e.BusyTrials), outOf(e.BusyAlarms, e.BusyTrials), ideal,
+		trials.Add(e.Name, e.Method, e.Threshold.String(),
+			count(e.Trials, e.BusyTrials), count(e.Alarms, e.BusyAlarms), count(e.Cleared, e.BusyCleared),
 			fmt.Sprintf("%.1f s", e.MeanSeconds), fmt.Sprintf("%.1f s", e.MaxSeconds))
 	}
-	return render.Doc{cells, alarms, render.List{Items: r.advice()}}
-}
-
-func outOf(alarms, trials int) string {
-	if trials == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%d/%d", alarms, trials)
+	return render.Doc{cells, trials, render.List{Items: r.advice()}}
 }
 
 func (r *Result) advice() []string {
@@ -113,6 +117,9 @@ func (r *Result) advice() []string {
 		}
 		lines = append(lines, fmt.Sprintf("%s, alarms by unit: %s.", e.Name, strings.Join(units, ", ")))
 	}
+	if r.Cells == nil {
+		return lines
+	}
 	return append(lines, fmt.Sprintf("Set --threshold %s or more. A finer one raises no more false alarms than the gate allows for, "+
-		"but leaves more cells unsure.", r.Threshold))
+		"but may leave cells open.", r.Threshold))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -14,7 +15,8 @@ import (
 // sequentialTrial follows the usual recipe in the time given: ten samples of the
 // base, then ten of the head, then benchstat's test. It raises an alarm as a gate
 // built on that would: when the head is significantly slower, past the threshold.
-func (l *lab) sequentialTrial(ctx context.Context, h contract.Handicap, total time.Duration) ([]string, error) {
+// It clears the head by the interval of the same test.
+func (l *lab) sequentialTrial(ctx context.Context, h contract.Handicap, total time.Duration) (outcome, error) {
 	const samples = 10
 	take := func(spec *driver.Spec, h contract.Handicap) ([]float64, error) {
 		loop, err := l.startLoop(ctx, spec, h)
@@ -32,21 +34,22 @@ func (l *lab) sequentialTrial(ctx context.Context, h contract.Handicap, total ti
 	}
 	base, err := take(&l.trial.Base.Spec, contract.Handicap{})
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	head, err := take(&l.trial.Head.Spec, h)
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	if change := stats.Unpaired(base, head, stats.Confidence); change.P < stats.Alpha && change.Delta > trialThreshold {
-		return []string{"sec/op"}, nil
+	change := stats.Unpaired(base, head, stats.Confidence)
+	if change.P < stats.Alpha && change.Delta > float64(l.Threshold) {
+		return outcome{alarms: []string{"sec/op"}}, nil
 	}
-	return nil, nil
+	return outcome{cleared: change.High <= float64(l.Threshold)}, nil
 }
 
 // keepBusy has another process encode without pause until stop is called.
 func (l *lab) keepBusy(ctx context.Context) (stop func(), err error) {
-	loop, err := l.startLoop(ctx, &l.trial.Base.Spec, contract.Handicap{})
+	loop, err := l.startLoop(ctx, &l.own, contract.Handicap{})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +83,7 @@ func (l *lab) startLoop(ctx context.Context, spec *driver.Spec, h contract.Handi
 	}
 	var begun contract.Begun
 	if _, err = timing.Deal(ctx, process, timing.Key, l.trial.Task); err == nil {
-		err = process.Call(ctx, contract.MethodBegin, contract.Begin{Key: timing.Key, Path: trialCell.Path, CPU: host.AnyCPU, Handicap: h}, &begun)
+		err = process.Call(ctx, contract.MethodBegin, contract.Begin{Key: timing.Key, Path: matrix.Encode, CPU: host.AnyCPU, Handicap: h}, &begun)
 	}
 	if err != nil {
 		process.Kill()

@@ -4,20 +4,21 @@ import (
 	"context"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/regress"
 )
 
-// survey gates identical code in each cell of the ci preset. At a threshold of
-// zero no time is ever the same, so every cell is timed to the end of the budget.
+// surveyRounds is about what a gate on the ci preset can give a cell that needs them.
+const surveyRounds = 20
+
+// survey times identical code in each cell, and looks once.
 func (l *lab) survey(ctx context.Context) ([]Resolution, error) {
-	matches := l.matchesOf(trialContender)
-	result, err := l.gate(ctx, matches, 0, surveyBudget)
+	result, err := l.gate(ctx, l.surveyed, 0, regress.Race{Rounds: surveyRounds})
 	if err != nil {
 		return nil, err
 	}
 	var cells []Resolution
-	for _, m := range matches {
+	for _, m := range l.surveyed {
 		r := Resolution{Cell: m.Task.Cell}
 		for _, c := range result.Comparisons {
 			if c.Name != m.Name() {
@@ -38,12 +39,10 @@ func (l *lab) survey(ctx context.Context) ([]Resolution, error) {
 var roundThresholds = []stats.Threshold{0.01, 0.02, 0.03, 0.05, 0.10, 0.20, 0.50}
 
 // recommend returns the smallest round threshold at which identical code would
-// have been the same in time in every in-process cell. Round trips are left out
-// as far noisier: a threshold to suit them would blunt all the rest, whereas one
-// too fine for them only leaves them unsure.
+// have been the same in every cell.
 func recommend(cells []Resolution) stats.Threshold {
 	for _, t := range roundThresholds {
-		if !slices.ContainsFunc(cells, func(r Resolution) bool { return r.Cell.Path == matrix.Encode && r.Time > float64(t) }) {
+		if !slices.ContainsFunc(cells, func(r Resolution) bool { return max(r.Time, r.CPU) > float64(t) }) {
 			return t
 		}
 	}
