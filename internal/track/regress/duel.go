@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/regress/gobench"
@@ -81,9 +82,11 @@ func (d *duel) round(ctx context.Context, cpu int, rng *rand.Rand) {
 		at = nil
 	}
 	var figures [2][]gobench.Figure
+	start := time.Now()
 	for _, side := range d.order {
 		figures[side], d.sides[side].err = d.sides[side].Run(ctx, at, d.name, n)
 	}
+	d.Correct(time.Since(start), figures[:]...)
 	for _, after := range figures[head] {
 		if i := slices.IndexFunc(figures[base], func(f gobench.Figure) bool { return f.Unit == after.Unit }); i >= 0 {
 			d.add(figures[base][i], after)

@@ -169,3 +169,14 @@ func TestSize(t *testing.T) {
 		assert.LessOrEqual(t, tries, 6, name)
 	}
 }
+
+func TestAPlanThatIsTooShortGrows(t *testing.T) {
+	each := func(seconds float64) []Figure { return []Figure{{Unit: "sec/op", Value: seconds}} }
+	plan := Plan{N: 100}
+	for range 20 {
+		plan.Correct(10*time.Millisecond, each(1e-9), each(1e-6))
+	}
+	assert.Equal(t, 12_800, plan.N, "until the slower side is long enough")
+	plan.Correct(time.Second, each(1e-9))
+	assert.Equal(t, 12_800, plan.N, "its time goes outside the timer")
+}

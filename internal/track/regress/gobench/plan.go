@@ -35,11 +35,7 @@ func (b Binary) Plan(ctx context.Context, name string) (plan Plan, err error) {
 		t := b.runOne(ctx, nil, name, n, "-test.blockprofile="+waits)
 		figures, err := t.figuresOf(name)
 		plan.Parallel = plan.Parallel || err == nil && waitsForOthers(waits)
-		p := probe{n: float64(n), wall: t.wall.Seconds()}
-		if i := slices.IndexFunc(figures, func(f Figure) bool { return f.Unit == "sec/op" }); i >= 0 {
-			p.timed = p.n * figures[i].Value
-		}
-		return p, err
+		return newProbe(n, figures, t.wall), err
 	})
 	return plan, err
 }
@@ -47,6 +43,23 @@ func (b Binary) Plan(ctx context.Context, name string) (plan Plan, err error) {
 // A probe is a trial run. Its times are in seconds: timed is what the benchmark
 // reported for all n iterations, and wall is the life of the process.
 type probe struct{ n, timed, wall float64 }
+
+func newProbe(n int, figures []Figure, wall time.Duration) probe {
+	p := probe{n: float64(n), wall: wall.Seconds()}
+	if i := slices.IndexFunc(figures, func(f Figure) bool { return f.Unit == "sec/op" }); i >= 0 {
+		p.timed = p.n * figures[i].Value
+	}
+	return p
+}
+
+// Correct doubles the plan's iterations if runs by it, each with its figures and
+// all within wall, were far too short. One interruption of a trial is enough for that.
+func (p *Plan) Correct(wall time.Duration, runs ...[]Figure) {
+	long := func(figures []Figure) bool { return newProbe(p.N, figures, 0).timed >= runLength.Seconds()/2 }
+	if wall < longestRun/4 && !slices.ContainsFunc(runs, long) {
+		p.N = min(2*p.N, maxIterations)
+	}
+}
 
 // size returns the number of iterations for a run.
 func size(try func(n int) (probe, error)) (int, error) {
