@@ -38,12 +38,16 @@ func (r *report) inTraffic(a answer, b advice.Brief) answer {
 		}
 		a.Headline.Text += ", so it hardly matters: take the simplest that passes."
 		a.Headline.Winners = notNull(w.Strategies)
-		a.Question, a.Points, a.Parts = strings.TrimSuffix(a.Question, "?")+", for the replies alone?", nil, nil
+		a.Points, a.Parts = nil, nil
 	}
+	a.Table.Note = "This table is for the replies alone."
 	// What a codec saves on the replies alone would only mislead.
 	a.Points = lists.Filter(a.Points, func(point string) bool { return point != otherCodecs(b.Picks[0]) })
 	if faster := fasterCodecs(w); faster != nil {
 		a.Headline.Text += fmt.Sprintf(" A faster codec saves up to %s.", roughPercent(-faster[0].Change.Delta))
+	}
+	if timed := r.Coverage.Timed(); timed < 1-advice.Negligible {
+		a.Headline.Text += fmt.Sprintf(" But what was timed stands for only %s of the bytes.", render.Percent(timed))
 	}
 	return a
 }
@@ -60,7 +64,7 @@ func (r *report) shares() string {
 	return fmt.Sprintf("%s is %s, %s: replies are %s of the bytes, notifications %s and requests %s. What was timed stands for %s.",
 		whose, render.Plural(t.Total().Messages, "message"), render.Bytes(float64(r.Coverage.Bytes)),
 		render.Percent(t.Share(t.Replies)), render.Percent(t.Share(t.Notifications)), render.Percent(t.Share(t.Requests)),
-		render.Percent(float64(r.Coverage.TimedBytes)/float64(r.Coverage.Bytes)))
+		render.Percent(r.Coverage.Timed()))
 }
 
 func (r *report) strategyWorth(b advice.Brief) string {

@@ -101,7 +101,7 @@ func TestTrafficThatWasNotAllTimed(t *testing.T) {
 	withErrors := trafficRun(matrix.Encode, 10, 1, 99)
 	withErrors.Traffic.Replies.Add(10, 25_000)
 	r = trafficReport(t, withErrors, Options{})
-	assert.Contains(t, r.Traffic[0], "stands for 80.0%")
+	assert.Contains(t, r.Headline.Text, "stands for only 80.0%")
 	assert.NotContains(t, r.Headline.Text, hardlyMatters)
 
 	old := trafficRun(matrix.Encode, 10, 1, 0)

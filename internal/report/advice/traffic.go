@@ -19,6 +19,9 @@ type Coverage struct {
 	RepeatedBytes int64 `json:"-"`
 }
 
+// Timed returns the share of all the bytes that a timed cell stands for.
+func (c *Coverage) Timed() float64 { return float64(c.TimedBytes) / float64(c.Bytes) }
+
 // coverage returns nil if the run has no traffic, or did not count it.
 func (r *Results) coverage() *Coverage {
 	t := r.run.Traffic
@@ -92,8 +95,7 @@ func (r *Results) whole(codec string, c *Coverage) *Whole {
 	}
 
 	// What no cell stands for could hide any saving.
-	untimed := 1 - float64(c.TimedBytes)/float64(c.Bytes)
-	w.HardlyMatters = c.ReplyBytes == 0 || untimed <= Negligible && (len(rec.replies) == 0 || rec.slight(w.Strategy))
+	w.HardlyMatters = c.ReplyBytes == 0 || c.Timed() >= 1-Negligible && (len(rec.replies) == 0 || rec.slight(w.Strategy))
 	return w
 }
 

@@ -94,7 +94,7 @@ func configOf(run *record.Run) map[string]string {
 	}
 	if run.Traffic != nil {
 		config["recorded traffic"] = run.Traffic.Digest
-		config["recorded notifications and requests"] = run.Traffic.CallsDigest
+		config["digest of recorded notifications and requests"] = run.Traffic.CallsDigest
 	}
 	maps.Copy(config, run.Modules)
 	maps.Copy(config, run.Settings)
