@@ -245,9 +245,11 @@ type Profile struct {
 	Name    string             `json:"name"`   // as matrix.Name gives
 	Stages  map[string]float64 `json:"stages"` // shares that sum to 1
 	Samples int                `json:"samples"`
-	Top     []Function         `json:"top"`
-	Flame   *Frame             `json:"flame,omitempty"`
-	Files   map[string]string  `json:"files"` // kind (cpu, allocs, mutex, block) to file name
+	// CPUNs is the CPU time a reply while the profile was taken, or 0 if that was not recorded.
+	CPUNs float64           `json:"cpu_ns,omitempty"`
+	Top   []Function        `json:"top"`
+	Flame *Frame            `json:"flame,omitempty"`
+	Files map[string]string `json:"files"` // kind (cpu, allocs, mutex, block) to file name
 }
 
 // A Function is a share of a profile: Flat in its own code, Cum with its callees.

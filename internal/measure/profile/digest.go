@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,8 +15,8 @@ import (
 
 const topFunctions = 10
 
-// digest divides a CPU profile into stages, and finds its top functions and its flame graph.
-func digest(name string, cpu *pprof.Profile) record.Profile {
+// digest divides a CPU profile of so many replies into stages, and finds its top functions and its flame graph.
+func digest(name string, cpu *pprof.Profile, replies float64) record.Profile {
 	root := &record.Frame{Name: "all"}
 	flat, cum := map[string]int{}, map[string]int{}
 	for _, sample := range cpu.Sample {
@@ -33,6 +34,9 @@ func digest(name string, cpu *pprof.Profile) record.Profile {
 	}
 
 	p := record.Profile{Name: name, Samples: root.Samples, Flame: root, Stages: map[string]float64{}}
+	if replies > 0 {
+		p.CPUNs = math.Round(float64(root.Samples) * float64(cpu.Period) / replies)
+	}
 	share := func(n int) float64 { return float64(n) / float64(root.Samples) }
 	for _, stage := range record.Stages {
 		p.Stages[stage] = 0

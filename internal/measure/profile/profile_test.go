@@ -44,6 +44,12 @@ func TestStageOf(t *testing.T) {
 	}
 }
 
+func TestDigestGivesTheTimeOfAReply(t *testing.T) {
+	cpu := &pprof.Profile{Period: int64(10 * time.Millisecond), Sample: []*pprof.Sample{{Value: []int64{200}}, {Value: []int64{100}}}}
+	assert.EqualValues(t, 2*time.Millisecond, digest("", cpu, 1500).CPUNs)
+	assert.Zero(t, digest("", cpu, 0).CPUNs)
+}
+
 func take(t *testing.T, strategy, codec string, task *timing.Task, concurrency int) *Taken {
 	t.Helper()
 	subjecttest.NeedTiming(t)
@@ -58,6 +64,7 @@ func take(t *testing.T, strategy, codec string, task *timing.Task, concurrency i
 		sum += taken.Stages[stage]
 	}
 	require.InDelta(t, 1, sum, 1e-9)
+	require.Positive(t, taken.CPUNs)
 	return taken
 }
 

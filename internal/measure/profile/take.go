@@ -45,9 +45,12 @@ func Take(ctx context.Context, spec *driver.Spec, task *timing.Task, opts Option
 		return nil, err
 	}
 	defer s.Close()
+	replies := 0.0
 	workFor := func(d time.Duration) func() error {
 		return func() error {
-			_, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(d)})
+			start := time.Now() // the requests in flight at the end take it past d
+			got, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(d)})
+			replies += got.PerSecond * time.Since(start).Seconds()
 			return err
 		}
 	}
@@ -72,9 +75,11 @@ func Take(ctx context.Context, spec *driver.Spec, task *timing.Task, opts Option
 	if err := workFor(brief)(); err != nil {
 		return nil, err
 	}
+	replies = 0
 	if err := take(contract.ProfileCPU, func() error { return forCPUTime(s.Process.PID(), opts.Duration, workFor) }); err != nil {
 		return nil, err
 	}
+	sampled := replies
 	if err := take(contract.ProfileAllocs, workFor(brief)); err != nil {
 		return nil, err
 	}
@@ -86,7 +91,7 @@ func Take(ctx context.Context, spec *driver.Spec, task *timing.Task, opts Option
 	if raw["cpu"] == nil || len(raw["cpu"].Sample) == 0 {
 		return nil, fmt.Errorf("the CPU profile has no samples after %v; give it longer with --duration", opts.Duration)
 	}
-	return &Taken{digest(matrix.Name(task.Cell, spec.Contender), raw["cpu"]), raw}, nil
+	return &Taken{digest(matrix.Name(task.Cell, spec.Contender), raw["cpu"], sampled), raw}, nil
 }
 
 // forCPUTime keeps a process at work until it has used about d of CPU time, so

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 )
@@ -17,14 +18,15 @@ const listedFunctions = 5
 // Doc gives the top functions of each profile, and then all their stages side by side.
 func (r *Result) Doc() (doc render.Doc) {
 	doc = render.Doc{render.List{Title: "Provisional", Items: r.Provisional}}
-	stages := render.Table{Title: "CPU time by stage", Head: append([]string{"benchmark"}, record.Stages...), Keys: 1}
+	stages := render.Table{Title: "CPU time by stage", Head: slices.Concat([]string{"profile"}, record.Stages, []string{"a reply"}), Keys: 1}
 	for _, p := range r.Profiles {
 		top := render.Table{Title: fmt.Sprintf("%s (%d samples)", title(p), p.Samples), Head: []string{"function", "flat", "cum"}, Keys: 1}
 		for _, f := range p.Top[:min(len(p.Top), listedFunctions)] {
 			top.Add(f.Name, render.Percent(f.Flat), render.Percent(f.Cum))
 		}
 		doc = append(doc, top)
-		stages.Add(append([]string{title(p)}, lists.Map(record.Stages, func(s string) string { return render.Percent(p.Stages[s]) })...)...)
+		shares := lists.Map(record.Stages, func(s string) string { return render.Percent(p.Stages[s]) })
+		stages.Add(slices.Concat([]string{title(p)}, shares, []string{render.Duration(p.CPUNs)})...)
 	}
 	doc = append(doc, stages, render.List{Title: "No profile", Items: r.Failures})
 	if len(r.Profiles) == 0 {
@@ -50,4 +52,9 @@ func (r *Result) commands() []string {
 	return lines
 }
 
-func title(p record.Profile) string { return strings.TrimPrefix(p.Name, "Respond/") }
+func title(p record.Profile) string {
+	if cell, c, err := matrix.ParseName(p.Name); err == nil {
+		return fmt.Sprintf("%s, %s %s on %s", c, cell.Shape, cell.Size, cell.Path)
+	}
+	return p.Name
+}
