@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -53,11 +54,18 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 			warn(cmd, []string{"the run was made with another build of acp-bench, so these profiles may not explain its numbers"})
 		}
 		result, err := profile.Run(cmd.Context(), plan, rig, how, folder, cmd.ErrOrStderr())
-		if err == nil && folder.Run != nil {
-			err = report.Save(*out, folder.Run, report.Options{})
-		}
 		if err != nil {
 			return err
+		}
+		if folder.Run != nil {
+			kept, err := report.AddProfiles(*out, folder.Run, folder.Profiles())
+			if err != nil {
+				return err
+			}
+			if kept != nil {
+				warn(cmd, []string{fmt.Sprintf("kept %s without the new profiles, not knowing how to make the same report again; to replace it, run %s",
+					render.Join(kept, len(kept)), render.Command("acp-bench", "report", *out, "--out", *out))})
+			}
 		}
 		warn(cmd, result.Warnings)
 		if err := render.Write(cmd.OutOrStdout(), *format, result); err != nil {

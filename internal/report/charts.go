@@ -43,6 +43,9 @@ func (r *report) rankingChart(ranking *advice.Ranking, width float64) chart.Draw
 			}
 		})})
 	}
+	if len(bars.Groups) == 1 {
+		bars.Groups[0].Name = ""
+	}
 	return bars.Draw()
 }
 
@@ -134,7 +137,7 @@ func flameChart(p record.Profile) *chart.Drawing {
 	if p.Flame == nil || p.Flame.Samples <= 0 {
 		return nil
 	}
-	return new(chart.Flame("Flame graph of "+profileName(p), p.Flame))
+	return new(chart.Flame("Flame graph of "+profileName(p), p.Flame, chart.ByStage))
 }
 
 // FlameSVG returns a profile's flame graph as an SVG file, or nil if the

@@ -4,16 +4,22 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A browser is one tab of headless Chromium, driven over the DevTools protocol
@@ -24,6 +30,7 @@ type browser struct {
 	out     *bufio.Reader
 	session string
 	lastID  int
+	address string            // of the file that is open
 	events  []devtoolsMessage // since the last open
 }
 
@@ -124,16 +131,80 @@ func (b *browser) call(method string, params object, result any) {
 	}
 }
 
-// open loads a file in a window of the given width, and returns its URL.
-func (b *browser) open(file string, width int) string {
-	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(file)}).String()
-	b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false}, nil)
+// within returns the browser for use in a subtest.
+func (b *browser) within(t *testing.T) *browser {
+	outer := b.t
+	b.t = t
+	t.Cleanup(func() { b.t = outer })
+	return b
+}
+
+// open loads a file afresh in a window of the given width.
+func (b *browser) open(file string, width int) {
+	b.resize(width)
+	b.address = (&url.URL{Scheme: "file", Path: filepath.ToSlash(file), RawQuery: strconv.Itoa(b.lastID)}).String() // new to the browser
 	b.events = nil
-	b.call("Page.navigate", object{"url": address}, nil)
-	for b.eval(`location.protocol === "file:" && document.readyState`) != "complete" {
-		time.Sleep(10 * time.Millisecond)
+	b.load("Page.navigate", object{"url": b.address})
+}
+
+func (b *browser) resize(width int) {
+	b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": 720, "deviceScaleFactor": 1, "mobile": false}, nil)
+}
+
+// load calls a method that replaces the document, and waits for the new one.
+func (b *browser) load(method string, params object) {
+	seen := len(b.events)
+	b.call(method, params, nil)
+	for !slices.ContainsFunc(b.events[seen:], func(e devtoolsMessage) bool { return e.Method == "Page.frameNavigated" }) {
+		b.read()
 	}
-	return address
+	b.await(`document.readyState === "complete"`)
+}
+
+func (b *browser) back() {
+	var history struct {
+		CurrentIndex int
+		Entries      []struct{ ID int }
+	}
+	b.call("Page.getNavigationHistory", nil, &history)
+	b.load("Page.navigateToHistoryEntry", object{"entryId": history.Entries[history.CurrentIndex-1].ID})
+}
+
+// await waits for a condition, and for the page to finish whatever it has begun.
+func (b *browser) await(condition string) {
+	b.t.Helper()
+	for start := time.Now(); b.eval(condition+` && !document.querySelector("[aria-busy]")`) != true; time.Sleep(5 * time.Millisecond) {
+		require.Less(b.t, time.Since(start), time.Minute, condition)
+	}
+}
+
+// each returns an expression of e for each visible element that matches.
+func (b *browser) each(selector, expression string) []any {
+	b.t.Helper()
+	return b.eval(fmt.Sprintf(`%s.map(e => %s)`, visible(selector), expression)).([]any)
+}
+
+// text returns what can be read in the elements that match, with bars between them.
+func (b *browser) text(selector string) string {
+	b.t.Helper()
+	return strings.Join(lists.Map(b.each(selector, `e.innerText ?? e.textContent`), func(v any) string { return v.(string) }), "|")
+}
+
+func visible(selector string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility() && e.getClientRects().length)`, selector)
+}
+
+// press presses keys, each named as in a KeyboardEvent.
+func (b *browser) press(keys ...string) {
+	for _, key := range keys {
+		event := object{"type": "keyDown", "key": key, "windowsVirtualKeyCode": map[string]int{"Tab": 9, "Enter": 13}[key]}
+		if len(key) == 1 {
+			event["text"] = key
+		}
+		b.call("Input.dispatchKeyEvent", event, nil)
+		b.call("Input.dispatchKeyEvent", object{"type": "keyUp", "key": key}, nil)
+		b.await("true")
+	}
 }
 
 func (b *browser) eval(expression string) any {
@@ -158,17 +229,18 @@ func (b *browser) click(element string) {
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", object{"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1}, nil)
 	}
+	b.await("true")
 }
 
 // complaints returns what the page has put in the console, and any dialog or
 // request of its own.
-func (b *browser) complaints(page string) (all []string) {
+func (b *browser) complaints() (all []string) {
 	for _, e := range b.events {
 		switch e.Method {
 		case "Network.requestWillBeSent":
 			var sent struct{ Request struct{ URL string } }
 			require.NoError(b.t, json.Unmarshal(e.Params, &sent))
-			if sent.Request.URL != page && sent.Request.URL != "data:," {
+			if sent.Request.URL != b.address && sent.Request.URL != "data:," {
 				all = append(all, "request for "+sent.Request.URL)
 			}
 		case "Log.entryAdded", "Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Page.javascriptDialogOpening":

@@ -2,207 +2,130 @@ package report
 
 import (
 	"cmp"
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"html/template"
 	"maps"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
-	"github.com/acp-bench/acp-bench/internal/report/chart"
+	"github.com/acp-bench/acp-bench/internal/report/page"
 )
 
+// The pickers that sections share. A pick in one holds for all.
 var (
-	//go:embed page/page.html
-	pageSource string
-	//go:embed page/page.css
-	pageCSS string
-	//go:embed page/page.js
-	pageScript string
+	codecPicker    = page.Picker{Axis: "codec", Label: "Codec"}
+	baselinePicker = page.Picker{Axis: "baseline", Label: "Baseline"}
 )
-
-// Parsed on first use, since every subject is this program too.
-var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"svg":     func(d chart.Drawing) template.HTML { return template.HTML(d.Inline()) },
-		"percent": render.Percent,
-	}).Parse(pageSource))
-})
-
-// A page is what the template lays out.
-type page struct {
-	Style      template.CSS
-	Script     template.JS
-	ScriptHash string
-
-	ID, Date, Commit, Machine, Command, Method string
-	Ranked                                     bool // some card has a ranking
-	Warnings, Remarks                          []string
-	Cards                                      []card
-
-	Designs []design
-	Codecs  []catalog.Codec
-
-	Panels    []panel
-	Baselines []string // the report's own first
-
-	Costs, Loads       []render.Table
-	Notes              []render.Paragraph
-	Guarantees, Upkeep render.Table
-	Cases, Mix         render.Table
-	Profiles           []profileView
-	Stages             []string
-	Facts, Modules     render.Table
-}
-
-type design struct {
-	catalog.Strategy
-	Class string
-}
-
-// A card is a conclusion with the ranking behind it.
-type card struct {
-	conclusion
-	Classes []string // of the winners
-	Stake   string   // moved up from Details
-	Chart   *chart.Drawing
-	Table   render.Table
-}
-
-// A panel is what the picker shows for one path, shape and codec.
-type panel struct {
-	Path, Shape, Codec string
-	Open               bool
-	Time               *chart.Drawing
-	Ratios             []*chart.Drawing // one a baseline, nil where it was not timed
-	Tables             []render.Table
-}
-
-type profileView struct {
-	record.Profile
-	Title string
-	Flame *chart.Drawing
-	Top   render.Table
-}
 
 func (r *report) html() ([]byte, error) {
-	// The hash has to be of the script as it ends up in the page.
-	script := render.Lines(pageScript)
-	hash := sha256.Sum256([]byte(script))
-	p := page{
-		Style: template.CSS(chart.CSS + pageCSS), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-
-		ID: r.run.ID, Date: r.run.Started.UTC().Format("2 January 2006"), Commit: r.run.Commit.Short(), Machine: r.machine(),
-		Command: render.Command(r.run.Command...), Method: method, Warnings: r.noticeTexts(), Remarks: r.remarks(),
-
-		Designs: lists.Map(catalog.Builtin.Strategies, func(s catalog.Strategy) design { return design{s, r.class(s.Name)} }),
-		Codecs:  catalog.Builtin.Codecs,
-		Cards:   lists.Map(r.conclusions(), r.card),
-		Costs:   withRows(r.overheadTable(), r.fitTable(r.leadingCodec()), r.crossingTable(), r.sealTable(), r.coldTable()),
-		Loads:   r.loadTables(),
-		Notes:   r.suiteNotes(), Guarantees: r.guaranteeTable(), Upkeep: r.sourceTable(), Cases: r.requiredTable(), Mix: r.mixTable(),
-
-		Profiles: lists.Map(r.run.Profiles, viewProfile), Stages: record.Stages,
-		Facts: r.facts(), Modules: pairs("Module versions", r.run.Modules),
+	made, err := json.Marshal(recipe{r.run.ID, r.opts})
+	if err != nil {
+		return nil, err
 	}
-	p.Ranked = slices.ContainsFunc(p.Cards, func(c card) bool { return c.Chart != nil })
-	baselines := r.baselines()
-	p.Baselines, p.Panels = lists.Map(baselines, advice.Baseline.String), r.panels(baselines)
-
-	var b strings.Builder
-	err := pageTemplate().Execute(&b, p)
-	return []byte(render.Lines(b.String())), err
+	against := lists.Map(r.baselines(), r.against)
+	sections := []page.Section{
+		r.answerSection(), r.rankingSection(against), r.sizeSection(against), r.costSection(),
+		r.loadSection(), r.suiteSection(), r.profileSection(), r.methodSection(),
+	}
+	return page.Page{
+		Title:    "acp-bench report " + r.run.ID,
+		Byline:   fmt.Sprintf("acp-bench run %s · %s · %s", r.run.ID, r.run.Started.UTC().Format("2 January 2006"), r.machine()),
+		Question: "How should an ACP peer encode its responses?",
+		Recipe:   string(made),
+		Alerts:   r.notices(),
+		Sections: lists.Filter(sections, func(s page.Section) bool { return len(s.Parts) > 0 }),
+	}.HTML()
 }
 
-func (r *report) card(c conclusion) card {
-	if c.ranking == nil {
-		return card{conclusion: c}
-	}
-	return card{
-		conclusion: c,
-		Classes:    lists.Keys(c.ranking.Winners(), func(w matrix.Contender) string { return r.class(w.Strategy) }),
-		Chart:      new(r.rankingChart(c.ranking, 420)),
-		Table:      r.rankingTable("The ranking in figures", c.ranking),
-	}
-}
-
-// baselines returns those that the picker offers.
+// baselines returns those that the picker offers, the report's own first.
 func (r *report) baselines() []advice.Baseline {
-	offered := lists.Map(lists.Filter(r.Results.Contenders, advice.SharesCodec), func(c matrix.Contender) advice.Baseline { return advice.Baseline{Strategy: c.Strategy} })
-	return lists.Unique(append([]advice.Baseline{r.Baseline}, offered...), advice.Baseline.String)
+	offered := lists.Filter(r.Results.Contenders, func(c matrix.Contender) bool { return c.Strategy != matrix.Floor })
+	all := lists.Map(offered, func(c matrix.Contender) advice.Baseline { return advice.Baseline{Strategy: c.Strategy} })
+	return lists.Unique(append([]advice.Baseline{r.Baseline}, all...), advice.Baseline.String)
 }
 
-func (r *report) panels(baselines []advice.Baseline) []panel {
-	against := map[string][][]advice.Row{} // by codec, and then by baseline
-	for _, b := range baselines {
-		rows := r.Results.Against(b)
-		for _, codec := range r.codecs() {
-			against[codec] = append(against[codec], r.Results.Under(codec, b, rows))
+// against returns the report with its rows set against another baseline.
+func (r *report) against(b advice.Baseline) *report {
+	if b == r.Baseline {
+		return r
+	}
+	other, judged := *r, *r.Advice
+	other.Advice, judged.Baseline, judged.Rows = &judged, b, r.Results.Against(b)
+	return &other
+}
+
+// pickers returns a section's own, and then the shared ones that the run has a use for.
+func (r *report) pickers(own ...page.Picker) []page.Picker {
+	if r.Brief.Codec != matrix.OwnCodec {
+		own = append(own, codecPicker)
+	}
+	return append(own, baselinePicker)
+}
+
+func (r *report) costSection() page.Section {
+	return page.Section{ID: "costs", Title: "Costs",
+		Parts: tableParts(r.overheadTable(), r.fitTable(r.Brief.Codec), r.crossingTable(), r.sealTable(), r.coldTable())}
+}
+
+func (r *report) loadSection() page.Section {
+	return page.Section{ID: "load", Title: "Load", Parts: tableParts(r.loadTables()...)}
+}
+
+func (r *report) suiteSection() page.Section {
+	notes := render.Blocks(r.suiteNotes())
+	if len(notes) == 0 {
+		notes = render.Doc{render.Say("This run holds no results of the suite.")}
+	}
+	return page.Section{
+		ID: "suite", Title: "Correctness",
+		Note:  "Every request must get exactly one valid reply, with its id unchanged, and the next request must still be answered.",
+		Parts: append([]page.Part{page.Text(notes)}, tableParts(r.requiredTable(), r.guaranteeTable(), r.sourceTable())...),
+	}
+}
+
+func (r *report) methodSection() page.Section {
+	text := page.Text{
+		render.Say("Each contender is a process of its own. A cell is one shape of reply, at one size, on one path. " +
+			"Within a cell the contenders take turns in short bursts, in random order, " +
+			"so that they all meet the same noise. A round is a fresh set of processes and gives one sample each. " +
+			"Wall time is a round's median burst, which leaves out garbage collection; CPU time includes it."),
+		render.Paragraph{Text: r.sampling()},
+		render.Say("%s Intervals are for one comparison alone, so a tie's may exclude zero.", method),
+		render.Heading("To cite and repeat"), render.Paragraph{Text: r.origin()}, render.Code(render.Command(r.run.Command...)),
+	}
+	return page.Section{ID: "method", Title: "Method",
+		Parts: append([]page.Part{text}, tableParts(r.facts(), pairs("Module versions", r.run.Modules))...)}
+}
+
+// tableParts leaves out the empty tables, and folds the long ones.
+func tableParts(tables ...render.Table) (parts []page.Part) {
+	const mostRows = 20
+	for _, t := range tables {
+		if len(t.Rows) > mostRows {
+			parts = append(parts, page.Text{t.Folded()})
+		} else if len(t.Rows) > 0 {
+			parts = append(parts, page.Text{t})
 		}
 	}
-	var panels []panel
-	for _, s := range lists.Keys(r.Rows, sweepOf) {
-		inSweep := func(row advice.Row) bool { return sweepOf(row) == s }
-		for _, codec := range r.codecs() {
-			rows := lists.Filter(against[codec][0], inSweep)
-			if rows == nil {
-				continue
-			}
-			p := panel{
-				Path: string(s.path), Shape: string(s.shape), Codec: codec,
-				Time: r.timeChart("Time a reply", rows), Tables: r.panelTables(codec, rows),
-			}
-			for j, b := range baselines {
-				p.Ratios = append(p.Ratios, r.ratioChart(b, lists.Filter(against[codec][j], inSweep)))
-			}
-			panels = append(panels, p)
-		}
-	}
-	if codec := r.leadingCodec(); panels != nil {
-		panels[max(0, slices.IndexFunc(panels, func(p panel) bool { return p.Codec == codec }))].Open = true
-	}
-	return panels
+	return parts
 }
 
-func (r *report) panelTables(codec string, rows []advice.Row) []render.Table {
-	bySize := func(title, note string, has func(advice.Row) bool, show func(advice.Row) render.Field) render.Table {
-		return pivot(title, note, []string{"contender"}, lists.Filter(rows, has), func(row advice.Row) (spot, render.Field) {
-			return spot{[]string{columnName(row)}, sizeName(row.Size)}, show(row)
-		})
-	}
-	fits := lists.Filter(r.Fits, func(f advice.Fit) bool {
-		return sweep{f.Path, f.Shape} == sweepOf(rows[0]) && (f.Codec == codec || !advice.SharesCodec(f.Contender))
-	})
-	return withRows(
-		bySize("Wall time", r.timeNote(), func(advice.Row) bool { return true }, timeField),
-		bySize("CPU time", "Garbage collection included.", func(row advice.Row) bool { return row.CPUNs != nil }, cpuField),
-		bySize("Allocations a reply", "", func(row advice.Row) bool { return row.Bytes != nil }, allocationField),
-		pivot("Fixed and per-byte cost", fitNote, []string{"contender"}, fits, func(f advice.Fit) (spot, render.Field) {
-			return spot{[]string{f.Strategy}, "time a reply"}, fitField(f)
-		}),
-	)
+func faint(format string, args ...any) render.Paragraph {
+	return render.Paragraph{Text: fmt.Sprintf(format, args...), Tone: render.Faint}
 }
 
-func viewProfile(p record.Profile) profileView {
-	v := profileView{Profile: p, Title: profileName(p), Flame: flameChart(p)}
-	v.Top = render.Table{Title: "Top functions", Keys: 1, Head: []string{"function", "in itself", "with callees"}}
-	for _, f := range p.Top[:min(len(p.Top), 10)] {
-		v.Top.Rows = append(v.Top.Rows, render.Fields(f.Name, render.Percent(f.Flat), render.Percent(f.Cum)))
+// toFront moves the first element that matches to the front, which is where a
+// page's choice has its default.
+func toFront[T any](all []T, match func(T) bool) []T {
+	i := slices.IndexFunc(all, match)
+	if i < 0 {
+		return all
 	}
-	v.Top.Note = fmt.Sprintf("Shares of %s.", render.Plural(p.Samples, "CPU sample"))
-	if files := lists.Filter(slices.Sorted(maps.Values(p.Files)), func(f string) bool { return strings.HasSuffix(f, ".pprof") }); files != nil {
-		v.Top.Note += " For go tool pprof: " + strings.Join(files, ", ")
-	}
-	return v
+	return slices.Concat(all[i:i+1], all[:i], all[i+1:])
 }
 
 func (r *report) facts() render.Table {
@@ -231,8 +154,4 @@ func pairs(title string, m map[string]string) render.Table {
 		t.Add(key, m[key])
 	}
 	return t
-}
-
-func withRows(tables ...render.Table) []render.Table {
-	return lists.Filter(tables, func(t render.Table) bool { return len(t.Rows) > 0 })
 }

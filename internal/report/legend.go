@@ -127,10 +127,7 @@ func (r *report) legend(b advice.Brief) []string {
 	for _, p := range b.Picks {
 		cells = slices.Concat(cells, lists.Map(p.Ranking.Shares, func(s advice.Share) matrix.Cell { return s.Cell }),
 			lists.Map(p.Upsets, func(u advice.Upset) matrix.Cell { return *u.Cell }))
-		gaps = append(gaps, r.gaps(p.Ranking)...)
-		if p.Situation == advice.EncodesInternally && p.Path != matrix.Wrap {
-			gaps = append(gaps, fmt.Sprintf("The answer for a transport that encodes internally is from the path %s, without single.", p.Path))
-		}
+		gaps = append(gaps, r.pickGaps(p)...)
 	}
 	mix := map[advice.MixSource]string{
 		advice.GivenMix:    "the mix that you gave",
@@ -139,6 +136,15 @@ func (r *report) legend(b advice.Brief) []string {
 	}[r.MixSource]
 	times := "Times are means over " + mix + ", with 95% intervals."
 	return sentences(slices.Concat([]string{shapeLegend(cells), pathLegend(cells), times}, lists.Unique(gaps, strings.Clone))...)
+}
+
+// pickGaps says what a pick leaves out.
+func (r *report) pickGaps(p advice.Pick) []string {
+	gaps := r.gaps(p.Ranking)
+	if p.Situation == advice.EncodesInternally && p.Path != matrix.Wrap {
+		gaps = append(gaps, fmt.Sprintf("The answer for a transport that encodes internally is from the path %s, without single.", p.Path))
+	}
+	return gaps
 }
 
 // sampling says by which method the run's samples were taken.

@@ -31,12 +31,13 @@ const (
 // A report is a run with what follows from it.
 type report struct {
 	*advice.Advice
-	run *record.Run
+	run  *record.Run
+	opts Options
 }
 
 func newReport(run *record.Run, opts Options) (*report, error) {
 	a, err := advice.New(run, opts)
-	return &report{a, run}, err
+	return &report{a, run, opts}, err
 }
 
 // Write writes the report of run as text, markdown, html, csv or json. Markdown
@@ -96,6 +97,10 @@ func Save(dir string, run *record.Run, opts Options) error {
 	for _, f := range figures {
 		files[f.file] = f.svg
 	}
+	return writeFiles(dir, files)
+}
+
+func writeFiles(dir string, files map[string][]byte) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("cannot save the report: %w", err)
 	}

@@ -50,8 +50,14 @@ func detailed(t *testing.T, run *record.Run, opts Options) string {
 // saved returns the folder that Save fills, and its files by name.
 func saved(t *testing.T, run *record.Run) (dir string, files map[string]string) {
 	t.Helper()
-	dir, files = t.TempDir(), map[string]string{}
+	dir = t.TempDir()
 	require.NoError(t, Save(dir, run, Options{}))
+	return dir, filesIn(t, dir)
+}
+
+func filesIn(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	for _, e := range entries {
@@ -59,14 +65,14 @@ func saved(t *testing.T, run *record.Run) (dir string, files map[string]string) 
 		require.NoError(t, err)
 		files[e.Name()] = string(data)
 	}
-	return dir, files
+	return files
 }
 
 var (
 	// The last digits of a statistic depend on the platform's floating point.
 	fineDigits = regexp.MustCompile(`(\.\d{4})\d+`)
-	// These are the page's own files, copied in.
-	assets = regexp.MustCompile(`(?s)(<style>|<script>|sha256-).*?(</style>|</script>|'">)`)
+	// These are the page's own files, copied in, and what its compressor makes.
+	assets = regexp.MustCompile(`(?s)(<style>|<script type="module">|sha256-|data-packed=").*?(</style>|</script>|">)`)
 )
 
 func TestGolden(t *testing.T) {
@@ -107,7 +113,7 @@ func TestPanelHasOneBaseline(t *testing.T) {
 			assert.Equal(t, "gate/"+codec, row.Versus.Baseline.String())
 		}
 	}
-	_, panel, _ := strings.Cut(rendered(t, "html", run, Options{}), `data-codec="direct"`)
+	_, panel, _ := strings.Cut(unpacked(t, rendered(t, "html", run, Options{})), "file on encode under direct")
 	panel, _, _ = strings.Cut(panel, "</details>")
 	assert.Regexp(t, `<small>-(49|50)\.\d%`, panel, "the floor")
 	assert.Regexp(t, `<small>&#43;(99|100)\.\d%`, panel, "the outside subject")
@@ -196,6 +202,7 @@ func TestOddRuns(t *testing.T) {
 // everything returns every format and file, having checked that each is well formed.
 func everything(t *testing.T, run *record.Run) map[string]string {
 	_, all := saved(t, run)
+	all[HTMLFile] = unpacked(t, all[HTMLFile])
 	for _, format := range slices.DeleteFunc(slices.Clone(formats), func(f string) bool { return f == "html" }) {
 		all[format] = rendered(t, format, run, Options{})
 	}
@@ -237,7 +244,7 @@ func TestFullRunStaysSmall(t *testing.T) {
 	run := presetRun("full", 36)
 	run.Loads = slices.Repeat(sampleRun().Loads, 500)
 	_, files := saved(t, run)
-	assert.Less(t, len(files[HTMLFile]), 4<<20)
+	assert.Less(t, len(files[HTMLFile]), 3<<20)
 	assert.NotContains(t, files[MarkdownFile], "left out for length")
 	comment := rendered(t, "markdown", run, Options{})
 	assert.Less(t, len(comment), 65536)

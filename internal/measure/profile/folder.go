@@ -18,7 +18,7 @@ import (
 // A Folder is where profiles are kept, with an index of their digests.
 type Folder struct {
 	Dir string
-	// Run, if not nil, is the run that the folder belongs to.
+	// Run, if not nil, is the run that the folder belongs to, as it was when opened.
 	Run *record.Run
 
 	draw  func(record.Profile) []byte
@@ -81,11 +81,11 @@ func (f *Folder) Add(t *Taken) error {
 	}
 	f.index.Profiles = slices.DeleteFunc(f.index.Profiles, func(p record.Profile) bool { return p.Name == t.Name })
 	f.index.Profiles = append(f.index.Profiles, t.Profile)
-	if f.Run != nil {
-		f.Run.Profiles = f.index.Profiles
-	}
 	return f.writeIndex()
 }
+
+// Profiles returns the digests of all that the folder holds.
+func (f *Folder) Profiles() []record.Profile { return f.index.Profiles }
 
 // kinds are the only names that a subject can give to a file.
 var kinds = []string{"cpu", "allocs", "mutex", "block"}

@@ -26,7 +26,9 @@ func (b Bars) Draw() Drawing {
 	const row, gap, widestName = 18, 10, 110
 	var groupWidth, nameWidth, labelWidth, longest, reach float64
 	for _, g := range b.Groups {
-		groupWidth = max(groupWidth, textWidth(clip(g.Name, widestName))+10)
+		if g.Name != "" {
+			groupWidth = max(groupWidth, textWidth(clip(g.Name, widestName))+10)
+		}
 		for _, bar := range g.Bars {
 			nameWidth = max(nameWidth, textWidth(clip(bar.Name, widestName))+10)
 			labelWidth = max(labelWidth, textWidth(bar.Label)+12)

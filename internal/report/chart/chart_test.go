@@ -33,7 +33,7 @@ func TestFlameDropsThinFramesButKeepsTheirRoom(t *testing.T) {
 		root.Children = append(root.Children, &record.Frame{Name: "thin", Samples: 1})
 	}
 	root.Children = append(root.Children, &record.Frame{Name: "wide", Samples: 2500})
-	svg := Flame("", root).Inline()
+	svg := Flame("", root, ByStage).Inline()
 	assert.NotContains(t, svg, "thin")
 	assert.Contains(t, svg, `class="frame stage-check" x="50.00%" y="18" width="25.00%"`)
 }

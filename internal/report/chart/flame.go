@@ -25,9 +25,15 @@ type placed struct {
 	depth int
 }
 
-// Flame draws a flame graph with its root at the top, each frame in the colour
-// of its stage. root must have samples.
-func Flame(title string, root *record.Frame) Drawing {
+// A Look gives a frame of some stage its class from CSS, and a note for its tooltip.
+type Look func(f *record.Frame, stage string) (class, note string)
+
+// ByStage is the look that [StageKey] explains.
+func ByStage(_ *record.Frame, stage string) (class, note string) { return "stage-" + stage, stage }
+
+// Flame draws a flame graph with its root, which must have samples, at the top.
+// A frame's tooltip is its function's name and then a line of figures.
+func Flame(title string, root *record.Frame, look Look) Drawing {
 	var frames []placed
 	for thinnest := thinnestFrame; frames == nil || len(frames) > mostFrames && thinnest < 1; thinnest *= 1.5 {
 		frames = place(nil, placed{Frame: root, stage: "other"}, float64(root.Samples), thinnest)
@@ -36,12 +42,13 @@ func Flame(title string, root *record.Frame) Drawing {
 	var c canvas
 	depth := 0
 	for _, f := range frames {
-		share, name := 100*float64(f.Samples)/float64(root.Samples), f.Name
+		share := 100 * float64(f.Samples) / float64(root.Samples)
+		class, note := look(f.Frame, f.stage)
 		// An inner svg clips its text, at whatever width the page gives it.
-		c.printf(`<svg class="frame stage-%s" x="%.2f%%" y="%d" width="%.2f%%" height="%d">`, f.stage, 100*f.left, f.depth*frameHeight, share, frameHeight)
-		c.printf(`<title>%s: %.1f%%, %s</title>`, html.EscapeString(clip(name, 1200)), share, f.stage)
+		c.printf(`<svg class="frame %s" x="%.2f%%" y="%d" width="%.2f%%" height="%d">`, class, 100*f.left, f.depth*frameHeight, share, frameHeight)
+		c.printf("<title>%s\n%.1f%%, %s</title>", html.EscapeString(clip(f.Name, 1200)), share, html.EscapeString(note))
 		c.printf(`<rect width="100%%" height="100%%"/>`)
-		c.text(4, 13, "", clip(withoutPath(name), 500))
+		c.text(4, 13, "", clip(withoutPath(f.Name), 500))
 		c.printf("</svg>")
 		depth = max(depth, f.depth)
 	}

@@ -1,0 +1,107 @@
+// The page holds every view, already judged and drawn. An element with
+// data-axis holds one child for each value of that axis, the default first, and
+// this script shows the child that the address names:
+//
+//   #SECTION?AXIS=VALUE&AXIS=VALUE
+//
+// The address is the only state. A control writes to it, and everything on
+// screen, the controls too, is set from it.
+
+const all = (root, selector) => [...root.querySelectorAll(selector)];
+const shown = (root, selector) => all(root, selector).filter((element) => !element.closest("[hidden]"));
+const labelOf = (view) => view.dataset.label ?? view.dataset.value;
+
+function readAddress() {
+  const [section, query] = location.hash.slice(1).split("?");
+  return { section, picks: new URLSearchParams(query) };
+}
+
+function address(section, picks) {
+  return `#${section}${picks.size ? "?" : ""}${picks}`;
+}
+
+// pick records changes made in an element's section. An empty value is the default.
+function pick(element, changes) {
+  const { picks } = readAddress();
+  for (const [axis, value] of Object.entries(changes)) {
+    if (value) picks.set(axis, value);
+    else picks.delete(axis);
+  }
+  history.replaceState(null, "", address(element.closest("section").id, picks));
+  show();
+}
+
+function chosenIn(group, picks) {
+  const views = [...group.children];
+  return views.find((view) => view.dataset.value === picks.get(group.dataset.axis)) ?? views[0];
+}
+
+function isChosen(view, picks) {
+  return !view || (view === chosenIn(view.parentNode, picks) && isChosen(view.parentNode.closest("[data-value]"), picks));
+}
+
+async function show() {
+  const { picks } = readAddress();
+  // Unpack first, so that the page never shows a gap.
+  const packed = all(document, "[data-packed]").find((view) => isChosen(view, picks));
+  if (packed) return unpack(packed).then(show);
+
+  for (const group of all(document, "[data-axis]")) {
+    const chosen = chosenIn(group, picks);
+    for (const view of group.children) view.hidden = view !== chosen;
+  }
+  for (const section of all(document, "section:has(.pickers)")) setControls(section, picks);
+  for (const link of all(document, "nav a")) link.hash = address(link.hash.slice(1).split("?")[0], picks);
+  document.dispatchEvent(new Event("shown"));
+}
+
+// setControls offers only what exists under the other choices, and says so if
+// the address asks for something else.
+function setControls(section, picks) {
+  const missing = [];
+  for (const control of all(section, "select[name], button[name]")) {
+    const [group] = shown(section, `[data-axis="${control.name}"]`);
+    const chosen = group && chosenIn(group, picks);
+    if (control.matches("button")) {
+      control.setAttribute("aria-pressed", control.value === chosen?.dataset.value);
+      continue;
+    }
+    const views = [...(group?.children ?? [])];
+    control.replaceChildren(...views.map((view) => new Option(labelOf(view), view.dataset.value, false, view === chosen)));
+    control.closest("label").hidden = !chosen;
+    const wanted = picks.get(control.name);
+    if (chosen && wanted && wanted !== chosen.dataset.value) {
+      missing.push(`The ${control.name} ${wanted} is not on offer here, so this shows ${chosen.dataset.value}.`);
+    }
+  }
+  section.querySelector(".missing").textContent = missing.join(" ");
+}
+
+async function unpack(view) {
+  const bytes = Uint8Array.from(atob(view.dataset.packed), (c) => c.charCodeAt(0));
+  view.ariaBusy = "true";
+  const markup = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+  if (view.dataset.packed) view.innerHTML = markup; // unless an earlier call got there first
+  delete view.dataset.packed;
+  view.ariaBusy = null;
+}
+
+async function arrive() {
+  await show();
+  document.getElementById(readAddress().section)?.scrollIntoView();
+}
+
+// A zoom belongs to one flame graph, so any other choice ends it.
+const choose = (control) => pick(control, { [control.name]: control.value, zoom: "" });
+
+for (const select of all(document, "select[name]")) select.addEventListener("change", () => choose(select));
+addEventListener("click", ({ target }) => target.closest("button[name]") && choose(target.closest("button[name]")));
+for (const link of all(document, "nav a")) link.addEventListener("click", () => link.hash === location.hash && arrive());
+addEventListener("hashchange", arrive);
+addEventListener("pageshow", show); // after the browser has put back what the controls held
+
+document.documentElement.classList.add("scripted");
+for (const view of all(document, "details[data-value]")) view.open = true;
+// On a reload or Back, the browser knows better where the reader was.
+if (performance.getEntriesByType("navigation")[0]?.type === "navigate") arrive();
+else show();
