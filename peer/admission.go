@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,7 +19,8 @@ import (
 // is given while too much is unsent, and only a few at once; but a turn lapses
 // as soon as a processor is free, so code that waits holds nobody up.
 type admission struct {
-	done <-chan struct{} // ends all waiting
+	done     <-chan struct{} // ends all waiting
+	knocking atomic.Int32    // goroutines that wait for mu
 
 	mu      sync.Mutex
 	held    [needs]load
@@ -129,7 +131,7 @@ func (a *admission) maxRequests() load {
 
 // requestLimit names the limit that a request was refused for.
 func (a *admission) requestLimit() string {
-	a.mu.Lock()
+	a.lock()
 	defer a.unlock()
 	limit := a.maxRequests()
 	if a.held[roomForRequest].count >= limit.count {

@@ -116,6 +116,22 @@ func TestHandlersArePutOffWhileRepliesAreNotRead(t *testing.T) {
 	})
 }
 
+func TestHandlersKeepPaceWithASlowReader(t *testing.T) {
+	const requests = 2000
+	var started atomic.Int64
+	onWire(t, func(context.Context, *peer.Request) (any, error) { return started.Add(1), nil }, func(t *testing.T, w *wire) {
+		for id := range requests {
+			require.NoError(t, w.request(id, "m"))
+			synctest.Wait()
+		}
+		for read := range int64(requests) {
+			require.Less(t, started.Load()-read, int64(requests/4), "results are piling up")
+			w.receive()
+			synctest.Wait()
+		}
+	})
+}
+
 func TestSenderThatNeverReadsIsDropped(t *testing.T) {
 	onWire(t, nil, func(t *testing.T, w *wire) {
 		sent := 0

@@ -31,7 +31,7 @@ var errStalled = errors.New("no progress")
 // trade gives up old and waits for n. It fails with ctx's error, with
 // [ErrClosed], or with errStalled once there has been no progress for the time given.
 func (a *admission) trade(ctx context.Context, old ticket, n need, bytes int, patience time.Duration) (ticket, error) {
-	a.mu.Lock()
+	a.lock()
 	defer a.unlock()
 	a.free(old)
 	if t := (ticket{need: n, bytes: bytes}); a.lines[n].Len() == 0 && a.take(&t) {
@@ -58,7 +58,7 @@ func (a *admission) trade(ctx context.Context, old ticket, n need, bytes int, pa
 		case <-a.done:
 			err = ErrClosed
 		}
-		a.mu.Lock()
+		a.lock()
 		if w.place == nil {
 			a.awake(w.ticket)
 			return w.ticket, nil
@@ -87,7 +87,7 @@ func (a *admission) made(turn ticket, n need, bytes int) ticket {
 // schedule has r dispatched once it has a turn, and its worker must then call
 // begin. Until then it needs no goroutine.
 func (a *admission) schedule(r *Request) {
-	a.mu.Lock()
+	a.lock()
 	turn := ticket{need: turnToHandle}
 	ready := a.lines[turnToHandle].Len() == 0 && a.take(&turn)
 	if ready {
@@ -102,7 +102,7 @@ func (a *admission) schedule(r *Request) {
 }
 
 func (a *admission) begin(turn ticket) {
-	a.mu.Lock()
+	a.lock()
 	defer a.unlock()
 	a.awake(turn)
 }
@@ -112,7 +112,7 @@ func (a *admission) release(t *ticket) {
 	if t.need == nothing {
 		return
 	}
-	a.mu.Lock()
+	a.lock()
 	defer a.unlock()
 	a.free(*t)
 	*t = ticket{}
@@ -167,6 +167,18 @@ func (a *admission) awake(t ticket) {
 	}
 }
 
+func (a *admission) lock() {
+	if !a.mu.TryLock() {
+		a.knocking.Add(1)
+		defer a.knocking.Add(-1)
+		a.mu.Lock()
+	}
+}
+
+// mayLapse reports whether those who hold turns could be waiting for anything but
+// the admission itself. If not, one of them will unlock, and ask again.
+func (a *admission) mayLapse() bool { return a.asleep == 0 && a.knocking.Load() == 0 }
+
 // unlock first serves whoever can now be served.
 func (a *admission) unlock() {
 	defer a.mu.Unlock()
@@ -179,15 +191,14 @@ func (a *admission) unlock() {
 	}
 	for n := a.nextTurn(); n != nothing; n = a.nextTurn() {
 		if !a.serve(n) {
-			if a.asleep == 0 && !a.lapsing {
+			if a.mayLapse() && !a.lapsing {
 				a.lapsing = true
 				go a.lapse()
 			}
 			return
 		}
-		if a.asleep++; n != turnToReply {
-			a.served = n
-		}
+		a.asleep++
+		a.served = n
 	}
 }
 
@@ -206,14 +217,13 @@ func (a *admission) serve(n need) bool {
 	return true
 }
 
-// nextTurn returns the line whose turn is next. Replies go first, since they
-// free memory, and the others in rotation.
+// nextTurn returns the line whose turn is next, in rotation. So while results
+// wait to be encoded, a handler starts only for each one that is, and they cannot pile up.
 func (a *admission) nextTurn() need {
-	const others = turnToCallBack - turnToReply
-	for i := range others + 1 {
-		n := turnToReply
-		if i > 0 {
-			n = turnToHandle + (a.served+others-turnToHandle+i)%others
+	n := a.served
+	for range turnToCallBack - turnToReply + 1 {
+		if n++; !n.isTurn() {
+			n = turnToReply
 		}
 		if a.lines[n].Len() > 0 && a.allows(n, 0) {
 			return n
@@ -229,9 +239,9 @@ func (a *admission) nextTurn() need {
 // first asks for a fresh page of memory, and waits for the collector with them.
 func (a *admission) lapse() {
 	page.Store(new([8 << 10]byte))
-	a.mu.Lock()
+	a.lock()
 	defer a.unlock()
-	if a.lapsing = false; a.asleep == 0 {
+	if a.lapsing = false; a.mayLapse() {
 		a.round++
 		a.turns = 0
 	}

@@ -162,6 +162,9 @@ func (replyOutlet) Close() error            { return nil }
 // reply can use them again.
 func (o replyOutlet) Write(m *Message) error {
 	c, r := o.request.conn, o.request
+	unsent := c.admission.made(r.turn, roomForReply, m.weight())
+	defer c.admission.release(&unsent)
+
 	r.ctx.awaited.Store(false)
 	c.mu.Lock()
 	if key := r.ID.key(); c.running[key] == r {
@@ -169,8 +172,6 @@ func (o replyOutlet) Write(m *Message) error {
 	}
 	c.mu.Unlock()
 
-	unsent := c.admission.made(r.turn, roomForReply, m.weight())
-	defer c.admission.release(&unsent)
 	c.admission.release(&r.room)
 	return c.out.Write(m)
 }
