@@ -100,7 +100,7 @@ type Load struct {
 	Method string `json:"method,omitempty"`
 	Form   Form   `json:"form,omitempty"`
 	// Make has the subject make a set of values, and takes the place of what follows.
-	// The result is then that set, as encoding/json writes it.
+	// The result is then that set as encoding/json writes it, in base64.
 	Make *Make `json:"make,omitempty"`
 	// More holds values, in order and by [KeyOf], that make a set with Value. A set
 	// is replaced as a whole.
@@ -161,7 +161,8 @@ type Loaded struct {
 type Get struct {
 	Key  string      `json:"key"`
 	Path matrix.Path `json:"path,omitempty"` // for MethodSample: an in-process path
-	// All has MethodSample answer with the set of replies to all of Key's set.
+	// All has MethodSample answer with the set of replies to all of Key's set, in
+	// base64, which the subject's codec neither scans nor mends.
 	All bool `json:"all,omitempty"`
 }
 

@@ -47,9 +47,9 @@ var axes = Selection{
 
 func TestPresets(t *testing.T) {
 	for name, want := range map[string]struct{ cells, contenders int }{
-		"quick": {3*4 + 2 + (2+5+5)*2, 16},
+		"quick": {3*4 + 2 + (2 + 5 + 5), 16},
 		"ci":    {3*2 + 1, 8},
-		"full":  {4*5 + 5*3*2 + (2*2 + 2*7), 16},
+		"full":  {4*5 + 5*3*2 + (2*4 + 2*14), 16},
 	} {
 		p, err := PresetNamed(name, axes)
 		require.NoError(t, err)
@@ -81,9 +81,9 @@ func TestChoose(t *testing.T) {
 func TestTheExtraCellsAreForStdUnlessTheSelectionSaysOtherwise(t *testing.T) {
 	quick, err := PresetNamed("quick", axes)
 	require.NoError(t, err)
-	cell := Cell{Memory, File, KB}
+	cell := Cell{Memory, File, 10 * KB}
 	assert.Contains(t, quick.Cells(Selection{}), cell)
 	assert.Equal(t, "std", quick.SoleCodec(cell, Selection{}))
 	assert.Empty(t, quick.SoleCodec(cell, Selection{Codecs: []string{"goccy"}}))
-	assert.Empty(t, quick.SoleCodec(cell, Selection{Paths: []Path{Memory}}))
+	assert.Empty(t, quick.SoleCodec(cell, Selection{Paths: []Path{Memory}, Sizes: []Size{10 * KB}}))
 }

@@ -24,7 +24,7 @@ type Preset struct {
 	Effort time.Duration // spent on a contender in a cell in a round
 	codecs []string      // all, if empty
 	blocks []block       // the last also serves paths that the preset does not name
-	extras []block       // more cells, for the first codec alone
+	extra  block         // more cells, for the first codec alone
 	axes   Selection
 }
 
@@ -40,13 +40,12 @@ var (
 	fourSizes    = []Size{KB, 10 * KB, 100 * KB, MB}
 	endSizes     = []Size{KB, MB}
 
-	// everyKind lets a run answer for each kind of result on each kind of transport.
-	everyKind = []block{
-		{[]Path{Encode, Wrap, Memory}, []Shape{File, List, Raw, Hooked, Preencoded}, []Size{KB, 100 * KB}},
-	}
+	// With one shape of each kind of result on one path for each kind of transport, a run can answer for all.
+	kindPaths  = []Path{Encode, Wrap, Memory}
+	kindShapes = []Shape{File, List, Raw, Hooked, Preencoded}
 
 	presets = []Preset{
-		{Name: "quick", Effort: 6 * time.Millisecond, extras: everyKind, blocks: []block{
+		{Name: "quick", Effort: 4 * time.Millisecond, extra: block{kindPaths, kindShapes, []Size{10 * KB}}, blocks: []block{
 			{[]Path{Encode}, commonShapes, fourSizes},
 			{[]Path{Stdio}, []Shape{File}, endSizes},
 		}},
@@ -54,7 +53,7 @@ var (
 			{[]Path{Encode}, commonShapes, endSizes},
 			{[]Path{Stdio}, []Shape{File}, []Size{MB}},
 		}},
-		{Name: "full", Effort: 24 * time.Millisecond, extras: everyKind, blocks: []block{
+		{Name: "full", Effort: 16 * time.Millisecond, extra: block{kindPaths, kindShapes, fourSizes}, blocks: []block{
 			{[]Path{Encode}, nil, append([]Size{MinSize}, fourSizes...)},
 			{[]Path{Wrap, Stdio, WS, HTTP, Memory}, commonShapes, endSizes},
 		}},
@@ -82,10 +81,8 @@ func (p Preset) Cells(sel Selection) (cells []Cell) {
 			continue
 		}
 		cells = append(cells, p.mainCells(path, sel)...)
-		for _, b := range p.extras {
-			if slices.Contains(b.paths, path) {
-				cells = append(cells, p.cross(path, b, sel)...)
-			}
+		if slices.Contains(p.extra.paths, path) {
+			cells = append(cells, p.cross(path, p.extra, sel)...)
 		}
 	}
 	return lists.Keys(cells, func(c Cell) Cell { return c })

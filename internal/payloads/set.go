@@ -1,6 +1,7 @@
 package payloads
 
 import (
+	"bytes"
 	"hash/maphash"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -9,23 +10,30 @@ import (
 )
 
 // A processor learns the branches of a payload that it meets again and again, and
-// then runs some encoders twice as fast. A set of this much is too much to learn,
-// and much more would add cache misses that a handler's new result does not have.
+// then runs some encoders twice as fast. A set of this weight is too much to learn,
+// and a heavier one would only take longer to load.
 const (
-	setBytes = 1 << 20
-	setLimit = 1024 // payloads
+	setWeight = 2 << 20
+	setLimit  = 1024 // payloads
 )
+
+// weight is roughly how much a payload gives a processor to learn, in bytes of text.
+// An AMD EPYC was seen to learn some of 1 MB of text, but not 300 KB of small objects.
+func (p Payload) weight() int {
+	const member = 100
+	return len(p.JSON) + member*bytes.Count(p.JSON, []byte(`":`))
+}
 
 // Set returns distinct payloads to be encoded in turn. The first is that of Generate.
 // A sealed result is sent many times by its nature, so it stands alone.
 func (s Shape) Set(size matrix.Size, seed uint64) (set []Payload, err error) {
-	for total := 0; total < setBytes && len(set) < setLimit; {
+	for total := 0; total < setWeight && len(set) < setLimit; {
 		// Seeds that differ only in their upper half keep the sets of runs apart.
 		p, err := s.Generate(size, seed+uint64(len(set))<<32)
 		if err != nil || s.form == contract.Sealed {
 			return []Payload{p}, err
 		}
-		set, total = append(set, p), total+len(p.JSON)
+		set, total = append(set, p), total+p.weight()
 	}
 	return set, nil
 }
@@ -35,7 +43,7 @@ func Learnable(set []Payload) bool {
 	seed, total := maphash.MakeSeed(), 0
 	distinct := lists.Unique(set, func(p Payload) uint64 { return maphash.Bytes(seed, p.JSON) })
 	for _, p := range distinct {
-		total += len(p.JSON)
+		total += p.weight()
 	}
-	return set[0].Form != contract.Sealed && len(distinct) < setLimit/4 && total < setBytes/2
+	return set[0].Form != contract.Sealed && len(distinct) < setLimit/4 && total < setWeight/4
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -20,6 +21,7 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // nearly all that a load allocates is kept
 	var result any
 	if params.Make != nil {
 		result, err = s.make(params.Key, *params.Make)
@@ -60,7 +62,7 @@ func (s *subject) take(params contract.Load) (_ contract.Loaded, err error) {
 
 // make tells the driver what the right replies are. A shape's values may hold
 // the time of day, and an earlier build's may have other fields.
-func (s *subject) make(key string, order contract.Make) (json.RawMessage, error) {
+func (s *subject) make(key string, order contract.Make) ([]byte, error) {
 	shape, err := payloads.Find(s.cfg.Shapes, order.Shape)
 	if err != nil || len(order.Seeds) == 0 {
 		return nil, cmp.Or(err, errors.New(`"seeds" is empty`))

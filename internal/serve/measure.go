@@ -58,7 +58,7 @@ func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
 		return contract.Sampled{Reply: work[0].Ops[0].Sample()}, nil
 	}
 	replies := lists.Map(work[0].Ops, func(op Op) json.RawMessage { return op.Sample() })
-	return json.RawMessage(contract.AppendSet(nil, params.Key, replies, 0)), nil
+	return contract.AppendSet(nil, params.Key, replies, 0), nil
 }
 
 func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {

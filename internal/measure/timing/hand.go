@@ -1,7 +1,9 @@
 package timing
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -88,7 +90,8 @@ func (h *Hand) callForSet(ctx context.Context, method string, params any) ([]jso
 	if err := h.process.Call(ctx, method, params, &result); err != nil {
 		return nil, err
 	}
-	set, err := contract.ReadSet(result)
+	object, _ := base64.StdEncoding.AppendDecode(nil, bytes.Trim(result, `"`)) // what is cut short is no object
+	set, err := contract.ReadSet(object)
 	if err != nil || len(set) != len(h.want) {
 		return nil, fmt.Errorf("%s: the result does not hold %d values", method, len(h.want))
 	}

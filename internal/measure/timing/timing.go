@@ -86,7 +86,7 @@ func (t *Timer) Conditions() Conditions { return t.conditions }
 
 // Beyond its effort, a heat may go on until its ratios settle. These limit that, in
 // multiples of the effort: for one heat, and for all of a round's together.
-const heatPatience, roundPatience = 100, 300
+const heatPatience, roundPatience = 150, 300
 
 // Round runs the heats, and returns a Result for each spec of each. The first time
 // that a subject meets a task, its reply with each payload is compared with that

@@ -20,10 +20,12 @@ type Bursts struct {
 	renew  func(from, n int)
 	params contract.Begin
 	quiet  quiet
+	long   bool // the operation is, going by the last one
 
 	runway    uint64    // bytes allocated in a cycle
 	collected allocated // as of the last cycle
 	cycles    []float64 // the CPU time of each
+	idleCycle float64   // that of the one before the first burst, for want of others
 
 	ops   int
 	used  time.Duration
@@ -35,6 +37,9 @@ type tally struct {
 	allocated
 }
 
+// long is the time past which cold caches add under 2% to an operation.
+const long = 3 * time.Millisecond
+
 // BeginBursts warms op up, to be run as params say. Before each burst, renew is
 // told which operations are coming.
 func BeginBursts(op func(), renew func(from, n int), params contract.Begin) (*Bursts, contract.Begun) {
@@ -45,11 +50,9 @@ func BeginBursts(op func(), renew func(from, n int), params contract.Begin) (*Bu
 	first := b.run(1)
 	begun := contract.Begun{FirstNs: int64(first), OpNs: float64(first)}
 
-	// A long operation is warmed enough by the untimed one that opens a burst.
 	warmUp := max(300*time.Microsecond, 5*host.ClockStep())
-	long := max(2*time.Millisecond, warmUp)
 	var garbage allocated
-	for n, took := 1, time.Duration(0); first < long && took < warmUp; n *= 4 {
+	for n, took := 1, time.Duration(0); first < max(long, warmUp) && took < warmUp; n *= 4 {
 		before := readAllocated()
 		took = b.run(n)
 		garbage, begun.OpNs = readAllocated().since(before), float64(took)/float64(n)
@@ -57,7 +60,7 @@ func BeginBursts(op func(), renew func(from, n int), params contract.Begin) (*Bu
 	if garbage.bytes > 0 {
 		touchHeap(b.quiet.runway())
 	}
-	b.collect()
+	b.idleCycle, b.long = b.collect(), params.Fresh && begun.OpNs >= 2*float64(long) // a first one is slow
 	host.Vacate(b.params.CPU)
 	begun.Pinned = host.Pin(b.params.CPU)
 	return b, begun
@@ -81,19 +84,24 @@ func (b *Bursts) collect() float64 {
 	return float64(took)
 }
 
-// Burst times some operations. One more goes before them, untimed, to bring back
-// into the caches what the rivals have pushed out.
+// Burst times some operations. Unless they are long, one more goes before them,
+// untimed, to bring back into the caches what the rivals have pushed out.
 func (b *Bursts) Burst(params contract.Burst) (took time.Duration) {
 	n := params.N
 	host.Pin(b.params.CPU) // each time, since the runtime may have changed threads
-	b.renew(params.From-1, n+1)
-	b.op()
+	if b.long {
+		b.renew(params.From, n)
+	} else {
+		b.renew(params.From-1, n+1)
+		b.op()
+	}
 
 	before := readAllocated()
 	times := host.Time(func() { took = b.run(n) })
 	after := readAllocated()
 	if b.used += times.CPU; b.params.Fresh {
 		took = min(took, times.Elapsed)
+		b.long = took >= long*time.Duration(n)
 	}
 
 	b.ops += n
@@ -112,8 +120,8 @@ func (b *Bursts) End() contract.Usage {
 		return contract.Usage{}
 	}
 	usage := b.allocations()
-	if len(b.cycles) == 0 && usage.Bytes > 0 {
-		b.cycles = append(b.cycles, b.collect())
+	if len(b.cycles) == 0 {
+		b.cycles = append(b.cycles, b.idleCycle)
 	}
 	usage.CPUNs = float64(b.used)/float64(b.ops) + stats.Median(b.cycles)*usage.Bytes/float64(b.runway)
 	return usage
