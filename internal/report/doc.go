@@ -101,7 +101,7 @@ func paragraphs(texts []string) render.Doc {
 // terms explains what the tables hold.
 func (r *report) terms() render.Doc {
 	cell := "A cell is one shape of reply, at one size, on one path."
-	return render.Doc{render.List{Items: sentences(cell, shapeLegend(r.Results.Cells), pathLegend(r.Results.Cells), r.sampling(), method)}}
+	return render.Doc{render.List{Items: sentences(cell, r.callLegend(), shapeLegend(r.Results.Cells), pathLegend(r.Results.Cells), r.sampling(), method)}}
 }
 
 // rankings has every contender in order, whatever its codec.

@@ -106,6 +106,14 @@ func fasterCodecs(w *advice.Whole) []advice.Gap {
 	return lists.Filter(w.Codecs, func(g advice.Gap) bool { return g.Change.Verdict == stats.Better })
 }
 
+// callLegend explains the cells that hold no replies, or returns "".
+func (r *report) callLegend() string {
+	if t := r.run.Traffic; t == nil || len(t.Calls) == 0 {
+		return ""
+	}
+	return "A shape that begins recorded-notification or recorded-request holds such messages instead. No strategy touches them, so they are timed as unchecked."
+}
+
 // repeated names what had too few distinct payloads, or returns "". Any recording
 // has some rare messages, so its cells count by their bytes.
 func (r *report) repeated() string {

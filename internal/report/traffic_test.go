@@ -83,7 +83,7 @@ func TestEveryFormatLeadsWithTheTraffic(t *testing.T) {
 	words := trafficReport(t, run, Options{})
 	require.Len(t, words.Traffic, 3)
 	assert.Contains(t, words.Traffic[0], "replies are 1.0% of the bytes, notifications 99.0% and requests 0.0%")
-	for _, format := range []string{"text", "markdown"} {
+	for _, format := range []string{"text", "markdown", "html"} {
 		out := strings.Join(strings.Fields(html.UnescapeString(rendered(t, format, run, Options{}))), " ")
 		assert.Contains(t, out, hardlyMatters, format)
 		top, _, _ := strings.Cut(out, "a reply takes")
