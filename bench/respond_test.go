@@ -25,6 +25,9 @@ import (
 var presetName = flag.String("preset", "quick", "the cells to run: quick, ci or full")
 
 func TestMain(m *testing.M) {
+	if os.Getenv(asMain) != "" {
+		Main(mine)
+	}
 	subjecttest.ServeIfAsked()
 	os.Exit(m.Run())
 }

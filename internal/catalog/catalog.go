@@ -75,6 +75,11 @@ func (c Catalog) Axes() matrix.Selection {
 	}
 }
 
+// Own returns the shapes that a user's program has added.
+func (c Catalog) Own() []payloads.Shape {
+	return lists.Filter(c.Shapes, func(s payloads.Shape) bool { return s.New != nil })
+}
+
 // Lookup returns a contender's parts. The floor has its own codec, whatever who says.
 func (c Catalog) Lookup(who matrix.Contender) (peer.Strategy, codec.Codec, error) {
 	strategies := slices.Concat(c.Strategies, References)

@@ -110,7 +110,7 @@ func (s gateSides) judge(ctx context.Context, gate regress.Gate, opts measure.Op
 	case !builtin && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
 		warn("--strategy and --codec choose among built-in contenders, and have no effect on your own subject")
 	}
-	work, err := timing.NewWorkload(ctx, opts.Preset, opts.Selection, opts.Payloads, opts.Seed)
+	work, err := timing.NewWorkload(ctx, opts.Preset, opts.Selection, opts.Payloads, opts.Seed, opts.Own...)
 	if err == nil {
 		err = work.DropCalls()
 	}

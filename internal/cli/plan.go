@@ -18,7 +18,7 @@ import (
 // planFlags adds the flags that say what to time: a selection, --preset,
 // --payloads, --side, --seed, --placement and [termsFlags]. The function that it returns reads them.
 func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
-	var opts measure.Options
+	opts := measure.Options{Own: cat.Own()}
 	sel := selectionFlags(cmd, cat.Axes())
 	preset := cmd.Flags().String("preset", defaultPreset, "the `name` of the cells to start from: quick, ci or full")
 	cmd.Flags().StringArrayVar(&opts.Payloads.Files, "payloads", nil, "time recorded traffic from `file`; may be repeated")

@@ -31,7 +31,7 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		contender := matrix.Contender{Strategy: *strategy, Codec: *codec}
-		program := serve.Program{Name: "acp-bench " + contender.String(), Version: host.Version()}
+		program := serve.Program{Name: "acp-bench " + contender.String(), Version: host.Version(), Shapes: cat.Own()}
 		if program.Strategy, program.Codec, err = cat.Lookup(contender); err != nil {
 			return err
 		}

@@ -25,6 +25,7 @@ type Preset struct {
 	codecs []string      // all, if empty
 	blocks []block       // the last also serves paths that the preset does not name
 	extra  block         // more cells, for the first codec alone
+	shapes []Shape       // if any, in the place of every block's
 	axes   Selection
 }
 
@@ -73,6 +74,12 @@ func PresetNamed(name string, axes Selection) (Preset, error) {
 	return Preset{}, unknown("preset", name, names)
 }
 
+// WithShapes returns the preset with other shapes in the place of its own, if there are any.
+func (p Preset) WithShapes(shapes []Shape) Preset {
+	p.shapes = shapes
+	return p
+}
+
 // Cells returns the cross product of the values that sel names and the
 // preset's values on the other axes.
 func (p Preset) Cells(sel Selection) (cells []Cell) {
@@ -100,7 +107,7 @@ func (p Preset) mainCells(path Path, sel Selection) []Cell {
 }
 
 func (p Preset) cross(path Path, b block, sel Selection) (cells []Cell) {
-	for _, shape := range or(sel.Shapes, b.shapes, p.axes.Shapes) {
+	for _, shape := range or(sel.Shapes, p.shapes, b.shapes, p.axes.Shapes) {
 		for _, size := range or(sel.Sizes, b.sizes) {
 			cells = append(cells, Cell{path, shape, size})
 		}

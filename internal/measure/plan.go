@@ -18,6 +18,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -27,6 +28,7 @@ type Options struct {
 	Terms
 	Preset    matrix.Preset
 	Selection matrix.Selection
+	Own       []payloads.Shape // a user's, which take the place of the preset's shapes
 	Rounds    int
 	Seed      uint64
 	Outside   []driver.Spec // subjects and references
@@ -57,7 +59,7 @@ func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
 		p.Selection = p.Selection.Or(matrix.Selection{Paths: []matrix.Path{matrix.Stdio}})
 	}
 	var err error
-	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed); err != nil {
+	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed, p.Own...); err != nil {
 		return nil, err
 	}
 	if p.OnlyOutside || p.RepliesOnly {

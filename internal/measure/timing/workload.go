@@ -20,10 +20,10 @@ type Workload struct {
 }
 
 // NewWorkload returns the cells that a preset and a selection name, with their
-// payloads. A sample of any recorded traffic takes the place of the generated
-// shapes, or joins those that sel names.
-func NewWorkload(ctx context.Context, preset matrix.Preset, sel matrix.Selection, recorded traffic.Recording, seed uint64) (*Workload, error) {
-	w := new(Workload)
+// payloads. A user's own shapes take the place of the preset's. So does a sample of
+// any recorded traffic, unless it joins shapes that sel names.
+func NewWorkload(ctx context.Context, preset matrix.Preset, sel matrix.Selection, recorded traffic.Recording, seed uint64, own ...payloads.Shape) (*Workload, error) {
+	w, preset := new(Workload), preset.WithShapes(payloads.Names(own))
 	sampled := new(traffic.Sampled)
 	if len(recorded.Files) > 0 {
 		var err error
@@ -45,7 +45,7 @@ func NewWorkload(ctx context.Context, preset matrix.Preset, sel matrix.Selection
 		key := matrix.Cell{Shape: cell.Shape, Size: cell.Size}
 		if generated[key] == nil {
 			var err error
-			if generated[key], err = Generate(payloads.Shapes, key, seed); err != nil {
+			if generated[key], err = Generate(slices.Concat(payloads.Shapes, own), key, seed); err != nil {
 				return nil, err
 			}
 		}

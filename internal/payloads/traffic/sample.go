@@ -113,10 +113,13 @@ func (b *bin) weigh(s set, v record.Volume) record.Weight {
 	}
 }
 
+// ShapePrefix begins the name of every recorded shape.
+const ShapePrefix = "recorded-"
+
 func (k binKey) shape() matrix.Shape {
 	name := strings.ReplaceAll(strings.Trim(k.method, "()"), "/", ".")
 	if k.kind != result {
 		name = k.kind.String() + "-" + name
 	}
-	return matrix.Shape("recorded-" + name)
+	return matrix.Shape(ShapePrefix + name)
 }
