@@ -1,16 +1,15 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
-	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // An answer is a brief in words: what every format shows first.
@@ -58,7 +57,7 @@ func (r *report) answer(b advice.Brief) answer {
 		a.Headline.Winners = b.Picks[0].Winners()
 	}
 	if a = r.inTraffic(a, b); a.Headline.Provisional {
-		a.Headline.Text = "Provisional, for the known failures: " + a.Headline.Text
+		a.Headline.Text += fmt.Sprintf(" The figures for %s are provisional, because of known failures.", render.Join(lists.Map(r.provisional(), record.Subject.String), 4))
 	}
 	return a
 }
@@ -78,9 +77,7 @@ func (r *report) strategiesAnswer(b advice.Brief) answer {
 		}
 	}
 	a.Headline.Text = fmt.Sprintf("With %s, use %s.", codecName(b.Codec), render.Join(clauses, len(clauses)))
-	if len(b.Picks) > 0 {
-		a.Points = sentences(worth(b.Picks[0]), dependence(b), noise(b), otherCodecs(b.Picks[0]), untimed(b))
-	}
+	a.Points = append(r.points(b), sentences(untimed(b))...)
 	return a
 }
 
@@ -107,7 +104,9 @@ func names(all []matrix.Contender) string {
 }
 
 // level reports whether the choice was not told apart from the one that it is priced against.
-func level(c advice.Choice) bool { return slices.Contains(c.Winners(), c.Worth.Against) }
+func level(c advice.Choice) bool {
+	return slices.Contains(c.Winners(), c.Worth.Against) || !c.Worth.Change.Verdict.Decided()
+}
 
 // grounds gives the reason for a choice in a few words. A rival that was just
 // named is not named again.
@@ -122,6 +121,8 @@ func (r *report) grounds(c advice.Choice, named string) string {
 			lead += " time than " + rival
 		}
 		reasons = append(reasons, lead)
+	} else if !slices.Contains(c.Winners(), c.Worth.Against) {
+		reasons = append(reasons, "not told apart from "+beside(c.Use, c.Worth.Against))
 	}
 	if len(c.Ties) > 0 {
 		tie := "ties with " + names(c.Ties)
@@ -165,88 +166,6 @@ func choiceTable(b advice.Brief) render.Table {
 	return t
 }
 
-// worth says what a choice is worth in whole round trips, if any were timed.
-func worth(p advice.Pick) string {
-	if len(p.Stakes) == 0 {
-		return ""
-	}
-	return roundTrip(p.Stakes, p.Use.Strategy, beside(p.Use, p.Worth.Against))
-}
-
-// roundTrip gives the least and the most that is at stake.
-func roundTrip(stakes []advice.Stake, choice, rival string) string {
-	byShare := func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) }
-	ends := slices.Compact([]advice.Stake{slices.MinFunc(stakes, byShare), slices.MaxFunc(stakes, byShare)})
-	figures := lists.Map(ends, func(s advice.Stake) string {
-		return fmt.Sprintf("%s for %s (%s of %s)", shareSaved(s.Change), payloadAt(s.Cell), render.Duration(s.SavedNs), render.Duration(s.RoundTripNs))
-	})
-	text := fmt.Sprintf("Of %s's whole round trip %s, %s saves %s.", rival, over(ends[0].Path), choice, strings.Join(figures, " and "))
-	if !slices.ContainsFunc(stakes, advice.Stake.MayMatter) {
-		text += " That hardly matters."
-	}
-	return text
-}
-
-// dependence names the widest upset on each transport.
-func dependence(b advice.Brief) string {
-	var upsets []string
-	for _, p := range lists.Filter(b.Picks, func(p advice.Pick) bool { return len(p.Upsets) > 0 }) {
-		u, where := p.Upsets[0], "if it "+transports[p.Situation].name
-		if p.Use.Outside() {
-			where = over(p.Path)
-		}
-		upsets = append(upsets, fmt.Sprintf("%s, %s beats %s by %s for %s", where, u.Rival.Strategy, p.Use.Strategy, roughPercent(-u.Change.Delta), payloadAt(*u.Cell)))
-	}
-	switch {
-	case upsets != nil:
-		return "The winner depends on your mix: " + strings.Join(upsets, "; ") + "."
-	case slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 }) || len(b.Picks[0].Ranking.Shares) < 2:
-		return ""
-	}
-	return fmt.Sprintf("No shape or size that was timed showed another winner by over %s.", smallPercent(advice.Negligible))
-}
-
-func noise(b advice.Brief) string {
-	if !slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return behindBy("unsure", p.Ranking) != nil }) {
-		return ""
-	}
-	return "The run is too noisy to settle every choice. Run more --rounds, or on a quieter machine."
-}
-
-// otherCodecs names those that were shown to be faster.
-func otherCodecs(p advice.Pick) string {
-	if len(p.Codecs) == 0 {
-		return ""
-	}
-	faster := lists.Filter(p.Codecs, func(g advice.Gap) bool { return g.Change.Verdict == stats.Better })
-	if faster == nil {
-		return "No other codec was shown to be faster."
-	}
-	figures := lists.Map(faster, func(g advice.Gap) string {
-		name := codecName(g.Codec)
-		if g.Strategy != p.Use.Strategy {
-			name += ", with " + g.Strategy
-		}
-		return shareSaved(g.Change) + " (" + name + ")"
-	})
-	return fmt.Sprintf("If it %s, a faster codec cuts %s's time by %s.", transports[p.Situation].name, p.Use.Strategy, either(figures))
-}
-
-// untimed says how to get the answers that a run lacks.
-func untimed(b advice.Brief) string {
-	var missing, paths []string
-	for _, s := range advice.Situations {
-		i := slices.IndexFunc(b.Picks, func(p advice.Pick) bool { return p.Situation == s })
-		if i < 0 || s == advice.EncodesInternally && b.Picks[i].Path != matrix.Wrap {
-			missing, paths = append(missing, transports[s].name), append(paths, string(s.Paths()[0]))
-		}
-	}
-	if missing == nil {
-		return ""
-	}
-	return fmt.Sprintf("To time a transport that %s, run with --path %s.", either(missing), strings.Join(paths, ","))
-}
-
 // subjectsAnswer is for a run of outside subjects alone.
 func (r *report) subjectsAnswer(b advice.Brief) answer {
 	a := answer{Question: "Which subject is fastest?", Parts: []render.Table{r.kindTable(b)}}
@@ -255,21 +174,21 @@ func (r *report) subjectsAnswer(b advice.Brief) answer {
 	}
 	a.Table = r.placeTable(lists.Map(b.Picks, func(p advice.Pick) *advice.Ranking { return p.Ranking }),
 		r.Results.BaselineFor(b.Baseline, b.Picks[0].Use), matrix.Contender.Outside)
-	a.Points = sentences(worth(b.Picks[0]), dependence(b), noise(b))
+	a.Points = r.points(b)
 	a.Headline.Text = strings.Join(lists.Map(b.Picks, func(p advice.Pick) string {
-		where := over(p.Path)
+		on := over(p.Path)
 		switch {
 		case p.Worth == nil:
-			return fmt.Sprintf("Only %s could be ranked %s.", p.Use, where)
+			return fmt.Sprintf("Only %s could be ranked %s.", p.Use, on)
 		case len(p.Unsure) > 0:
-			return fmt.Sprintf("The least time %s was %s's (%s).", where, p.Ranking.Leader(), r.grounds(p.Choice, ""))
+			return fmt.Sprintf("The least time %s was %s's (%s).", on, p.Ranking.Leader(), r.grounds(p.Choice, ""))
 		case len(p.Ties) > 0 && level(p.Choice):
-			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", where, names(p.Winners()))
+			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", on, names(p.Winners()))
 		case len(p.Ties) > 0:
 			return fmt.Sprintf("It is a tie %s between %s, at about %s time than %s: take the simplest.",
-				where, names(p.Winners()), lessOrMore(p.Worth.Change.Delta), p.Worth.Against)
+				on, names(p.Winners()), lessOrMore(p.Worth.Change.Delta), p.Worth.Against)
 		}
-		return fmt.Sprintf("The fastest %s is %s, which takes %s.", where, p.Use, r.grounds(p.Choice, ""))
+		return fmt.Sprintf("The fastest %s is %s, which takes %s.", on, p.Use, r.grounds(p.Choice, ""))
 	}), " ")
 	return a
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,12 +15,17 @@ import (
 // add after it, that is 45.
 const screen = 42
 
-// text ends with the answer, since the end is what a terminal shows.
-func (r *report) text() render.Doc {
+// text ends with the answer, since the end is what a terminal shows. Only when
+// nothing else is left to give up does it cut the lists of known failures.
+func (r *report) text() (doc render.Doc) {
 	a := r.answer(r.Brief)
-	top := append(slices.Concat(render.Blocks(r.notices()), render.Doc{a.traffic()}),
-		render.Say("%s For the full tables, add --details or open the run's report.html.", r.origin()))
-	return fitted(screen, top, r.explained(a), a.last())
+	lead := render.Doc{a.traffic(), render.Say("%s For the full tables, add --details or open the run's report.html.", r.origin())}
+	for _, most := range []int{math.MaxInt, 16, 4} {
+		if doc = fitted(screen, slices.Concat(render.Blocks(r.noticesNaming(most)), lead), r.explained(a), a.last()); doc.Height() <= screen {
+			break
+		}
+	}
+	return doc
 }
 
 // fitted gives up what it must of middle: blocks from its start, and then the

@@ -91,9 +91,8 @@ func (r *report) card(p advice.Pick) page.Card {
 func (r *report) pickParts(b advice.Brief, p advice.Pick) []page.Part {
 	b.Picks = []advice.Pick{p}
 	a, gaps := r.answer(b), r.pickGaps(p)
-	points := lists.Filter(a.Points, func(s string) bool { return s != untimed(b) }) // the cards say that
-	everyone := lists.Map(p.Ranking.Standings[1:], func(s advice.Standing) advice.Margin { return advice.Margin{Standing: s} })
-	legend := append(lists.Filter(a.Legend, func(s string) bool { return !slices.Contains(gaps, s) }), r.price(advice.Answer{Ranking: p.Ranking, Margins: everyone}))
+	points := lists.Filter(a.Points, func(s string) bool { return s != untimed(b) && !slices.Contains(gaps, s) }) // shown elsewhere
+	legend := append(a.Legend, r.price(p.Ranking.Standings))
 
 	var headline render.Block = render.Heading(a.Headline.Text)
 	if r.hardlyMatters(b) {

@@ -10,45 +10,9 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
-	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
-
-// notices are what a reader must know before any figure.
-func (r *report) notices() (all []render.Paragraph) {
-	add := func(mark, format string, args ...any) {
-		all = append(all, render.Paragraph{Mark: mark, Text: fmt.Sprintf(format, args...), Tone: render.Bad})
-	}
-	for _, warning := range r.run.Warnings {
-		add("WARNING", "%s", warning)
-	}
-	for _, alike := range lists.Group(r.provisional(), func(s record.Subject) string { return strings.Join(s.Known, "\n") }) {
-		add("PROVISIONAL", "%s failed %s, listed as known: %s.", render.Join(lists.Map(alike, record.Subject.String), len(alike)),
-			render.Plural(len(alike[0].Known), "required case"), strings.Join(alike[0].Known, ", "))
-	}
-	if failed := r.run.Failed(); failed != nil {
-		add("FAIL", "Not ranked where they failed: %s.", render.Join(lists.Map(failed, r.fault), 4))
-	}
-	if s := r.run.Shard; s != nil && s.Count > 1 {
-		add("WARNING", "This is only shard %s. For the whole run's answer, give all the shards to acp-bench report.", s)
-	}
-	if steal := r.run.Machine.Steal; steal > record.HighSteal {
-		add("WARNING", "Steal was high: the host took %s of the CPU's time, which blurs differences.", roughPercent(steal))
-	}
-	if what := r.repeated(); what != "" {
-		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", what)
-	}
-	return all
-}
-
-func (r *report) noticeTexts() []string {
-	return lists.Map(r.notices(), func(p render.Paragraph) string { return p.Text })
-}
-
-func (r *report) provisional() []record.Subject {
-	return lists.Filter(r.run.Subjects, func(s record.Subject) bool { return s.Provisional })
-}
 
 func codecName(name string) string {
 	if i := slices.Index(catalog.Builtin.Axes().Codecs, name); i >= 0 {
@@ -123,11 +87,9 @@ func (r *report) legend(b advice.Brief) []string {
 		return nil
 	}
 	var cells []matrix.Cell
-	var gaps []string
 	for _, p := range b.Picks {
 		cells = slices.Concat(cells, lists.Map(p.Ranking.Shares, func(s advice.Share) matrix.Cell { return s.Cell }),
 			lists.Map(p.Upsets, func(u advice.Upset) matrix.Cell { return *u.Cell }))
-		gaps = append(gaps, r.pickGaps(p)...)
 	}
 	mix := map[advice.MixSource]string{
 		advice.GivenMix:    "the mix that you gave",
@@ -135,16 +97,7 @@ func (r *report) legend(b advice.Brief) []string {
 		advice.DefaultMix:  "equal bytes of each shape and size (see report --mix)",
 	}[r.MixSource]
 	times := "Times are means over " + mix + ", with 95% intervals."
-	return sentences(slices.Concat([]string{shapeLegend(cells), pathLegend(cells), times}, lists.Unique(gaps, strings.Clone))...)
-}
-
-// pickGaps says what a pick leaves out.
-func (r *report) pickGaps(p advice.Pick) []string {
-	gaps := r.gaps(p.Ranking)
-	if p.Situation == advice.EncodesInternally && p.Path != matrix.Wrap {
-		gaps = append(gaps, fmt.Sprintf("The answer for a transport that encodes internally is from the path %s, without single.", p.Path))
-	}
-	return gaps
+	return sentences(shapeLegend(cells), pathLegend(cells), times)
 }
 
 // sampling says by which method the run's samples were taken.

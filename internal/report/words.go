@@ -76,7 +76,7 @@ func (r *report) conclude(a advice.Answer) conclusion {
 		})
 		c.Details = append(c.Details, "If the codec is fixed: "+strings.Join(choices, "; ")+".")
 	}
-	c.Details = append(c.Details, r.price(a))
+	c.Details = append(c.Details, r.price(append([]advice.Standing{leader}, lists.Map(a.Margins, func(m advice.Margin) advice.Standing { return m.Standing })...)))
 	if a.Situation == advice.EncodesInternally && a.Ranking.Path != matrix.Wrap {
 		c.Details = append(c.Details, "single is left out, since only the path wrap shows what its bytes cost such a transport.")
 	}
@@ -196,8 +196,7 @@ func (r *report) gaps(ranking *advice.Ranking) (gaps []string) {
 }
 
 // price states the choice in cores. It uses one clock for all whom it names.
-func (r *report) price(a advice.Answer) string {
-	named := append([]advice.Standing{a.Ranking.Leader()}, lists.Map(a.Margins, func(m advice.Margin) advice.Standing { return m.Standing })...)
+func (r *report) price(named []advice.Standing) string {
 	byWall := slices.ContainsFunc(named, func(s advice.Standing) bool { return s.CPUNs == nil })
 	uses := lists.Map(named, func(s advice.Standing) string {
 		ns := s.Ns.Value

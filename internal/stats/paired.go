@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -71,5 +72,19 @@ func student(estimate, stderr float64, freedom int, confidence float64) (margin,
 		return 0, 0
 	}
 	t := distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}
-	return stderr * t.Quantile((1+confidence)/2), 2 * t.Survival(math.Abs(estimate)/stderr)
+	return stderr * quantile(t, (1+confidence)/2), 2 * t.Survival(math.Abs(estimate)/stderr)
+}
+
+// quantiles are kept, since each is found by a search, and a report asks for
+// the same one many thousand times.
+var quantiles sync.Map
+
+func quantile(t distuv.StudentsT, p float64) float64 {
+	key := [2]float64{t.Nu, p}
+	q, ok := quantiles.Load(key)
+	if !ok {
+		q = t.Quantile(p)
+		quantiles.Store(key, q)
+	}
+	return q.(float64)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// Negligible is the share of a round trip below which a saving does not matter.
+// Negligible is the share of a time below which a saving does not matter.
 const Negligible = 0.05
 
 // A Situation is what a transport accepts, which decides the strategies on offer.
@@ -116,6 +116,8 @@ type Upset struct {
 	Rival  matrix.Contender `json:"rival"`
 	Change *Difference      `json:"change"` // the rival's time against the leader's
 }
+
+func (u Upset) matters() bool { return -u.Change.Delta > Negligible }
 
 func (r *Results) answer(s Situation, mix weigher, baseline Baseline) Answer {
 	a := Answer{Situation: s, Winners: []matrix.Contender{}, Ranking: r.rankFor(s, mix, anyone)}

@@ -34,6 +34,8 @@ type Pick struct {
 	// Upsets are where a rival beats Use by more than is [Negligible], the widest
 	// first. If there are any, the choice depends on the mix.
 	Upsets []Upset `json:"upsets,omitempty"`
+	// CPUWinner is set if, by CPU time, another beats the leader by that much.
+	CPUWinner *Upset `json:"cpu_winner,omitempty"`
 	// Codecs sets the best strategy under each other codec against Use,
 	// in the cells that all share. The fastest is first.
 	Codecs []Gap `json:"codecs,omitempty"`
@@ -100,8 +102,11 @@ func (r *Results) pick(s Situation, ranking *Ranking, mix weigher, b Baseline) P
 	p.Parts = r.parts(cells, ranking.Shares, inField, b)
 
 	upsets, _ := r.upsets(cells, p.Use, inField)
-	p.Upsets = lists.Filter(upsets, func(u Upset) bool { return -u.Change.Delta > Negligible })
+	p.Upsets = lists.Filter(upsets, Upset.matters)
 	slices.SortStableFunc(p.Upsets, func(a, b Upset) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) })
+	if u := r.cpuWinner(ranking); u != nil && u.matters() && u.Rival != p.Use {
+		p.CPUWinner = u
+	}
 
 	if SharesCodec(p.Use) {
 		p.Codecs = r.otherCodecs(r.rank(ranking.Path, mix, func(c matrix.Contender) bool { return SharesCodec(c) && s.admits(ranking.Path)(c) }), p.Use)
