@@ -15,7 +15,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/host"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files in scripts")
+var update = flag.Bool("update", false, "rewrite the golden files in scripts, and the manual's sample output")
 
 // The test binary doubles as acp-bench, and so as the subjects that it starts.
 func TestMain(m *testing.M) {

@@ -181,7 +181,7 @@ func (r *report) subjectsAnswer(b advice.Brief) answer {
 		case p.Worth == nil:
 			return fmt.Sprintf("Only %s could be ranked %s.", p.Use, on)
 		case len(p.Unsure) > 0:
-			return fmt.Sprintf("The least time %s was %s's (%s).", on, p.Ranking.Leader(), r.grounds(p.Choice, ""))
+			return fmt.Sprintf("Undecided %s, though %s leads (%s).", on, p.Use, r.grounds(p.Choice, ""))
 		case len(p.Ties) > 0 && level(p.Choice):
 			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", on, names(p.Winners()))
 		case len(p.Ties) > 0:

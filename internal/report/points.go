@@ -68,7 +68,7 @@ func roundTrip(stakes []advice.Stake, choice, rival string) string {
 	figures := lists.Map(ends, func(s advice.Stake) string {
 		return fmt.Sprintf("%s for %s (%s of %s)", shareSaved(s.Change), payloadAt(s.Cell), render.Duration(s.SavedNs), render.Duration(s.RoundTripNs))
 	})
-	text := fmt.Sprintf("Of %s's whole round trip %s, %s saves %s.", rival, over(ends[0].Path), choice, strings.Join(figures, " and "))
+	text := fmt.Sprintf("Of a whole round trip %s with %s, %s saves %s.", over(ends[0].Path), rival, choice, strings.Join(figures, " and "))
 	if !slices.ContainsFunc(stakes, advice.Stake.MayMatter) {
 		text += " That hardly matters."
 	}

@@ -146,10 +146,11 @@ func TestCPUAtARate(t *testing.T) {
 		sample.Values[record.CPUNsPerOp] = 50_000
 	}
 	assert.Contains(t, detailed(t, run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
-	assert.Contains(t, detailed(t, run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
+	assert.Contains(t, short(t, run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
 }
 
 func TestOddRuns(t *testing.T) {
+	t.Parallel()
 	edited := func(edit func(*record.Run)) *record.Run {
 		run := sampleRun()
 		edit(run)
@@ -241,6 +242,7 @@ func elements(t *testing.T, svg string) (names []string) {
 }
 
 func TestFullRunStaysSmall(t *testing.T) {
+	t.Parallel()
 	run := presetRun("full", 36)
 	run.Loads = slices.Repeat(sampleRun().Loads, 500)
 	_, files := saved(t, run)
