@@ -42,7 +42,7 @@ func TestDefaultRunAnswersOnOneScreen(t *testing.T) {
 	assert.True(t, strings.HasSuffix(text, h.Text), "the answer is last")
 	for _, want := range []string{
 		"^WARNING Steal was high: the host took 25%", "add --details", `file \(source text`, `wrap \(marshalling`, "persite checks by",
-		`types that encode themselves single \(-50% ±\S+ gate= gate= `, "plain structs single", "untyped values single", "raw JSON single",
+		`types that encode themselves single \(-50% ±\S+ gate \(a tie\) gate \(a tie\) `, "plain structs single", "untyped values single", "raw JSON single",
 		`round trip over stdio with gate, single saves 5\.\d% ±\S+ for file at 1KB \(2\.\d+µs of 3\d\.\dµs\) and 44% `,
 		"depends on your mix: if it hands on values, persite beats typed",
 		`faster codec cuts single's time by 77% \S+ \(acp-bench's own[^)]*\), 74% \S+ \(bytedance/sonic\) or 49% `,

@@ -23,11 +23,14 @@ func (r *report) kindTable(b advice.Brief) render.Table {
 			column = over(p.Path)
 		}
 		for _, part := range lists.Filter(p.Parts, func(part advice.Part) bool { return part.Kind != "" || p.Use.Outside() }) {
-			f := render.Field{Text: part.Use.Strategy + mark(part.Choice)}
-			if g := part.Worth; g != nil && g.Against == r.Results.BaselineFor(b.Baseline, part.Use) {
-				f.Aside = margin(g.Change)
+			f, m := render.Field{Text: part.Use.Strategy}, mark(part.Choice)
+			switch base := r.Results.BaselineFor(b.Baseline, part.Use); {
+			case m == "=" && slices.Contains(part.Winners(), base):
+				f.Aside, m = "a tie", ""
+			case part.Worth != nil && part.Worth.Against == base:
+				f.Aside = margin(part.Worth.Change)
 			}
-			marks += mark(part.Choice)
+			f.Text, marks = f.Text+m, marks+m
 			t.Put([]string{cmp.Or(string(part.Kind), string(part.Shapes[0]))}, column, f)
 		}
 	}
