@@ -10,6 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // An answer is a brief in words: what every format shows first.
@@ -63,8 +64,12 @@ func (r *report) answer(b advice.Brief) answer {
 }
 
 func (r *report) strategiesAnswer(b advice.Brief) answer {
+	setting := codecName(b.Codec)
+	if own := ownShapes(b); own != "" {
+		setting += ", for " + own
+	}
 	a := answer{
-		Question: fmt.Sprintf("Which strategy, with %s?", codecName(b.Codec)),
+		Question: fmt.Sprintf("Which strategy, with %s?", setting),
 		Table:    choiceTable(b),
 		Parts:    []render.Table{r.kindTable(b), r.ownTable(b), r.outsideTable(b)},
 	}
@@ -72,13 +77,30 @@ func (r *report) strategiesAnswer(b advice.Brief) answer {
 	transport, rival := "your transport", ""
 	for _, p := range b.Picks {
 		clauses = append(clauses, fmt.Sprintf("%s if %s %s (%s)", p.Use.Strategy, transport, transports[p.Situation].name, r.grounds(p.Choice, rival)))
-		if transport, rival = "it", ""; p.Worth != nil && !level(p.Choice) {
+		if transport, rival = "it", ""; p.Worth != nil && p.Worth.Change.Verdict != stats.Same {
 			rival = beside(p.Use, p.Worth.Against)
 		}
 	}
-	a.Headline.Text = fmt.Sprintf("With %s, use %s.", codecName(b.Codec), render.Join(clauses, len(clauses)))
+	a.Headline.Text = fmt.Sprintf("With %s, use %s.", setting, render.Join(clauses, len(clauses)))
 	a.Points = append(r.points(b), sentences(untimed(b))...)
 	return a
+}
+
+// ownShapes names the shapes that a brief rests on, if all are a user's own.
+func ownShapes(b advice.Brief) string {
+	var shapes []string
+	for _, p := range b.Picks {
+		for _, s := range p.Ranking.Shares {
+			if !slices.ContainsFunc(p.Parts, func(part advice.Part) bool { return part.Kind == "" && part.Shapes[0] == s.Shape }) {
+				return ""
+			}
+			shapes = append(shapes, string(s.Shape))
+		}
+	}
+	if shapes == nil {
+		return ""
+	}
+	return render.Join(lists.Unique(shapes, strings.Clone), 4)
 }
 
 func sentences(all ...string) []string {
@@ -99,13 +121,8 @@ func beside(other, c matrix.Contender) string {
 	return c.String()
 }
 
-func names(all []matrix.Contender) string {
-	return render.Join(lists.Map(all, func(c matrix.Contender) string { return c.Strategy }), 4)
-}
-
-// level reports whether the choice was not told apart from the one that it is priced against.
-func level(c advice.Choice) bool {
-	return slices.Contains(c.Winners(), c.Worth.Against) || !c.Worth.Change.Verdict.Decided()
+func names(other matrix.Contender, all []matrix.Contender) string {
+	return render.Join(lists.Map(all, func(c matrix.Contender) string { return beside(other, c) }), 4)
 }
 
 // grounds gives the reason for a choice in a few words. A rival that was just
@@ -115,24 +132,28 @@ func (r *report) grounds(c advice.Choice, named string) string {
 		return "nothing else was ranked"
 	}
 	var reasons []string
-	if !level(c) {
-		lead := lessOrMore(c.Worth.Change.Delta)
-		if rival := beside(c.Use, c.Worth.Against); rival != named {
-			lead += " time than " + rival
+	d, rival, ties := c.Worth.Change, c.Worth.Against, c.Ties
+	if d.Verdict != stats.Same {
+		lead := lessOrMore(d.Delta)
+		if beside(c.Use, rival) != named {
+			lead += " time than " + beside(c.Use, rival)
+		}
+		if d.Verdict == stats.Unsure {
+			lead += ", but that may be noise"
 		}
 		reasons = append(reasons, lead)
-	} else if !slices.Contains(c.Winners(), c.Worth.Against) {
-		reasons = append(reasons, "not told apart from "+beside(c.Use, c.Worth.Against))
+	} else if !slices.Contains(ties, rival) {
+		ties = append(slices.Clip(ties), rival)
 	}
-	if len(c.Ties) > 0 {
-		tie := "ties with " + names(c.Ties)
-		if !slices.ContainsFunc(c.Ties, func(t matrix.Contender) bool { return !r.Results.Simpler(c.Use, t) }) {
+	if len(ties) > 0 {
+		tie := "ties with " + names(c.Use, ties)
+		if !slices.ContainsFunc(ties, func(t matrix.Contender) bool { return !r.Results.Simpler(c.Use, t) }) {
 			tie += ", and is simpler"
 		}
 		reasons = append(reasons, tie)
 	}
-	if len(c.Unsure) > 0 {
-		reasons = append(reasons, "not shown to beat "+names(c.Unsure))
+	if others := lists.Filter(c.Unsure, func(u matrix.Contender) bool { return u != rival }); others != nil && d.Verdict != stats.Unsure {
+		reasons = append(reasons, names(c.Use, others)+" may be as fast")
 	}
 	return strings.Join(reasons, "; ")
 }
@@ -158,7 +179,10 @@ func choiceTable(b advice.Brief) render.Table {
 		words := transports[p.Situation]
 		row := render.Fields(words.name+words.gloss, p.Use.Strategy, render.Duration(p.Ranking.Leader().Ns.Value), "-", "-", "-")
 		if g := p.Worth; g != nil {
-			row = append(row[:2], render.Fields(render.Duration(g.Ns), beside(p.Use, g.Against), render.Duration(g.SavedNs()), saving(g.Change))...)
+			row = append(row[:2], render.Fields(render.Duration(g.Ns), beside(p.Use, g.Against), render.Duration(g.SavedNs()), shareSaved(g.Change))...)
+			if !g.Change.Verdict.Decided() {
+				row[5].Aside = g.Change.Finding()
+			}
 		}
 		row[1].Tone = render.Bold
 		t.Rows = append(t.Rows, row)
@@ -182,11 +206,11 @@ func (r *report) subjectsAnswer(b advice.Brief) answer {
 			return fmt.Sprintf("Only %s could be ranked %s.", p.Use, on)
 		case len(p.Unsure) > 0:
 			return fmt.Sprintf("Undecided %s, though %s leads (%s).", on, p.Use, r.grounds(p.Choice, ""))
-		case len(p.Ties) > 0 && level(p.Choice):
-			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", on, names(p.Winners()))
+		case len(p.Ties) > 0 && !p.Worth.Change.Verdict.Decided():
+			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", on, names(p.Use, p.Winners()))
 		case len(p.Ties) > 0:
 			return fmt.Sprintf("It is a tie %s between %s, at about %s time than %s: take the simplest.",
-				on, names(p.Winners()), lessOrMore(p.Worth.Change.Delta), p.Worth.Against)
+				on, names(p.Use, p.Winners()), lessOrMore(p.Worth.Change.Delta), p.Worth.Against)
 		}
 		return fmt.Sprintf("The fastest %s is %s, which takes %s.", on, p.Use, r.grounds(p.Choice, ""))
 	}), " ")

@@ -14,6 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
 )
 
@@ -42,7 +43,7 @@ func TestDefaultRunAnswersOnOneScreen(t *testing.T) {
 	assert.True(t, strings.HasSuffix(text, h.Text), "the answer is last")
 	for _, want := range []string{
 		"^WARNING Steal was high: the host took 25%", "add --details", `file \(source text`, `wrap \(marshalling`, "persite checks by",
-		`types that encode themselves single \(-50% ±\S+ gate \(a tie\) gate \(a tie\) `, "plain structs single", "untyped values single", "raw JSON single",
+		`types that encode themselves single \(-50% ±\S+ gate \(tie\) gate \(tie\) `, "plain structs single", "untyped values single", "raw JSON single",
 		`round trip over stdio with gate, single saves 5\.\d% ±\S+ for file at 1KB \(2\.\d+µs of 3\d\.\dµs\) and 44% `,
 		"depends on your mix: if it hands on values, persite beats typed",
 		`faster codec cuts single's time by 77% \S+ \(acp-bench's own[^)]*\), 74% \S+ \(bytedance/sonic\) or 49% `,
@@ -89,14 +90,14 @@ func TestAnswerInWords(t *testing.T) {
 		want []string
 	}{
 		"a winner": {costs(10, twoCells, twofold), []string{
-			`use typed if your transport takes bytes \(50% less time than gate\)`, `typed 4\.\d+µs gate 4\.\d+µs \S+ \(49\.\d% to 50\.\d%\)`,
+			`use typed if your transport takes bytes \(50% less time than gate\)`, `typed 4\.\d+µs gate 4\.\d+µs 50% ±0\.\d% `,
 			"from the path encode, without single", "--path wrap,memory", "No shape or size that was timed showed another winner",
 		}},
 		"the baseline wins": {costs(10, twoCells, map[string]float64{"gate": 1, "typed": 2, "persite": 4}), []string{`use gate [^(]*\(50% less time than typed\)`}},
 		"a tie": {costs(10, twoCells, map[string]float64{"gate": 4, "persite": 2.01, "typed": 2}), []string{
 			`use persite [^(]*\(50% less time than gate; ties with typed, and is simpler\)`,
 		}},
-		"noise":          {noisy, []string{`\(not shown to beat gate\)`, "too noisy"}},
+		"noise":          {noisy, []string{`\(2\d% less time than gate, but that may be noise\)`, `2\d% ±\d+% \(unsure\)`, "too noisy"}},
 		"one round":      {costs(1, twoCells, twofold), []string{"Undecided, as one round allows no test", `% \(untested\)`}},
 		"one contender":  {costs(10, twoCells, map[string]float64{"single": 1}), []string{"nothing else was ranked"}},
 		"nobody":         {costs(10, twoCells, nil), []string{"Nothing can be ranked"}},
@@ -115,6 +116,24 @@ func TestAnswerInWords(t *testing.T) {
 			assert.Equal(t, name == only, strings.Contains(text, phrase), "%s: %s", name, phrase)
 		}
 	}
+}
+
+// A lead can have an interval that leaves out zero, and still fail once all the
+// pairs are allowed for. The words and the table must then tell one story.
+func TestWordsAgreeWithFigures(t *testing.T) {
+	against := func(typed ...float64) string {
+		run := runtest.Run(6, twoCells[:1], runtest.Under("std", "gate", "persite", "single", "typed"), plausible)
+		for _, s := range run.Series {
+			for round, sample := range s.Samples {
+				sample.Values[record.NsPerOp] = map[string]float64{"gate": 1000, "persite": 1001, "single": 1002, "typed": typed[round%2]}[s.Strategy]
+				delete(sample.Values, record.CPUNsPerOp)
+			}
+		}
+		furnish(run, 0)
+		return short(t, run, Options{})
+	}
+	assert.Regexp(t, `typed \S+ gate \S+ 17% ±1\d% \(unsure\).* bytes \(17% less time than gate, but that may be noise\)`, against(725, 950))
+	assert.Regexp(t, `single \S+ gate \S+ -0\.\d% ±\S+ \(tie\).* bytes \(ties with gate, persite and typed, and is simpler\)`, against(935, 990))
 }
 
 func TestSubjectsAloneAreRankedAgainstTheFirst(t *testing.T) {
@@ -153,7 +172,7 @@ func TestKnownFailuresAreAtTheTop(t *testing.T) {
 
 func TestOwnShapesShowWhatEachStrategyCosts(t *testing.T) {
 	own := func(shapes ...matrix.Shape) *record.Run {
-		cells := slices.Concat(runtest.Cells(matrix.Encode, shapes, matrix.KB), runtest.Cells(matrix.Memory, shapes, matrix.KB))
+		cells := slices.Concat(runtest.Cells(matrix.Encode, shapes, matrix.KB), runtest.Cells(matrix.Wrap, shapes, matrix.KB), runtest.Cells(matrix.Memory, shapes, matrix.KB))
 		run := runtest.Run(10, cells, runtest.Under("mycodec", "gate", "mine", "typed", matrix.Unchecked), func(cell matrix.Cell, c matrix.Contender) float64 {
 			if cell.Shape == "events" && c.Strategy == "typed" {
 				return 4000
@@ -164,8 +183,21 @@ func TestOwnShapesShowWhatEachStrategyCosts(t *testing.T) {
 		return run
 	}
 	text := short(t, own("events", "plain"), Options{})
-	assert.Regexp(t, `no check gate typed mine takes bytes events mine \S+ \+(99|100|101)% \S+ \+(29|30)\d% \S+ \+(49|50|51)% \S+ takes bytes plain typed `, text)
-	assert.Contains(t, text, "With mycodec, use mine if your transport takes bytes")
+	costs := func(shape, typed, mine string) string {
+		return strings.NewReplacer("SHAPE", shape, "TIME", `[\d.]+[nµ]s`).Replace(`SHAPE unchecked TIME TIME TIME SHAPE gate (TIME \(\+(99|10[01])% ±\S+ ){3}` +
+			`SHAPE typed (` + typed + `% ±\S+ ){3}SHAPE mine (` + mine + `% ±\S+ ){3}`)
+	}
+	assert.Regexp(t, "strategy takes bytes encodes internally hands on values "+
+		costs("events", `TIME \(\+(29|30)\d`, `\* TIME \(\+(49|5[01])`)+costs("plain", `\* TIME \(\+2[456]`, `TIME \(\+(49|5[01])`), text)
+	assert.Contains(t, text, "With mycodec, for events and plain, use mine if your transport takes bytes")
+	assert.Contains(t, text, "typed beats mine by 17% for plain at 1KB")
+	assert.Contains(t, short(t, own("events", "plain"), Options{Mix: advice.Mix{{Shape: "plain", Weight: 1}}}), "With mycodec, for plain, use typed")
+	assert.Contains(t, short(t, own("events", matrix.File), Options{}), "With mycodec, use mine", "the answer is for a built-in shape too")
+	for _, format := range formats {
+		if out := rendered(t, format, own("events"), Options{}); format != "csv" {
+			assert.Contains(t, out, "With mycodec, for events, use mine", format)
+		}
+	}
 
 	var many []matrix.Shape
 	for i := range 30 {

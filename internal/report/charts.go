@@ -109,7 +109,7 @@ func (r *report) figures() []figure {
 	if i < 0 {
 		return nil
 	}
-	ranking, codec := r.Answers[i].Ranking, r.leadingCodec()
+	ranking, codec := r.Answers[i].Ranking, r.Brief.Codec
 	source := render.Text(fmt.Sprintf("acp-bench run %s on %s", r.run.ID, r.machine()))
 	draw := func(file, title, caption string, columns int, drawings ...chart.Drawing) figure {
 		return figure{file, title, []byte(render.Lines(string(chart.File(title, caption+"\n"+source, columns, drawings...))))}

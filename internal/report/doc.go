@@ -138,7 +138,7 @@ func (r *report) timeTables(codec string) []render.Table {
 	paired := pivot(fmt.Sprintf("Time a reply%s, against %s", underCodec(codec), r.Baseline),
 		"The median, or the paired change with its 95% interval. ~ is a tie, and ? is too noisy to tell.",
 		cellKeys, rows, func(row advice.Row) (spot, render.Field) {
-			f := render.Field{Text: render.Duration(row.Ns.Value) + " " + spread(row.Ns)}
+			f := render.Field{Text: timeAndSpread(row.Ns)}
 			if row.Versus != nil {
 				d := row.Versus.Time
 				f = render.Field{Text: render.Change(d.Delta) + arm(d) + doubt(d), Tone: toneOf(d)}

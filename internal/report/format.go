@@ -42,6 +42,8 @@ func spread(e stats.Estimate) string {
 	return fmt.Sprintf("±%.0f%%", 100*max(e.High-e.Value, e.Value-e.Low)/e.Value)
 }
 
+func timeAndSpread(ns stats.Estimate) string { return render.Duration(ns.Value) + " " + spread(ns) }
+
 // judged writes a difference with its interval, and says so if it is not one.
 func judged(d *advice.Difference) string {
 	if d.Untested() {
@@ -61,6 +63,9 @@ func margin(d *advice.Difference) string { return render.Signed(roughPercent(d.D
 func shareSaved(d *advice.Difference) string { return roughPercent(-d.Delta) + arm(d) }
 
 func arm(d *advice.Difference) string {
+	if d.Untested() {
+		return ""
+	}
 	return " ±" + roughPercent(max(d.High-d.Delta, d.Delta-d.Low))
 }
 

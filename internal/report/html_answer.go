@@ -49,8 +49,7 @@ func (r *report) briefParts(b advice.Brief) []page.Part {
 		}
 		if picks == nil && b.Codec != matrix.OwnCodec {
 			cards.Cards = append(cards.Cards, page.Card{Value: string(s), Title: ifTransport(s), Gist: "No answer", Note: "not ranked with " + codecName(b.Codec)})
-			missing = append(missing, page.View{Value: string(s), Parts: []page.Part{page.Text{render.Say(
-				"To time a transport that %s, run with --path %s --codec %s.", transports[s].name, s.Paths()[0], b.Codec)}}})
+			missing = append(missing, page.View{Value: string(s), Parts: []page.Part{page.Text{render.Paragraph{Text: howToTime(b.Codec, s)}}}})
 		}
 	}
 	views.Views = append(views.Views, missing...)

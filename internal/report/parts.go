@@ -5,32 +5,32 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // kindTable is left out if it would only repeat the answer.
 func (r *report) kindTable(b advice.Brief) render.Table {
 	t := render.Table{Keys: 1, Head: []string{"if your results are"}}
-	var marks string
 	for _, p := range b.Picks {
 		column := transports[p.Situation].name
 		if p.Use.Outside() {
 			column = over(p.Path)
 		}
 		for _, part := range lists.Filter(p.Parts, func(part advice.Part) bool { return part.Kind != "" || p.Use.Outside() }) {
-			f, m := render.Field{Text: part.Use.Strategy}, mark(part.Choice)
-			switch base := r.Results.BaselineFor(b.Baseline, part.Use); {
-			case m == "=" && slices.Contains(part.Winners(), base):
-				f.Aside, m = "a tie", ""
-			case part.Worth != nil && part.Worth.Against == base:
-				f.Aside = margin(part.Worth.Change)
+			f := render.Field{Text: part.Use.Strategy}
+			if g := part.Worth; g != nil && g.Change.Verdict == stats.Same {
+				f.Aside = g.Change.Finding()
+			} else if g != nil && g.Against == r.Results.BaselineFor(b.Baseline, part.Use) {
+				f.Aside = margin(g.Change)
 			}
-			f.Text, marks = f.Text+m, marks+m
+			if len(part.Unsure) > 0 {
+				f.Text, t.Note = f.Text+"?", "? marks a lead that may be noise."
+			}
 			t.Put([]string{cmp.Or(string(part.Kind), string(part.Shapes[0]))}, column, f)
 		}
 	}
@@ -38,51 +38,35 @@ func (r *report) kindTable(b advice.Brief) render.Table {
 		return render.Table{}
 	}
 	t.Title = fmt.Sprintf("The best for each kind of result, and its time against %s", b.Baseline)
-	t.Note = markLegend(marks)
 	return t
 }
 
-func markLegend(marks string) string {
-	var words []string
-	if strings.Contains(marks, "=") {
-		words = append(words, "= marks one of a tie.")
-	}
-	if strings.Contains(marks, "?") {
-		words = append(words, "? marks a lead that is within the noise.")
-	}
-	return strings.Join(words, " ")
-}
-
-func mark(c advice.Choice) string {
-	switch {
-	case len(c.Unsure) > 0:
-		return "?"
-	case len(c.Ties) > 0:
-		return "="
-	}
-	return ""
-}
-
-// ownTable shows what each strategy adds for a user's own types, hooks and all.
+// ownTable shows what each strategy costs for a user's own types, hooks and all.
 func (r *report) ownTable(b advice.Brief) render.Table {
-	t := render.Table{Title: "What each strategy costs for your own shapes", Keys: 3, Head: []string{"transport", "shape", "use"}}
-	var marks string
+	t := render.Table{
+		Title: "What each strategy costs for your own shapes", Keys: 2, Head: []string{"shape", "strategy"},
+		Note: "Time a reply, and against unchecked, which checks nothing. * marks the best and any as fast.",
+	}
 	unchecked := matrix.Contender{Strategy: matrix.Unchecked, Codec: b.Codec}
 	for _, p := range b.Picks {
 		for _, part := range lists.Filter(p.Parts, func(part advice.Part) bool { return part.Kind == "" }) {
-			key := []string{transports[p.Situation].name, string(part.Shapes[0]), part.Use.Strategy + mark(part.Choice)}
-			marks += mark(part.Choice)
+			put := func(c matrix.Contender, f render.Field) {
+				t.Put([]string{string(part.Shapes[0]), c.Strategy}, transports[p.Situation].name, f)
+			}
 			for _, s := range slices.SortedFunc(slices.Values(part.Ranking.Standings), byContender) {
-				f := render.Field{Text: render.Duration(s.Ns.Value) + " in all"}
+				f := render.Field{Text: render.Duration(s.Ns.Value)}
 				if g := r.Results.Gap(part.Ranking, s.Contender, unchecked); g != nil {
-					t.Put(key, "no check", render.Field{Text: render.Duration(g.AgainstNs)})
-					f.Text = margin(g.Change)
+					put(unchecked, render.Field{Text: render.Duration(g.AgainstNs)})
+					f.Aside = margin(g.Change)
 				}
-				t.Put(key, s.Strategy, f)
+				if s.Wins() {
+					f.Text, f.Tone = "* "+f.Text, render.Bold
+				}
+				put(s.Contender, f)
 			}
 		}
 	}
-	t.Note = strings.TrimSpace("A reply's time with no check at all, and what each strategy adds to that. " + markLegend(marks))
+	t.Rows = slices.Concat(lists.Group(t.Rows, func(row []render.Field) string { return row[0].Text })...)
 	return t
 }
 

@@ -95,7 +95,7 @@ func noise(b advice.Brief) string {
 	if !slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return behindBy("unsure", p.Ranking) != nil }) {
 		return ""
 	}
-	return "The run is too noisy to settle every choice. Run more --rounds, or on a quieter machine."
+	return "The run is too noisy to settle every choice, as a lead must hold with all pairs tested at once. Run more --rounds, or on a quieter machine."
 }
 
 // otherCodecs names those that were shown to be faster.
@@ -128,19 +128,20 @@ func (r *report) pickGaps(p advice.Pick) []string {
 
 // untimed says how to get the answers that a run lacks.
 func untimed(b advice.Brief) string {
-	var missing, paths []string
-	for _, s := range advice.Situations {
+	missing := lists.Filter(advice.Situations, func(s advice.Situation) bool {
 		i := slices.IndexFunc(b.Picks, func(p advice.Pick) bool { return p.Situation == s })
-		if i < 0 || s == advice.EncodesInternally && b.Picks[i].Path != matrix.Wrap {
-			missing, paths = append(missing, transports[s].name), append(paths, string(s.Paths()[0]))
-		}
-	}
+		return i < 0 || s == advice.EncodesInternally && b.Picks[i].Path != matrix.Wrap
+	})
 	if missing == nil || len(b.Picks) == 0 {
 		return ""
 	}
-	flags := "--path " + strings.Join(paths, ",")
-	if b.Codec != catalog.Builtin.Codecs[0].Name {
-		flags += " --codec " + b.Codec
+	return howToTime(b.Codec, missing...)
+}
+
+func howToTime(codec string, all ...advice.Situation) string {
+	flags := "--path " + strings.Join(lists.Map(all, func(s advice.Situation) string { return string(s.Paths()[0]) }), ",")
+	if codec != catalog.Builtin.Codecs[0].Name {
+		flags += " --codec " + codec
 	}
-	return fmt.Sprintf("To time a transport that %s, run with %s.", either(missing), flags)
+	return fmt.Sprintf("To time a transport that %s, run with %s.", either(lists.Map(all, func(s advice.Situation) string { return transports[s].name })), flags)
 }

@@ -20,9 +20,6 @@ func cellKey(c matrix.Cell) []string {
 	return []string{string(c.Path), string(c.Shape), sizeName(c.Size)}
 }
 
-// leadingCodec is the one shown where there is room for only one.
-func (r *report) leadingCodec() string { return r.Brief.Codec }
-
 // codecs returns at least one name.
 func (r *report) codecs() []string {
 	if codecs := r.Results.Codecs(); codecs != nil {
@@ -50,12 +47,12 @@ func columnName(row advice.Row) string {
 }
 
 func timeField(row advice.Row) render.Field {
-	f := render.Field{Text: render.Duration(row.Ns.Value) + " " + spread(row.Ns)}
+	f := render.Field{Text: timeAndSpread(row.Ns)}
 	return compared(f, row, func(c *advice.Comparison) *advice.Difference { return c.Time })
 }
 
 func cpuField(row advice.Row) render.Field {
-	f := render.Field{Text: render.Duration(row.CPUNs.Value) + " " + spread(*row.CPUNs)}
+	f := render.Field{Text: timeAndSpread(*row.CPUNs)}
 	return compared(f, row, func(c *advice.Comparison) *advice.Difference { return c.CPU })
 }
 
@@ -87,7 +84,7 @@ func (r *report) rankingTable(title string, ranking *advice.Ranking) render.Tabl
 		Note: fmt.Sprintf("On the %s path, over the mix.", ranking.Path),
 	}
 	for _, s := range ranking.Standings {
-		row := render.Fields(r.entrant(s.Contender), render.Duration(s.Ns.Value)+" "+spread(s.Ns), "-", "-")
+		row := render.Fields(r.entrant(s.Contender), timeAndSpread(s.Ns), "-", "-")
 		if s.CPUNs != nil {
 			row[2].Text = render.Duration(s.CPUNs.Value)
 		}

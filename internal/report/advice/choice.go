@@ -79,6 +79,14 @@ func (r *Results) choose(ranking *Ranking, b Baseline) *Choice {
 			c.Worth = r.Gap(ranking, c.Use, rival)
 		}
 	}
+	// The ranking has the last word, since it allows for all the pairs that it compares.
+	switch {
+	case c.Worth == nil:
+	case slices.Contains(c.Ties, c.Worth.Against):
+		c.Worth.Change.Verdict = stats.Same
+	case slices.Contains(c.Unsure, c.Worth.Against):
+		c.Worth.Change.Verdict = stats.Unsure
+	}
 	return c
 }
 
