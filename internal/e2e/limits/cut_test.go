@@ -8,10 +8,11 @@ import (
 // A fuse cuts a connection once so many bytes have passed in one direction,
 // which is nearly always in the middle of a frame.
 type fuse struct {
-	outbound bool
-	armed    atomic.Bool
-	left     atomic.Int64
-	blown    atomic.Bool
+	outbound  bool
+	staysDown bool // once it has blown, new sockets are cut too
+	armed     atomic.Bool
+	left      atomic.Int64
+	blown     atomic.Bool
 }
 
 // pass returns how many of n bytes get through, and whether that is the end.
@@ -37,7 +38,11 @@ func (l *fusedListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fusedConn{conn, l.fuse.Load()}, nil
+	f := l.fuse.Load()
+	if f.staysDown && f.blown.Load() {
+		conn.Close()
+	}
+	return fusedConn{conn, f}, nil
 }
 
 type fusedConn struct {

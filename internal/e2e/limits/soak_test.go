@@ -93,9 +93,13 @@ type soak struct {
 }
 
 func (s *soak) driveDoomed(site *site, until int64) {
-	f := &fuse{outbound: s.rand.IntN(2) == 0}
+	f := &fuse{outbound: s.rand.IntN(2) == 0, staysDown: s.rand.IntN(2) == 0}
 	c := site.connect(s.T, f)
 	defer c.Close()
+	if site.transport == "http" {
+		// If the client's DELETE is lost or late, the server's calls wait out the idle timeout.
+		go func() { <-c.Done(); c.server.tap.Close() }()
+	}
 	requests := 1 + s.rand.Int64N(min(until-s.sent.Load(), 2000))
 	f.left.Store(requests*200 + s.rand.Int64N(200))
 	f.armed.Store(true)
