@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -26,6 +28,16 @@ const (
 	Crashes    Fault = "crashes"
 	Wasteful   Fault = "wasteful" // encodes five times
 )
+
+// CoarseClock is no fault of the subject's, but [CoarsenClock] on its machine.
+const CoarseClock Fault = "coarse-clock"
+
+// CoarsenClock has this process's clock tick once a millisecond, as Go's can on Windows.
+func CoarsenClock() {
+	fine := host.Now
+	host.Now = func() time.Duration { return fine().Truncate(time.Millisecond) }
+	host.ClockStep = func() time.Duration { return time.Millisecond }
+}
 
 // Spec returns the test binary as an outside subject, named after its fault if it has one.
 func Spec(fault Fault) *driver.Spec {

@@ -33,7 +33,9 @@ func ServeIfAsked() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if *fault != "" {
+	if Fault(*fault) == CoarseClock {
+		CoarsenClock()
+	} else if *fault != "" {
 		strategy = &faulty{Strategy: strategy, fault: Fault(*fault)}
 	}
 	subject.Main(subject.Config{Name: c.String(), Strategy: strategy, Codec: codec})

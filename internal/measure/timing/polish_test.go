@@ -1,9 +1,15 @@
 package timing
 
 import (
+	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 )
 
 func TestPolishFollowsThePairsThroughAChangeOfSpeed(t *testing.T) {
@@ -42,4 +48,37 @@ func TestReplyID(t *testing.T) {
 	} {
 		assert.Equal(t, want, ReplyID([]byte(reply)), reply)
 	}
+}
+
+func TestUnrestIsTheErrorOfALanesOwnTime(t *testing.T) {
+	const passes, noise = 400, 0.1
+	rng := rand.New(rand.NewPCG(1, 2))
+	noisy, steady := make([][]float64, 3), make([][]float64, 3)
+	for range passes {
+		machine := math.Exp(rng.NormFloat64())
+		for lane := range noisy {
+			steady[lane] = append(steady[lane], machine*float64(100+lane))
+			noisy[lane] = append(noisy[lane], machine*100*math.Exp(noise*rng.NormFloat64()))
+		}
+	}
+	assert.InDelta(t, 0, unrest(steady), 1e-9, "what slows all lanes alike is no unrest")
+	assert.InEpsilon(t, 1.253*noise/math.Sqrt(passes), unrest(noisy), 0.15)
+}
+
+func TestABurstDrawsAFairShareOfUnequalPayloads(t *testing.T) {
+	set := func(lengths ...int) []payloads.Payload {
+		return lists.Map(lengths, func(n int) payloads.Payload { return payloads.Payload{JSON: make([]byte, n)} })
+	}
+	assert.Equal(t, 1, fairShare(set(1000, 1000, 1001)))
+
+	r := &race{set: set(600, 700, 1000)}
+	r.least = fairShare(r.set)
+	assert.Equal(t, 3, r.draw(1).N)
+	assert.Equal(t, 6, r.draw(8).N, "whole laps")
+}
+
+func TestLanesDrawFromOneSequence(t *testing.T) {
+	r := &race{set: make([]payloads.Payload, 10), least: 1}
+	assert.Equal(t, contract.Burst{From: 1, N: 4}, r.draw(4))
+	assert.Equal(t, contract.Burst{From: 6, N: 3}, r.draw(3), "the untimed operation takes payload 5")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,6 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
@@ -110,4 +112,18 @@ func TestCancellingEndsARound(t *testing.T) {
 	heat := timing.Heat{Task: subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB), Specs: []*driver.Spec{builtin("gate", "std")}}
 	_, err := timer.Round(ctx, []timing.Heat{heat, heat}, func(timing.Heat) { cancel() })
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestBurstsDwarfACoarseClocksStep(t *testing.T) {
+	now, step := host.Now, host.ClockStep
+	defer func() { host.Now, host.ClockStep = now, step }()
+	subjecttest.CoarsenClock()
+
+	for _, path := range []matrix.Path{matrix.Encode, matrix.Stdio} {
+		heat := timing.Heat{Task: subjecttest.Task(t, path, matrix.File, matrix.KB), Specs: []*driver.Spec{subjecttest.Spec(subjecttest.CoarseClock)}}
+		r := round(t, heat)[0][0]
+		require.NoError(t, r.Err)
+		timed := time.Duration(r.Sample.Values[record.NsPerOp] * float64(r.Sample.Iterations))
+		assert.Greater(t, timed, 10*host.ClockStep(), path)
+	}
 }

@@ -1,0 +1,70 @@
+package serve
+
+import (
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/peer"
+)
+
+func rotationOf(t *testing.T, shape matrix.Shape) (*Rotation, payloads.Payload) {
+	opts := peer.Options{Codec: codec.Std()}
+	payload, err := payloads.Generate(shape, 10*matrix.KB, 1)
+	require.NoError(t, err)
+	held, err := Hold(payload, opts)
+	require.NoError(t, err)
+	p, err := NewPeer(matrix.Encode, opts)
+	require.NoError(t, err)
+	return p.Rotate([]*Held{held}), payload
+}
+
+func TestARotationTakesItsPayloadsInTurn(t *testing.T) {
+	var ran []int
+	r := &Rotation{set: []*Held{{}, {}, {}}}
+	for i := range r.set {
+		r.Ops = append(r.Ops, Op{Run: func() { ran = append(ran, i) }})
+	}
+	r.Renew(-1, 4)
+	for range 4 {
+		r.Run()
+	}
+	assert.Equal(t, []int{2, 0, 1, 2}, ran)
+}
+
+func TestRenewalChangesNoReply(t *testing.T) {
+	for _, shape := range payloads.Names(payloads.Shapes) {
+		r, payload := rotationOf(t, shape)
+		r.Renew(0, 1)
+		assert.NoError(t, payload.Verify(r.Ops[0].Sample()), shape)
+	}
+}
+
+func TestRenewalMovesLongText(t *testing.T) {
+	for shape, text := range map[matrix.Shape]func(result any) string{
+		matrix.File: func(result any) string { return result.(*acp.ReadTextFileResponse).Content },
+		matrix.Blob: func(result any) string { return result.(map[string]any)["blob"].(string) },
+	} {
+		r, _ := rotationOf(t, shape)
+		offsets := map[uintptr]bool{}
+		for range 20 {
+			r.Renew(0, 1)
+			offsets[uintptr(unsafe.Pointer(unsafe.StringData(text(r.set[0].result))))%page] = true
+		}
+		assert.Greater(t, len(offsets), 10, shape)
+	}
+}
+
+func TestRenewalEndsOnAUsersCycle(t *testing.T) {
+	type node struct{ parent *node }
+	loop := new(node)
+	loop.parent = loop
+	w := renewal{steps: 100}
+	assert.Same(t, loop, w.dynamic(loop))
+}
