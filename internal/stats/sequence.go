@@ -20,6 +20,11 @@ const FirstLook = 6
 // rounds. Growing by half keeps the looks few, and so each one's share large.
 func NextLook(rounds int) int { return rounds + max(2, rounds/2) }
 
+// Pace returns how many rounds each of the suspects among some open tests should get
+// for every one that the rest do. They are the likeliest to be worse and the furthest
+// from being cleared, so they get up to four, while that leaves the rest half the time.
+func Pace(suspects, open int) int { return max(1, min(4, (open-suspects)/max(1, suspects))) }
+
 // A Sequence judges one family again and again as its samples grow, so that more
 // rounds go only to the tests that are still open.
 //

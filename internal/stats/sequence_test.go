@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A noise draws the logarithm of the luck of one process.
@@ -43,17 +45,22 @@ type simulation struct {
 func (s simulation) play(rng *rand.Rand) []Result {
 	family, results := make([]Test, s.cells), make([]Result, s.cells)
 	sequence := Sequence{Rule: Threshold(s.threshold).Rule()}
-	for rounds := FirstLook; slices.ContainsFunc(results, Result.Open); rounds = min(NextLook(rounds), s.rounds) {
-		for i := range family {
-			t, ratio := &family[i], 1.0
+	suspect := func(r Result) bool { return Test{}.Suspect(r, sequence.Rule) }
+	for done, goal := 0, FirstLook; slices.ContainsFunc(results, Result.Open); done, goal = goal, min(NextLook(goal), s.rounds) {
+		pace := Pace(len(lists.Filter(results, suspect)), len(lists.Filter(results, Result.Open)))
+		for i, r := range results {
+			t, ratio, rounds := &family[i], 1.0, goal-done
 			if t.Paired = true; i == 0 {
 				ratio += s.slower
 			}
-			for results[i].Open() && len(t.New) < rounds {
+			if suspect(r) {
+				rounds *= pace
+			}
+			for ; r.Open() && rounds > 0; rounds-- {
 				t.Old, t.New = append(t.Old, math.Exp(s.noise(rng))), append(t.New, ratio*math.Exp(s.noise(rng)))
 			}
 		}
-		if rounds == s.rounds {
+		if goal == s.rounds {
 			return sequence.Last(family)
 		}
 		results = sequence.Look(family)
@@ -101,6 +108,18 @@ func TestASlowdownAtTheThresholdIsSeldomCleared(t *testing.T) {
 	}
 }
 
+// How many rounds a cell gets depends on how it has looked so far, which the bound
+// on the errors does not allow for.
+func TestFavouringSuspectsAddsNoErrors(t *testing.T) {
+	s := simulation{cells: 8, rounds: 19, threshold: 0.05, noise: normal(0.06)}
+	alarms := s.rate(1500, anyWorse)
+	s.slower = s.threshold
+	cleared := s.rate(1500, func(results []Result) bool { return results[0].Cleared })
+	t.Logf("%.2f%% false alarms, %.2f%% cleared wrongly", 100*alarms, 100*cleared)
+	assert.LessOrEqual(t, alarms, 0.01)
+	assert.LessOrEqual(t, cleared, ClearAlpha)
+}
+
 func TestIdenticalCodeIsClearedInFewRounds(t *testing.T) {
 	for name, test := range map[string]struct {
 		noise  noise
@@ -124,6 +143,7 @@ func TestASlowdownIsCaught(t *testing.T) {
 	for _, s := range []simulation{
 		{cells: 2, rounds: 20, slower: 0.10, threshold: 0.03, noise: normal(0.05)},
 		{cells: 2, rounds: 20, slower: 0.10, threshold: 0.03, noise: unlucky(0.05, 1.5)},
+		{cells: 30, rounds: 13, slower: 0.10, threshold: 0.05, noise: normal(0.045)},
 		{cells: 56, rounds: 42, slower: 0.10, threshold: 0.05, noise: normal(0.03)},
 	} {
 		rate := s.rate(600/s.cells, func(results []Result) bool { return anyWorse(results[:1]) && !anyWorse(results[1:]) })

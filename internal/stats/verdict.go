@@ -60,6 +60,11 @@ type Result struct {
 // Open reports whether more samples could still matter to a gate.
 func (r Result) Open() bool { return !r.Cleared && !r.Changed }
 
+// Suspect reports whether r is open, with an estimate that is worse by more than rule allows.
+func (t Test) Suspect(r Result, rule Rule) bool {
+	return r.Open() && t.Worst(Change{Low: r.Delta, High: r.Delta}) > rule.Least
+}
+
 // Worst returns the largest worsening that the interval of c allows, which is the
 // least threshold that would clear it.
 func (t Test) Worst(c Change) float64 {

@@ -47,27 +47,46 @@ func (s *standing[C]) open() bool {
 		(s.verdicts == nil || slices.ContainsFunc(s.verdicts, compare.Comparison.Open))
 }
 
+// pending returns the contests that are open, and those of them that looked worse at
+// the last look.
+func pending[C contest](all []*standing[C], rule stats.Rule) (open, suspects []C) {
+	for _, s := range lists.Filter(all, (*standing[C]).open) {
+		open = append(open, s.contest)
+		if slices.ContainsFunc(s.verdicts, func(c compare.Comparison) bool { return c.Test.Suspect(c.Result, rule) }) {
+			suspects = append(suspects, s.contest)
+		}
+	}
+	return open, suspects
+}
+
 // race times each contest until it is cleared or worse, or the budget is spent,
 // and adds the verdicts, by result's threshold, to result. round must add one pair
 // of samples to each contest that it is given, or see that it no longer counts.
 func race[C contest](ctx context.Context, r Race, contests []C, round func(context.Context, []C) error, result *compare.Result, stderr io.Writer) error {
 	all := lists.Map(contests, func(c C) *standing[C] { return &standing[C]{contest: c} })
-	stillOpen := func() []C {
-		return lists.Map(lists.Filter(all, (*standing[C]).open), func(s *standing[C]) C { return s.contest })
-	}
 	sequence := stats.Sequence{Rule: result.Threshold.Rule()}
 	deadline := time.Now().Add(r.Budget)
 	bar := progress.New(stderr, 0) // nobody knows how many rounds it will take
 	defer bar.Close()
 
-	for rounds, goal, open := 1, r.Rounds, stillOpen(); len(open) > 0; rounds, open = rounds+1, stillOpen() {
+	for rounds, goal := 1, r.Rounds; ; rounds++ {
+		open, suspects := pending(all, sequence.Rule)
+		if open == nil {
+			break
+		}
 		bar.Add(0, fmt.Sprintf("Round %d: timing %d of %d benchmarks", rounds, len(open), len(all)))
-		if err := round(ctx, open); err != nil {
-			return err
+		// Once for all that are open, and then again for the suspects alone.
+		for range stats.Pace(len(suspects), len(open)) {
+			if err := round(ctx, open); err != nil {
+				return err
+			}
+			if open = lists.Filter(suspects, C.Counts); open == nil || !time.Now().Before(deadline) {
+				break
+			}
 		}
 		if rounds >= r.Rounds && !time.Now().Before(deadline) {
 			look(all, sequence.Last)
-			if open := stillOpen(); len(open) > 0 {
+			if open, _ := pending(all, sequence.Rule); open != nil {
 				result.Notes = append(result.Notes, fmt.Sprintf("Timing stopped after %d rounds with %d of %d benchmarks undecided: "+
 					"the budget of %v was spent (see --budget).", rounds, len(open), len(all), r.Budget))
 			}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -72,6 +73,35 @@ func TestTimingGoesOnAfterOneIsWorse(t *testing.T) {
 		assert.Equal(t, 4, script.Turns["head file"])
 		assert.Equal(t, 16, script.Turns["head list"])
 		assert.Regexp(t, `^Failed: \S*shape=file/size=1KB/codec=own/strategy=subject is worse in sec/op\.$`, lastLine(t, result))
+	})
+}
+
+// A swing is a contest whose head takes a time, give or take too much to judge.
+type swing struct {
+	mean    float64
+	samples []float64
+}
+
+func (*swing) Counts() bool { return true }
+
+func (s *swing) Measures() []compare.Measure {
+	test := compare.PairedTest("sec/op", nil, slices.Repeat([]float64{1}, len(s.samples)), s.samples)
+	return []compare.Measure{{Unit: "sec/op", Test: test}}
+}
+
+func TestWhatLooksWorseGetsMoreRounds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		swings := []*swing{{mean: 1}, {mean: 1.2}, {mean: 1}, {mean: 1}}
+		round := func(_ context.Context, open []*swing) error {
+			for _, s := range open {
+				time.Sleep(time.Second)
+				s.samples = append(s.samples, s.mean*[]float64{0.5, 2}[len(s.samples)%2])
+			}
+			return nil
+		}
+		result := &compare.Result{Threshold: stats.DefaultThreshold}
+		require.NoError(t, race(t.Context(), Race{Rounds: 4, Budget: (4*4 + 2*6) * time.Second}, swings, round, result, io.Discard))
+		assert.Equal(t, []int{6, 10, 6, 6}, lists.Map(result.Comparisons, func(c compare.Comparison) int { return c.N }))
 	})
 }
 
