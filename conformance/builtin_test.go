@@ -90,9 +90,11 @@ func TestDocsListTheCases(t *testing.T) {
 	page, err := os.ReadFile("../docs/suite.md")
 	require.NoError(t, err)
 	var listed []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z]+/[a-z0-9-]+)`.*").FindAllStringSubmatch(string(page), -1) {
-		if listed = append(listed, row[1]); !strings.HasPrefix(row[1], "extra/") {
-			assert.Contains(t, row[0], "| "+conformance.GroundOf(row[1])+" |")
+	for _, row := range regexp.MustCompile("(?m)^\\| (`[a-z]+/[^|]+).*").FindAllStringSubmatch(string(page), -1) {
+		for _, name := range regexp.MustCompile("[a-z]+/[a-z0-9-]+").FindAllString(row[1], -1) {
+			if listed = append(listed, name); !strings.HasPrefix(name, "extra/") {
+				assert.Contains(t, row[0], "| "+conformance.GroundOf(name)+" |", name)
+			}
 		}
 	}
 	require.ElementsMatch(t, conformance.Cases(), listed)
