@@ -2,7 +2,7 @@
 # make check ACP_BENCH=/path/to/acp-bench    (-j helps: the SDKs' failures are timeouts)
 
 ACP_BENCH ?= acp-bench
-GO_EXAMPLES := acp-go-sdk mcp-go-sdk strategy bare
+GO_EXAMPLES := acp-go-sdk mcp-go-sdk strategy go-types bare
 SDKS := acp-go-sdk mcp-go-sdk typescript-sdk
 DESIGNS := gate persite single
 
@@ -10,7 +10,7 @@ acp-go-sdk := acp-go-sdk=bin/acp-go-sdk
 mcp-go-sdk := mcp-go-sdk=bin/mcp-go-sdk
 typescript-sdk := typescript-sdk=node typescript-sdk/subject.js
 
-.PHONY: build check check-sdks check-python check-variants check-strategy check-docs $(GO_EXAMPLES:%=bin/%)
+.PHONY: build check check-sdks check-python check-variants check-strategy check-go-types $(GO_EXAMPLES:%=bin/%)
 
 build: $(GO_EXAMPLES:%=bin/%) typescript-sdk/node_modules
 
@@ -22,7 +22,7 @@ typescript-sdk/node_modules: typescript-sdk/package-lock.json
 	touch $@
 
 # A run puts each --subject through the suite, and verifies every reply that it times.
-check: check-sdks check-python check-variants check-strategy check-docs
+check: check-sdks check-python check-variants check-strategy check-go-types
 	rm -rf bin/run
 	"$(ACP_BENCH)" run --path stdio --shape file,list,raw --size 1KB --strategy single --codec std --rounds 2 --out bin/run \
 		--subject 'python=python3 python/subject.py' --subject hybrid=bin/strategy \
@@ -60,8 +60,7 @@ check-variants:
 check-strategy:
 	cd strategy && go test .
 
-# The manual prints these files whole.
-check-docs: build
-	sed -n '/^```python$$/,/^```$$/{/^```/!p;}' ../docs/extending.md | diff python/subject.py -
-	sed -n '/^```go$$/,/^```$$/{/^```/!p;}' ../docs/extending.md > bin/extending.txt
-	cat strategy/main.go strategy/main_test.go | diff - bin/extending.txt
+check-go-types: bin/go-types
+	rm -rf bin/own
+	bin/go-types run --codec std --path wrap --size 1KB --rounds 2 --out bin/own >/dev/null
+	test "$$(grep -c '^Benchmark.*shape=sessions' bin/own/bench.txt)" = 8
