@@ -84,7 +84,7 @@ func TestAnOwnShapeIsHeldInItsOwnType(t *testing.T) {
 	require.NoError(t, err)
 	hookCalls := map[string]int{}
 	for _, s := range lists.Filter(run.Series, func(s record.Series) bool { return s.Cell.Path == matrix.Encode }) {
-		hookCalls[s.Contender.String()] = int(s.Samples[0].Values[record.BytesPerOp] / hookBytes)
+		hookCalls[s.String()] = int(s.Samples[0].Values[record.BytesPerOp] / hookBytes)
 	}
 	assert.Equal(t, map[string]int{"gate/wrapped": 2, "once/wrapped": 1, "unchecked/wrapped": 1, "floor": 0}, hookCalls)
 }

@@ -37,7 +37,7 @@ func claim(prefix string) (cpu, socket int) {
 	socket, _ = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	for _, cpu := range slices.Backward(cpus) {
 		// Any other failure, as where sockets are forbidden, says nothing of other runs.
-		if unix.Bind(socket, &unix.SockaddrUnix{Name: fmt.Sprintf("@%s-cpu-%d", prefix, cpu)}) != unix.EADDRINUSE { //nolint:errorlint // a bare errno
+		if unix.Bind(socket, &unix.SockaddrUnix{Name: fmt.Sprintf("@%s-cpu-%d", prefix, cpu)}) != unix.EADDRINUSE {
 			return cpu, socket
 		}
 	}
@@ -87,7 +87,7 @@ func moveThreads(pid int, to *unix.CPUSet) bool {
 	ok := len(ids) > 0
 	for _, id := range ids {
 		err := unix.SchedSetaffinity(id, to)
-		ok = ok && (err == nil || err == unix.ESRCH) //nolint:errorlint // a bare errno, for a thread that has exited
+		ok = ok && (err == nil || err == unix.ESRCH) // a thread may have exited
 	}
 	return ok
 }

@@ -51,7 +51,7 @@ func TestDefaultRunAnswersOnOneScreen(t *testing.T) {
 		assert.Regexp(t, want, text)
 	}
 	assert.NotRegexp(t, "Not ranked|To time a|p=", text)
-	assert.Contains(t, detailed(t, run, Options{}), "p=0.002")
+	assert.Contains(t, detailed(t, run), "p=0.002")
 	assert.True(t, strings.HasPrefix(rendered(t, "markdown", defaultRun(), Options{}), "## Which strategy, with encoding/json?\n\n**"+h.Text))
 }
 
@@ -141,7 +141,7 @@ func TestSubjectsAloneAreRankedAgainstTheFirst(t *testing.T) {
 	h := headlineIn(t, run, Options{})
 	assert.Equal(t, headline{"The fastest over stdio is once, which takes 7.4% less time than sites.", runtest.Under(matrix.OwnCodec, "once"), false}, h)
 	assert.Regexp(t, `against sites .* stdio gate \S+ \+\S+ \(\+29\.\d%\)`, short(t, run, Options{}))
-	for _, out := range []string{detailed(t, run, Options{}), rendered(t, "markdown", run, Options{})} {
+	for _, out := range []string{detailed(t, run), rendered(t, "markdown", run, Options{})} {
 		assert.NotRegexp(t, `encoding/json|\bstd\b|sonic|codec|\btyped|under own`, out)
 	}
 	assert.Equal(t, "It is a tie over stdio between b and a: take the simplest.", headlineIn(t, subjectsRun([]string{"a", "b"}, 10.1, 10), Options{}).Text)
@@ -167,7 +167,7 @@ func TestKnownFailuresAreAtTheTop(t *testing.T) {
 		run.Subjects[0].Known = append(run.Subjects[0].Known, fmt.Sprint("result/case-", i))
 	}
 	assert.Contains(t, short(t, run, Options{}), "result/case-12 and 287 more")
-	assert.Contains(t, detailed(t, run, Options{}), "result/case-299")
+	assert.Contains(t, detailed(t, run), "result/case-299")
 }
 
 func TestOwnShapesShowWhatEachStrategyCosts(t *testing.T) {
@@ -204,9 +204,9 @@ func TestOwnShapesShowWhatEachStrategyCosts(t *testing.T) {
 		many = append(many, matrix.Shape(fmt.Sprint("shape", i)))
 	}
 	assert.Contains(t, short(t, own(many...), Options{}), "your own shapes (in part)")
-	assert.Contains(t, detailed(t, own(many...), Options{}), "shape29")
+	assert.Contains(t, detailed(t, own(many...)), "shape29")
 }
 
 func TestGatesCostHasAnInterval(t *testing.T) {
-	assert.Regexp(t, `encode +file +1KB +\+2\.4\dµs ±\d+ns \(\+99% ±\d\.\d%\)`, detailed(t, sampleRun(), Options{}))
+	assert.Regexp(t, `encode +file +1KB +\+2\.4\dµs ±\d+ns \(\+99% ±\d\.\d%\)`, detailed(t, sampleRun()))
 }

@@ -91,7 +91,7 @@ func (r *report) pickParts(b advice.Brief, p advice.Pick) []page.Part {
 	b.Picks = []advice.Pick{p}
 	a, gaps := r.answer(b), r.pickGaps(p)
 	points := lists.Filter(a.Points, func(s string) bool { return s != untimed(b) && !slices.Contains(gaps, s) }) // shown elsewhere
-	legend := append(a.Legend, r.price(p.Ranking.Standings))
+	legend := append(slices.Clip(a.Legend), r.price(p.Ranking.Standings))
 
 	var headline render.Block = render.Heading(a.Headline.Text)
 	if r.hardlyMatters(b) {

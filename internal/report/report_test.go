@@ -40,10 +40,10 @@ func rendered(t *testing.T, format string, run *record.Run, opts Options) string
 	return b.String()
 }
 
-func detailed(t *testing.T, run *record.Run, opts Options) string {
+func detailed(t *testing.T, run *record.Run) string {
 	t.Helper()
 	var b strings.Builder
-	require.NoError(t, WriteDetails(&b, "text", run, opts))
+	require.NoError(t, WriteDetails(&b, "text", run, Options{}))
 	return b.String()
 }
 
@@ -77,7 +77,7 @@ var (
 
 func TestGolden(t *testing.T) {
 	_, files := saved(t, sampleRun())
-	files["report.txt"] = detailed(t, sampleRun(), Options{})
+	files["report.txt"] = detailed(t, sampleRun())
 	files["flame.svg"] = string(FlameSVG(sampleRun().Profiles[0]))
 
 	// The bulky formats show a smaller run.
@@ -131,7 +131,7 @@ func TestExclusionsShareANote(t *testing.T) {
 	for _, c := range runtest.Under(matrix.OwnCodec, "a", "b") {
 		run.Excluded = append(run.Excluded, record.Exclusion{Contender: c, Path: matrix.WS, Reason: "not offered"})
 	}
-	assert.Contains(t, detailed(t, run, Options{}), "NOT TIMED  a and b on ws")
+	assert.Contains(t, detailed(t, run), "NOT TIMED  a and b on ws")
 }
 
 func TestShardSaysItIsOne(t *testing.T) {
@@ -145,7 +145,7 @@ func TestCPUAtARate(t *testing.T) {
 	for _, sample := range run.Series[0].Samples {
 		sample.Values[record.CPUNsPerOp] = 50_000
 	}
-	assert.Contains(t, detailed(t, run, Options{}), "CPU at 1,000 replies a second: 5% of a core")
+	assert.Contains(t, detailed(t, run), "CPU at 1,000 replies a second: 5% of a core")
 	assert.Contains(t, short(t, run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
 }
 
@@ -210,7 +210,7 @@ func everything(t *testing.T, run *record.Run) map[string]string {
 	for _, p := range run.Profiles {
 		all["flame.svg"] = string(FlameSVG(p))
 	}
-	all["details"] = detailed(t, run, Options{})
+	all["details"] = detailed(t, run)
 	for line := range strings.Lines(all["text"] + all["details"]) {
 		assert.LessOrEqual(t, uniseg.StringWidth(strings.TrimSuffix(line, "\n")), 100, line)
 	}
@@ -255,7 +255,7 @@ func TestFullRunStaysSmall(t *testing.T) {
 }
 
 func TestDefaultRunHasAllStrategiesSideBySide(t *testing.T) {
-	text := detailed(t, defaultRun(), Options{})
+	text := detailed(t, defaultRun())
 	assert.Len(t, regexp.MustCompile(`under \w+, against gate\n(.*\n){1,2}path +shape +size +gate +persite +single +typed\n`).FindAllString(text, -1), 4)
 }
 

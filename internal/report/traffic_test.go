@@ -119,7 +119,7 @@ func TestTrafficWithoutReplies(t *testing.T) {
 	assert.Empty(t, r.Headline.Winners, "a reference is never recommended")
 	assert.InDelta(t, 3, trafficReport(t, run, Options{Codec: "direct"}).Brief.Whole.Codecs[0].Change.Delta, 0.1)
 	saved(t, run)
-	detailed(t, run, Options{})
+	detailed(t, run)
 }
 
 func TestTrafficVerdictYieldsToAMixAndSurvivesOneRound(t *testing.T) {

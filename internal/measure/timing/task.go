@@ -1,8 +1,6 @@
 package timing
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/acp-bench/acp-bench/internal/lists"
@@ -60,5 +58,6 @@ func MeanBytes(set []payloads.Payload) float64 { return float64(totalBytes(set))
 func fairShare(set []payloads.Payload) int {
 	lengths := lists.Map(set, func(p payloads.Payload) float64 { return float64(len(p.JSON)) })
 	mean, sd := stat.PopMeanStdDev(lengths, nil)
-	return min(len(set), 1+int(math.Pow(sd/mean/0.02, 2)))
+	spread := sd / mean / 0.02
+	return min(len(set), 1+int(spread*spread))
 }
