@@ -131,7 +131,7 @@ func (r *race) times() [][]float64 {
 // finish gives each lane that is left its sample.
 func (r *race) finish(ctx context.Context) {
 	r.each(ctx, (*lane).end)
-	for i, ns := range polish(r.times()) {
+	for i, ns := range pairwise(r.times()) {
 		r.lanes[i].settle(ns)
 	}
 }

@@ -6,24 +6,25 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 )
 
-func TestPolishFollowsThePairsThroughAChangeOfSpeed(t *testing.T) {
+func TestPairwiseFollowsThePairsThroughAChangeOfSpeed(t *testing.T) {
 	// The machine halves its speed in the middle of the third pass. Plain medians
 	// would be 100 and 220.
-	got := polish([][]float64{
+	got := pairwise([][]float64{
 		{100, 100, 100, 200, 200},
 		{110, 110, 220, 220, 220},
 	})
 	assert.InDelta(t, 1.1, got[1]/got[0], 1e-9)
 }
 
-func TestPolishIgnoresOutliers(t *testing.T) {
-	got := polish([][]float64{
+func TestPairwiseIgnoresOutliers(t *testing.T) {
+	got := pairwise([][]float64{
 		{10, 10, 900, 10, 10},
 		{20, 700, 20, 20, 20},
 		{1000, 1000, 1000, 1000, 5000},
@@ -31,8 +32,27 @@ func TestPolishIgnoresOutliers(t *testing.T) {
 	assert.InEpsilonSlice(t, []float64{10, 20, 1000}, got, 1e-9)
 }
 
-func TestPolishOfOneLaneIsItsMedian(t *testing.T) {
-	assert.InEpsilonSlice(t, []float64{7}, polish([][]float64{{9, 7, 1}}), 1e-9)
+func TestPairwiseOfOneLaneIsItsMedian(t *testing.T) {
+	assert.InEpsilonSlice(t, []float64{7}, pairwise([][]float64{{9, 7, 1}}), 1e-9)
+}
+
+func TestPairwiseDoesNotDrawCloseRivalsTogether(t *testing.T) {
+	const rounds, passes, gap, noise = 2000, 5, 0.02, 0.05
+	rng := rand.New(rand.NewPCG(3, 4))
+	found := 0.0
+	for range rounds {
+		times := make([][]float64, 3)
+		for range passes {
+			machine := rng.NormFloat64()
+			for lane := range times {
+				times[lane] = append(times[lane], math.Exp(machine+gap*float64(lane)+noise*rng.NormFloat64()))
+			}
+		}
+		got := pairwise(times)
+		require.NotEqual(t, got[0], got[1], "a false tie")
+		found += math.Log(got[1]/got[0]) / rounds
+	}
+	assert.InEpsilon(t, gap, found, 0.1)
 }
 
 func TestReplyID(t *testing.T) {

@@ -9,35 +9,28 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// polish returns a typical time for each lane, from times[lane][pass].
+// pairwise returns a typical time for each lane, from times[lane][pass].
 //
-// It is Tukey's median polish on the logarithms: a time is taken to be the
-// lane's own, multiplied by how slow the machine was during that pass. Plain
-// medians would let two lanes settle on different spells of a machine whose
-// speed keeps changing. For two lanes, the ratio of the results is the median of
-// the passes' ratios.
-func polish(times [][]float64) []float64 {
+// A time is taken to be the lane's own, multiplied by how slow the machine was
+// during that pass. So each two lanes are compared by the median of their passes'
+// ratios, and a lane's place is the mean of its comparisons. Plain medians would
+// let two lanes settle on different spells of a machine whose speed keeps changing;
+// a median polish can stick where it starts, and give close rivals the same time.
+func pairwise(times [][]float64) []float64 {
 	if len(times) == 0 {
 		return nil
 	}
-	own := make([]float64, len(times))
-	slowness := make([]float64, len(times[0]))
-	logTime := func(lane, pass int) float64 { return logOf(times[lane][pass]) }
-
-	const sweeps = 4
-	for range sweeps {
-		for pass := range slowness {
-			slowness[pass] = medianOf(len(own), func(lane int) float64 { return logTime(lane, pass) - own[lane] })
-		}
-		for lane := range own {
-			own[lane] = medianOf(len(slowness), func(pass int) float64 { return logTime(lane, pass) - slowness[pass] })
-		}
-	}
-	typical := stats.Median(slowness)
-	for lane := range own {
-		own[lane] = math.Exp(own[lane] + typical)
-	}
-	return own
+	logs := lists.Map(times, func(lane []float64) []float64 { return lists.Map(lane, logOf) })
+	passes := len(logs[0])
+	places := lists.Map(logs, func(own []float64) float64 {
+		return stat.Mean(lists.Map(logs, func(rival []float64) float64 {
+			return medianOf(passes, func(pass int) float64 { return own[pass] - rival[pass] })
+		}), nil)
+	})
+	slowness := medianOf(passes, func(pass int) float64 {
+		return medianOf(len(logs), func(lane int) float64 { return logs[lane][pass] - places[lane] })
+	})
+	return lists.Map(places, func(place float64) float64 { return math.Exp(place + slowness) })
 }
 
 func medianOf(n int, value func(i int) float64) float64 {
@@ -48,7 +41,7 @@ func medianOf(n int, value func(i int) float64) float64 {
 	return stats.Median(values)
 }
 
-// unrest returns the standard error of a lane's log time as polish would give it. It
+// unrest returns the standard error of a lane's log time as pairwise would give it. It
 // goes by how much a lane's place among its rivals changes from one pass to the
 // next, since a few passes always lie close to their own median.
 func unrest(times [][]float64) float64 {
