@@ -39,7 +39,7 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 	var gate regress.Gate
 	flags.IntVar(&gate.Rounds, "rounds", regress.DefaultRounds, "rounds before the first look")
 	flags.DurationVar(&gate.Budget, "budget", regress.DefaultBudget, "start no extra round after timing for this long")
-	flags.BoolVar(&gate.Strict, "strict", false, "exit 1 unless everything was compared and cleared")
+	flags.BoolVar(&gate.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver/tree"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -58,7 +59,7 @@ func launch(spec Spec) (*Process, error) {
 	}
 	defer theirOut.Close()
 	p.cmd.Stdin, p.cmd.Stdout = theirIn, theirOut
-	release, err := startTree(p.cmd, p.Outside)
+	release, err := tree.Start(p.cmd, p.Outside)
 	if err != nil {
 		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
 	}
@@ -127,7 +128,7 @@ func (p *Process) stop(patience time.Duration) error {
 				p.closeErr = p.waitErr
 			}
 		case <-time.After(patience):
-			killTree(p.cmd.Process)
+			tree.Kill(p.cmd.Process)
 			<-p.exited
 			p.closeErr = fmt.Errorf("still running %v after its input ended", patience)
 		}

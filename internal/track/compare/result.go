@@ -137,7 +137,7 @@ func (r *Result) conclusion() string {
 		if met := math.Ceil(1000*worst(open[0])) / 1000; stats.Finite(met) != nil {
 			text += fmt.Sprintf(", and would have met a threshold of %s", stats.Threshold(met))
 		}
-		text += "."
+		text += ". Nothing was shown to be worse, so only --strict fails."
 	}
 	if len(r.Provisional) > 0 {
 		text += " This is provisional, because of known failures."

@@ -75,6 +75,8 @@ func (r *Result) row(c Comparison) []render.Field {
 	switch {
 	case c.Confidence == 1:
 		interval, p = "exact", "-"
+	case c.Test.Wavers():
+		interval = "wavers by one"
 	case math.IsInf(c.Low, -1) && math.IsInf(c.High, 1):
 		interval = "unknown"
 	}

@@ -133,6 +133,9 @@ func accountForDuels(duels []*duel, result *compare.Result) {
 			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since it failed in the base: %v", d.label, d.sides[base].err))
 		case inBase && inHead && d.Parallel:
 			parallel = append(parallel, d.label)
+		case inBase && !inHead && d.sides[head] != nil:
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since in the head it was %v", d.label, d.sides[head].err))
+			continue
 		case inBase && !inHead && !d.hiddenByFailure(duels, head):
 			result.OnlyOld = append(result.OnlyOld, d.label)
 		case inHead && !inBase && !d.hiddenByFailure(duels, base):
@@ -146,7 +149,7 @@ func accountForDuels(duels []*duel, result *compare.Result) {
 		}
 	}
 	if parallel != nil {
-		result.Notes = append(result.Notes, "These wait for other goroutines, and so ran on all CPUs, which is noisier: "+render.Join(parallel, 5)+".")
+		result.Notes = append(result.Notes, "These need several processors, and so ran on all CPUs, which is noisier: "+render.Join(parallel, 5)+".")
 	}
 	undirected := lists.Filter(result.Comparisons, func(c compare.Comparison) bool { return c.Changed && c.Test.Undirected })
 	for _, unit := range lists.Keys(undirected, func(c compare.Comparison) string { return c.Unit }) {

@@ -61,7 +61,7 @@ func TestTheBudgetGoesToWhatIsOpen(t *testing.T) {
 		assert.Equal(t, []stats.Verdict{stats.Same, stats.Unsure}, lists.Map(result.Comparisons, func(c compare.Comparison) stats.Verdict { return c.Verdict }))
 		assert.Contains(t, result.Notes[0], "the budget of 20s was spent")
 		assert.Contains(t, result.Fault(true), "shape=list/size=1KB/codec=own/strategy=subject is unsure")
-		assert.Equal(t, fmt.Sprintf("Not cleared at 5%%: %s in sec/op remains open, and would have met a threshold of %.1f%%.",
+		assert.Equal(t, fmt.Sprintf("Not cleared at 5%%: %s in sec/op remains open, and would have met a threshold of %.1f%%. Nothing was shown to be worse, so only --strict fails.",
 			result.Comparisons[1].Name, math.Ceil(1000*result.Comparisons[1].High)/10), lastLine(t, result))
 	})
 }

@@ -12,8 +12,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/driver/tree"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/lists"
 )
@@ -50,7 +52,7 @@ func (b Binary) List(ctx context.Context, pattern string) ([]Outcome, error) {
 	for {
 		// One crash must not hide the benchmarks after it.
 		skip := lists.Map(crashed, func(o Outcome) string { return exactly(o.Name) })
-		t := b.run(ctx, &Placement{CPU: host.AnyCPU}, pattern, strings.Join(skip, "|"), 1)
+		t := b.run(ctx, nil, pattern, strings.Join(skip, "|"), 1)
 		if cause, ok := strings.CutPrefix(t.text, "testing: invalid regexp for "); ok {
 			return nil, errors.New(strings.Replace(strings.TrimSpace(cause), "-test.bench", "--bench", 1))
 		}
@@ -97,9 +99,10 @@ func (b Binary) run(ctx context.Context, at *Placement, bench, skip string, n in
 	cmd.WaitDelay = time.Second // a child that it leaves behind may hold the pipe
 
 	began := time.Now()
-	err := at.start(cmd)
+	release, err := at.start(cmd)
 	if err == nil {
 		err = cmd.Wait()
+		defer release()
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -112,16 +115,17 @@ func (b Binary) run(ctx context.Context, at *Placement, bench, skip string, n in
 
 // start starts cmd from a thread that is pinned, so that the process is from its
 // first instruction.
-func (p *Placement) start(cmd *exec.Cmd) error {
+func (p *Placement) start(cmd *exec.Cmd) (release func(), err error) {
 	if p == nil {
-		return cmd.Start()
+		return tree.Start(cmd, false)
 	}
 	cmd.Env = append(cmd.Environ(), "GOMAXPROCS=1")
-	started := make(chan error)
-	go func() {
+	var starting sync.WaitGroup
+	starting.Go(func() {
 		runtime.LockOSThread() // and never unlocked, so that the thread ends with its pinning
 		host.Pin(p.CPU)
-		started <- cmd.Start()
-	}()
-	return <-started
+		release, err = tree.Start(cmd, false)
+	})
+	starting.Wait()
+	return release, err
 }

@@ -3,6 +3,7 @@ package gobench
 import (
 	"fmt"
 	"os"
+	"path"
 	"runtime"
 	"sync"
 	"testing"
@@ -75,6 +76,12 @@ func BenchmarkKinds(b *testing.B) {
 			sink = make([]byte, 1<<16)
 		}
 	})
+	b.Run("choosy", func(b *testing.B) {
+		if runtime.GOMAXPROCS(0) < 2 {
+			b.Skip("needs two processors")
+		}
+	})
+	b.Run(fmt.Sprint("procs=", runtime.GOMAXPROCS(0)), func(*testing.B) {})
 	b.Run("RunParallel", func(b *testing.B) {
 		b.RunParallel(func(pb *testing.PB) {
 			for pb.Next() {
@@ -132,13 +139,19 @@ func TestEveryEndHasItsReason(t *testing.T) {
 	assert.EqualError(t, err, "no result in 200ms (see --timeout)")
 }
 
-func TestWhatWaitsForOthersIsParallel(t *testing.T) {
+func TestWhatNeedsSeveralProcessorsIsParallel(t *testing.T) {
 	binary := self(t)
-	for name, want := range map[string]bool{"alone": false, "RunParallel": true, "fan-out": true} {
-		plan, err := binary.Plan(t.Context(), "BenchmarkKinds/"+name)
+	t.Setenv("GOMAXPROCS", "2")
+	outcomes, err := binary.List(t.Context(), "Kinds")
+	require.NoError(t, err)
+	parallel := map[string]bool{}
+	for _, o := range outcomes {
+		require.NoError(t, o.Err, o.Name)
+		plan, err := binary.Plan(t.Context(), o.Name)
 		require.NoError(t, err)
-		assert.Equal(t, want, plan.Parallel, name)
+		parallel[path.Base(o.Name)] = plan.Parallel
 	}
+	assert.Equal(t, map[string]bool{"alone": false, "choosy": true, "procs=2": true, "RunParallel": true, "fan-out": true}, parallel)
 }
 
 func TestSize(t *testing.T) {

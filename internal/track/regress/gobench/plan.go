@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/acp-bench/acp-bench/internal/host"
 )
 
 const (
@@ -23,8 +25,8 @@ const (
 // A Plan is how a benchmark should be run.
 type Plan struct {
 	N int // iterations
-	// Parallel marks one that waits for other goroutines. On a single processor they
-	// would never contend for a lock or share out the work.
+	// Parallel marks one that waits for other goroutines, which on a single processor
+	// would never contend for a lock or share out the work; or that will not run on one.
 	Parallel bool
 }
 
@@ -37,6 +39,10 @@ func (b Binary) Plan(ctx context.Context, name string) (plan Plan, err error) {
 		plan.Parallel = plan.Parallel || err == nil && waitsForOthers(waits)
 		return newProbe(n, figures, t.wall), err
 	})
+	if err == nil && !plan.Parallel {
+		_, onOne := b.Run(ctx, &Placement{CPU: host.AnyCPU}, name, 1)
+		plan.Parallel = onOne != nil
+	}
 	return plan, err
 }
 

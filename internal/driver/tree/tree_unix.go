@@ -1,6 +1,6 @@
 //go:build unix
 
-package driver
+package tree
 
 import (
 	"crypto/rand"
@@ -9,14 +9,14 @@ import (
 	"syscall"
 )
 
-// startTree gives the subject a process group, by which its children can be found,
+// Start gives cmd a process group, by which its children can be found,
 // and which keeps a Ctrl-C meant for the driver from looking like its crash.
-// Once the subject has exited, release ends what is left of the group and, if it
+// Once it has exited, release ends what is left of the group and, if it
 // may have strays, the children that have left it.
-func startTree(cmd *exec.Cmd, strays bool) (release func(), err error) {
+func Start(cmd *exec.Cmd, strays bool) (release func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	mark := "ACP_BENCH_SUBJECT_" + rand.Text() + "=1"
-	cmd.Env = append(cmd.Env, mark)
+	cmd.Env = append(cmd.Environ(), mark)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -30,7 +30,8 @@ func startTree(cmd *exec.Cmd, strays bool) (release func(), err error) {
 	}, nil
 }
 
-func killTree(p *os.Process) {
+// Kill ends a process that Start started, and its children.
+func Kill(p *os.Process) {
 	killGroup(p)
 	_ = p.Kill() // in case it left its group
 }

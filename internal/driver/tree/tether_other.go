@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package driver
+package tree
 
 // Only Linux lets a process group be tied to the driver's life, or its strays be found.
 
