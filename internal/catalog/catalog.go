@@ -48,7 +48,7 @@ var Builtin = Catalog{
 		{"gate", gate.Strategy{}, "encodes the whole reply as a check, then again to send it", []string{"Encode"}},
 		{"persite", persite.Strategy{}, "checks by encoding only the parts that could be bad", []string{"check", "meta", "union", "unions"}},
 		{"single", single.Strategy{}, "encodes once, and sends the bytes that it checked", []string{"Encode"}},
-		{"typed", typed.Strategy{}, "proves a type safe once, and walks what it leaves open", []string{"check"}},
+		{"typed", typed.Strategy{}, "checks each Go type once, then only the values that could be bad", []string{"check"}},
 	},
 	Codecs: []Codec{
 		{"std", codec.Std, "encoding/json"},

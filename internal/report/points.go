@@ -85,7 +85,7 @@ func dependence(b advice.Brief) string {
 	switch {
 	case upsets != nil:
 		return "The winner depends on your mix: " + strings.Join(upsets, "; ") + "."
-	case slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 }) || len(b.Picks[0].Ranking.Shares) < 2:
+	case slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 || len(p.Ranking.Shares) < 2 }):
 		return ""
 	}
 	return fmt.Sprintf("No shape or size that was timed showed another winner by over %s.", smallPercent(advice.Negligible))

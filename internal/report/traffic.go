@@ -36,7 +36,11 @@ func (r *report) inTraffic(a answer, b advice.Brief) answer {
 		if w.Strategy != nil {
 			a.Headline.Text = fmt.Sprintf("With %s, the strategy is worth %s on this traffic", codecName(b.Codec), render.Percent(-w.Strategy.Change.Delta))
 		}
-		a.Headline.Text += ", so it hardly matters: take the simplest that passes."
+		a.Headline.Text += ", so it hardly matters: take the simplest that passes"
+		if len(w.Strategies) > 0 {
+			a.Headline.Text += ", which here is " + w.Strategies[0].Strategy
+		}
+		a.Headline.Text += "."
 		a.Headline.Winners = notNull(w.Strategies)
 		a.Points, a.Parts = nil, nil
 	}
@@ -44,7 +48,7 @@ func (r *report) inTraffic(a answer, b advice.Brief) answer {
 	// What a codec saves on the replies alone would only mislead.
 	a.Points = lists.Filter(a.Points, func(point string) bool { return point != otherCodecs(b.Picks[0]) })
 	if faster := fasterCodecs(w); faster != nil {
-		a.Headline.Text += fmt.Sprintf(" A faster codec saves up to %s.", roughPercent(-faster[0].Change.Delta))
+		a.Headline.Text += fmt.Sprintf(" The fastest codec, %s, saves %s of the time spent encoding.", faster[0].Codec, roughPercent(-faster[0].Change.Delta))
 	}
 	if timed := r.Coverage.Timed(); timed < 1-advice.Negligible {
 		a.Headline.Text += fmt.Sprintf(" But what was timed stands for only %s of the bytes.", render.Percent(timed))

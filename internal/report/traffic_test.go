@@ -74,7 +74,7 @@ func TestWorthIsOverTheWholeTraffic(t *testing.T) {
 		assert.InDelta(t, -0.75, r.Brief.Whole.Codecs[0].Change.Delta, 0.01)
 		assert.Equal(t, replies < 5, strings.Contains(r.Headline.Text, hardlyMatters), r.Headline.Text)
 		assert.Len(t, r.Headline.Winners, map[bool]int{true: 2, false: 1}[replies < 5])
-		assert.Contains(t, r.Headline.Text, "saves up to 75%")
+		assert.Contains(t, r.Headline.Text, "The fastest codec, direct, saves 75% of the time spent encoding")
 	}
 }
 
