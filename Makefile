@@ -78,10 +78,11 @@ dist-%:
 	cd dist/$* && tar -czf ../acp-bench_$*.tar.gz *
 	rm -rf dist/$*
 
-# The run that the docs cite. It wants a quiet machine, Node.js and half an hour.
+# The runs that the docs cite. They want a quiet machine, Node.js and 40 minutes.
 reference: build
 	$(MAKE) -C examples build
-	rm -rf results/new
+	rm -rf results/new results/new-quick
+	$(BIN) run --out results/new-quick
 	$(BIN) run --preset full --out results/new \
 		--reference acp-go-sdk=examples/bin/acp-go-sdk \
 		--reference typescript-sdk='node examples/typescript-sdk/subject.js' \
@@ -89,7 +90,8 @@ reference: build
 		--reference bare=examples/bin/bare --reference bare-sonic='examples/bin/bare -sonic'
 	$(BIN) profile --codec std,direct --shape file,list --duration 5s --out results/new
 	$(BIN) profile --codec direct --strategy single --path stdio --size 1KB,1MB --out results/new
-	rm -rf results/reference && mv results/new results/reference
+	rm -rf results/reference results/quick
+	mv results/new results/reference && mv results/new-quick results/quick
 
 clean:
 	rm -rf bin dist
