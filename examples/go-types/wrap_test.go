@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log/slog"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -83,7 +84,7 @@ func onSDK(b *testing.B, opts peer.Options, set []payloads.Payload) (reply func(
 	})
 	in, requests := io.Pipe()
 	b.Cleanup(func() { _ = requests.Close() })
-	acp.NewAgentSideConnection(f, output{f}, in)
+	acp.NewAgentSideConnection(f, output{f}, in).SetLogger(slog.New(slog.DiscardHandler))
 
 	call := func(look func(frame []byte)) {
 		_, _ = io.WriteString(requests, `{"jsonrpc":"2.0","id":1,"method":"_next"}`+"\n") // it is read until Cleanup
