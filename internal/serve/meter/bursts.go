@@ -71,9 +71,23 @@ func (b *Bursts) run(n int) time.Duration {
 	for range n {
 		b.op()
 	}
-	took := host.Now() - start
-	for goal := took + time.Duration(float64(took)*b.params.Handicap.Work); took < goal; {
+	return host.Now() - start
+}
+
+// spin works for at least d, and says how long that took.
+func spin(d time.Duration) (took time.Duration) {
+	for start := host.Now(); took < d; {
 		took = host.Now() - start
+	}
+	return took
+}
+
+// charge counts the CPU time of some work, which times itself, and returns that time
+// less any that was taken from the thread.
+func (b *Bursts) charge(work func() time.Duration) (took time.Duration) {
+	times := host.Time(func() { took = work() })
+	if b.used += times.CPU; b.params.Fresh {
+		return min(took, times.Elapsed)
 	}
 	return took
 }
@@ -97,11 +111,13 @@ func (b *Bursts) Burst(params contract.Burst) (took time.Duration) {
 	}
 
 	before := readAllocated()
-	times := host.Time(func() { took = b.run(n) })
+	took = b.charge(func() time.Duration { return b.run(n) })
 	after := readAllocated()
-	if b.used += times.CPU; b.params.Fresh {
-		took = min(took, times.Elapsed)
-		b.long = took >= long*time.Duration(n)
+	b.long = b.params.Fresh && took >= long*time.Duration(n)
+
+	// A handicap is a share of the time that counts, so a busy neighbour cannot alter it.
+	for goal := took + time.Duration(float64(took)*b.params.Handicap.Work); took < goal; {
+		took += b.charge(func() time.Duration { return spin(goal - took) })
 	}
 
 	b.ops += n

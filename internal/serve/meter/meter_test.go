@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -38,6 +39,14 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 	share := float64(1<<20) / float64(b.runway)
 	assert.InEpsilon(t, running+share*stats.Median(b.cycles), b.End().CPUNs, 0.001)
 	assert.Positive(t, stats.Median(b.cycles))
+}
+
+func TestHandicapAddsItsShareOfWork(t *testing.T) {
+	b, _ := BeginBursts(func() { spin(time.Millisecond) }, func(int, int) {}, contract.Begin{
+		CPU: host.AnyCPU, Handicap: contract.Handicap{Work: 3},
+	})
+	defer b.End()
+	assert.GreaterOrEqual(t, b.Burst(contract.Burst{N: 2}), 8*time.Millisecond)
 }
 
 func TestMetersRestoreTheRuntime(t *testing.T) {
