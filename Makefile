@@ -78,7 +78,7 @@ dist-%:
 	cd dist/$* && tar -czf ../acp-bench_$*.tar.gz *
 	rm -rf dist/$*
 
-# The runs that the docs cite. They want a quiet machine, Node.js and 40 minutes.
+# The runs that the docs cite. They want a quiet machine, Node.js and half an hour.
 reference: build
 	$(MAKE) -C examples build
 	rm -rf results/new results/new-quick
