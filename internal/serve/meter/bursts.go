@@ -37,6 +37,8 @@ type tally struct {
 	allocated
 }
 
+func (t tally) rate() float64 { return float64(t.bytes) / t.ops }
+
 // long is the time past which cold caches add under 2% to an operation.
 const long = 3 * time.Millisecond
 
@@ -143,14 +145,19 @@ func (b *Bursts) End() contract.Usage {
 	return usage
 }
 
-// allocations leaves out the highest and the lowest burst, if it can spare them,
-// because the runtime allocates a little for itself now and then.
+// stray is the most that other goroutines are taken to allocate when they get a turn
+// in a burst. Beside one operation that allocates little, it would be most of the count.
+const stray = 1 << 10
+
+// allocations leaves out the highest and the lowest burst if it can spare them, and
+// further pairs while they differ by no more than a stray.
 func (b *Bursts) allocations() contract.Usage {
-	kept := slices.SortedFunc(slices.Values(b.tally), func(a, b tally) int {
-		return cmp.Compare(float64(a.bytes)/a.ops, float64(b.bytes)/b.ops)
-	})
-	if len(kept) > 2 {
+	kept := slices.SortedFunc(slices.Values(b.tally), func(a, b tally) int { return cmp.Compare(a.rate(), b.rate()) })
+	for len(kept) > 2 {
 		kept = kept[1 : len(kept)-1]
+		if low, high := kept[0], kept[len(kept)-1]; (high.rate()-low.rate())*high.ops > stray {
+			break
+		}
 	}
 	var sum tally
 	for _, t := range kept {

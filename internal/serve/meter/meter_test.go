@@ -41,6 +41,21 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 	assert.Positive(t, stats.Median(b.cycles))
 }
 
+func TestStrayAllocationsAreLeftOutButRareLargeOnesAreNot(t *testing.T) {
+	bytesPerOp := func(extra uint64) float64 {
+		var b Bursts
+		for range 9 {
+			b.tally = append(b.tally, tally{1, allocated{16, 1}})
+		}
+		for range 3 {
+			b.tally = append(b.tally, tally{1, allocated{16 + extra, 5}})
+		}
+		return b.allocations().Bytes
+	}
+	assert.EqualValues(t, 16, bytesPerOp(352))
+	assert.EqualValues(t, 16+200_000, bytesPerOp(1_000_000))
+}
+
 func TestHandicapAddsItsShareOfWork(t *testing.T) {
 	b, _ := BeginBursts(func() { spin(time.Millisecond) }, func(int, int) {}, contract.Begin{
 		CPU: host.AnyCPU, Handicap: contract.Handicap{Work: 3},
