@@ -4,6 +4,7 @@ package gobench
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,14 +61,28 @@ func (b Binary) List(ctx context.Context, pattern string) ([]Outcome, error) {
 			return nil, ctx.Err()
 		}
 		outcomes, crash := t.outcomes()
-		switch {
-		case crash == nil:
+		if crash == nil {
 			return append(outcomes, crashed...), nil
-		case crash.Name == "" || slices.Contains(skip, exactly(crash.Name)):
-			return append(crashed, *crash), nil
 		}
-		crashed = append(crashed, *crash)
+		if t.stopped == nil {
+			crash.Name = cmp.Or(b.culprit(ctx, t.begun()), crash.Name)
+		}
+		if crashed = append(crashed, *crash); crash.Name == "" || slices.Contains(skip, exactly(crash.Name)) {
+			return crashed, nil
+		}
 	}
+}
+
+// culprit returns the last of the benchmarks named that crashes alone, if any does.
+// The one running at a crash may be innocent: given a second processor, the testing
+// package goes on to the next while a panic unwinds.
+func (b Binary) culprit(ctx context.Context, names []string) string {
+	for _, name := range slices.Backward(names) {
+		if _, crash := b.runOne(ctx, &Placement{CPU: host.AnyCPU}, name, 1).outcomes(); crash != nil {
+			return name
+		}
+	}
+	return ""
 }
 
 // A Placement confines a run to one processor, on the CPU given if that is not

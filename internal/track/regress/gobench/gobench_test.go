@@ -6,6 +6,7 @@ import (
 	"path"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,6 +59,30 @@ func BenchmarkEnds(b *testing.B) {
 	b.Run("late", func(b *testing.B) {
 		if b.N > 1 {
 			b.Error("too many")
+		}
+	})
+}
+
+// A slowPanic is printed only once the next benchmark has begun, as any panic may
+// be when there is a second processor.
+type slowPanic struct{ next chan struct{} }
+
+func (p slowPanic) Error() string {
+	if runtime.GOMAXPROCS(0) > 1 {
+		<-p.next
+	}
+	return "boom"
+}
+
+func BenchmarkOvertaken(b *testing.B) {
+	specimen(b)
+	var panicking atomic.Bool
+	next := make(chan struct{})
+	b.Run("guilty", func(*testing.B) { panicking.Store(true); panic(slowPanic{next}) })
+	b.Run("innocent", func(*testing.B) {
+		if panicking.Load() {
+			close(next)
+			time.Sleep(time.Minute)
 		}
 	})
 }
@@ -137,6 +162,15 @@ func TestEveryEndHasItsReason(t *testing.T) {
 	binary.Limit = 200 * time.Millisecond
 	_, err = binary.Run(t.Context(), nil, "BenchmarkHangs", 1)
 	assert.EqualError(t, err, "no result in 200ms (see --timeout)")
+}
+
+func TestAPanicIsNotBlamedOnTheNextBenchmark(t *testing.T) {
+	binary := self(t)
+	t.Setenv("GOMAXPROCS", "2")
+	outcomes, err := binary.List(t.Context(), "Overtaken")
+	require.NoError(t, err)
+	got := lists.Map(outcomes, func(o Outcome) string { return fmt.Sprintf("%s: %v", path.Base(o.Name), o.Err) })
+	assert.Equal(t, []string{"innocent: <nil>", "guilty: panic: boom"}, got)
 }
 
 func TestWhatNeedsSeveralProcessorsIsParallel(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/perf/benchfmt"
+
+	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A transcript is all that one run of a test binary printed, and how it ended.
@@ -63,6 +65,13 @@ func (t transcript) outcomes() (outcomes []Outcome, crash *Outcome) {
 		crash = &Outcome{Name: running, Err: errors.New(cmp.Or(reason(said), t.exit.Error()))}
 	}
 	return outcomes, crash
+}
+
+var runLine = regexp.MustCompile(marker + `=== RUN +(\S+)`)
+
+// begun returns the names of the benchmarks that began, in order.
+func (t transcript) begun() []string {
+	return lists.Map(runLine.FindAllStringSubmatch(t.text, -1), func(match []string) string { return match[1] })
 }
 
 func (o Outcome) failed() bool { return o.Err != nil && !errors.Is(o.Err, ErrSkipped) }
