@@ -91,7 +91,7 @@ func TestAnswerInWords(t *testing.T) {
 	}{
 		"a winner": {costs(10, twoCells, twofold), []string{
 			`use typed if your transport takes bytes \(50% less time than gate\)`, `typed 4\.\d+µs gate 4\.\d+µs 50% ±0\.\d% `,
-			"from the path encode, without single", "--path wrap,memory", "No shape or size that was timed showed another winner",
+			"from the path encode, without single", "--path wrap,memory", "For ordinary replies, no shape or size that was timed had another winner",
 		}},
 		"the baseline wins": {costs(10, twoCells, map[string]float64{"gate": 1, "typed": 2, "persite": 4}), []string{`use gate [^(]*\(50% less time than typed\)`}},
 		"a tie": {costs(10, twoCells, map[string]float64{"gate": 4, "persite": 2.01, "typed": 2}), []string{

@@ -88,7 +88,7 @@ func dependence(b advice.Brief) string {
 	case slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 || len(p.Ranking.Shares) < 2 }):
 		return ""
 	}
-	return fmt.Sprintf("No shape or size that was timed showed another winner by over %s.", smallPercent(advice.Negligible))
+	return fmt.Sprintf("For ordinary replies, no shape or size that was timed had another winner by over %s.", smallPercent(advice.Negligible))
 }
 
 func noise(b advice.Brief) string {
