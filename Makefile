@@ -8,8 +8,9 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 EXE := $(shell go env GOEXE)
 BIN := bin/acp-bench$(EXE)
-LINT_VERSION := v2.15.0
-LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint$(EXE)
+LINT_VERSION := 2.12.2
+LINT_DIR := bin/golangci-lint-$(LINT_VERSION)
+LINT := $(LINT_DIR)/bin/golangci-lint$(EXE)
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff$(EXE)
 MODULE := github.com/acp-bench/acp-bench
@@ -50,8 +51,10 @@ lint: $(LINT)
 	$(LINT) run
 	for module in examples/*/go.mod; do (cd "$${module%/*}" && "$(CURDIR)/$(LINT)" run) || exit; done
 
+# conda-forge's build, where it can be had, spares minutes of compiling.
 $(LINT):
-	GOBIN="$(CURDIR)/$(@D)" go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	command -v micromamba >/dev/null && micromamba create -y -q -p "$(CURDIR)/$(LINT_DIR)" -c conda-forge golangci-lint=$(LINT_VERSION) || \
+		GOBIN="$(CURDIR)/$(@D)" go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 # apidiff exits 0 whatever it finds.
 api: $(APIDIFF)

@@ -102,7 +102,7 @@ func (s *session) read() {
 func (s *session) close() {
 	s.cancel()
 	s.process.Kill()
-	for range s.frames { // until read has returned
+	for range s.frames { //nolint:revive // drains them until read has returned
 	}
 }
 
