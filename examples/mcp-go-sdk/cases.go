@@ -18,7 +18,7 @@ type (
 // An error's data is raw JSON in this SDK, so error/opaque-data cannot arise.
 // Nor can alias/odd-meta, since _meta is a map.
 var cases = map[string]handler{
-	"result/plain":  func() (mcp.Result, error) { return &okResult{OK: true}, nil },
+	"result/plain":  func() (mcp.Result, error) { return &okResult{OK: true}, nil }, //nolint:unparam // a handler has this signature
 	"result/opaque": holds(object{"value": make(chan int)}),
 	"result/nan":    holds(math.NaN()),
 	"result/cycle": func() (mcp.Result, error) {
