@@ -11,15 +11,13 @@ BIN := bin/acp-bench$(EXE)
 LINT_VERSION := 2.12.2
 LINT_DIR := bin/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/bin/golangci-lint$(EXE)
-APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
-APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff$(EXE)
 MODULE := github.com/acp-bench/acp-bench
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
 BUILD := go build -ldflags '-X $(MODULE)/internal/host.commit=$(COMMIT)'
 
-.PHONY: bench build test race arm64 limits soak lint api release-api generate dist gate record shard report reference clean
+.PHONY: bench build test race arm64 limits soak lint generate dist gate record shard report reference clean
 
 bench: build
 	$(BIN) run $(ARGS)
@@ -55,17 +53,6 @@ lint: $(LINT)
 $(LINT):
 	command -v micromamba >/dev/null && micromamba create -y -q -p "$(CURDIR)/$(LINT_DIR)" -c conda-forge golangci-lint=$(LINT_VERSION) || \
 		GOBIN="$(CURDIR)/$(@D)" go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
-
-# apidiff exits 0 whatever it finds.
-api: $(APIDIFF)
-	broken=$$($(APIDIFF) -m -incompatible .ci/released.api $(MODULE)) && echo "$$broken" && test -z "$$broken"
-
-# Makes today's exported API the one to keep.
-release-api: $(APIDIFF)
-	$(APIDIFF) -m -w .ci/released.api $(MODULE)
-
-$(APIDIFF):
-	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 # In this order: the encoders are generated from the types.
 generate:

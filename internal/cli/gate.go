@@ -14,7 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
-	"github.com/acp-bench/acp-bench/internal/track/regress"
+	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
 func gateCommand(cat catalog.Catalog) *cobra.Command {
@@ -36,10 +36,10 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 	flags.StringVar(&sides.baseCmd, "base-cmd", "", "the `command` of the subject before the change")
 	flags.StringVar(&sides.headCmd, "head-cmd", "", "the `command` of the subject after the change")
 	options := planFlags(cmd, cat, "ci")
-	var gate regress.Gate
-	flags.IntVar(&gate.Rounds, "rounds", regress.DefaultRounds, "rounds before the first look")
-	flags.DurationVar(&gate.Budget, "budget", regress.DefaultBudget, "start no extra round after timing for this long")
-	flags.BoolVar(&gate.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
+	var g gate.Gate
+	flags.IntVar(&g.Rounds, "rounds", gate.DefaultRounds, "rounds before the first look")
+	flags.DurationVar(&g.Budget, "budget", gate.DefaultBudget, "start no extra round after timing for this long")
+	flags.BoolVar(&g.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
@@ -47,19 +47,19 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 		if err := sides.check(flags); err != nil {
 			return err
 		}
-		if gate.Rounds < 2 {
+		if g.Rounds < 2 {
 			return errors.New("--rounds must be at least 2")
 		}
 		opts, err := options()
 		if err != nil {
 			return err
 		}
-		gate.Terms, gate.Threshold, gate.Stderr = opts.Terms, *threshold, cmd.ErrOrStderr()
-		result, err := sides.judge(cmd.Context(), gate, opts, func(warnings ...string) { warn(cmd, warnings) })
+		g.Terms, g.Threshold, g.Stderr = opts.Terms, *threshold, cmd.ErrOrStderr()
+		result, err := sides.judge(cmd.Context(), g, opts, func(warnings ...string) { warn(cmd, warnings) })
 		if err != nil {
 			return err
 		}
-		return finishComparison(cmd, result, *format, gate.Strict)
+		return finishComparison(cmd, result, *format, g.Strict)
 	}
 	return cmd
 }
@@ -95,12 +95,12 @@ func (s gateSides) check(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-func (s gateSides) judge(ctx context.Context, gate regress.Gate, opts measure.Options, warn func(...string)) (*compare.Result, error) {
+func (s gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Result, error) {
 	if s.bench != "" {
 		if len(s.packages) == 0 {
 			s.packages = []string{"./..."}
 		}
-		return gate.Benchmarks(ctx, s.rev, s.bench, s.packages, opts.Seed)
+		return g.Benchmarks(ctx, s.rev, s.bench, s.packages, opts.Seed)
 	}
 
 	builtin := s.rev != "" && s.pkg == ""
@@ -118,15 +118,15 @@ func (s gateSides) judge(ctx context.Context, gate regress.Gate, opts measure.Op
 		return nil, err
 	}
 	warn(work.Warnings...)
-	gate.Tasks = work.Tasks
-	if gate.Rig, err = measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed, Free: opts.Free}); err != nil {
+	g.Tasks = work.Tasks
+	if g.Rig, err = measure.NewRig(timing.Options{Effort: gate.Effort, Seed: opts.Seed, Free: opts.Free}); err != nil {
 		return nil, err
 	}
 	switch {
 	case builtin:
-		return gate.Builtins(ctx, s.rev, host.MainPackage(), opts.Preset.Contenders(opts.Selection))
+		return g.Builtins(ctx, s.rev, host.MainPackage(), opts.Preset.Contenders(opts.Selection))
 	case s.rev != "":
-		return gate.Subject(ctx, s.rev, s.pkg)
+		return g.Subject(ctx, s.rev, s.pkg)
 	}
-	return gate.Commands(ctx, s.baseCmd, s.headCmd)
+	return g.Commands(ctx, s.baseCmd, s.headCmd)
 }

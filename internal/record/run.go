@@ -222,6 +222,9 @@ const (
 	CPUNsPerOp  Unit = "cpu-ns/op"
 	BytesPerOp  Unit = "B/op"
 	AllocsPerOp Unit = "allocs/op"
+	// MeanNsPerOp is all of a sample's timed time over all of its operations. NsPerOp
+	// sets stalls aside, and this does not.
+	MeanNsPerOp Unit = "mean-ns/op"
 )
 
 // Values returns the series' figures in one unit, or nil if a round lacks it.

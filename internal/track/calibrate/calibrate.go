@@ -23,7 +23,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
-	"github.com/acp-bench/acp-bench/internal/track/regress"
+	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
 // Options say what evidence to gather, and how much.
@@ -60,9 +60,9 @@ var ownContender = matrix.Contender{Strategy: "single", Codec: "std"}
 type lab struct {
 	Options
 	own      driver.Spec // for the busy process
-	trial    regress.Match
-	surveyed []regress.Match
-	ci       []regress.Match
+	trial    gate.Match
+	surveyed []gate.Match
+	ci       []gate.Match
 	field    *measure.Field
 }
 
@@ -119,18 +119,18 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 		return nil, err
 	}
 	cell := matrix.Cell{Path: matrix.Encode, Shape: opts.Shape, Size: opts.Size}
-	specs := regress.BuiltinPairs(base, head, []matrix.Contender{ownContender})
+	specs := gate.BuiltinPairs(base, head, []matrix.Contender{ownContender})
 	switch {
 	case opts.Subject != nil:
-		cell.Path, work.Tasks, specs = matrix.Stdio, nil, regress.CommandPair(opts.Subject, opts.Subject)
+		cell.Path, work.Tasks, specs = matrix.Stdio, nil, gate.CommandPair(opts.Subject, opts.Subject)
 	case opts.Gates > 0:
-		specs = regress.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))
+		specs = gate.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))
 	}
 	task, err := timing.Generate(payloads.Shapes, cell, opts.Seed)
 	if err != nil {
 		return nil, err
 	}
-	rig, err := measure.NewRig(timing.Options{Effort: regress.Effort, Seed: opts.Seed})
+	rig, err := measure.NewRig(timing.Options{Effort: gate.Effort, Seed: opts.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -140,11 +140,11 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 		return nil, err
 	}
 
-	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), field: field, ci: regress.Matches(field, work.Tasks)}
-	onTrial := func(m regress.Match) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
-	l.trial = lists.Filter(regress.Matches(field, []*timing.Task{task}), onTrial)[0]
+	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), field: field, ci: gate.Matches(field, work.Tasks)}
+	onTrial := func(m gate.Match) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
+	l.trial = lists.Filter(gate.Matches(field, []*timing.Task{task}), onTrial)[0]
 	if l.surveyed = lists.Filter(l.ci, onTrial); l.surveyed == nil {
-		l.surveyed = []regress.Match{l.trial}
+		l.surveyed = []gate.Match{l.trial}
 	}
 	if l.trial.Head.Faults != nil {
 		return nil, fmt.Errorf("%s %s", l.trial.Head.Contender, l.trial.Head.Faults[0])
@@ -175,7 +175,7 @@ func twoCopies(dir string) (base, head string, err error) {
 }
 
 // gate times the matches just as the command gate does.
-func (l *lab) gate(ctx context.Context, matches []regress.Match, threshold stats.Threshold, race regress.Race) (*compare.Result, error) {
+func (l *lab) gate(ctx context.Context, matches []gate.Match, threshold stats.Threshold, race gate.Race) (*compare.Result, error) {
 	result := &compare.Result{Threshold: threshold}
 	if err := race.Run(ctx, l.field, matches, result, io.Discard); err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/stats"
-	"github.com/acp-bench/acp-bench/internal/track/regress"
+	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
 // An experiment is repeated trials of one method on one known difference.
@@ -61,7 +61,7 @@ func (l *lab) experiments() (all []*experiment) {
 		if l.Gates > 0 {
 			all = append(all, &experiment{
 				Experiment: Experiment{Name: name, Method: "gate", Threshold: stats.DefaultThreshold, Trials: l.Gates, Slowed: h.Work > 0},
-				handicap:   h, budget: regress.DefaultBudget, trial: l.wholeGateTrial,
+				handicap:   h, budget: gate.DefaultBudget, trial: l.wholeGateTrial,
 			})
 		}
 	}
@@ -94,7 +94,7 @@ func (l *lab) try(ctx context.Context, e *experiment, i int) error {
 }
 
 func (l *lab) oneCellTrial(ctx context.Context, e *experiment, _ int) (outcome, error) {
-	return l.gateTrial(ctx, e, []regress.Match{l.trial}, 0)
+	return l.gateTrial(ctx, e, []gate.Match{l.trial}, 0)
 }
 
 // wholeGateTrial slows another cell and contender each time.
@@ -110,10 +110,10 @@ func (l *lab) wholeGateTrial(ctx context.Context, e *experiment, i int) (outcome
 }
 
 // gateTrial handicaps one match.
-func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []regress.Match, slowed int) (outcome, error) {
+func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []gate.Match, slowed int) (outcome, error) {
 	m := &matches[slowed]
 	m.Handicap = e.handicap
-	result, err := l.gate(ctx, matches, e.Threshold, regress.Race{Rounds: regress.DefaultRounds, Budget: e.budget})
+	result, err := l.gate(ctx, matches, e.Threshold, gate.Race{Rounds: gate.DefaultRounds, Budget: e.budget})
 	if err != nil {
 		return outcome{}, err
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/stats"
-	"github.com/acp-bench/acp-bench/internal/track/regress"
+	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
 // surveyRounds is about what a gate on the ci preset can give a cell that needs them.
@@ -13,7 +13,7 @@ const surveyRounds = 20
 
 // survey times identical code in each cell, and looks once.
 func (l *lab) survey(ctx context.Context) ([]Resolution, error) {
-	result, err := l.gate(ctx, l.surveyed, 0, regress.Race{Rounds: surveyRounds})
+	result, err := l.gate(ctx, l.surveyed, 0, gate.Race{Rounds: surveyRounds})
 	if err != nil {
 		return nil, err
 	}

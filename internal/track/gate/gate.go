@@ -1,6 +1,6 @@
-// Package regress is the regression gate: it checks a base and a head, times them
+// Package gate is the regression gate: it checks a base and a head, times them
 // against each other, and goes on timing only what is neither cleared nor worse.
-package regress
+package gate
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/checkout"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
@@ -18,7 +19,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
-	"github.com/acp-bench/acp-bench/internal/track/regress/checkout"
 )
 
 // The sides of a gate, as indexes.

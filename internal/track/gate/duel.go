@@ -1,4 +1,4 @@
-package regress
+package gate
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/track/compare"
-	"github.com/acp-bench/acp-bench/internal/track/regress/gobench"
+	"github.com/acp-bench/acp-bench/internal/track/gate/gobench"
 )
 
 // A duel is one Go benchmark, before and after a change, as a [contest].

@@ -1,4 +1,4 @@
-package regress
+package gate
 
 import (
 	"cmp"
@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/checkout"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
-	"github.com/acp-bench/acp-bench/internal/track/regress/checkout"
-	"github.com/acp-bench/acp-bench/internal/track/regress/gobench"
+	"github.com/acp-bench/acp-bench/internal/track/gate/gobench"
 )
 
 // runLimit is how long one run of a test binary may take, if the terms do not say.
