@@ -23,6 +23,9 @@ type Subject struct {
 	// Command is the program and its arguments. It is started again after a crash
 	// or a hang, and several copies may run at once.
 	Command []string
+	// Dir is the folder that it runs in, and that a relative path to the program
+	// starts from. If it is empty, that is the caller's.
+	Dir string
 	// Env is added to the environment, as "KEY=value".
 	Env []string
 	// Outside is for a program that is not built on this module's peer. It may skip

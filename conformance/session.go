@@ -37,7 +37,7 @@ func (k *checker) openSession(ctx context.Context) (*session, error) {
 		return nil, errors.New("cannot start: the command is empty")
 	}
 	began := time.Now()
-	spec := driver.Spec{Command: subject.Command, Env: subject.Env, Timeout: subject.Timeout}
+	spec := driver.Spec{Command: subject.Command, Dir: subject.Dir, Env: subject.Env, Timeout: subject.Timeout}
 	if subject.Outside {
 		spec.Codec = matrix.OwnCodec
 	}

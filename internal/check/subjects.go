@@ -39,7 +39,7 @@ func Builtins(preset matrix.Preset, sel matrix.Selection) (specs []driver.Spec, 
 
 // Suite runs the suite on a subject, on the transports that carry paths.
 func Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]conformance.Finding, error) {
-	subject := conformance.Subject{Name: spec.String(), Command: spec.Command, Env: spec.Env, Outside: spec.Outside() || spec.Earlier, Timeout: spec.Timeout}
+	subject := conformance.Subject{Name: spec.String(), Command: spec.Command, Dir: spec.Dir, Env: spec.Env, Outside: spec.Outside() || spec.Earlier, Timeout: spec.Timeout}
 	return conformance.Check(ctx, subject, lists.Keys(paths, func(p matrix.Path) string { return string(p.Transport()) })...)
 }
 

@@ -170,3 +170,12 @@ func TestALateReplyToInitializeIsPassedOver(t *testing.T) {
 		p.Kill()
 	}
 }
+
+func TestASubjectRunsInItsOwnFolder(t *testing.T) {
+	dir := t.TempDir()
+	script := "#!/bin/sh\n" + `test -f subject && test "$SIDE" = base || exit 1;` + sayHello
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "subject"), []byte(script), 0o700))
+	p, err := Start(t.Context(), Spec{Command: []string{"./subject"}, Dir: dir, Env: []string{"SIDE=base"}})
+	require.NoError(t, err)
+	assert.NoError(t, p.Close())
+}

@@ -44,7 +44,8 @@ type Process struct {
 func launch(spec Spec) (*Process, error) {
 	p := &Process{Outside: spec.Outside(), exited: make(chan struct{})}
 	p.cmd = exec.Command(spec.Command[0], spec.Command[1:]...)
-	p.cmd.Env = append(os.Environ(), spec.Env...)
+	p.cmd.Dir = spec.Dir
+	p.cmd.Env = append(p.cmd.Environ(), spec.Env...)
 	p.cmd.Stderr = &p.stderr
 	p.cmd.WaitDelay = 200 * time.Millisecond // for a grandchild that keeps stderr open
 

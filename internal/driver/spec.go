@@ -19,6 +19,7 @@ import (
 type Spec struct {
 	matrix.Contender
 	Command   []string
+	Dir       string   // where it runs, and where a relative program path starts; the driver's own if empty
 	Env       []string // added to the driver's own
 	Reference bool     // timed without passing the suite, and never ranked
 	// Earlier marks an earlier build of a built-in contender, which cannot act
