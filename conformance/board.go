@@ -12,7 +12,7 @@ import (
 // A fault is something that a subject did other than was wanted.
 type fault struct {
 	wanted, came string
-	stderr       string
+	stderr       []string
 	weight       weight
 }
 
@@ -31,27 +31,10 @@ func (f *fault) lines() []string {
 		return nil
 	}
 	lines := []string{"wanted: " + f.wanted, "came: " + visible([]byte(f.came))}
-	for _, line := range endOf(f.stderr) {
+	for _, line := range f.stderr {
 		lines = append(lines, "stderr: "+show([]byte(strings.ReplaceAll(line, "\t", "  "))))
 	}
 	return lines
-}
-
-// endOf returns the last lines of a subject's stderr. Go gives the cause of a
-// crash before its stack traces, so that line is kept too.
-func endOf(stderr string) []string {
-	const most = 8
-	lines := strings.FieldsFunc(stderr, func(c rune) bool { return c == '\n' || c == '\r' })
-	if len(lines) <= most {
-		return lines
-	}
-	earlier, end := lines[:len(lines)-most], lines[len(lines)-most:]
-	for _, line := range slices.Backward(earlier) {
-		if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
-			return append([]string{line, "…"}, end...)
-		}
-	}
-	return end
 }
 
 // A board holds what is known of each case. Until the subject has ended, a case

@@ -106,7 +106,7 @@ var mistakes = map[string]mistake{
 			}
 			return out, err
 		},
-		caught: map[string]string{"error/opaque-data": `came: no reply: a crash.*exit status 2.*stderr: panic: cannot encode the data`},
+		caught: map[string]string{"error/opaque-data": `came: no reply: the subject exited.*exit status 2.*stderr: panic: cannot encode the data`},
 		spares: []string{"error/data", "error/plain"},
 	},
 	"two replies": {

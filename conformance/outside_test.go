@@ -86,7 +86,7 @@ var (
 		"notifies": {say: func(x exchange) string { return `{"jsonrpc":"2.0","method":"log"}` + "\r\n\n" + x.reply }},
 		"crashes": {
 			on("result/opaque", func(exchange) string { exit(errors.New("Traceback\n\x1b[31mTypeError")); return "" }),
-			map[string]string{"result/opaque": `a crash.*exit status 1.*stderr: Traceback\nstderr: \\x1b\[31mTypeError`},
+			map[string]string{"result/opaque": `the subject exited.*exit status 1.*stderr: Traceback\nstderr: \\x1b\[31mTypeError`},
 		},
 		"crashes after replying": {
 			on("result/opaque", func(x exchange) string { fmt.Print(x.reply); os.Exit(3); return "" }),

@@ -77,11 +77,11 @@ func (s *session) connect(ctx context.Context) (*driver.Link, error) {
 	if path == matrix.Memory {
 		path = matrix.Stdio
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	ctx, cancel := driver.Within(ctx, s.patience)
 	defer cancel()
 	link, err := s.process.Link(ctx, path)
 	if err != nil {
-		return nil, s.process.WithStderr(fmt.Errorf("cannot connect over %s: %w", path, err))
+		return nil, fmt.Errorf("cannot connect over %s: %w", path, err)
 	}
 	return link, nil
 }
@@ -150,7 +150,7 @@ func (s *session) exchange(c *testCase, round []request, limit time.Duration) bo
 				frames = nil // this round is answered, so it is the next that finds the end
 				continue
 			} else if !ok {
-				return s.abandon(c, "no reply: "+describeEnd(s.readErr))
+				return s.abandon(c, "no reply: "+cause(s.readErr))
 			}
 			waiting := len(s.ledger.waiting)
 			if !s.ledger.judge(c, frame) {
@@ -163,7 +163,7 @@ func (s *session) exchange(c *testCase, round []request, limit time.Duration) bo
 			s.onStall()
 		case <-hung.C:
 			if sendErr != nil {
-				return s.abandon(c, "no reply: the request could not be sent: "+sendErr.Error())
+				return s.abandon(c, "no reply: the request could not be sent: "+cause(sendErr))
 			}
 			return s.abandon(c, fmt.Sprintf("no reply in %v: the subject hangs, or dropped the request", roughly(limit)))
 		}
@@ -187,9 +187,10 @@ func roughly(d time.Duration) time.Duration {
 	return d.Round(time.Second)
 }
 
-func describeEnd(err error) string {
-	if errors.Is(err, driver.ErrExited) {
-		return "a crash or an early end: " + err.Error()
+// cause leaves out of an ending its stderr, which a fault shows on lines of its own.
+func cause(err error) string {
+	if ending, ok := errors.AsType[*driver.Ending](err); ok {
+		err = ending.Cause
 	}
 	return err.Error()
 }

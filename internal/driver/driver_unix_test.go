@@ -3,7 +3,6 @@
 package driver
 
 import (
-	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -44,10 +43,10 @@ func TestALineSurvivesATimeoutInItsMiddle(t *testing.T) {
 	link, err := p.Link(t.Context(), matrix.Stdio)
 	require.NoError(t, err)
 
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	ctx, cancel := Within(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	_, err = link.Receive(ctx)
-	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.ErrorIs(t, err, ErrNoReply)
 
 	line, _, err := link.RoundTrip(t.Context(), []byte("go on"))
 	require.NoError(t, err)
@@ -140,8 +139,8 @@ func TestOutsideSubjectsAreSentInitialize(t *testing.T) {
 func TestALongStderrKeepsItsReason(t *testing.T) {
 	const flood = `yes 'goroutine 7 [select]' | head -n 9000;`
 	for script, want := range map[string]string{
-		`echo 'cannot bind';` + flood:       `has "cannot bind\n`,
-		flood + `echo 'panic: no';` + flood: `has "panic: no\n`,
+		`echo 'cannot bind';` + flood:       `ends "cannot bind\n`,
+		flood + `echo 'panic: no';` + flood: `ends "panic: no\n`,
 	} {
 		_, err := Start(t.Context(), shell(`exec >&2;`+script+`echo last`))
 		assert.ErrorContains(t, err, want)

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -83,23 +82,6 @@ func (p *Process) Offers(path matrix.Path) bool { return p.Hello.Offers(path) }
 // Has reports whether the subject serves a method beyond the fixed four.
 func (p *Process) Has(method string) bool { return slices.Contains(p.Hello.Methods, method) }
 
-// Stderr returns what the subject has written to stderr, less the middle if that is much.
-func (p *Process) Stderr() string { return p.stderr.String() }
-
-// WithStderr adds the subject's stderr, if any, to err.
-func (p *Process) WithStderr(err error) error {
-	const most = 400
-	switch text := p.Stderr(); {
-	case text == "":
-		return err
-	case len(text) <= most:
-		return fmt.Errorf("%w; its stderr ends %q", err, text)
-	default:
-		start := text[crashIn(text):]
-		return fmt.Errorf("%w; its stderr has %q and ends %q", err, start[:min(len(start), most/2)], text[len(text)-most:])
-	}
-}
-
 // SawCRLF reports whether a line on the subject's stdout has ended in CR and LF.
 func (p *Process) SawCRLF() bool { return p.pipes.sawCRLF.Load() }
 
@@ -136,20 +118,4 @@ func (p *Process) stop(patience time.Duration) error {
 		_ = p.pipes.out.Close()
 	})
 	return p.closeErr
-}
-
-// ErrExited is wrapped by the error of an exchange that the subject's exit cut short.
-var ErrExited = errors.New("the subject exited")
-
-// explain puts the subject's exit, if that is what lies behind err, in its place.
-func (p *Process) explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	select {
-	case <-p.exited:
-		return fmt.Errorf("%w (%v)", ErrExited, p.cmd.ProcessState)
-	case <-time.After(500 * time.Millisecond):
-		return fmt.Errorf("the connection ended: %w", err)
-	}
 }

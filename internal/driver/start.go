@@ -41,8 +41,7 @@ func start(ctx context.Context, spec Spec, initialize bool) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start: %w", err)
 	}
-	limit := max(helloTimeout, spec.Timeout)
-	greeting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no reply in %v", limit))
+	greeting, cancel := Within(ctx, max(helloTimeout, spec.Timeout))
 	defer cancel()
 	if err = p.greet(greeting, initialize); err == nil {
 		return p, nil
@@ -59,7 +58,7 @@ func start(ctx context.Context, spec Spec, initialize bool) (*Process, error) {
 	case p.Noise != nil:
 		err = fmt.Errorf("%w; it printed %.200q to stdout", err, p.Noise)
 	}
-	return nil, fmt.Errorf("cannot start: %w", p.WithStderr(err))
+	return nil, fmt.Errorf("cannot start: %w", err)
 }
 
 // greet does not wait for a reply to initialize, which a subject may ignore,

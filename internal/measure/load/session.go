@@ -3,7 +3,6 @@ package load
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -15,8 +14,6 @@ import (
 
 // patience is how long a subject may take over what it was last asked.
 const patience = 2 * time.Minute
-
-var errNoReply = fmt.Errorf("no reply in %v", patience)
 
 // A Session is a fresh subject, to be put under load on one path.
 type Session struct {
@@ -52,7 +49,7 @@ func (s *Session) Close() { s.Process.Kill() }
 
 // Load gives the subject a task's payloads, and checks a reply with each.
 func (s *Session) Load(ctx context.Context, key string, task *timing.Task) (err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoReply)
+	ctx, cancel := driver.Within(ctx, patience)
 	defer cancel()
 	onPath := *task
 	onPath.Cell.Path = s.path
@@ -64,7 +61,7 @@ func (s *Session) Load(ctx context.Context, key string, task *timing.Task) (err 
 
 // Stress puts the subject under the load that params give, on the session's path.
 func (s *Session) Stress(ctx context.Context, params contract.Stress) (got contract.Stressed, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(params.Ns)+patience, errNoReply)
+	ctx, cancel := driver.Within(ctx, time.Duration(params.Ns)+patience)
 	defer cancel()
 	params.Path = s.path
 	if s.link == nil {

@@ -2,8 +2,6 @@ package timing
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -43,12 +41,9 @@ func (l *lane) do(ctx context.Context, step func(*lane, context.Context) error) 
 	if l.Err != nil {
 		return
 	}
-	limit := max(stepTimeout, l.spec.Timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no reply in %v", limit))
+	ctx, cancel := driver.Within(ctx, max(stepTimeout, l.spec.Timeout))
 	defer cancel()
-	if l.Err = step(l, ctx); l.Err != nil && l.process != nil && errors.Is(l.Err, driver.ErrExited) {
-		l.Err = l.process.WithStderr(l.Err)
-	}
+	l.Err = step(l, ctx)
 }
 
 func (l *lane) load(ctx context.Context) error {
