@@ -109,5 +109,5 @@ func (id ID) key() string {
 	if id.IsZero() || id.text[0] != '"' {
 		return id.text
 	}
-	return `"` + string(jsonscan.Unquote([]byte(id.text)))
+	return jsonscan.IDKey([]byte(id.text))
 }

@@ -87,7 +87,7 @@ func sniff(r io.ByteReader) outline {
 			}
 			continue
 		case c == ':':
-			member, token = string(stringValue(wholeValue(token))), token[:0]
+			member, token = string(jsonscan.Text(wholeValue(token))), token[:0]
 			o.reply = o.reply || member == "result" || member == "error"
 			continue
 		case c == ',' || c == '}':
@@ -95,8 +95,8 @@ func sniff(r io.ByteReader) outline {
 			case "id":
 				o.id = parseID(wholeValue(token))
 			case "method":
-				value := wholeValue(token)
-				o.request = o.request || value == nil || !isBlank(value)
+				e := jsonscan.Envelope{Method: wholeValue(token)}
+				o.request = o.request || e.Method == nil || e.HasMethod()
 			}
 			if member, token = "", token[:0]; c == '}' {
 				return o

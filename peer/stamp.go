@@ -94,7 +94,7 @@ func (s *Stamp) applyToJSON(c codec.Codec, result any) (any, error) {
 		return result, fmt.Errorf("its stamp: %w", err)
 	}
 	stamped, err := withMember(object, metaName, func(meta []byte) ([]byte, error) {
-		if meta == nil || isNull(meta) {
+		if meta == nil || jsonscan.IsNull(meta) {
 			meta = []byte("{}")
 		}
 		return withMember(meta, s.Key, func([]byte) ([]byte, error) { return stamp, nil })

@@ -1,6 +1,6 @@
 // Package jsonscan validates JSON and finds the members of an object in one
 // pass, without decoding or allocating. Like encoding/json, it does not check
-// that strings are valid UTF-8.
+// that strings are valid UTF-8. It holds the one reader of a JSON-RPC envelope.
 package jsonscan
 
 import (

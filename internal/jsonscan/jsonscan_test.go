@@ -63,7 +63,6 @@ func FuzzScan(f *testing.F) {
 				require.Equal(t, m.value, string(jsonscan.Lookup(data, m.name)))
 			}
 			seen[m.name] = true
-			require.Equal(t, got[0].name, jsonscan.First(data, m.name, got[0].name))
 		}
 	})
 }
@@ -97,9 +96,7 @@ func TestErrorsSayWhere(t *testing.T) {
 func TestLookingStopsAtTheMember(t *testing.T) {
 	head := []byte(`{"meta":{"id":1},"id":2,"result":not JSON`)
 	assert.Equal(t, "2", string(jsonscan.Lookup(head, "id")))
-	assert.Equal(t, "result", jsonscan.First(head, "method", "result"))
 	assert.Nil(t, jsonscan.Lookup(head, "result"))
-	assert.Empty(t, jsonscan.First(head, "method"))
 }
 
 func TestScanningDoesNotAllocate(t *testing.T) {

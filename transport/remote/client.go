@@ -121,7 +121,7 @@ func (c *clientConn) Write(m *peer.Message) error {
 		return fmt.Errorf("the server did not take a reply or notification: %w", err) // no call would fail to show the loss
 	}
 	if parsed.Method != "" {
-		c.answered(parsed.ID.String(), nil)
+		c.answered(parsed.ID.String(), false)
 	}
 	select {
 	case c.refusals <- refusalOf(&parsed, malformed, refusal):

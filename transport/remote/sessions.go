@@ -43,7 +43,8 @@ func (c *clientConn) noteOutgoing(m *peer.Message, connected bool) (session stri
 // noteIncoming learns what it must from m. Of a reply, which may be large, it
 // reads only the first few members unless that starts a session.
 func (c *clientConn) noteIncoming(session string, m *peer.Message) {
-	if jsonscan.First(m.Frame, "method", "result", "error") == "method" {
+	e := jsonscan.PeekEnvelope(m.Frame)
+	if e.HasMethod() {
 		if session != "" && m.Parse() == nil && !m.ID.IsZero() { // the peer is spared this parse
 			c.mu.Lock()
 			defer c.mu.Unlock()
@@ -51,23 +52,19 @@ func (c *clientConn) noteIncoming(session string, m *peer.Message) {
 		}
 		return
 	}
-	c.mu.Lock()
-	awaited := len(c.calls) > 0
-	c.mu.Unlock()
-	if !awaited || !c.answered(string(jsonscan.Lookup(m.Frame, "id")), m.Frame).starts() {
+	if !c.answered(string(e.ID), e.Result != nil).starts() {
 		return
 	}
-	if started := sessionIn(jsonscan.Lookup(m.Frame, "result")); started != "" {
+	if started := sessionIn(e.Result); started != "" {
 		_, _ = c.follow(started, 0) // the session's first message tries again, and reports a failure
 	}
 }
 
-// answered forgets the call with that id, and returns it. The reply is nil if
-// the POST was refused.
+// answered forgets the call with that id, and returns it.
 //
 // A session's stream is closed once the session is, and no reply is due on it:
 // that to a prompt may well come after that to session/close.
-func (c *clientConn) answered(id string, reply []byte) call {
+func (c *clientConn) answered(id string, succeeded bool) call {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	sent := c.calls[id]
@@ -77,10 +74,8 @@ func (c *clientConn) answered(id string, reply []byte) call {
 		return sent
 	}
 	f.calls--
-	if reopens := sent.method == "session/load" || sent.method == "session/resume"; reopens || sent.ends() {
-		if jsonscan.First(reply, "result", "error") == "result" {
-			f.ended = !reopens
-		}
+	if reopens := sent.method == "session/load" || sent.method == "session/resume"; succeeded && (reopens || sent.ends()) {
+		f.ended = !reopens
 	}
 	if f.ended && f.calls == 0 && !f.stays {
 		c.unfollow(sent.session, f)
