@@ -1,20 +1,33 @@
 package checkout
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-func git(t *testing.T, args ...string) {
+func runGit(t *testing.T, args ...string) string {
 	t.Helper()
-	out, err := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+	settings := []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"}
+	out, err := exec.Command("git", append(settings, args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
+	return strings.TrimSpace(string(out))
+}
+
+func commit(t *testing.T, dir string) {
+	t.Helper()
+	runGit(t, "-C", dir, "add", "--all")
+	runGit(t, "-C", dir, "commit", "--quiet", "-m", "change")
 }
 
 func write(t *testing.T, name, text string) {
@@ -28,21 +41,22 @@ func prints(word string) string { return "package main\nfunc main() { print(\"" 
 // newRepository enters a repository whose module, in a folder below its root,
 // has two commits, a staged change and an unstaged one.
 func newRepository(t *testing.T) string {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("needs git")
+	if _, err := exec.LookPath("git"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("needs git and a POSIX shell")
 	}
-	root := filepath.Join(t.TempDir(), "a repo")
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	root := filepath.Join(dir, "a repo")
 	write(t, filepath.Join(root, "module", "go.mod"), "module example.com/m\ngo 1.26\n")
 	t.Chdir(filepath.Join(root, "module"))
-	git(t, "init", "--quiet", "..")
+	runGit(t, "init", "--quiet", "..")
 	write(t, ".gitattributes", "*.go export-ignore\n")
 	for _, word := range []string{"first", "second"} {
 		write(t, "cmd/main.go", prints(word))
-		git(t, "add", ".")
-		git(t, "commit", "--quiet", "-m", word)
+		commit(t, ".")
 	}
 	write(t, "cmd/main.go", prints("staged"))
-	git(t, "add", ".")
+	runGit(t, "add", ".")
 	write(t, "cmd/main.go", prints("unstaged"))
 	return root
 }
@@ -50,32 +64,79 @@ func newRepository(t *testing.T) string {
 func contents(t *testing.T, root string) map[string]string {
 	files := map[string]string{}
 	require.NoError(t, filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
+		if err == nil && d.Type().IsRegular() {
 			var data []byte
 			data, err = os.ReadFile(path)
-			files[path] = string(data)
+			files[strings.TrimPrefix(path, root+"/")] = string(data)
 		}
 		return err
 	}))
 	return files
 }
 
-func buildBoth(t *testing.T, r Revision, pkg string) (base, head string, err error) {
-	baseTree, headTree, err := r.Unpack(t.Context(), t.TempDir())
+// copies returns a commit and the working tree.
+func copies(t *testing.T, rev string) *Set {
+	t.Helper()
+	set, err := Copy(t.Context(), Side{Rev: rev}, Side{})
 	require.NoError(t, err)
-	if head, err = headTree.Build(t.Context(), pkg); err == nil {
-		base, err = baseTree.Build(t.Context(), pkg)
+	t.Cleanup(set.Close)
+	return set
+}
+
+// outputs builds pkg in each copy, and returns what each program prints.
+func outputs(t *testing.T, set *Set, pkg string) (printed []string) {
+	t.Helper()
+	for _, tree := range set.Trees {
+		program, err := tree.Build(t.Context(), pkg)
+		require.NoError(t, err)
+		out, err := exec.Command(program).CombinedOutput()
+		require.NoError(t, err)
+		printed = append(printed, string(out))
 	}
-	return base, head, err
+	return printed
 }
 
-func output(t *testing.T, program string) string {
-	out, err := exec.Command(program).CombinedOutput()
+func TestCopiesTouchNothing(t *testing.T) {
+	root := newRepository(t)
+	runGit(t, "tag", "v1.0.0", "HEAD~1")
+	write(t, "untracked.txt", "new")
+	require.NoError(t, os.Remove(".gitattributes"))
+	require.NoError(t, os.Symlink(filepath.Join(root, "module", "untracked.txt"), "link"))
+	t.Setenv("GIT_INDEX_FILE", filepath.Join(root, ".git", "index")) // as in a hook
+	before := contents(t, root)
+
+	set := copies(t, "HEAD~1")
+	base, head := set.Trees[0], set.Trees[1]
+	assert.Len(t, head.Root, len(base.Root))
+	changed, err := Changed(base, head)
 	require.NoError(t, err)
-	return string(out)
+	assert.Equal(t, []string{"module/.gitattributes", "module/cmd/main.go", "module/link", "module/untracked.txt"}, changed)
+	assert.Equal(t, []string{"first", "unstaged"}, outputs(t, set, "./cmd"))
+
+	require.NoError(t, set.Setup(t.Context(), "git describe --tags > version && echo written > link && git add --all && mkdir -p a/b && chmod 500 a"))
+	assert.Equal(t, "v1.0.0\n", contents(t, base.Dir)["version"])
+	assert.Equal(t, "written\n", contents(t, head.Dir)["untracked.txt"])
+	set.Close()
+	assert.NoDirExists(t, set.dir)
+	assert.Equal(t, before, contents(t, root), "files, index and refs")
 }
 
-// Such is a user's own acp-bench: in a module of its own, beside a copy of ours.
+func TestBuildErrors(t *testing.T) {
+	root := newRepository(t)
+	write(t, "lib/lib.go", "package lib\n")
+	write(t, "cmd/main.go", "package main\nfunc main() { undefined() }\n")
+	head := copies(t, "HEAD").Trees[1]
+	for pkg, want := range map[string]string{
+		filepath.Join(root, "module", "cmd"): "absolute path",
+		"./lib":                              "main package",
+		"./cmd":                              "undefined: undefined",
+	} {
+		_, err := head.Build(t.Context(), pkg)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+// Such is a user's own acp-bench: in a module of its own, which needs one beside the repository.
 func TestAProgramIsBuiltInTheModuleThatHoldsIt(t *testing.T) {
 	root := newRepository(t)
 	write(t, filepath.Join(root, "..", "lib", "go.mod"), "module example.com/lib\n")
@@ -85,63 +146,98 @@ func TestAProgramIsBuiltInTheModuleThatHoldsIt(t *testing.T) {
 		return "package main\nimport \"example.com/lib\"\nfunc main() { print(lib.Word, \"" + word + "\") }\n"
 	}
 	write(t, "../own/main.go", says(" before"))
-	git(t, "add", "../own")
-	git(t, "commit", "--quiet", "-m", "own")
+	commit(t, "..")
 	write(t, "../own/main.go", says(" after"))
+
+	set := copies(t, "HEAD")
+	for _, pkg := range []string{"example.com/lib", "example.com/m/absent", "fmt"} {
+		assert.False(t, set.EnterModuleOf(t.Context(), pkg), pkg)
+	}
+	require.True(t, set.EnterModuleOf(t.Context(), "example.com/m/own"))
+	assert.Equal(t, []string{"outside before", "outside after"}, outputs(t, set, "example.com/m/own"))
+}
+
+func TestEachSideHasItsOwnSubmodules(t *testing.T) {
+	root := newRepository(t)
+	corpus := filepath.Join(root, "..", "corpus")
+	write(t, filepath.Join(corpus, "in.txt"), "old")
+	runGit(t, "init", "--quiet", corpus)
+	commit(t, corpus)
+	runGit(t, "submodule", "--quiet", "add", corpus, "kept")
+	runGit(t, "submodule", "--quiet", "add", corpus, "removed")
+	commit(t, "..")
+	runGit(t, "rm", "--quiet", "removed")
+	write(t, "kept/in.txt", "new")
+	commit(t, "kept")
+	write(t, "kept/.gitignore", "*.bin\n")
+	write(t, "kept/made.bin", "ignored")
 	before := contents(t, root)
 
-	revision, err := Resolve(t.Context(), "HEAD")
-	require.NoError(t, err)
-	holding, ok := revision.Holding(t.Context(), "example.com/m/own")
-	require.True(t, ok)
-	base, head, err := buildBoth(t, holding, "example.com/m/own")
-	require.NoError(t, err)
-	assert.Equal(t, "outside before", output(t, base))
-	assert.Equal(t, "outside after", output(t, head))
+	set := copies(t, "HEAD")
+	require.NoError(t, set.CopyIgnored(t.Context()))
+	base, head := contents(t, set.Trees[0].Dir), contents(t, set.Trees[1].Dir)
+	assert.Equal(t, []string{"old", "old", "ignored"}, []string{base["kept/in.txt"], base["removed/in.txt"], base["kept/made.bin"]})
+	assert.Equal(t, []string{"new", "", "ignored"}, []string{head["kept/in.txt"], head["removed/in.txt"], head["kept/made.bin"]})
 	assert.Equal(t, before, contents(t, root))
+}
 
-	for _, pkg := range []string{"example.com/more/cmd", "example.com/m/absent", "command-line-arguments", ""} {
-		_, ok = revision.Holding(t.Context(), pkg)
-		assert.False(t, ok, pkg)
+func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
+	newRepository(t)
+	write(t, "once.txt", "tracked")
+	commit(t, ".")
+	runGit(t, "rm", "--quiet", "--cached", "once.txt")
+	write(t, ".gitignore", "/out\n/huge\n/go.work\n/once.txt\n")
+	for name, text := range map[string]string{"go.work": "use .", "once.txt": "made", "out/corpus": "data", "out/tool": "\x7fELF", "out/tool.sh": "#!/bin/sh", "huge/file": ""} {
+		write(t, name, text)
+	}
+	require.NoError(t, os.Truncate("huge/file", maxIgnoredBytes+1))
+
+	set := copies(t, "HEAD")
+	assert.NoFileExists(t, filepath.Join(set.Trees[1].Dir, "go.work"))
+	require.NoError(t, set.CopyIgnored(t.Context()))
+	for i, tree := range set.Trees {
+		files := contents(t, tree.Dir)
+		assert.Equal(t, []string{"use .", "data", []string{"tracked", "made"}[i]}, []string{files["go.work"], files["out/corpus"], files["once.txt"]})
+		assert.Equal(t, []string{"module/huge", "module/out/tool", "module/out/tool.sh"}, tree.LeftOut)
+		assert.NoFileExists(t, filepath.Join(tree.Dir, "out", "tool"))
 	}
 }
 
-func TestBuildingTouchesNothing(t *testing.T) {
-	root := newRepository(t)
-	before := contents(t, root)
-	revision, err := Resolve(t.Context(), "HEAD~1")
-	require.NoError(t, err)
-	base, head, err := buildBoth(t, revision, "./cmd")
-	require.NoError(t, err)
+func TestAnInterruptLeavesNothing(t *testing.T) {
+	newRepository(t)
+	set := copies(t, "HEAD")
+	ctx, interrupt := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- set.Setup(ctx, `: > "$TMPDIR/made"; sleep 600 & echo $! > pid; wait`) }()
+	var pid int
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(filepath.Join(set.Trees[0].Dir, "pid"))
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+		return pid != 0
+	}, time.Minute, 10*time.Millisecond)
+	assert.FileExists(t, filepath.Join(set.Trees[0].Scratch, "tmp", "made"))
 
-	assert.Equal(t, "first", output(t, base))
-	assert.Equal(t, "unstaged", output(t, head))
-	assert.Equal(t, before, contents(t, root), "files, index and refs")
-
-	_, _, err = buildBoth(t, revision, filepath.Join(root, "module", "cmd", "main.go"))
-	assert.ErrorContains(t, err, "absolute path")
-	write(t, "cmd/main.go", "package library\n")
-	_, _, err = buildBoth(t, revision, "./cmd")
-	assert.ErrorContains(t, err, "main package")
-
-	write(t, "cmd/main.go", "package main\nfunc main() { undefined() }\n")
-	_, _, err = buildBoth(t, revision, "./cmd")
-	assert.ErrorContains(t, err, "cannot build ./cmd in the working tree")
-	assert.ErrorContains(t, err, "undefined")
+	interrupt()
+	require.Error(t, <-done)
+	assert.Eventually(t, func() bool {
+		state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+		return len(state) == 0 || state[0] == 'Z'
+	}, time.Minute, 10*time.Millisecond)
 }
 
-func TestResolveSaysWhatToDo(t *testing.T) {
+func TestCopySaysHowToGetARevision(t *testing.T) {
 	root := newRepository(t)
 	for _, rev := range []string{"nowhere", "--all", "HEAD:module"} {
-		_, err := Resolve(t.Context(), rev)
+		_, err := Copy(t.Context(), Side{Rev: rev})
 		assert.ErrorContains(t, err, `run "git fetch"`, rev)
 	}
 
 	t.Chdir(t.TempDir())
-	_, err := Resolve(t.Context(), "HEAD")
-	assert.ErrorContains(t, err, "needs a git working tree")
+	_, err := Copy(t.Context(), Side{Rev: "HEAD"})
+	assert.ErrorContains(t, err, "needs git and a working tree")
 
-	git(t, "clone", "--quiet", "--no-local", "--depth", "1", root, ".")
-	_, err = Resolve(t.Context(), "HEAD~1")
+	runGit(t, "clone", "--quiet", "--no-local", "--depth", "1", root, ".")
+	_, err = Copy(t.Context(), Side{Rev: "HEAD~1"})
 	assert.ErrorContains(t, err, "git fetch --unshallow")
+	require.NoError(t, copies(t, "HEAD").Setup(t.Context(), "git log"))
 }

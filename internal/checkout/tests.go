@@ -33,15 +33,15 @@ type listed struct {
 // is no error because the other side may have it.
 //
 // Paths are not trimmed, since a benchmark may find its data by runtime.Caller.
-func (t Tree) BuildBenchmarks(ctx context.Context, patterns []string) (tests []Test, absent []string, err error) {
+func (t *Tree) BuildBenchmarks(ctx context.Context, patterns []string) (tests []Test, absent []string, err error) {
 	for _, pattern := range patterns {
-		if err := relative(pattern); err != nil {
+		if err := CheckPattern(pattern); err != nil {
 			return nil, nil, err
 		}
 	}
-	text, err := run(ctx, t.dir, nil, "go", append([]string{"list", "-e", "-buildvcs=false", "-json"}, patterns...)...)
+	text, err := t.Go(ctx, append([]string{"list", "-e", "-buildvcs=false", "-json"}, patterns...)...)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot list the packages %s: %w", t.where, err)
+		return nil, nil, fmt.Errorf("cannot list the packages %s: %w", t.Where, err)
 	}
 	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
 		var p listed
@@ -55,13 +55,14 @@ func (t Tree) BuildBenchmarks(ctx context.Context, patterns []string) (tests []T
 			continue
 		}
 		test := Test{Package: p.ImportPath, Key: p.ImportPath, Dir: p.Dir}
-		if below, err := filepath.Rel(t.root, p.Dir); err == nil && filepath.IsLocal(below) {
+		if below, err := filepath.Rel(t.Root, p.Dir); err == nil && filepath.IsLocal(below) {
 			test.Key = "./" + filepath.ToSlash(below)
 		}
 		// A binary's name should end as go test's does: some code looks for that.
 		name := filepath.Join(strconv.Itoa(len(tests)), filepath.Base(p.ImportPath)+".test")
-		if test.Program, err = t.compile(ctx, p.ImportPath, name, "test", "-c", "-vet=off"); err != nil {
-			return nil, nil, err
+		test.Program = filepath.Join(t.Scratch, name)
+		if _, err := t.Go(ctx, slices.Concat([]string{"test", "-c", "-vet=off", "-o", test.Program}, t.BuildFlags(ctx), []string{p.ImportPath})...); err != nil {
+			return nil, nil, fmt.Errorf("cannot build %s %s: %w", p.ImportPath, t.Where, err)
 		}
 		tests = append(tests, test)
 	}

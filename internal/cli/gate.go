@@ -3,11 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -19,22 +16,18 @@ import (
 
 func gateCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "gate (--base REV [--bench REGEXP [PACKAGE...]] | --base-cmd CMD --head-cmd CMD)",
+		Use:   "gate --base REV [--bench REGEXP [PACKAGE...] [-- FLAGS] | --build PACKAGE | --cmd CMD]",
 		Short: "Fail if a change made replies, or any Go benchmark, slower, costlier or wrong",
 		Long: `Gate checks a base and a head, and times them against each other until each benchmark is
 cleared or worse. It exits 1 if anything is worse by more than the threshold, or if the head fails.`,
-		Example: `  acp-bench gate --base origin/main
+		Example: `  acp-bench gate --base origin/main --bench . ./... -- -short
   acp-bench gate --base origin/main --build ./cmd/subject
-  acp-bench gate --base origin/main --bench . ./...
+  acp-bench gate --base origin/main --setup 'npm ci' --cmd 'node subject.js'
+  acp-bench gate --base HEAD --head-env GOEXPERIMENT=nogreenteagc --bench .
   acp-bench gate --base-cmd 'node old/subject.js' --head-cmd 'node subject.js'`,
 	}
 	flags := cmd.Flags()
-	var sides gateSides
-	flags.StringVar(&sides.rev, "base", "", "the git `revision` to judge the working tree against")
-	flags.StringVar(&sides.pkg, "build", "", "with --base, the Go `package` of your own subject")
-	flags.StringVar(&sides.bench, "bench", "", "with --base, time the Go benchmarks that match `regexp`, in the packages named or ./...")
-	flags.StringVar(&sides.baseCmd, "base-cmd", "", "the `command` of the subject before the change")
-	flags.StringVar(&sides.headCmd, "head-cmd", "", "the `command` of the subject after the change")
+	sides := sidesFlags(flags)
 	options := planFlags(cmd, cat, "ci")
 	var g gate.Gate
 	flags.IntVar(&g.Rounds, "rounds", gate.DefaultRounds, "rounds before the first look")
@@ -42,9 +35,8 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 	flags.BoolVar(&g.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
-		sides.packages = packages
-		if err := sides.check(flags); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := sides.read(cmd, args); err != nil {
 			return err
 		}
 		if g.Rounds < 2 {
@@ -64,46 +56,12 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 	return cmd
 }
 
-// gateSides are the flags and arguments that say what a gate compares.
-type gateSides struct {
-	rev, pkg, bench  string
-	packages         []string
-	baseCmd, headCmd string
-}
-
-// benchFlags are the flags that mean something for Go benchmarks.
-var benchFlags = []string{"base", "bench", "rounds", "budget", "strict", "threshold", "format", "seed", "timeout"}
-
-func (s gateSides) check(flags *pflag.FlagSet) (err error) {
-	byRevision := s.rev != "" && s.baseCmd == "" && s.headCmd == ""
-	switch {
-	case !flags.Changed("bench") && len(s.packages) > 0:
-		return fmt.Errorf("unexpected argument %q; packages go with --bench REGEXP", s.packages[0])
-	case !flags.Changed("bench"):
-		if !byRevision && (s.rev != "" || s.pkg != "" || s.baseCmd == "" || s.headCmd == "") {
-			return errors.New("gate takes either --base REV, or both --base-cmd CMD and --head-cmd CMD")
-		}
-		return nil
-	case s.bench == "" || !byRevision:
-		return errors.New("--bench takes a regular expression and needs --base REV, as in --bench . --base origin/main")
-	}
-	flags.Visit(func(f *pflag.Flag) {
-		if !slices.Contains(benchFlags, f.Name) {
-			err = fmt.Errorf("--%s is for subjects, and cannot be used with --bench", f.Name)
-		}
-	})
-	return err
-}
-
-func (s gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Result, error) {
+func (s *gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Result, error) {
 	if s.bench != "" {
-		if len(s.packages) == 0 {
-			s.packages = []string{"./..."}
-		}
-		return g.Benchmarks(ctx, s.rev, s.bench, s.packages, opts.Seed)
+		return g.Benchmarks(ctx, s.Sides, s.bench, s.packages, opts.Seed)
 	}
 
-	builtin := s.rev != "" && s.pkg == ""
+	builtin := s.Base.Rev != "" && s.build == "" && s.command == ""
 	switch {
 	case builtin && len(opts.Known) > 0:
 		warn("--expect has no effect on built-in contenders, which must pass the whole suite")
@@ -124,9 +82,11 @@ func (s gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options,
 	}
 	switch {
 	case builtin:
-		return g.Builtins(ctx, s.rev, host.MainPackage(), opts.Preset.Contenders(opts.Selection))
-	case s.rev != "":
-		return g.Subject(ctx, s.rev, s.pkg)
+		return g.Builtins(ctx, s.Sides, host.MainPackage(), opts.Preset.Contenders(opts.Selection))
+	case s.command != "":
+		return g.Command(ctx, s.Sides, s.command)
+	case s.build != "":
+		return g.Subject(ctx, s.Sides, s.build)
 	}
-	return g.Commands(ctx, s.baseCmd, s.headCmd)
+	return g.Commands(ctx, s.Sides, s.baseCmd, s.headCmd)
 }

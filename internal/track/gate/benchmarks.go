@@ -25,13 +25,9 @@ const runLimit = 10 * time.Minute
 
 // Benchmarks judges the Go benchmarks of the working tree against those of a commit.
 // pattern and packages are as go test takes them, and seed settles the order of turns.
-func (g Gate) Benchmarks(ctx context.Context, rev, pattern string, packages []string, seed uint64) (*compare.Result, error) {
-	revision, err := checkout.Resolve(ctx, rev)
-	if err != nil {
-		return nil, err
-	}
-	return g.unpacked(ctx, rev, revision, func(trees [2]checkout.Tree, result *compare.Result) error {
-		duels, err := g.findDuels(ctx, trees, pattern, packages)
+func (g Gate) Benchmarks(ctx context.Context, sides Sides, pattern string, packages []string, seed uint64) (*compare.Result, error) {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Result) error {
+		duels, err := g.findDuels(ctx, [2]*checkout.Tree(copies.Trees), pattern, packages)
 		if err != nil {
 			return err
 		}
@@ -57,7 +53,7 @@ func (g Gate) Benchmarks(ctx context.Context, rev, pattern string, packages []st
 }
 
 // findDuels builds and lists both sides, and pairs off their benchmarks.
-func (g Gate) findDuels(ctx context.Context, trees [2]checkout.Tree, pattern string, packages []string) ([]*duel, error) {
+func (g Gate) findDuels(ctx context.Context, trees [2]*checkout.Tree, pattern string, packages []string) ([]*duel, error) {
 	var tests [2][]checkout.Test
 	var absent [2][]string
 	for _, side := range []int{head, base} { // the head's errors are the ones that can be mended

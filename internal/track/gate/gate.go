@@ -7,13 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/checkout"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -38,75 +34,6 @@ type Gate struct {
 	Threshold stats.Threshold
 	Strict    bool      // what could not be compared is a failure
 	Stderr    io.Writer // for progress
-}
-
-// Subject judges the subject pkg in the working tree against the same in a commit.
-func (g Gate) Subject(ctx context.Context, rev, pkg string) (*compare.Result, error) {
-	revision, err := checkout.Resolve(ctx, rev)
-	if err != nil {
-		return nil, err
-	}
-	return g.programs(ctx, rev, revision, pkg, func(base, head string) []driver.Spec { return CommandPair([]string{base}, []string{head}) })
-}
-
-// Builtins judges the contenders of a program such as this one, whose main package
-// has the import path main, in the working tree against those in a commit.
-func (g Gate) Builtins(ctx context.Context, rev, main string, contenders []matrix.Contender) (*compare.Result, error) {
-	revision, err := checkout.Resolve(ctx, rev)
-	if err != nil {
-		return nil, err
-	}
-	revision, ok := revision.Holding(ctx, main)
-	if !ok {
-		return nil, fmt.Errorf("this repository does not hold the source of this program (%s); name your subject's Go package with --build, "+
-			"or your Go benchmarks with --bench, or use --base-cmd and --head-cmd", main)
-	}
-	return g.programs(ctx, rev, revision, main, func(base, head string) []driver.Spec { return BuiltinPairs(base, head, contenders) })
-}
-
-func (g Gate) programs(ctx context.Context, rev string, revision checkout.Revision, pkg string, pairs func(base, head string) []driver.Spec) (*compare.Result, error) {
-	return g.unpacked(ctx, rev, revision, func(trees [2]checkout.Tree, result *compare.Result) (err error) {
-		var programs [2]string
-		for _, side := range []int{head, base} {
-			if programs[side], err = trees[side].Build(ctx, pkg); err != nil {
-				return err
-			}
-		}
-		return g.judge(ctx, pairs(programs[base], programs[head]), result)
-	})
-}
-
-// unpacked has judge fill in the result for a commit and the working tree.
-func (g Gate) unpacked(ctx context.Context, rev string, revision checkout.Revision, judge func([2]checkout.Tree, *compare.Result) error) (*compare.Result, error) {
-	scratch, err := os.MkdirTemp("", "acp-bench-gate-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-
-	fmt.Fprintf(g.Stderr, "Building %.12s and the working tree\n", revision.Hash)
-	var trees [2]checkout.Tree
-	if trees[base], trees[head], err = revision.Unpack(ctx, scratch); err != nil {
-		return nil, err
-	}
-	result := &compare.Result{Old: fmt.Sprintf("%s (%.12s)", rev, revision.Hash), New: "the working tree", Threshold: g.Threshold}
-	return result, judge(trees, result)
-}
-
-// Commands judges one subject against another.
-func (g Gate) Commands(ctx context.Context, base, head string) (*compare.Result, error) {
-	var words [2][]string
-	for i, command := range []string{base, head} {
-		var err error
-		if words[i], err = driver.SplitCommand(command); err != nil {
-			return nil, err
-		}
-		if _, err := exec.LookPath(words[i][0]); err != nil {
-			return nil, err
-		}
-	}
-	result := &compare.Result{Old: base, New: head, Threshold: g.Threshold}
-	return result, g.judge(ctx, CommandPair(words[0], words[1]), result)
 }
 
 func (g Gate) judge(ctx context.Context, pairs []driver.Spec, result *compare.Result) error {

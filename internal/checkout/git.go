@@ -1,0 +1,159 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A repository is the user's own, which is only ever read.
+type repository struct {
+	root    string // of the working tree
+	prefix  string // the current directory, from root
+	shallow bool
+}
+
+func open(ctx context.Context) (repository, error) {
+	// A git hook sets the first three, which would lead git back from a copy to the user's
+	// index. The last would have all copies build into one folder.
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CARGO_TARGET_DIR"} {
+		_ = os.Unsetenv(name)
+	}
+	where, err := git(ctx, "", "rev-parse", "--is-shallow-repository", "--show-toplevel", "--show-prefix")
+	lines := strings.Split(where+"\n", "\n")
+	if err != nil || len(lines) < 3 {
+		return repository{}, fmt.Errorf("timing a revision needs git and a working tree (%w); run it in a clone", err)
+	}
+	return repository{root: filepath.Clean(lines[1]), prefix: lines[2], shallow: lines[0] == "true"}, nil
+}
+
+// resolve returns the hash of the commit that rev names, or says how to get it.
+func (r repository) resolve(ctx context.Context, rev string) (string, error) {
+	hash, err := git(ctx, r.root, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	switch {
+	case err == nil:
+		return hash, nil
+	case r.shallow:
+		return "", fmt.Errorf(`revision %q is not in this shallow clone; run "git fetch --unshallow", or give actions/checkout "fetch-depth: 0"`, rev)
+	}
+	return "", fmt.Errorf(`unknown revision %q; check its name, or run "git fetch" and name it as in origin/main`, rev)
+}
+
+// copyCommit writes a commit of the repository at from into the folder to, with its submodules.
+func copyCommit(ctx context.Context, from, to, hash string) error {
+	if err := borrowHistory(ctx, from, to, hash); err != nil {
+		return err
+	}
+	// Unlike "git archive", this leaves out no file for its attributes. It runs in the
+	// user's repository, for the sake of its filters, such as LFS.
+	if err := withIndexOf(ctx, from, to, "checkout-index", "--all", "--index"); err != nil {
+		return err
+	}
+	entries, err := gitList(ctx, from, "--work-tree="+to, "ls-tree", "-z", "-r", "-d", "--full-tree", hash)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		link, ok := strings.CutPrefix(entry, "160000 commit ")
+		if !ok {
+			continue
+		}
+		hash, path, _ := strings.Cut(link, "\t")
+		module := filepath.Join(from, path)
+		if !exists(filepath.Join(module, ".git")) {
+			// Git keeps the history of a submodule that has since been removed.
+			module, _ = git(ctx, from, "rev-parse", "--path-format=absolute", "--git-path", "modules/"+path)
+			if !exists(module) || exists(filepath.Join(from, path)) {
+				continue // the working tree does without it too
+			}
+		}
+		if err := copyCommit(ctx, module, filepath.Join(to, path), hash); err != nil {
+			return fmt.Errorf(`submodule %s: %w; try "git fetch" in it`, path, err)
+		}
+	}
+	return nil
+}
+
+// borrowHistory makes to a repository at the given commit, which reads the objects of
+// the one at from. Builds often ask git for a version, or for the top folder.
+func borrowHistory(ctx context.Context, from, to, hash string) error {
+	tree := "--work-tree=" + to
+	about, err := git(ctx, from, tree, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-object-format")
+	if err != nil {
+		return err
+	}
+	common, format, _ := strings.Cut(about, "\n")
+	if _, err := git(ctx, "", "init", "--quiet", "--template=", "--object-format="+format, to); err != nil {
+		return err
+	}
+	tags, _ := git(ctx, from, tree, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+	files := map[string]string{"HEAD": hash, "packed-refs": tags, "objects/info/alternates": filepath.Join(common, "objects")}
+	if cut, err := os.ReadFile(filepath.Join(common, "shallow")); err == nil {
+		files["shallow"] = strings.TrimSpace(string(cut))
+	}
+	for name, text := range files {
+		if text == "" {
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(to, ".git", name), []byte(text+"\n"), 0o666); err != nil {
+			return err
+		}
+	}
+	return withIndexOf(ctx, from, to, "read-tree", "--no-sparse-checkout", hash)
+}
+
+// withIndexOf runs git in the repository at from, on the index and the files of to.
+func withIndexOf(ctx context.Context, from, to string, args ...string) error {
+	settings := []string{"--work-tree=" + to, "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
+	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	cmd.Dir = from
+	cmd.Env = append(cmd.Environ(), "GIT_INDEX_FILE="+filepath.Join(to, ".git", "index"))
+	_, err := output(cmd)
+	return err
+}
+
+// copyWorkingTree copies the files that git tracks, or would add, from the repository
+// or submodule in the folder dir of the working tree.
+func (t *Tree) copyWorkingTree(ctx context.Context, dir string) error {
+	from, to := filepath.Join(t.set.repo.root, dir), filepath.Join(t.Root, dir)
+	if hash, err := git(ctx, from, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
+		if err := borrowHistory(ctx, from, to, hash); err != nil {
+			return err
+		}
+	}
+	names, err := gitList(ctx, from, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if exists(filepath.Join(from, name, ".git")) {
+			err = t.copyWorkingTree(ctx, filepath.Join(dir, name))
+		} else {
+			err = t.copyFile(filepath.Join(dir, name))
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // tracked, but deleted
+		}
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = dir
+	return output(cmd)
+}
+
+// gitList returns the entries that a git command prints under -z.
+func gitList(ctx context.Context, dir string, args ...string) ([]string, error) {
+	text, err := git(ctx, dir, args...)
+	return strings.FieldsFunc(text, func(r rune) bool { return r == 0 }), err
+}

@@ -1,0 +1,103 @@
+package checkout
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/driver/tree"
+)
+
+// A Tree is the copy of one side. Anything may be written to it.
+type Tree struct {
+	Side    Side
+	Hash    string   // empty for the working tree
+	Where   string   // ends a sentence, as "in the working tree" does
+	Root    string   // the repository's counterpart
+	Dir     string   // the current directory's counterpart
+	Scratch string   // for what is built
+	Env     []string // to add to the environment of whatever runs in it
+	LeftOut []string // ignored files and folders that were not copied
+
+	set *Set
+}
+
+// Name returns what to call the side in a report.
+func (t *Tree) Name() string {
+	name := "the working tree"
+	if t.Hash != "" {
+		name = fmt.Sprintf("%s (%.12s)", t.Side.Rev, t.Hash)
+	}
+	return name
+}
+
+// Command returns a command in the side's environment. Start it with [Run].
+func (t *Tree) Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), t.Env...)
+	return cmd
+}
+
+// Setup runs a shell command, if there is one, in each copy's Dir.
+func (s *Set) Setup(ctx context.Context, command string) error {
+	if command == "" {
+		return nil
+	}
+	shell, flag := "sh", "-c"
+	if runtime.GOOS == "windows" {
+		shell, flag = "cmd", "/c"
+	}
+	for _, t := range s.Trees {
+		var said bytes.Buffer
+		cmd := t.Command(ctx, t.Dir, shell, flag, command)
+		cmd.Stdout, cmd.Stderr = &said, &said
+		if err := Run(cmd); err != nil {
+			const shown = 20 // an installer's complaint comes last
+			lines := strings.Split(strings.TrimSpace(said.String()), "\n")
+			tail := strings.Join(lines[max(0, len(lines)-shown):], "\n")
+			return &BuildError{t, fmt.Errorf("--setup failed %s: %w\n%s", t.Where, err, tail)}
+		}
+	}
+	return nil
+}
+
+// A BuildError says that one side's own code could not be built or set up.
+type BuildError struct {
+	Tree *Tree
+	Err  error
+}
+
+func (e *BuildError) Error() string { return e.Err.Error() }
+
+// Run runs a command that was made with a context. None of its children outlives it,
+// whether it ends or the context does.
+func Run(cmd *exec.Cmd) error {
+	cmd.Cancel = func() error { tree.Kill(cmd.Process); return nil }
+	cmd.WaitDelay = time.Second // a child that is left may hold its output open
+	release, err := tree.Start(cmd, false)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// output returns what a command prints, or an error that is what it complained of.
+func output(cmd *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := Run(cmd)
+	if err != nil && stderr.Len() > 0 {
+		err = errors.New(strings.TrimSpace(stderr.String()))
+	}
+	return strings.TrimRight(stdout.String(), "\r\n"), err
+}

@@ -1,0 +1,124 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+
+	"github.com/acp-bench/acp-bench/internal/checkout"
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
+)
+
+// Sides are the two versions of a repository that a gate compares.
+type Sides struct {
+	Base, Head checkout.Side
+	Setup      string // a shell command that prepares each one's copy
+}
+
+// Subject judges the Go subject pkg.
+func (g Gate) Subject(ctx context.Context, sides Sides, pkg string) (*compare.Result, error) {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Result) error {
+		return g.buildAndJudge(ctx, copies, pkg, result, func(base, head string) []driver.Spec {
+			return CommandPair([]string{base}, []string{head})
+		})
+	})
+}
+
+// Builtins judges the contenders of a program such as this one, whose main package
+// has the import path main.
+func (g Gate) Builtins(ctx context.Context, sides Sides, main string, contenders []matrix.Contender) (*compare.Result, error) {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Result) error {
+		if !copies.EnterModuleOf(ctx, main) {
+			return fmt.Errorf("this repository does not hold the source of this program (%s); "+
+				"name your Go benchmarks with --bench, your subject's Go package with --build, or its command with --cmd", main)
+		}
+		return g.buildAndJudge(ctx, copies, main, result, func(base, head string) []driver.Spec {
+			return BuiltinPairs(base, head, contenders)
+		})
+	})
+}
+
+func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg string, result *compare.Result, pairs func(base, head string) []driver.Spec) error {
+	var programs [2]string
+	for side, tree := range copies.Trees {
+		var err error
+		if programs[side], err = tree.Build(ctx, pkg); err != nil {
+			return err
+		}
+	}
+	return g.judge(ctx, placed(pairs(programs[base], programs[head]), copies), result)
+}
+
+// Command judges the subject that one command starts in each side's copy.
+func (g Gate) Command(ctx context.Context, sides Sides, command string) (*compare.Result, error) {
+	words, err := driver.SplitCommand(command)
+	if err != nil {
+		return nil, err
+	}
+	// What git ignores here, such as dist, target or .venv, is the head's build.
+	return g.inCopies(ctx, sides, false, func(copies *checkout.Set, result *compare.Result) error {
+		if err := copies.CheckCommand(ctx, words); err != nil {
+			return err
+		}
+		return g.judge(ctx, placed(CommandPair(words, words), copies), result)
+	})
+}
+
+// Commands judges one subject against another, where they stand. Of sides, it
+// uses the environments alone.
+func (g Gate) Commands(ctx context.Context, sides Sides, baseCommand, headCommand string) (*compare.Result, error) {
+	var words [2][]string
+	for side, command := range []string{baseCommand, headCommand} {
+		var err error
+		if words[side], err = driver.SplitCommand(command); err != nil {
+			return nil, err
+		}
+		if _, err := exec.LookPath(words[side][0]); err != nil {
+			return nil, err
+		}
+	}
+	pair := CommandPair(words[base], words[head])
+	pair[base].Env, pair[head].Env = sides.Base.Env, sides.Head.Env
+	result := &compare.Result{Old: baseCommand, New: headCommand, Threshold: g.Threshold}
+	return result, g.judge(ctx, pair, result)
+}
+
+// placed has each of pairs, a base and then a head, run in its side's copy.
+func placed(pairs []driver.Spec, copies *checkout.Set) []driver.Spec {
+	for i := range pairs {
+		tree := copies.Trees[i%2]
+		pairs[i].Dir, pairs[i].Env = tree.Dir, tree.Env
+	}
+	return pairs
+}
+
+// inCopies copies and sets up the base and the head, with or without the files that git
+// ignores, and has judge fill in the result. A head that cannot be built is a failure of
+// the change; a base that cannot be built is an error.
+func (g Gate) inCopies(ctx context.Context, sides Sides, ignored bool, judge func(*checkout.Set, *compare.Result) error) (*compare.Result, error) {
+	copies, err := checkout.Copy(ctx, sides.Base, sides.Head)
+	if err != nil {
+		return nil, err
+	}
+	defer copies.Close()
+
+	result := &compare.Result{Old: copies.Trees[base].Name(), New: copies.Trees[head].Name(), Threshold: g.Threshold}
+	fmt.Fprintf(g.Stderr, "Building %s and %s\n", result.Old, result.New)
+	if ignored {
+		err = copies.CopyIgnored(ctx)
+	}
+	if err == nil {
+		err = copies.Setup(ctx, sides.Setup)
+	}
+	if err == nil {
+		err = judge(copies, result)
+	}
+	if broken, ok := errors.AsType[*checkout.BuildError](err); ok && broken.Tree == copies.Trees[head] && ctx.Err() == nil {
+		result.Failures = append(result.Failures, broken.Error())
+		return result, nil
+	}
+	return result, err
+}
