@@ -13,10 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
-var codecs = []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic()}
+var codecs = []codec.Codec{codec.Std(), goccy.New(), sonic.New()}
 
 func assertRoundTrip(t *testing.T, data string, v any) {
 	t.Helper()

@@ -13,10 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 )
 
 func Example() {
-	for _, c := range []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic()} {
+	for _, c := range []codec.Codec{codec.Std(), goccy.New(), sonic.New()} {
 		frame, _ := c.Append([]byte("result: "), map[string]any{"text": "a<b"})
 		_, err := c.Append(nil, map[string]any{"done": make(chan int)})
 		fmt.Printf("%s; %v\n", frame, err)
@@ -28,7 +30,7 @@ func Example() {
 }
 
 func each(t *testing.T, test func(t *testing.T, c codec.Codec)) {
-	for _, c := range []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic()} {
+	for _, c := range []codec.Codec{codec.Std(), goccy.New(), sonic.New()} {
 		t.Run(c.Name(), func(t *testing.T) { test(t, c) })
 	}
 }
@@ -135,7 +137,7 @@ func (*addrHook) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
 
 // These are rows of the table in docs/codecs.md that no Go release changes.
 func TestDifferences(t *testing.T) {
-	if !codec.SonicNative() {
+	if !sonic.Native() {
 		t.Skip("sonic is encoding/json here")
 	}
 	var marshaler json.Marshaler = json.RawMessage("1")
@@ -154,12 +156,12 @@ func TestDifferences(t *testing.T) {
 		{map[json.Number]int{"1": 1}, `{"1":1}`, `{"1":1}`, refused},
 		{&marshaler, "1", refused, "1"},
 	} {
-		for c, want := range map[codec.Codec]string{codec.Std(): d.std, codec.Goccy(): d.goccy, codec.Sonic(): d.sonic} {
+		for c, want := range map[codec.Codec]string{codec.Std(): d.std, goccy.New(): d.goccy, sonic.New(): d.sonic} {
 			out, _ := c.Append(nil, d.value)
 			assert.Equal(t, want, string(out), "%s: %T", c.Name(), d.value)
 		}
 	}
-	_, err := codec.Sonic().Append(nil, map[float64]int{1.5: 1})
+	_, err := sonic.New().Append(nil, map[float64]int{1.5: 1})
 	assert.NoError(t, err, "sonic writes float keys")
 }
 
@@ -171,9 +173,9 @@ func TestSafeDepthIsTheLimitForMaps(t *testing.T) {
 		}
 		_, err := c.Append(nil, v)
 		require.NoError(t, err)
-		if c == codec.Goccy() || c == codec.Sonic() && codec.SonicNative() { // std's limit depends on the release
+		if c == goccy.New() || c == sonic.New() && sonic.Native() { // std's limit depends on the release
 			// sonic's interpreter, which arm64 runs, goes one level further.
-			if c == codec.Sonic() && runtime.GOARCH != "amd64" {
+			if c == sonic.New() && runtime.GOARCH != "amd64" {
 				v = map[string]any{"a": v}
 			}
 			_, err = c.Append(nil, map[string]any{"a": v})

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 )
 
 // checkRaw tries raw alone, where its type shows, and where an interface hides
@@ -85,6 +86,6 @@ func TestBrokenRawJSONIsNotQuoted(t *testing.T) {
 func FuzzSonicRawJSON(f *testing.F) {
 	f.Add([]byte(rawSample))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		checkRaw(t, codec.Sonic(), append([]byte{}, raw...)) // nil would be null
+		checkRaw(t, sonic.New(), append([]byte{}, raw...)) // nil would be null
 	})
 }

@@ -2,8 +2,8 @@ package codec
 
 import (
 	"encoding/json"
-	"sync"
 
+	"github.com/acp-bench/acp-bench/codec/internal/adapter"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
@@ -12,16 +12,14 @@ func Std() Codec { return std{} }
 
 type std struct{}
 
-var stdStreams = sync.Pool{New: func() any {
-	s := new(stream)
-	enc := json.NewEncoder(s)
+var stdEncoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
+	enc := json.NewEncoder(out)
 	enc.SetEscapeHTML(false)
-	s.encode = enc.Encode
-	return s
-}}
+	return enc.Encode
+})
 
 func (std) Name() string                             { return "std" }
-func (std) Append(dst []byte, v any) ([]byte, error) { return appendFrom(&stdStreams, dst, v) }
+func (std) Append(dst []byte, v any) ([]byte, error) { return stdEncoders.Append(dst, v) }
 func (std) Unmarshal(data []byte, v any) error       { return json.Unmarshal(data, v) }
 
 // SafeDepth is the limit of Go 1.27. Earlier releases have none.

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/transport"
@@ -23,7 +25,7 @@ type cell struct {
 
 type tagged struct{ Tags []string }
 
-var codecs = []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic()}
+var codecs = []codec.Codec{codec.Std(), goccy.New(), sonic.New()}
 
 func TestReusedDestinationNeverReachesTheSender(t *testing.T) {
 	for next, sent := range map[string]func() any{

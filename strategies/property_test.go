@@ -14,6 +14,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/strategies/persite"
@@ -28,7 +30,7 @@ var (
 
 var (
 	allStrategies = []peer.Strategy{gate.Strategy{}, persite.Strategy{}, single.Strategy{}, typed.Strategy{}}
-	allCodecs     = []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic(), direct.New(), fussy{codec.Std()}}
+	allCodecs     = []codec.Codec{codec.Std(), goccy.New(), sonic.New(), direct.New(), fussy{codec.Std()}}
 )
 
 // fussy is an outside codec that states no rules, and has one that no check could guess.

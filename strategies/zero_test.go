@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 )
 
 func TestNegativeZeroUnderOmitempty(t *testing.T) {
@@ -18,7 +18,7 @@ func TestNegativeZeroUnderOmitempty(t *testing.T) {
 		got, err := c.Append(nil, value)
 		require.NoError(t, err)
 		want := `{}`
-		if c.Name() == "sonic" && codec.SonicNative() {
+		if c.Name() == "sonic" && sonic.Native() {
 			want = `{"n":-0}`
 		}
 		assert.Equal(t, want, string(got), c.Name())

@@ -10,12 +10,14 @@ import (
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
 var (
 	sizes  = []matrix.Size{matrix.KB, 100 * matrix.KB, matrix.MB}
-	codecs = []codec.Codec{direct.New(), codec.Std(), codec.Goccy(), codec.Sonic()}
+	codecs = []codec.Codec{direct.New(), codec.Std(), goccy.New(), sonic.New()}
 )
 
 // eachInput hands run about 1 MB of distinct values, to be taken in turn. That

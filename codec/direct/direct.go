@@ -6,7 +6,11 @@
 // turns the assembly off.
 package direct
 
-import "github.com/acp-bench/acp-bench/codec"
+import (
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
+)
 
 //go:generate go run ../../internal/gen/encoders ../../acp
 
@@ -19,13 +23,13 @@ type direct struct{}
 
 // library takes each part of a value that the encoders here do not know, or
 // would not write. So hooks run only there, and its rules are this codec's.
-var library = codec.Goccy().(codec.Predictable)
+var library = goccy.New().(codec.Predictable)
 
 // decoder is sonic, which is much the quickest on long strings, unless it would
 // fall back to encoding/json.
 var decoder = func() codec.Codec {
-	if codec.SonicNative() {
-		return codec.Sonic()
+	if sonic.Native() {
+		return sonic.New()
 	}
 	return library
 }()

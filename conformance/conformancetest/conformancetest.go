@@ -9,6 +9,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/subject"
@@ -27,9 +29,9 @@ const subjectVar = "ACP_BENCH_TEST_SUBJECT"
 func Run(t *testing.T, strategy peer.Strategy, codecs ...codec.Codec) {
 	t.Helper()
 	if len(codecs) == 0 {
-		codecs = []codec.Codec{codec.Std(), codec.Goccy(), direct.New()}
-		if codec.SonicNative() {
-			codecs = append(codecs, codec.Sonic())
+		codecs = []codec.Codec{codec.Std(), goccy.New(), direct.New()}
+		if sonic.Native() {
+			codecs = append(codecs, sonic.New())
 		}
 	}
 	for _, c := range codecs {

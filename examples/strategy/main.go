@@ -5,6 +5,7 @@ package main
 import (
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/subject"
 )
@@ -20,5 +21,5 @@ func (hybrid) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
 }
 
 func main() {
-	subject.Main(subject.Config{Name: "hybrid", Version: "1", Strategy: hybrid{}, Codec: codec.Sonic()})
+	subject.Main(subject.Config{Name: "hybrid", Version: "1", Strategy: hybrid{}, Codec: sonic.New()})
 }

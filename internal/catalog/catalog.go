@@ -9,6 +9,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/internal/catalog/reference"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -52,8 +54,8 @@ var Builtin = Catalog{
 	},
 	Codecs: []Codec{
 		{"std", codec.Std, "encoding/json"},
-		{"goccy", codec.Goccy, "goccy/go-json"},
-		{"sonic", codec.Sonic, "bytedance/sonic"},
+		{"goccy", goccy.New, "goccy/go-json"},
+		{"sonic", sonic.New, "bytedance/sonic"},
 		{"direct", direct.New, "acp-bench's own encoders for ACP's types"},
 	},
 	Shapes: payloads.Shapes,
@@ -96,7 +98,7 @@ func (c Catalog) Lookup(who matrix.Contender) (peer.Strategy, codec.Codec, error
 
 // Unavailable says why a codec cannot run under its own name here, or returns nil.
 func Unavailable(name string) error {
-	if name == "sonic" && !codec.SonicNative() {
+	if name == "sonic" && !sonic.Native() {
 		return fmt.Errorf("sonic would fall back to encoding/json on %s with %s", runtime.GOARCH, runtime.Version())
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -50,7 +50,7 @@ func settings() map[string]string {
 		"GOMEMLIMIT":    cmp.Or(os.Getenv("GOMEMLIMIT"), "off"),
 		"sonic.APIKind": "UseStdJSON",
 	}
-	if codec.SonicNative() {
+	if sonic.Native() {
 		s["sonic.APIKind"] = "UseSonicJSON"
 	}
 	for _, name := range []string{"GODEBUG", "SONIC_MODE", "SONIC_ENCODER_USE_VM"} {

@@ -10,12 +10,14 @@ import (
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsondiff"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-var codecs = []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic(), direct.New()}
+var codecs = []codec.Codec{codec.Std(), goccy.New(), sonic.New(), direct.New()}
 
 func TestValue(t *testing.T) {
 	for name, tc := range map[string]struct {

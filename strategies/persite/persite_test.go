@@ -14,6 +14,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/persite"
 )
@@ -141,10 +142,10 @@ func TestEveryOpenFieldHasASite(t *testing.T) {
 
 // sonic counts every pointer and struct above a site, so it has the finest limit.
 func TestEverySiteIsCheckedAtItsDepth(t *testing.T) {
-	if !codec.SonicNative() {
+	if !sonic.Native() {
 		t.Skip("needs sonic's own limit")
 	}
-	c := codec.Sonic()
+	c := sonic.New()
 	nests := []any{1}
 	for i := range 4096 {
 		nests = append(nests, []any{nests[i]})

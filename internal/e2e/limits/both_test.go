@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -22,7 +22,7 @@ func TestHealthyPeersRefuseNothing(t *testing.T) {
 	}{{"echo", 150, 1 << 20}, {"callback", 150, 1 << 20}, {"echo", 10_000, 0}, {"callback", 4000, 0}, {"callback", 10_000, 0}} {
 		for i, name := range transports {
 			t.Run(fmt.Sprintf("%s/%dx%d/%s", burst.method, burst.calls, burst.length, name), func(t *testing.T) {
-				c := newSite(t, name, peer.Options{Handler: soakHandler, Strategy: strategies[i], Codec: codec.Sonic(), Logger: quiet}).lasting
+				c := newSite(t, name, peer.Options{Handler: soakHandler, Strategy: strategies[i], Codec: sonic.New(), Logger: quiet}).lasting
 				params := ticket{Length: burst.length, Text: strings.Repeat("x", burst.length)}
 				ctx, cancel := context.WithTimeout(t.Context(), lostAfter)
 				defer cancel()

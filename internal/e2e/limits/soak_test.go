@@ -22,6 +22,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
+	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/strategies/persite"
@@ -52,7 +54,7 @@ func TestSoak(t *testing.T) {
 
 	s := &soak{T: t, rand: rand.New(rand.NewPCG(1, 2))}
 	var sites []*site
-	codecs := []codec.Codec{codec.Std(), codec.Goccy(), codec.Sonic(), direct.New()}
+	codecs := []codec.Codec{codec.Std(), goccy.New(), sonic.New(), direct.New()}
 	for i, strategy := range strategies {
 		for j, name := range transports {
 			opts := peer.Options{Handler: soakHandler, Strategy: strategy, Codec: codecs[(i+j)%len(codecs)], Logger: quiet}

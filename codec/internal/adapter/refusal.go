@@ -1,4 +1,4 @@
-package codec
+package adapter
 
 import (
 	"encoding/json"
@@ -7,8 +7,6 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-
-	gojson "github.com/goccy/go-json"
 )
 
 // A refusal is the error of Append. The libraries' own errors are not safe to
@@ -50,9 +48,6 @@ func (r *refusal) unsupported() reflect.Type {
 	if e, ok := r.cause.(*json.UnsupportedTypeError); ok && e != nil {
 		return e.Type
 	}
-	if e, ok := r.cause.(*gojson.UnsupportedTypeError); ok && e != nil {
-		return e.Type
-	}
 	return nil
 }
 
@@ -65,10 +60,7 @@ func (r *refusal) describe() string {
 		return fmt.Sprintf("%v has no JSON form", t)
 	}
 	at, cause := r.root, r.cause
-	switch e := cause.(type) {
-	case *json.MarshalerError:
-		at, cause = e.Type, e.Err
-	case *gojson.MarshalerError:
+	if e, ok := cause.(*json.MarshalerError); ok {
 		at, cause = e.Type, e.Err
 	}
 	text := strings.TrimPrefix(cause.Error(), "json: ")

@@ -1,0 +1,59 @@
+// Package goccy is the codec of github.com/goccy/go-json.
+package goccy
+
+import (
+	"encoding/json"
+	"reflect"
+
+	gojson "github.com/goccy/go-json"
+
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/codec/internal/adapter"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
+)
+
+// New returns the codec. It is [codec.Predictable]. It writes the members of an
+// object in no set order.
+func New() codec.Codec { return goccy{} }
+
+type goccy struct{}
+
+func (goccy) Name() string                             { return "goccy" }
+func (goccy) Append(dst []byte, v any) ([]byte, error) { return encoders.Append(dst, v) }
+func (goccy) Unmarshal(data []byte, v any) error       { return gojson.Unmarshal(data, v) }
+func (goccy) SafeDepth() int                           { return jsonscan.MaxDepth }
+
+// DisableNormalizeUTF8 stays off: it slows some text, and stops U+2028 being escaped.
+var options = []gojson.EncodeOptionFunc{gojson.UnorderedMap(), gojson.OptimizeFieldOrder()}
+
+var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
+	enc := gojson.NewEncoder(out)
+	enc.SetEscapeHTML(false)
+	var sound reflect.Type // so that a run of one type costs only a comparison
+	return func(v any) error {
+		if t := reflect.TypeOf(v); t != sound {
+			if part := miswritten.In(t); part != nil {
+				return &json.UnsupportedTypeError{Type: part}
+			}
+			sound = t
+		}
+		return standardError(enc.EncodeWithOption(v, options...))
+	}
+})
+
+// goccy writes null for a pointer to an interface that names a hook, so a type
+// that contains one is refused.
+var miswritten = adapter.Search{Is: func(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Interface && adapter.IsHook(t.Elem())
+}}
+
+// standardError returns the error of encoding/json that matches goccy's own.
+func standardError(err error) error {
+	switch e := err.(type) { //nolint:errorlint // what a hook's error wraps does not count
+	case *gojson.UnsupportedTypeError:
+		return &json.UnsupportedTypeError{Type: e.Type}
+	case *gojson.MarshalerError:
+		return &json.MarshalerError{Type: e.Type, Err: e.Err}
+	}
+	return err
+}
