@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -44,13 +43,9 @@ func ReadKnown(file string) (Known, error) {
 	}
 	defer f.Close()
 
-	const most = 1 << 20
-	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(f), most+1))
+	text, err := textfile.ReadAll(f, 1<<20)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", file, err)
-	}
-	if len(text) > most {
-		return nil, fmt.Errorf("%s is over 1 MiB, which is too long for a list of known failures", file)
 	}
 
 	var known Known

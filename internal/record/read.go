@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -170,18 +169,14 @@ func (r *Run) warn(format string, args ...any) {
 }
 
 func readText(path string) ([]byte, error) {
-	const limit = 256 << 20
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(f), limit+1))
+	text, err := textfile.ReadAll(f, 256<<20)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
-	}
-	if len(text) > limit {
-		return nil, fmt.Errorf("%s is over %d MiB, too large to be part of a run", path, limit>>20)
 	}
 	return text, nil
 }

@@ -104,7 +104,11 @@ func (s *source) survey(ctx context.Context) error {
 		s.pipe = interruptible(ctx, s.pipe)
 		raw = io.TeeReader(s.pipe, &s.head)
 	}
-	head := newScanner(io.LimitReader(textfile.NewReader(cancelable{ctx, raw}), surveyBytes))
+	raw, err := textfile.NewReader(cancelable{ctx, raw})
+	if err != nil {
+		return err
+	}
+	head := newScanner(io.LimitReader(raw, surveyBytes))
 	s.layout = survey(messages(head, new(ledger)))
 	return nil // the second reading will meet any error again
 }
@@ -122,7 +126,10 @@ func (s *source) messages(ctx context.Context) iter.Seq[*message] {
 			defer f.Close()
 			raw = f
 		}
-		text := newScanner(textfile.NewReader(cancelable{ctx, raw}))
+		if raw, s.err = textfile.NewReader(cancelable{ctx, raw}); s.err != nil {
+			return
+		}
+		text := newScanner(raw)
 		s.ledger.file = s.name
 		if m, ok := s.plainResult(text); ok {
 			s.useful = true

@@ -1,9 +1,8 @@
 // Package benchlog reads Go benchmark output as people save it: from a file, a
 // terminal, a CI job's log, a chat message or "go test -json".
 //
-// It works in layers. Lines lose their colours and prefixes (clean.go), JSON
-// events become the text they carry (event.go), and that text is read as go
-// test's output (stream.go), in which a result may span lines (result.go).
+// A log is first cleaned up into the Go benchmark format, and its failures are
+// noted on the way. The only reader of that format is [benchfmt].
 package benchlog
 
 import (
@@ -11,8 +10,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
+	"math"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchunit"
 
 	"github.com/acp-bench/acp-bench/internal/textfile"
 )
@@ -22,7 +24,7 @@ type Log struct {
 	Benchmarks []*Benchmark // in order of appearance
 	// Units holds what "Unit" lines declare: unit, then key, such as "better".
 	Units map[string]map[string]string
-	// Config holds the header's keys other than those of a [Place].
+	// Config holds the first header's keys, other than those of a [Place].
 	Config   map[string]string
 	Failures []string // benchmarks, tests and packages that failed
 	Warnings []string // whatever looked like a result and could not be used
@@ -62,34 +64,66 @@ const (
 	maxWarnings = 20
 )
 
-// Read reads r to its end. The name is for warnings. It fails only if r does:
+// A reader holds what the jobs of one log share.
+type reader struct {
+	Log
+	name  string
+	line  int
+	index map[string]*Benchmark
+}
+
+// Read reads in to its end. The name is for warnings. It fails only if in does:
 // a log without results is the caller's to judge.
-func Read(r io.Reader, name string) (*Log, error) {
-	p := &parser{
-		log:     &Log{Units: map[string]map[string]string{}, Config: map[string]string{}},
-		name:    name,
-		index:   map[identity]*Benchmark{},
-		streams: map[source]*stream{},
-		labels:  map[string]map[string]string{},
+func Read(in io.Reader, name string) (*Log, error) {
+	in, err := textfile.NewReader(in)
+	if err != nil {
+		return nil, err
 	}
-	lines := bufio.NewScanner(textfile.NewReader(r))
+	r := &reader{name: name, index: map[string]*Benchmark{}}
+	r.Units, r.Config = map[string]map[string]string{}, map[string]string{}
+	jobs, err := r.clean(in)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range jobs {
+		if err := r.parse(j); err != nil {
+			return nil, err
+		}
+	}
+	if more := len(r.Warnings) - maxWarnings; more > 0 {
+		r.Warnings = append(r.Warnings[:maxWarnings], fmt.Sprintf("%s: and %d more such warnings", name, more))
+	}
+	return &r.Log, nil
+}
+
+// clean hands each line, without its colours and prefixes, to the job that printed it.
+func (r *reader) clean(in io.Reader) (jobs []*job, err error) {
+	var (
+		prefixes prefixes
+		current  source // a line that names no source has that of the line before
+		bySource = map[source]*job{}
+	)
+	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, 2*maxLine)
 	lines.Split(scanLine)
 	for lines.Scan() {
-		p.line++
-		p.read(lines.Text())
+		r.line++
+		text, from := prefixes.strip(plain(lines.Text()))
+		if from != (source{}) {
+			current = from
+		}
+		if bySource[current] == nil {
+			bySource[current] = &job{reader: r, title: current.job}
+			jobs = append(jobs, bySource[current])
+		}
+		if j := bySource[current]; !j.takeEvent(text) {
+			j.take(text)
+		}
 	}
-	if err := lines.Err(); err != nil {
-		return nil, err
+	for _, j := range jobs {
+		j.end()
 	}
-	p.abandonEvent()
-	for _, s := range slices.SortedFunc(maps.Values(p.streams), func(a, b *stream) int { return a.order - b.order }) {
-		s.end()
-	}
-	if p.unlisted > 0 {
-		p.log.Warnings = append(p.log.Warnings, fmt.Sprintf("%s: and %d more such warnings", name, p.unlisted))
-	}
-	return p.log, nil
+	return jobs, lines.Err()
 }
 
 // scanLine splits at LF, CRLF or a lone CR.
@@ -106,70 +140,74 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	return i + 1, data[:i], nil
 }
 
-type identity struct {
-	name, labels string
-	Place
-}
-
-// A source is one of the writers whose lines a log may interleave.
-type source struct{ job, step, pkg string }
-
-type parser struct {
-	log      *Log
-	name     string
-	line     int
-	unlisted int // warnings past maxWarnings
-	index    map[identity]*Benchmark
-	streams  map[source]*stream
-	labels   map[string]map[string]string // by job: those given between one go test and the next
-	prefixes prefixes
-	source   source   // of the last line that named one
-	event    []string // the lines so far of a JSON event that spans several
-}
-
-func (p *parser) read(line string) {
-	text, from := p.prefixes.strip(plain(line))
-	if from != (source{}) {
-		p.source = from
-	}
-	if !p.readEvent(text) {
-		p.stream(p.source).read(text)
-	}
-}
-
-func (p *parser) stream(from source) *stream {
-	s := p.streams[from]
-	if s == nil {
-		s = &stream{parser: p, order: len(p.streams), place: Place{Package: from.pkg, Job: from.job}, own: map[string]string{}}
-		p.streams[from] = s
-		if p.labels[from.job] == nil {
-			p.labels[from.job] = map[string]string{}
+// parse reads a job's cleaned lines.
+func (r *reader) parse(j *job) error {
+	first := len(r.Benchmarks)
+	records := benchfmt.NewReader(&j.cleaned, r.name)
+	for records.Scan() {
+		_, n := records.Result().Pos()
+		switch record := records.Result().(type) {
+		case *benchfmt.Result:
+			r.add(record, j.title, j.origins[n-1])
+		case *benchfmt.SyntaxError:
+			r.warn(j.origins[n-1], "cannot read this line: %s", record.Msg)
+		case *benchfmt.UnitMetadata:
+			if r.Units[record.Unit] == nil {
+				r.Units[record.Unit] = map[string]string{}
+			}
+			r.Units[record.Unit][record.Key] = record.Value
 		}
 	}
-	return s
+	if own := r.Benchmarks[first:]; j.running && !j.failed && len(own) > 1 {
+		last, before := own[len(own)-1], own[len(own)-2]
+		if have, want := len(last.Samples[last.Units[0]]), len(before.Samples[before.Units[0]]); have < want {
+			r.warn(r.line, "the output ends with no PASS, after %d of %d samples of %s; was it cut short?", have, want, last.Name)
+		}
+	}
+	return records.Err()
 }
 
-func (p *parser) benchmark(name string, place Place, labels map[string]string) *Benchmark {
-	id := identity{name, fmt.Sprintf("%q", labels), place}
-	b := p.index[id]
-	if b == nil {
-		b = &Benchmark{Name: name, Place: place, Labels: labels}
-		p.index[id] = b
-		p.log.Benchmarks = append(p.log.Benchmarks, b)
+func (r *reader) add(result *benchfmt.Result, job string, line int) {
+	get := result.GetConfig
+	b := &Benchmark{Name: string(result.Name), Place: Place{get("pkg"), get("goos"), get("goarch"), get("cpu"), job}}
+	for _, c := range result.Config {
+		if !isPlaceKey(c.Key) {
+			if b.Labels == nil {
+				b.Labels = map[string]string{}
+			}
+			b.Labels[c.Key] = string(c.Value)
+		}
 	}
-	return b
+	id := fmt.Sprintf("%q %q %q", b.Name, b.Place, b.Labels)
+	for _, v := range result.Values {
+		value, unit := benchunit.Tidy(v.Value, v.Unit) // benchfmt leaves the unit of a zero as it was written
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			r.warn(line, "%v %s of %s is not a number that can be compared", value, unit, b.Name)
+			continue
+		}
+		if r.index[id] == nil {
+			r.index[id] = b
+			r.Benchmarks = append(r.Benchmarks, b)
+		}
+		r.index[id].Add(unit, value)
+	}
 }
 
-func (p *parser) warn(line int, format string, args ...any) {
-	if len(p.log.Warnings) == maxWarnings {
-		p.unlisted++
-		return
-	}
-	p.log.Warnings = append(p.log.Warnings, fmt.Sprintf("%s:%d: ", p.name, line)+fmt.Sprintf(format, args...))
+func isPlaceKey(key string) bool {
+	return key == "goos" || key == "goarch" || key == "pkg" || key == "cpu"
 }
 
-func (p *parser) fail(what string) {
-	if !slices.Contains(p.log.Failures, what) {
-		p.log.Failures = append(p.log.Failures, what)
+func (r *reader) warn(line int, format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: ", r.name, line)+fmt.Sprintf(format, args...))
+}
+
+// squeeze leaves one space between words, and leaves out the rules of a table.
+func squeeze(text string) string {
+	var words []string
+	for word := range strings.FieldsSeq(text) {
+		if word != "|" && word != "│" {
+			words = append(words, word)
+		}
 	}
+	return strings.Join(words, " ")
 }

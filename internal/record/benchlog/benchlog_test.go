@@ -188,3 +188,21 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestNamesAreNeverAltered(t *testing.T) {
+	for _, name := range []string{"Parse/<pre>", "Parse/<code>x</code>", "Quote/`a`", "Line/a<br>", "Re/^[[:alpha:]]|^[M]", "Html/&nbsp;&gt;", "Op/s`"} {
+		line := "Benchmark" + name + "-4 \t 10\t 5 ns/op"
+		for _, text := range []string{line, "```" + line + "```", "<pre>" + line + "</pre>", "no end" + line, events(line+"\n", "")} {
+			log := read(t, text+"\n--- FAIL: Benchmark"+name+"\n")
+			require.Len(t, log.Benchmarks, 1, text)
+			assert.Equal(t, name+"-4", log.Benchmarks[0].Name)
+			assert.Equal(t, []string{"sec/op"}, log.Benchmarks[0].Units)
+			assert.Equal(t, []string{"Benchmark" + name}, log.Failures)
+		}
+	}
+}
+
+func TestZeroKeepsItsUnit(t *testing.T) {
+	log := read(t, "BenchmarkX 1 0 ns/op\nBenchmarkX 1 2000000000 ns/op\n")
+	assert.Equal(t, map[string][]float64{"sec/op": {0, 2}}, log.Benchmarks[0].Samples)
+}

@@ -2,8 +2,6 @@ package benchlog
 
 import (
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -12,135 +10,96 @@ import (
 // figures; and a terminal or mailer can wrap the line anywhere.
 type result struct {
 	name    string
-	first   string   // the name as it stood on its first line
-	fields  []string // iterations, then values and units in turn
+	first   string // the name as it stood on its first line
+	figures string // the count, then values and units, as far as they have come
 	line    int
 	alone   bool // the name had its first line to itself
 	logged  bool // other output followed the name
-	mayWrap bool // the last line was long enough to have been cut within a word
+	mayWrap bool // the latest line was long enough to have been cut within a word
+	last    bool // the log ends with it
 }
 
-var (
-	resultName = regexp.MustCompile(`^\s*Benchmark[\p{Lu}\pN_/-]`)
-	// rate matches a whole unit of the usual form.
-	rate       = regexp.MustCompile(`./(?:op|s|sec)$`)
-	knownUnits = []string{"ns/op", "MB/s", "B/op", "allocs/op", "cpu-ns/op"}
+const (
+	value = ` (?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|NaN|[-+]?Inf)`
+	pair  = value + ` [^\d ]\S*`
 )
 
-func startsResult(text string) bool { return resultName.MatchString(text) }
+var (
+	resultName   = regexp.MustCompile(`^Benchmark[\p{Lu}\pN_/-]\S*[^:]$|^Benchmark\p{Lu}$`)
+	wholeFigures = regexp.MustCompile(`^\d+(?:` + pair + `)+`)
+	cutFigures   = regexp.MustCompile(`^(?:\d+(?:` + pair + `)*(?:` + value + `)?)?$`)
+	// Other output may run into the count, which is then wrong, but nothing uses it.
+	lateFigures = regexp.MustCompile(`^\d+` + value + ` \pL\S*/.*|\d` + value + ` ns/op.*`)
+	rate        = regexp.MustCompile(`\S/(?:op|s|sec)$`)
+	// stump matches the beginning of a unit that go test prints.
+	stump = regexp.MustCompile(` (?:(?:ns|B|allocs)(?:/o?)?|n|M|MB/?|a|all?|alloc?)$`)
+	// wrapEnd matches how a wrapped line can end, as a log line like "5 retries" does not.
+	wrapEnd = regexp.MustCompile(`(?:^|/\S*|[\d.])$|` + stump.String())
+)
 
-// words splits text, leaving out the rules of a table.
-func words(text string) []string {
-	return slices.DeleteFunc(strings.Fields(text), func(w string) bool { return w == "|" || w == "│" })
-}
-
-// newResult reads a line that begins with a benchmark's name.
-func newResult(text string, line int) *result {
-	all := words(text)
-	r := &result{name: all[0], first: all[0], line: line, alone: len(all) == 1, mayWrap: mayWrap(text)}
-	switch rest := all[1:]; {
-	case sound(rest) == len(rest), sound(rest) >= 3 && strings.Contains(rest[2], "/"):
-		r.fields = rest
-	default:
-		r.fields, r.logged = figures(rest), true
+// beginResult returns nil unless line begins with a benchmark's name.
+func beginResult(line, words string) *result {
+	name, rest, _ := strings.Cut(words, " ")
+	if !strings.HasPrefix(name, "Benchmark") {
+		return nil
+	}
+	r := &result{name: name, first: name, figures: rest, alone: rest == "", mayWrap: mayWrap(line)}
+	if !cutFigures.MatchString(rest) {
+		r.figures, r.logged = lateFigures.FindString(rest), true
+	}
+	if !r.measured() && !resultName.MatchString(name) {
+		return nil
 	}
 	return r
 }
 
-func mayWrap(text string) bool {
+func mayWrap(line string) bool {
 	const narrowest = 30 // columns
-	return len(text)+7*strings.Count(text, "\t") >= narrowest
-}
-
-// sound returns how many of fields fit the form of a result.
-func sound(fields []string) int {
-	for i, field := range fields {
-		_, err := strconv.ParseFloat(field, 64)
-		switch {
-		case i == 0 && strings.Trim(field, "0123456789") != "":
-			return 0
-		case i%2 == 1 && err != nil:
-			return i
-		case i > 0 && i%2 == 0 && err == nil:
-			return i
-		}
-	}
-	return len(fields)
-}
-
-// figures finds a result's figures after other output on the same line.
-func figures(fields []string) []string {
-	i := slices.Index(fields, "ns/op") - 2
-	if i < 0 || strings.TrimRight(fields[i], "0123456789") == fields[i] {
-		return nil
-	}
-	found := append([]string{"0"}, fields[i+1:]...) // the output may run into the iterations
-	if sound(found) < 3 {
-		return nil
-	}
-	return found
+	return len(line)+7*strings.Count(line, "\t") >= narrowest
 }
 
 // measured reports whether the result has a value and its unit.
-func (r *result) measured() bool { return sound(r.fields) >= 3 }
+func (r *result) measured() bool { return wholeFigures.MatchString(r.figures) }
 
-// extend reports whether text is more of the result, and if so takes it in.
-func (r *result) extend(text string) bool {
-	more := words(text)
-	fields, name := r.joined(more)
-	if fields == nil {
+// printed reports whether next is only the running benchmark printing its own name.
+func (r *result) printed(next *result) bool {
+	return r != nil && r.logged && !r.measured() && strings.HasPrefix(r.name, next.name+"-")
+}
+
+// extend reports whether line is more of the result, and if so takes it in.
+func (r *result) extend(line, words string) bool {
+	fits := func(figures string) bool { return cutFigures.MatchString(figures) && wrapEnd.MatchString(figures) }
+	word, rest, _ := strings.Cut(words, " ")
+	late, spaced, glued := lateFigures.FindString(words), strings.TrimSpace(r.figures+" "+words), r.figures+words
+	inUnit := !rate.MatchString(r.figures) && rate.MatchString(r.figures+word) && r.measured()
+	switch {
+	case !r.measured() && late == words: // any numbers before these were the program's
+		r.figures = late
+	case r.mayWrap && inUnit && fits(glued):
+		r.figures = glued
+	case fits(spaced):
+		r.figures = spaced
+	case r.mayWrap && r.figures == "" && !r.logged && cutFigures.MatchString(rest):
+		r.name, r.figures = r.name+word, rest
+	case r.mayWrap && r.figures != "" && !rate.MatchString(r.figures) && fits(glued):
+		r.figures = glued
+	case !r.measured() && late != "":
+		r.figures = late
+	default:
 		r.logged, r.mayWrap = true, false
 		return false
 	}
-	r.fields, r.name, r.mayWrap = fields, name, mayWrap(text)
+	r.mayWrap = mayWrap(line)
 	return true
 }
 
-// joined returns the fields and name that more would give, or nil fields.
-func (r *result) joined(more []string) (fields []string, name string) {
-	whole := func(fields []string) bool { return sound(fields) == len(fields) }
-	n := len(r.fields)
-	if !r.measured() && len(more) >= 3 && sound(more) >= 3 && strings.Contains(more[2], "/") {
-		return more, r.name // any numbers before these were the program's
+// split returns the figures that are whole, and whatever follows them. A custom
+// unit such as "B" looks like a stump, so one is dropped only where the log ends.
+func (r *result) split() (figures, rest string) {
+	figures = r.figures
+	if cut := stump.FindString(figures); r.last || strings.Contains(cut, "/") {
+		figures = strings.TrimSuffix(figures, cut)
 	}
-
-	if r.mayWrap && n >= 3 && n%2 == 1 && !rate.MatchString(r.fields[n-1]) {
-		unit := r.fields[n-1] + more[0]
-		if glued := slices.Concat(r.fields[:n-1], []string{unit}, more[1:]); rate.MatchString(unit) && whole(glued) {
-			return glued, r.name
-		}
-	}
-	if spaced := slices.Concat(r.fields, more); whole(spaced) && r.accepts(spaced) {
-		return spaced, r.name
-	}
-	if r.mayWrap && n == 0 && whole(more[1:]) {
-		return more[1:], r.name + more[0]
-	}
-	if r.mayWrap && n > 0 && (n == 1 || n%2 == 0) {
-		if glued := slices.Concat(r.fields[:n-1], []string{r.fields[n-1] + more[0]}, more[1:]); whole(glued) && r.accepts(glued) {
-			return glued, r.name
-		}
-	}
-	if !r.measured() {
-		return figures(more), r.name
-	}
-	return nil, ""
-}
-
-// accepts reports whether the units that fields would add look like units, and
-// not like the words of a log line such as "5 retries".
-func (r *result) accepts(fields []string) bool {
-	for i := max(2, len(r.fields)+len(r.fields)%2); i < len(fields); i += 2 {
-		isRate := strings.Contains(fields[i], "/") || cutUnit(fields[i])
-		amongRates := slices.ContainsFunc(fields[i:], rate.MatchString)
-		if !isRate && !amongRates || slices.Contains(fields[:i], fields[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-// cutUnit reports whether word is only the beginning of a unit that go test prints.
-func cutUnit(word string) bool {
-	return slices.ContainsFunc(knownUnits, func(unit string) bool { return unit != word && strings.HasPrefix(unit, word) })
+	figures = wholeFigures.FindString(figures)
+	return figures, strings.TrimSpace(r.figures[len(figures):])
 }
