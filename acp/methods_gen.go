@@ -7,10 +7,12 @@ const (
 	MethodInitialize             = "initialize"
 	MethodAuthenticate           = "authenticate"
 	MethodLogout                 = "logout"
+	MethodAuthStatus             = "auth/status"
 	MethodNewSession             = "session/new"
 	MethodLoadSession            = "session/load"
 	MethodListSessions           = "session/list"
 	MethodDeleteSession          = "session/delete"
+	MethodSetSessionTitle        = "session/set_title"
 	MethodResumeSession          = "session/resume"
 	MethodCloseSession           = "session/close"
 	MethodSetSessionMode         = "session/set_mode"
@@ -32,6 +34,7 @@ const (
 	MethodCreateElicitation   = "elicitation/create"
 	MethodSessionUpdate       = "session/update"
 	MethodCompleteElicitation = "elicitation/complete"
+	MethodAuthStatusUpdate    = "auth/status_update"
 )
 
 // NewResult returns a pointer to a new result of the method's type, or nil if
@@ -44,6 +47,8 @@ func NewResult(method string) any {
 		return new(AuthenticateResponse)
 	case MethodLogout:
 		return new(LogoutResponse)
+	case MethodAuthStatus:
+		return new(AuthStatusResponse)
 	case MethodNewSession:
 		return new(NewSessionResponse)
 	case MethodLoadSession:
@@ -52,6 +57,8 @@ func NewResult(method string) any {
 		return new(ListSessionsResponse)
 	case MethodDeleteSession:
 		return new(DeleteSessionResponse)
+	case MethodSetSessionTitle:
+		return new(SetSessionTitleResponse)
 	case MethodResumeSession:
 		return new(ResumeSessionResponse)
 	case MethodCloseSession:
@@ -94,6 +101,8 @@ func NewParams(method string) any {
 		return new(AuthenticateRequest)
 	case MethodLogout:
 		return new(LogoutRequest)
+	case MethodAuthStatus:
+		return new(AuthStatusRequest)
 	case MethodNewSession:
 		return new(NewSessionRequest)
 	case MethodLoadSession:
@@ -102,6 +111,8 @@ func NewParams(method string) any {
 		return new(ListSessionsRequest)
 	case MethodDeleteSession:
 		return new(DeleteSessionRequest)
+	case MethodSetSessionTitle:
+		return new(SetSessionTitleRequest)
 	case MethodResumeSession:
 		return new(ResumeSessionRequest)
 	case MethodCloseSession:
@@ -136,6 +147,8 @@ func NewParams(method string) any {
 		return new(SessionNotification)
 	case MethodCompleteElicitation:
 		return new(CompleteElicitationNotification)
+	case MethodAuthStatusUpdate:
+		return new(AuthStatusUpdateNotification)
 	}
 	return nil
 }

@@ -58,6 +58,9 @@ func arbitrary(r *rand.Rand, t reflect.Type) reflect.Value {
 				field.Set(arbitrary(r, field.Type()))
 			}
 		}
+		if idle, ok := v.Addr().Interface().(*IdleStateUpdate); ok && idle.Error != nil {
+			idle.StopReason = new("error") // no other reason has that member
+		}
 	case reflect.Interface:
 		if variants := unions[t].variants; variants != nil {
 			v.Set(arbitraryVariant(r, variants[r.IntN(len(variants))]))
@@ -96,6 +99,7 @@ func samples(perVariant int, try func(t reflect.Type, v any)) {
 }
 
 func TestValidValuesEncodeToValidJSONAndBack(t *testing.T) {
+	acpschema.Need(t)
 	samples(5, func(typ reflect.Type, v any) {
 		want, err := json.Marshal(v)
 		require.NoError(t, err)
@@ -142,6 +146,7 @@ func mutate(v any, path string, try func(change string)) {
 
 // Every fault is refused, unless the schema has a mark for it.
 func TestChecksAgreeWithTheSchema(t *testing.T) {
+	acpschema.Need(t)
 	tried := map[string]bool{}
 	samples(1, func(typ reflect.Type, v any) {
 		var untyped any

@@ -17,10 +17,12 @@ type Agent struct {
 	Initialize             func(context.Context, ClientConn, InitializeRequest) (InitializeResponse, error)
 	Authenticate           func(context.Context, ClientConn, AuthenticateRequest) (AuthenticateResponse, error)
 	Logout                 func(context.Context, ClientConn, LogoutRequest) (LogoutResponse, error)
+	AuthStatus             func(context.Context, ClientConn, AuthStatusRequest) (AuthStatusResponse, error)
 	NewSession             func(context.Context, ClientConn, NewSessionRequest) (NewSessionResponse, error)
 	LoadSession            func(context.Context, ClientConn, LoadSessionRequest) (LoadSessionResponse, error)
 	ListSessions           func(context.Context, ClientConn, ListSessionsRequest) (ListSessionsResponse, error)
 	DeleteSession          func(context.Context, ClientConn, DeleteSessionRequest) (DeleteSessionResponse, error)
+	SetSessionTitle        func(context.Context, ClientConn, SetSessionTitleRequest) (SetSessionTitleResponse, error)
 	ResumeSession          func(context.Context, ClientConn, ResumeSessionRequest) (ResumeSessionResponse, error)
 	CloseSession           func(context.Context, ClientConn, CloseSessionRequest) (CloseSessionResponse, error)
 	SetSessionMode         func(context.Context, ClientConn, SetSessionModeRequest) (SetSessionModeResponse, error)
@@ -41,6 +43,8 @@ func (s *Agent) serve(ctx context.Context, req *peer.Request) (any, error) {
 		return serveRequest(ctx, req, conn, s.Authenticate)
 	case MethodLogout:
 		return serveRequest(ctx, req, conn, s.Logout)
+	case MethodAuthStatus:
+		return serveRequest(ctx, req, conn, s.AuthStatus)
 	case MethodNewSession:
 		return serveRequest(ctx, req, conn, s.NewSession)
 	case MethodLoadSession:
@@ -49,6 +53,8 @@ func (s *Agent) serve(ctx context.Context, req *peer.Request) (any, error) {
 		return serveRequest(ctx, req, conn, s.ListSessions)
 	case MethodDeleteSession:
 		return serveRequest(ctx, req, conn, s.DeleteSession)
+	case MethodSetSessionTitle:
+		return serveRequest(ctx, req, conn, s.SetSessionTitle)
 	case MethodResumeSession:
 		return serveRequest(ctx, req, conn, s.ResumeSession)
 	case MethodCloseSession:
@@ -85,6 +91,11 @@ func (c AgentConn) Logout(ctx context.Context, params LogoutRequest) (LogoutResp
 	return call[LogoutResponse](ctx, c.Conn, MethodLogout, params)
 }
 
+// AuthStatus calls auth/status.
+func (c AgentConn) AuthStatus(ctx context.Context, params AuthStatusRequest) (AuthStatusResponse, error) {
+	return call[AuthStatusResponse](ctx, c.Conn, MethodAuthStatus, params)
+}
+
 // NewSession calls session/new.
 func (c AgentConn) NewSession(ctx context.Context, params NewSessionRequest) (NewSessionResponse, error) {
 	return call[NewSessionResponse](ctx, c.Conn, MethodNewSession, params)
@@ -103,6 +114,11 @@ func (c AgentConn) ListSessions(ctx context.Context, params ListSessionsRequest)
 // DeleteSession calls session/delete.
 func (c AgentConn) DeleteSession(ctx context.Context, params DeleteSessionRequest) (DeleteSessionResponse, error) {
 	return call[DeleteSessionResponse](ctx, c.Conn, MethodDeleteSession, params)
+}
+
+// SetSessionTitle calls session/set_title.
+func (c AgentConn) SetSessionTitle(ctx context.Context, params SetSessionTitleRequest) (SetSessionTitleResponse, error) {
+	return call[SetSessionTitleResponse](ctx, c.Conn, MethodSetSessionTitle, params)
 }
 
 // ResumeSession calls session/resume.
@@ -152,6 +168,7 @@ type Client struct {
 	CreateElicitation   func(context.Context, AgentConn, CreateElicitationRequest) (CreateElicitationResponse, error)
 	SessionUpdate       func(context.Context, AgentConn, SessionNotification) error
 	CompleteElicitation func(context.Context, AgentConn, CompleteElicitationNotification) error
+	AuthStatusUpdate    func(context.Context, AgentConn, AuthStatusUpdateNotification) error
 
 	// Extension serves the methods whose names start with an underscore.
 	Extension peer.Handler
@@ -182,6 +199,8 @@ func (s *Client) serve(ctx context.Context, req *peer.Request) (any, error) {
 		return nil, serveNotification(ctx, req, conn, s.SessionUpdate)
 	case MethodCompleteElicitation:
 		return nil, serveNotification(ctx, req, conn, s.CompleteElicitation)
+	case MethodAuthStatusUpdate:
+		return nil, serveNotification(ctx, req, conn, s.AuthStatusUpdate)
 	}
 	return serveExtension(ctx, req, s.Extension)
 }
@@ -244,4 +263,9 @@ func (c ClientConn) SessionUpdate(ctx context.Context, params SessionNotificatio
 // CompleteElicitation sends elicitation/complete.
 func (c ClientConn) CompleteElicitation(ctx context.Context, params CompleteElicitationNotification) error {
 	return notify(ctx, c.Conn, MethodCompleteElicitation, params)
+}
+
+// AuthStatusUpdate sends auth/status_update.
+func (c ClientConn) AuthStatusUpdate(ctx context.Context, params AuthStatusUpdateNotification) error {
+	return notify(ctx, c.Conn, MethodAuthStatusUpdate, params)
 }

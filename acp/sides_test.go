@@ -7,9 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,26 +55,26 @@ func assertCode(t *testing.T, code int, err error, details string) {
 }
 
 func TestEveryMethodCarriesItsParamsAndResult(t *testing.T) {
-	schema, err := acpschema.File()
+	acpschema.Need(t)
+	nodes, err := schemaNodes()
 	require.NoError(t, err)
-	data, err := os.ReadFile(filepath.Join(filepath.Dir(schema), "meta.json"))
-	require.NoError(t, err)
-	var listed struct{ AgentMethods, ClientMethods map[string]string }
-	require.NoError(t, json.Unmarshal(data, &listed))
+	listed := map[any][]string{} // by side
+	for _, node := range nodes {
+		if method, ok := node["x-method"].(string); ok && !slices.Contains(listed[node["x-side"]], method) {
+			listed[node["x-side"]] = append(listed[node["x-side"]], method)
+		}
+	}
 
 	overEachTransport(t, func(t *testing.T, dial dialer) {
-		exerciseSide[Agent](t, listed.AgentMethods, func(h peer.Handler) any { return AgentConn{dial(h)} })
-		exerciseSide[Client](t, listed.ClientMethods, func(h peer.Handler) any { return ClientConn{dial(h)} })
+		exerciseSide[Agent](t, listed["agent"], func(h peer.Handler) any { return AgentConn{dial(h)} })
+		exerciseSide[Client](t, listed["client"], func(h peer.Handler) any { return ClientConn{dial(h)} })
 	})
 }
 
 // exerciseSide calls each method on a side that serves that one alone.
-func exerciseSide[S interface{ Handler() peer.Handler }](t *testing.T, listed map[string]string, dial func(peer.Handler) any) {
+func exerciseSide[S interface{ Handler() peer.Handler }](t *testing.T, want []string, dial func(peer.Handler) any) {
 	r := rand.New(rand.NewPCG(3, 4))
-	var want, got []string
-	for _, method := range listed {
-		want = append(want, method)
-	}
+	var got []string
 	for f := range reflect.TypeFor[S]().Fields() {
 		if f.Name == "Extension" {
 			continue

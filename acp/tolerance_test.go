@@ -167,6 +167,7 @@ func (s site) exercise(t *testing.T, read func() any) bool {
 }
 
 func TestEveryMarkIsHonoured(t *testing.T) {
+	acpschema.Need(t)
 	done := map[string]bool{}
 	try := func(typ reflect.Type, v any) {
 		var message any
@@ -189,9 +190,11 @@ func TestEveryMarkIsHonoured(t *testing.T) {
 		}
 	}
 	samples(10, try)
-	r, deep := rand.New(rand.NewPCG(5, 6)), reflect.TypeFor[MultiSelectItems]() // which few messages reach
-	for range 20 {
-		try(deep, arbitrary(r, deep).Addr().Interface())
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, deep := range []reflect.Type{reflect.TypeFor[MultiSelectItems](), reflect.TypeFor[IdleStateUpdate]()} { // which few messages reach
+		for range 20 {
+			try(deep, arbitrary(r, deep).Addr().Interface())
+		}
 	}
 
 	nodes, _ := schemaNodes()
@@ -201,8 +204,8 @@ func TestEveryMarkIsHonoured(t *testing.T) {
 			missed = append(missed, pointer)
 		}
 	}
-	// The peer reads these two itself, and takes any value for them.
-	assert.ElementsMatch(t, []string{"Error/properties/data", "CancelRequestNotification/properties/_meta"}, missed)
+	// The peer reads this one itself, and takes any value for it.
+	assert.ElementsMatch(t, []string{"CancelRequestNotification/properties/_meta"}, missed)
 }
 
 func TestParamsAreTolerated(t *testing.T) {

@@ -59,8 +59,28 @@ type ElicitationContentValue any
 // MessageID is the schema's MessageId.
 type MessageID string
 
+// PlanID is the schema's PlanId.
+type PlanID string
+
 // CompactionID is the schema's CompactionId.
 type CompactionID string
+
+// ErrorCode is the schema's ErrorCode.
+type ErrorCode int32
+
+// StateUpdateOther is a variant of [StateUpdate] with a tag that this version does not know.
+type StateUpdateOther map[string]any
+
+// AuthState is one of the values below, or any other string.
+type AuthState string
+
+// The values of AuthState.
+const (
+	AuthStateAuthenticated   AuthState = "authenticated"
+	AuthStateUnauthenticated AuthState = "unauthenticated"
+	AuthStateNotRequired     AuthState = "not_required"
+	AuthStateUnknown         AuthState = "unknown"
+)
 
 // SystemPromptMode is one of the values below, or any other string.
 type SystemPromptMode string
@@ -90,6 +110,7 @@ const (
 	SessionConfigOptionCategoryMode         SessionConfigOptionCategory = "mode"
 	SessionConfigOptionCategoryModel        SessionConfigOptionCategory = "model"
 	SessionConfigOptionCategoryModelConfig  SessionConfigOptionCategory = "model_config"
+	SessionConfigOptionCategorySpeed        SessionConfigOptionCategory = "speed"
 	SessionConfigOptionCategoryThoughtLevel SessionConfigOptionCategory = "thought_level"
 )
 
@@ -251,6 +272,8 @@ type ClientCapabilities struct {
 	FS          *FileSystemCapabilities    `json:"fs,omitempty" acp:"defaultOnError"`
 	Terminal    *bool                      `json:"terminal,omitempty" acp:"defaultOnError"`
 	Session     *ClientSessionCapabilities `json:"session,omitempty" acp:"defaultOnError"`
+	Subagents   *SubagentCapabilities      `json:"subagents,omitempty" acp:"defaultOnError"`
+	Plan        *PlanCapabilities          `json:"plan,omitempty" acp:"defaultOnError"`
 	Auth        *AuthCapabilities          `json:"auth,omitempty" acp:"defaultOnError"`
 	Elicitation *ElicitationCapabilities   `json:"elicitation,omitempty" acp:"defaultOnError"`
 	Meta        map[string]any             `json:"_meta,omitempty" acp:"defaultOnError"`
@@ -288,6 +311,16 @@ type BooleanConfigOptionCapabilities struct {
 
 // NoticeCapabilities is the schema's NoticeCapabilities.
 type NoticeCapabilities struct {
+}
+
+// SubagentCapabilities is the schema's SubagentCapabilities.
+type SubagentCapabilities struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// PlanCapabilities is the schema's PlanCapabilities.
+type PlanCapabilities struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // AuthCapabilities is the schema's AuthCapabilities.
@@ -364,6 +397,7 @@ type SessionCapabilities struct {
 	Delete                *SessionDeleteCapabilities                `json:"delete,omitempty" acp:"defaultOnError"`
 	AdditionalDirectories *SessionAdditionalDirectoriesCapabilities `json:"additionalDirectories,omitempty" acp:"defaultOnError"`
 	SystemPrompt          *SessionSystemPromptCapabilities          `json:"systemPrompt,omitempty" acp:"defaultOnError"`
+	Title                 *SessionTitleCapabilities                 `json:"title,omitempty" acp:"defaultOnError"`
 	Resume                *SessionResumeCapabilities                `json:"resume,omitempty" acp:"defaultOnError"`
 	Close                 *SessionCloseCapabilities                 `json:"close,omitempty" acp:"defaultOnError"`
 	Meta                  map[string]any                            `json:"_meta,omitempty" acp:"defaultOnError"`
@@ -401,6 +435,11 @@ type SessionSystemPromptOverrideCapabilities struct {
 	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
+// SessionTitleCapabilities is the schema's SessionTitleCapabilities.
+type SessionTitleCapabilities struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
 // SessionResumeCapabilities is the schema's SessionResumeCapabilities.
 type SessionResumeCapabilities struct {
 	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
@@ -413,8 +452,14 @@ type SessionCloseCapabilities struct {
 
 // AgentAuthCapabilities is the schema's AgentAuthCapabilities.
 type AgentAuthCapabilities struct {
-	Logout *LogoutCapabilities `json:"logout,omitempty" acp:"defaultOnError"`
-	Meta   map[string]any      `json:"_meta,omitempty" acp:"defaultOnError"`
+	Status *AuthStatusCapabilities `json:"status,omitempty" acp:"defaultOnError"`
+	Logout *LogoutCapabilities     `json:"logout,omitempty" acp:"defaultOnError"`
+	Meta   map[string]any          `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// AuthStatusCapabilities is the schema's AuthStatusCapabilities.
+type AuthStatusCapabilities struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // LogoutCapabilities is the schema's LogoutCapabilities.
@@ -459,6 +504,29 @@ type LogoutRequest struct {
 // LogoutResponse is the result of logout.
 type LogoutResponse struct {
 	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// AuthStatusRequest is the params of auth/status.
+type AuthStatusRequest struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// AuthStatusResponse is the result of auth/status.
+type AuthStatusResponse struct {
+	State    AuthState      `json:"state"`
+	Accounts []AuthAccount  `json:"accounts,omitzero" acp:"defaultOnError,skipInvalid"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// AuthAccount is the schema's AuthAccount.
+type AuthAccount struct {
+	Label        string         `json:"label"`
+	Description  *string        `json:"description,omitempty" acp:"defaultOnError"`
+	Active       *bool          `json:"active,omitempty" acp:"defaultOnError"`
+	Name         *string        `json:"name,omitempty" acp:"defaultOnError"`
+	Email        *string        `json:"email,omitempty" acp:"defaultOnError"`
+	Organization *string        `json:"organization,omitempty" acp:"defaultOnError"`
+	Meta         map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // NewSessionRequest is the params of session/new.
@@ -716,6 +784,19 @@ type DeleteSessionResponse struct {
 	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
+// SetSessionTitleRequest is the params of session/set_title.
+type SetSessionTitleRequest struct {
+	SessionID SessionID      `json:"sessionId"`
+	Title     string         `json:"title"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// SetSessionTitleResponse is the result of session/set_title.
+type SetSessionTitleResponse struct {
+	Title string         `json:"title"`
+	Meta  map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
 // ResumeSessionRequest is the params of session/resume.
 type ResumeSessionRequest struct {
 	SessionID             SessionID      `json:"sessionId"`
@@ -883,6 +964,12 @@ type Diff struct {
 type Terminal struct {
 	TerminalID TerminalID     `json:"terminalId"`
 	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// SessionReference is the schema's SessionReference.
+type SessionReference struct {
+	SessionID SessionID      `json:"sessionId"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
 // ToolCallLocation is the schema's ToolCallLocation.
@@ -1184,6 +1271,36 @@ type PlanEntry struct {
 	Meta     map[string]any    `json:"_meta,omitempty" acp:"defaultOnError"`
 }
 
+// PlanUpdate is the schema's PlanUpdate.
+type PlanUpdate struct {
+	Plan PlanUpdateContent `json:"plan"`
+	Meta map[string]any    `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// UnmarshalJSON calls [Unmarshal], which can decode unions.
+func (v *PlanUpdate) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
+
+// PlanItems is the schema's PlanItems.
+type PlanItems struct {
+	PlanID  PlanID         `json:"planId"`
+	Entries []PlanEntry    `json:"entries" acp:"defaultOnError,skipInvalid"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// PlanMarkdown is the schema's PlanMarkdown.
+type PlanMarkdown struct {
+	PlanID  PlanID         `json:"planId"`
+	Content string         `json:"content"`
+	Path    *string        `json:"path,omitempty" acp:"defaultOnError"`
+	Meta    map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// PlanRemoved is the schema's PlanRemoved.
+type PlanRemoved struct {
+	PlanID PlanID         `json:"planId"`
+	Meta   map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
 // AvailableCommandsUpdate is the schema's AvailableCommandsUpdate.
 type AvailableCommandsUpdate struct {
 	AvailableCommands []AvailableCommand `json:"availableCommands" acp:"defaultOnError,skipInvalid"`
@@ -1274,8 +1391,94 @@ type CompactionSummaryChunk struct {
 // UnmarshalJSON calls [Unmarshal], which can decode unions.
 func (v *CompactionSummaryChunk) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
 
+// SubagentUpdate is the schema's SubagentUpdate.
+type SubagentUpdate struct {
+	SessionID             SessionID                     `json:"sessionId"`
+	Title                 **string                      `json:"title,omitempty" acp:"defaultOnError,clearable"`
+	Description           **string                      `json:"description,omitempty" acp:"defaultOnError,clearable"`
+	Capabilities          **SubagentSessionCapabilities `json:"capabilities,omitempty" acp:"defaultOnError,clearable"`
+	State                 *StateUpdate                  `json:"state,omitempty" acp:"defaultOnError,clearable"`
+	Cwd                   **string                      `json:"cwd,omitempty" acp:"clearable"`
+	AdditionalDirectories *[]string                     `json:"additionalDirectories,omitempty" acp:"clearable"`
+	Meta                  map[string]any                `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// UnmarshalJSON calls [Unmarshal], which can decode unions.
+func (v *SubagentUpdate) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
+
+// SubagentSessionCapabilities is the schema's SubagentSessionCapabilities.
+type SubagentSessionCapabilities struct {
+	Cancel *SessionCancelCapabilities `json:"cancel,omitempty" acp:"defaultOnError"`
+	Meta   map[string]any             `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// SessionCancelCapabilities is the schema's SessionCancelCapabilities.
+type SessionCancelCapabilities struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// RunningStateUpdate is the schema's RunningStateUpdate.
+type RunningStateUpdate struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// IdleStateUpdate is the schema's IdleStateUpdate.
+type IdleStateUpdate struct {
+	StopReason *string        `json:"stopReason,omitempty" acp:"defaultOnError"`
+	Error      *Error         `json:"error,omitempty" acp:"defaultOnError"`
+	Meta       map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// Error is the schema's Error.
+type Error struct {
+	Code    ErrorCode `json:"code"`
+	Message string    `json:"message"`
+	Data    any       `json:"data,omitempty" acp:"defaultOnError"`
+}
+
+// RequiresActionStateUpdate is the schema's RequiresActionStateUpdate.
+type RequiresActionStateUpdate struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// UnknownStateUpdate is the schema's UnknownStateUpdate.
+type UnknownStateUpdate struct {
+	Meta map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// SessionMessage is the schema's SessionMessage.
+type SessionMessage struct {
+	MessageID          MessageID       `json:"messageId"`
+	SenderSessionID    **SessionID     `json:"senderSessionId,omitempty" acp:"defaultOnError,clearable"`
+	RecipientSessionID **SessionID     `json:"recipientSessionId,omitempty" acp:"defaultOnError,clearable"`
+	SenderMessageID    **MessageID     `json:"senderMessageId,omitempty" acp:"defaultOnError,clearable"`
+	RecipientMessageID **MessageID     `json:"recipientMessageId,omitempty" acp:"defaultOnError,clearable"`
+	Content            *[]ContentBlock `json:"content,omitempty" acp:"defaultOnError,skipInvalid,clearable"`
+	Meta               map[string]any  `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// UnmarshalJSON calls [Unmarshal], which can decode unions.
+func (v *SessionMessage) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
+
+// SessionMessageChunk is the schema's SessionMessageChunk.
+type SessionMessageChunk struct {
+	MessageID MessageID      `json:"messageId"`
+	Content   ContentBlock   `json:"content"`
+	Meta      map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// UnmarshalJSON calls [Unmarshal], which can decode unions.
+func (v *SessionMessageChunk) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
+
 // CompleteElicitationNotification is the params of elicitation/complete.
 type CompleteElicitationNotification struct {
 	ElicitationID ElicitationID  `json:"elicitationId"`
 	Meta          map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
+}
+
+// AuthStatusUpdateNotification is the params of auth/status_update.
+type AuthStatusUpdateNotification struct {
+	State    AuthState      `json:"state"`
+	Accounts []AuthAccount  `json:"accounts,omitzero" acp:"defaultOnError,skipInvalid"`
+	Meta     map[string]any `json:"_meta,omitempty" acp:"defaultOnError"`
 }

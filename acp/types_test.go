@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -15,7 +16,6 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/goccy"
 	"github.com/acp-bench/acp-bench/codec/sonic"
-	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
 var codecs = []codec.Codec{codec.Std(), goccy.New(), sonic.New()}
@@ -48,7 +48,11 @@ func TestGoldenMessagesRoundTrip(t *testing.T) {
 		"session_update":              new(SessionUpdate),
 		"tool_content":                new(ToolCallContent),
 	}
-	files, err := acpschema.Golden()
+	module, err := exec.Command("go", "mod", "download", "-json", "github.com/coder/acp-go-sdk").Output()
+	require.NoError(t, err)
+	var sdk struct{ Dir string }
+	require.NoError(t, json.Unmarshal(module, &sdk))
+	files, err := filepath.Glob(filepath.Join(sdk.Dir, "testdata", "json_golden", "*.json"))
 	require.NoError(t, err)
 	tried := 0
 	for _, file := range files {
@@ -75,6 +79,8 @@ func TestAbsentEmptyAndClearedStayApart(t *testing.T) {
 		`{"sessionUpdate":"tool_call_update","toolCallId":"t","content":[],"rawInput":false,"rawOutput":""}`:       new(SessionUpdate),
 		`{"id":"a","name":"b","type":"select","currentValue":"c","options":[]}`:                                    new(SessionConfigOption),
 		`{"mode":"_voice","message":"m","sessionId":"s","pitch":3}`:                                                new(CreateElicitationRequest),
+		`{"sessionUpdate":"subagent_update","sessionId":"s","state":null,"cwd":null,"additionalDirectories":[]}`:   new(SessionUpdate),
+		`{"state":"idle","stopReason":"error","error":{"code":-32000,"message":"m"}}`:                              new(StateUpdate),
 		`{"action":"accept","content":{}}`:                                                                         new(CreateElicitationResponse),
 	} {
 		assertRoundTrip(t, data, v)

@@ -308,6 +308,7 @@ func (wireSetSessionConfigOptionRequestValueID) sealed() {}
 //   - [Content]
 //   - [Diff]
 //   - [Terminal]
+//   - [SessionReference]
 type ToolCallContent interface {
 	// Variant returns the value that was given, for a type switch.
 	Variant() interface{ AsToolCallContent() ToolCallContent }
@@ -346,6 +347,21 @@ type wireTerminal struct {
 
 func (w wireTerminal) Variant() interface{ AsToolCallContent() ToolCallContent } { return w.Terminal }
 func (wireTerminal) sealed()                                                     {}
+
+// AsToolCallContent returns v as a [ToolCallContent] whose type is "session".
+func (v SessionReference) AsToolCallContent() ToolCallContent {
+	return wireSessionReference{"session", v}
+}
+
+type wireSessionReference struct {
+	Tag string `json:"type"`
+	SessionReference
+}
+
+func (w wireSessionReference) Variant() interface{ AsToolCallContent() ToolCallContent } {
+	return w.SessionReference
+}
+func (wireSessionReference) sealed() {}
 
 // RequestPermissionOutcome is one of these, by way of its AsRequestPermissionOutcome method:
 //   - [RequestPermissionOutcomeCancelled]
@@ -622,6 +638,8 @@ func (wireTitledMultiSelectItems) sealed() {}
 //   - [ToolCall]
 //   - [ToolCallUpdate]
 //   - [Plan]
+//   - [PlanUpdate]
+//   - [PlanRemoved]
 //   - [AvailableCommandsUpdate]
 //   - [CurrentModeUpdate]
 //   - [ConfigOptionUpdate]
@@ -630,6 +648,9 @@ func (wireTitledMultiSelectItems) sealed() {}
 //   - [Notice]
 //   - [CompactionUpdate]
 //   - [CompactionSummaryChunk]
+//   - [SubagentUpdate]
+//   - [SessionMessage]
+//   - [SessionMessageChunk]
 type SessionUpdate interface {
 	// Variant returns the value that was given, for a type switch.
 	Variant() interface{ AsSessionUpdate() SessionUpdate }
@@ -717,6 +738,28 @@ type wirePlan struct {
 
 func (w wirePlan) Variant() interface{ AsSessionUpdate() SessionUpdate } { return w.Plan }
 func (wirePlan) sealed()                                                 {}
+
+// AsSessionUpdate returns v as a [SessionUpdate] whose sessionUpdate is "plan_update".
+func (v PlanUpdate) AsSessionUpdate() SessionUpdate { return wirePlanUpdate{"plan_update", v} }
+
+type wirePlanUpdate struct {
+	Tag string `json:"sessionUpdate"`
+	PlanUpdate
+}
+
+func (w wirePlanUpdate) Variant() interface{ AsSessionUpdate() SessionUpdate } { return w.PlanUpdate }
+func (wirePlanUpdate) sealed()                                                 {}
+
+// AsSessionUpdate returns v as a [SessionUpdate] whose sessionUpdate is "plan_removed".
+func (v PlanRemoved) AsSessionUpdate() SessionUpdate { return wirePlanRemoved{"plan_removed", v} }
+
+type wirePlanRemoved struct {
+	Tag string `json:"sessionUpdate"`
+	PlanRemoved
+}
+
+func (w wirePlanRemoved) Variant() interface{ AsSessionUpdate() SessionUpdate } { return w.PlanRemoved }
+func (wirePlanRemoved) sealed()                                                 {}
 
 // AsSessionUpdate returns v as a [SessionUpdate] whose sessionUpdate is "available_commands_update".
 func (v AvailableCommandsUpdate) AsSessionUpdate() SessionUpdate {
@@ -830,6 +873,86 @@ func (w wireCompactionSummaryChunk) Variant() interface{ AsSessionUpdate() Sessi
 }
 func (wireCompactionSummaryChunk) sealed() {}
 
+// AsSessionUpdate returns v as a [SessionUpdate] whose sessionUpdate is "subagent_update".
+func (v SubagentUpdate) AsSessionUpdate() SessionUpdate {
+	return wireSubagentUpdate{"subagent_update", v}
+}
+
+type wireSubagentUpdate struct {
+	Tag string `json:"sessionUpdate"`
+	SubagentUpdate
+}
+
+func (w wireSubagentUpdate) Variant() interface{ AsSessionUpdate() SessionUpdate } {
+	return w.SubagentUpdate
+}
+func (wireSubagentUpdate) sealed() {}
+
+// AsSessionUpdate returns v as a [SessionUpdate] whose sessionUpdate is "session_message".
+func (v SessionMessage) AsSessionUpdate() SessionUpdate {
+	return wireSessionMessage{"session_message", v}
+}
+
+type wireSessionMessage struct {
+	Tag string `json:"sessionUpdate"`
+	SessionMessage
+}
+
+func (w wireSessionMessage) Variant() interface{ AsSessionUpdate() SessionUpdate } {
+	return w.SessionMessage
+}
+func (wireSessionMessage) sealed() {}
+
+// AsSessionUpdate returns v as a [SessionUpdate] whose sessionUpdate is "session_message_chunk".
+func (v SessionMessageChunk) AsSessionUpdate() SessionUpdate {
+	return wireSessionMessageChunk{"session_message_chunk", v}
+}
+
+type wireSessionMessageChunk struct {
+	Tag string `json:"sessionUpdate"`
+	SessionMessageChunk
+}
+
+func (w wireSessionMessageChunk) Variant() interface{ AsSessionUpdate() SessionUpdate } {
+	return w.SessionMessageChunk
+}
+func (wireSessionMessageChunk) sealed() {}
+
+// PlanUpdateContent is one of these, by way of its AsPlanUpdateContent method:
+//   - [PlanItems]
+//   - [PlanMarkdown]
+type PlanUpdateContent interface {
+	// Variant returns the value that was given, for a type switch.
+	Variant() interface{ AsPlanUpdateContent() PlanUpdateContent }
+	sealed()
+}
+
+// AsPlanUpdateContent returns v as a [PlanUpdateContent] whose type is "items".
+func (v PlanItems) AsPlanUpdateContent() PlanUpdateContent { return wirePlanItems{"items", v} }
+
+type wirePlanItems struct {
+	Tag string `json:"type"`
+	PlanItems
+}
+
+func (w wirePlanItems) Variant() interface{ AsPlanUpdateContent() PlanUpdateContent } {
+	return w.PlanItems
+}
+func (wirePlanItems) sealed() {}
+
+// AsPlanUpdateContent returns v as a [PlanUpdateContent] whose type is "markdown".
+func (v PlanMarkdown) AsPlanUpdateContent() PlanUpdateContent { return wirePlanMarkdown{"markdown", v} }
+
+type wirePlanMarkdown struct {
+	Tag string `json:"type"`
+	PlanMarkdown
+}
+
+func (w wirePlanMarkdown) Variant() interface{ AsPlanUpdateContent() PlanUpdateContent } {
+	return w.PlanMarkdown
+}
+func (wirePlanMarkdown) sealed() {}
+
 // AvailableCommandInput is one of these, by way of its AsAvailableCommandInput method:
 //   - [UnstructuredCommandInput]
 type AvailableCommandInput interface {
@@ -849,6 +972,82 @@ func (w wireUnstructuredCommandInput) Variant() interface{ AsAvailableCommandInp
 	return UnstructuredCommandInput(w)
 }
 func (wireUnstructuredCommandInput) sealed() {}
+
+// StateUpdate is one of these, by way of its AsStateUpdate method:
+//   - [RunningStateUpdate]
+//   - [IdleStateUpdate]
+//   - [RequiresActionStateUpdate]
+//   - [UnknownStateUpdate]
+//   - [StateUpdateOther]
+type StateUpdate interface {
+	// Variant returns the value that was given, for a type switch.
+	Variant() interface{ AsStateUpdate() StateUpdate }
+	sealed()
+}
+
+// AsStateUpdate returns v as a [StateUpdate] whose state is "running".
+func (v RunningStateUpdate) AsStateUpdate() StateUpdate { return wireRunningStateUpdate{"running", v} }
+
+type wireRunningStateUpdate struct {
+	Tag string `json:"state"`
+	RunningStateUpdate
+}
+
+func (w wireRunningStateUpdate) Variant() interface{ AsStateUpdate() StateUpdate } {
+	return w.RunningStateUpdate
+}
+func (wireRunningStateUpdate) sealed() {}
+
+// AsStateUpdate returns v as a [StateUpdate] whose state is "idle".
+func (v IdleStateUpdate) AsStateUpdate() StateUpdate { return wireIdleStateUpdate{"idle", v} }
+
+type wireIdleStateUpdate struct {
+	Tag string `json:"state"`
+	IdleStateUpdate
+}
+
+func (w wireIdleStateUpdate) Variant() interface{ AsStateUpdate() StateUpdate } {
+	return w.IdleStateUpdate
+}
+func (wireIdleStateUpdate) sealed() {}
+
+// AsStateUpdate returns v as a [StateUpdate] whose state is "requires_action".
+func (v RequiresActionStateUpdate) AsStateUpdate() StateUpdate {
+	return wireRequiresActionStateUpdate{"requires_action", v}
+}
+
+type wireRequiresActionStateUpdate struct {
+	Tag string `json:"state"`
+	RequiresActionStateUpdate
+}
+
+func (w wireRequiresActionStateUpdate) Variant() interface{ AsStateUpdate() StateUpdate } {
+	return w.RequiresActionStateUpdate
+}
+func (wireRequiresActionStateUpdate) sealed() {}
+
+// AsStateUpdate returns v as a [StateUpdate] whose state is "unknown".
+func (v UnknownStateUpdate) AsStateUpdate() StateUpdate { return wireUnknownStateUpdate{"unknown", v} }
+
+type wireUnknownStateUpdate struct {
+	Tag string `json:"state"`
+	UnknownStateUpdate
+}
+
+func (w wireUnknownStateUpdate) Variant() interface{ AsStateUpdate() StateUpdate } {
+	return w.UnknownStateUpdate
+}
+func (wireUnknownStateUpdate) sealed() {}
+
+// AsStateUpdate returns v as a [StateUpdate].
+func (v StateUpdateOther) AsStateUpdate() StateUpdate { return wireStateUpdateOther(v) }
+
+type wireStateUpdateOther StateUpdateOther
+
+func (w wireStateUpdateOther) Variant() interface{ AsStateUpdate() StateUpdate } {
+	return StateUpdateOther(w)
+}
+func (wireStateUpdateOther) sealed() {}
 
 var unions = map[reflect.Type]union{
 	reflect.TypeFor[AuthMethod](): {"type", []variant{
@@ -887,6 +1086,7 @@ var unions = map[reflect.Type]union{
 		{wire: reflect.TypeFor[wireContent](), tag: "content"},
 		{wire: reflect.TypeFor[wireDiff](), tag: "diff"},
 		{wire: reflect.TypeFor[wireTerminal](), tag: "terminal"},
+		{wire: reflect.TypeFor[wireSessionReference](), tag: "session"},
 	}},
 	reflect.TypeFor[RequestPermissionOutcome](): {"outcome", []variant{
 		{wire: reflect.TypeFor[wireRequestPermissionOutcomeCancelled](), tag: "cancelled"},
@@ -917,6 +1117,8 @@ var unions = map[reflect.Type]union{
 		{wire: reflect.TypeFor[wireToolCall](), tag: "tool_call"},
 		{wire: reflect.TypeFor[wireToolCallUpdate](), tag: "tool_call_update"},
 		{wire: reflect.TypeFor[wirePlan](), tag: "plan"},
+		{wire: reflect.TypeFor[wirePlanUpdate](), tag: "plan_update"},
+		{wire: reflect.TypeFor[wirePlanRemoved](), tag: "plan_removed"},
 		{wire: reflect.TypeFor[wireAvailableCommandsUpdate](), tag: "available_commands_update"},
 		{wire: reflect.TypeFor[wireCurrentModeUpdate](), tag: "current_mode_update"},
 		{wire: reflect.TypeFor[wireConfigOptionUpdate](), tag: "config_option_update"},
@@ -925,8 +1127,22 @@ var unions = map[reflect.Type]union{
 		{wire: reflect.TypeFor[wireNotice](), tag: "notice"},
 		{wire: reflect.TypeFor[wireCompactionUpdate](), tag: "compaction_update"},
 		{wire: reflect.TypeFor[wireCompactionSummaryChunk](), tag: "compaction_summary_chunk"},
+		{wire: reflect.TypeFor[wireSubagentUpdate](), tag: "subagent_update"},
+		{wire: reflect.TypeFor[wireSessionMessage](), tag: "session_message"},
+		{wire: reflect.TypeFor[wireSessionMessageChunk](), tag: "session_message_chunk"},
+	}},
+	reflect.TypeFor[PlanUpdateContent](): {"type", []variant{
+		{wire: reflect.TypeFor[wirePlanItems](), tag: "items"},
+		{wire: reflect.TypeFor[wirePlanMarkdown](), tag: "markdown"},
 	}},
 	reflect.TypeFor[AvailableCommandInput](): {"", []variant{
 		{wire: reflect.TypeFor[wireUnstructuredCommandInput](), required: []string{"hint"}},
+	}},
+	reflect.TypeFor[StateUpdate](): {"state", []variant{
+		{wire: reflect.TypeFor[wireRunningStateUpdate](), tag: "running"},
+		{wire: reflect.TypeFor[wireIdleStateUpdate](), tag: "idle"},
+		{wire: reflect.TypeFor[wireRequiresActionStateUpdate](), tag: "requires_action"},
+		{wire: reflect.TypeFor[wireUnknownStateUpdate](), tag: "unknown"},
+		{wire: reflect.TypeFor[wireStateUpdateOther](), required: []string{"state"}},
 	}},
 }

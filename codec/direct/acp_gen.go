@@ -37,6 +37,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendAudioContent(b, t, depth)
 	case acp.AudioContent:
 		return appendBoxedAudioContent(b, v, depth)
+	case *acp.AuthAccount:
+		return appendAuthAccount(b, t, depth)
+	case acp.AuthAccount:
+		return appendBoxedAuthAccount(b, v, depth)
 	case *acp.AuthCapabilities:
 		return appendAuthCapabilities(b, t, depth)
 	case acp.AuthCapabilities:
@@ -49,6 +53,22 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendAuthMethodTerminal(b, t, depth)
 	case acp.AuthMethodTerminal:
 		return appendBoxedAuthMethodTerminal(b, v, depth)
+	case *acp.AuthStatusCapabilities:
+		return appendAuthStatusCapabilities(b, t, depth)
+	case acp.AuthStatusCapabilities:
+		return appendBoxedAuthStatusCapabilities(b, v, depth)
+	case *acp.AuthStatusRequest:
+		return appendAuthStatusRequest(b, t, depth)
+	case acp.AuthStatusRequest:
+		return appendBoxedAuthStatusRequest(b, v, depth)
+	case *acp.AuthStatusResponse:
+		return appendAuthStatusResponse(b, t, depth)
+	case acp.AuthStatusResponse:
+		return appendBoxedAuthStatusResponse(b, v, depth)
+	case *acp.AuthStatusUpdateNotification:
+		return appendAuthStatusUpdateNotification(b, t, depth)
+	case acp.AuthStatusUpdateNotification:
+		return appendBoxedAuthStatusUpdateNotification(b, v, depth)
 	case *acp.AuthenticateRequest:
 		return appendAuthenticateRequest(b, t, depth)
 	case acp.AuthenticateRequest:
@@ -189,6 +209,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendEnvVariable(b, t, depth)
 	case acp.EnvVariable:
 		return appendBoxedEnvVariable(b, v, depth)
+	case *acp.Error:
+		return appendError(b, t, depth)
+	case acp.Error:
+		return appendBoxedError(b, v, depth)
 	case *acp.FileSystemCapabilities:
 		return appendFileSystemCapabilities(b, t, depth)
 	case acp.FileSystemCapabilities:
@@ -197,6 +221,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendHTTPHeader(b, t, depth)
 	case acp.HTTPHeader:
 		return appendBoxedHTTPHeader(b, v, depth)
+	case *acp.IdleStateUpdate:
+		return appendIdleStateUpdate(b, t, depth)
+	case acp.IdleStateUpdate:
+		return appendBoxedIdleStateUpdate(b, v, depth)
 	case *acp.ImageContent:
 		return appendImageContent(b, t, depth)
 	case acp.ImageContent:
@@ -301,10 +329,30 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendPlan(b, t, depth)
 	case acp.Plan:
 		return appendBoxedPlan(b, v, depth)
+	case *acp.PlanCapabilities:
+		return appendPlanCapabilities(b, t, depth)
+	case acp.PlanCapabilities:
+		return appendBoxedPlanCapabilities(b, v, depth)
 	case *acp.PlanEntry:
 		return appendPlanEntry(b, t, depth)
 	case acp.PlanEntry:
 		return appendBoxedPlanEntry(b, v, depth)
+	case *acp.PlanItems:
+		return appendPlanItems(b, t, depth)
+	case acp.PlanItems:
+		return appendBoxedPlanItems(b, v, depth)
+	case *acp.PlanMarkdown:
+		return appendPlanMarkdown(b, t, depth)
+	case acp.PlanMarkdown:
+		return appendBoxedPlanMarkdown(b, v, depth)
+	case *acp.PlanRemoved:
+		return appendPlanRemoved(b, t, depth)
+	case acp.PlanRemoved:
+		return appendBoxedPlanRemoved(b, v, depth)
+	case *acp.PlanUpdate:
+		return appendPlanUpdate(b, t, depth)
+	case acp.PlanUpdate:
+		return appendBoxedPlanUpdate(b, v, depth)
 	case *acp.PromptCapabilities:
 		return appendPromptCapabilities(b, t, depth)
 	case acp.PromptCapabilities:
@@ -345,6 +393,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendRequestPermissionResponse(b, t, depth)
 	case acp.RequestPermissionResponse:
 		return appendBoxedRequestPermissionResponse(b, v, depth)
+	case *acp.RequiresActionStateUpdate:
+		return appendRequiresActionStateUpdate(b, t, depth)
+	case acp.RequiresActionStateUpdate:
+		return appendBoxedRequiresActionStateUpdate(b, v, depth)
 	case *acp.ResourceLink:
 		return appendResourceLink(b, t, depth)
 	case acp.ResourceLink:
@@ -357,6 +409,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendResumeSessionResponse(b, t, depth)
 	case acp.ResumeSessionResponse:
 		return appendBoxedResumeSessionResponse(b, v, depth)
+	case *acp.RunningStateUpdate:
+		return appendRunningStateUpdate(b, t, depth)
+	case acp.RunningStateUpdate:
+		return appendBoxedRunningStateUpdate(b, v, depth)
 	case *acp.SelectedPermissionOutcome:
 		return appendSelectedPermissionOutcome(b, t, depth)
 	case acp.SelectedPermissionOutcome:
@@ -365,6 +421,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendSessionAdditionalDirectoriesCapabilities(b, t, depth)
 	case acp.SessionAdditionalDirectoriesCapabilities:
 		return appendBoxedSessionAdditionalDirectoriesCapabilities(b, v, depth)
+	case *acp.SessionCancelCapabilities:
+		return appendSessionCancelCapabilities(b, t, depth)
+	case acp.SessionCancelCapabilities:
+		return appendBoxedSessionCancelCapabilities(b, v, depth)
 	case *acp.SessionCapabilities:
 		return appendSessionCapabilities(b, t, depth)
 	case acp.SessionCapabilities:
@@ -409,6 +469,14 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendSessionListCapabilities(b, t, depth)
 	case acp.SessionListCapabilities:
 		return appendBoxedSessionListCapabilities(b, v, depth)
+	case *acp.SessionMessage:
+		return appendSessionMessage(b, t, depth)
+	case acp.SessionMessage:
+		return appendBoxedSessionMessage(b, v, depth)
+	case *acp.SessionMessageChunk:
+		return appendSessionMessageChunk(b, t, depth)
+	case acp.SessionMessageChunk:
+		return appendBoxedSessionMessageChunk(b, v, depth)
 	case *acp.SessionMode:
 		return appendSessionMode(b, t, depth)
 	case acp.SessionMode:
@@ -421,6 +489,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendSessionNotification(b, t, depth)
 	case acp.SessionNotification:
 		return appendBoxedSessionNotification(b, v, depth)
+	case *acp.SessionReference:
+		return appendSessionReference(b, t, depth)
+	case acp.SessionReference:
+		return appendBoxedSessionReference(b, v, depth)
 	case *acp.SessionResumeCapabilities:
 		return appendSessionResumeCapabilities(b, t, depth)
 	case acp.SessionResumeCapabilities:
@@ -437,6 +509,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendSessionSystemPromptOverrideCapabilities(b, t, depth)
 	case acp.SessionSystemPromptOverrideCapabilities:
 		return appendBoxedSessionSystemPromptOverrideCapabilities(b, v, depth)
+	case *acp.SessionTitleCapabilities:
+		return appendSessionTitleCapabilities(b, t, depth)
+	case acp.SessionTitleCapabilities:
+		return appendBoxedSessionTitleCapabilities(b, v, depth)
 	case *acp.SetSessionConfigOptionRequestBoolean:
 		return appendSetSessionConfigOptionRequestBoolean(b, t, depth)
 	case acp.SetSessionConfigOptionRequestBoolean:
@@ -457,6 +533,14 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendSetSessionModeResponse(b, t, depth)
 	case acp.SetSessionModeResponse:
 		return appendBoxedSetSessionModeResponse(b, v, depth)
+	case *acp.SetSessionTitleRequest:
+		return appendSetSessionTitleRequest(b, t, depth)
+	case acp.SetSessionTitleRequest:
+		return appendBoxedSetSessionTitleRequest(b, v, depth)
+	case *acp.SetSessionTitleResponse:
+		return appendSetSessionTitleResponse(b, t, depth)
+	case acp.SetSessionTitleResponse:
+		return appendBoxedSetSessionTitleResponse(b, v, depth)
 	case *acp.StringMultiSelectItems:
 		return appendStringMultiSelectItems(b, t, depth)
 	case acp.StringMultiSelectItems:
@@ -465,6 +549,18 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendStringPropertySchema(b, t, depth)
 	case acp.StringPropertySchema:
 		return appendBoxedStringPropertySchema(b, v, depth)
+	case *acp.SubagentCapabilities:
+		return appendSubagentCapabilities(b, t, depth)
+	case acp.SubagentCapabilities:
+		return appendBoxedSubagentCapabilities(b, v, depth)
+	case *acp.SubagentSessionCapabilities:
+		return appendSubagentSessionCapabilities(b, t, depth)
+	case acp.SubagentSessionCapabilities:
+		return appendBoxedSubagentSessionCapabilities(b, v, depth)
+	case *acp.SubagentUpdate:
+		return appendSubagentUpdate(b, t, depth)
+	case acp.SubagentUpdate:
+		return appendBoxedSubagentUpdate(b, v, depth)
 	case *acp.SystemPrompt:
 		return appendSystemPrompt(b, t, depth)
 	case acp.SystemPrompt:
@@ -509,6 +605,10 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendToolCallUpdate(b, t, depth)
 	case acp.ToolCallUpdate:
 		return appendBoxedToolCallUpdate(b, v, depth)
+	case *acp.UnknownStateUpdate:
+		return appendUnknownStateUpdate(b, t, depth)
+	case acp.UnknownStateUpdate:
+		return appendBoxedUnknownStateUpdate(b, v, depth)
 	case *acp.UnstructuredCommandInput:
 		return appendUnstructuredCommandInput(b, t, depth)
 	case acp.UnstructuredCommandInput:
@@ -553,6 +653,8 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendMCPServer(b, t, depth)
 	case acp.MultiSelectItems:
 		return appendMultiSelectItems(b, t, depth)
+	case acp.PlanUpdateContent:
+		return appendPlanUpdateContent(b, t, depth)
 	case acp.RequestPermissionOutcome:
 		return appendRequestPermissionOutcome(b, t, depth)
 	case acp.SessionConfigOption:
@@ -563,6 +665,8 @@ func appendTyped(b []byte, v any, depth int) ([]byte, error) {
 		return appendSessionUpdate(b, t, depth)
 	case acp.SetSessionConfigOptionRequest:
 		return appendSetSessionConfigOptionRequest(b, t, depth)
+	case acp.StateUpdate:
+		return appendStateUpdate(b, t, depth)
 	case acp.ToolCallContent:
 		return appendToolCallContent(b, t, depth)
 	}
@@ -608,6 +712,12 @@ func appendBoxedAudioContent(b []byte, v any, depth int) ([]byte, error) {
 }
 
 //go:noinline
+func appendBoxedAuthAccount(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.AuthAccount)
+	return appendAuthAccount(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedAuthCapabilities(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.AuthCapabilities)
 	return appendAuthCapabilities(b, &t, depth)
@@ -623,6 +733,30 @@ func appendBoxedAuthMethodAgent(b []byte, v any, depth int) ([]byte, error) {
 func appendBoxedAuthMethodTerminal(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.AuthMethodTerminal)
 	return appendAuthMethodTerminal(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedAuthStatusCapabilities(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.AuthStatusCapabilities)
+	return appendAuthStatusCapabilities(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedAuthStatusRequest(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.AuthStatusRequest)
+	return appendAuthStatusRequest(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedAuthStatusResponse(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.AuthStatusResponse)
+	return appendAuthStatusResponse(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedAuthStatusUpdateNotification(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.AuthStatusUpdateNotification)
+	return appendAuthStatusUpdateNotification(b, &t, depth)
 }
 
 //go:noinline
@@ -836,6 +970,12 @@ func appendBoxedEnvVariable(b []byte, v any, depth int) ([]byte, error) {
 }
 
 //go:noinline
+func appendBoxedError(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.Error)
+	return appendError(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedFileSystemCapabilities(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.FileSystemCapabilities)
 	return appendFileSystemCapabilities(b, &t, depth)
@@ -845,6 +985,12 @@ func appendBoxedFileSystemCapabilities(b []byte, v any, depth int) ([]byte, erro
 func appendBoxedHTTPHeader(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.HTTPHeader)
 	return appendHTTPHeader(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedIdleStateUpdate(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.IdleStateUpdate)
+	return appendIdleStateUpdate(b, &t, depth)
 }
 
 //go:noinline
@@ -1004,9 +1150,39 @@ func appendBoxedPlan(b []byte, v any, depth int) ([]byte, error) {
 }
 
 //go:noinline
+func appendBoxedPlanCapabilities(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.PlanCapabilities)
+	return appendPlanCapabilities(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedPlanEntry(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.PlanEntry)
 	return appendPlanEntry(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedPlanItems(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.PlanItems)
+	return appendPlanItems(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedPlanMarkdown(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.PlanMarkdown)
+	return appendPlanMarkdown(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedPlanRemoved(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.PlanRemoved)
+	return appendPlanRemoved(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedPlanUpdate(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.PlanUpdate)
+	return appendPlanUpdate(b, &t, depth)
 }
 
 //go:noinline
@@ -1070,6 +1246,12 @@ func appendBoxedRequestPermissionResponse(b []byte, v any, depth int) ([]byte, e
 }
 
 //go:noinline
+func appendBoxedRequiresActionStateUpdate(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.RequiresActionStateUpdate)
+	return appendRequiresActionStateUpdate(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedResourceLink(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.ResourceLink)
 	return appendResourceLink(b, &t, depth)
@@ -1088,6 +1270,12 @@ func appendBoxedResumeSessionResponse(b []byte, v any, depth int) ([]byte, error
 }
 
 //go:noinline
+func appendBoxedRunningStateUpdate(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.RunningStateUpdate)
+	return appendRunningStateUpdate(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedSelectedPermissionOutcome(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.SelectedPermissionOutcome)
 	return appendSelectedPermissionOutcome(b, &t, depth)
@@ -1097,6 +1285,12 @@ func appendBoxedSelectedPermissionOutcome(b []byte, v any, depth int) ([]byte, e
 func appendBoxedSessionAdditionalDirectoriesCapabilities(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.SessionAdditionalDirectoriesCapabilities)
 	return appendSessionAdditionalDirectoriesCapabilities(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSessionCancelCapabilities(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SessionCancelCapabilities)
+	return appendSessionCancelCapabilities(b, &t, depth)
 }
 
 //go:noinline
@@ -1166,6 +1360,18 @@ func appendBoxedSessionListCapabilities(b []byte, v any, depth int) ([]byte, err
 }
 
 //go:noinline
+func appendBoxedSessionMessage(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SessionMessage)
+	return appendSessionMessage(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSessionMessageChunk(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SessionMessageChunk)
+	return appendSessionMessageChunk(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedSessionMode(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.SessionMode)
 	return appendSessionMode(b, &t, depth)
@@ -1181,6 +1387,12 @@ func appendBoxedSessionModeState(b []byte, v any, depth int) ([]byte, error) {
 func appendBoxedSessionNotification(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.SessionNotification)
 	return appendSessionNotification(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSessionReference(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SessionReference)
+	return appendSessionReference(b, &t, depth)
 }
 
 //go:noinline
@@ -1205,6 +1417,12 @@ func appendBoxedSessionSystemPromptModeCapabilities(b []byte, v any, depth int) 
 func appendBoxedSessionSystemPromptOverrideCapabilities(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.SessionSystemPromptOverrideCapabilities)
 	return appendSessionSystemPromptOverrideCapabilities(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSessionTitleCapabilities(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SessionTitleCapabilities)
+	return appendSessionTitleCapabilities(b, &t, depth)
 }
 
 //go:noinline
@@ -1238,6 +1456,18 @@ func appendBoxedSetSessionModeResponse(b []byte, v any, depth int) ([]byte, erro
 }
 
 //go:noinline
+func appendBoxedSetSessionTitleRequest(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SetSessionTitleRequest)
+	return appendSetSessionTitleRequest(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSetSessionTitleResponse(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SetSessionTitleResponse)
+	return appendSetSessionTitleResponse(b, &t, depth)
+}
+
+//go:noinline
 func appendBoxedStringMultiSelectItems(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.StringMultiSelectItems)
 	return appendStringMultiSelectItems(b, &t, depth)
@@ -1247,6 +1477,24 @@ func appendBoxedStringMultiSelectItems(b []byte, v any, depth int) ([]byte, erro
 func appendBoxedStringPropertySchema(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.StringPropertySchema)
 	return appendStringPropertySchema(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSubagentCapabilities(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SubagentCapabilities)
+	return appendSubagentCapabilities(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSubagentSessionCapabilities(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SubagentSessionCapabilities)
+	return appendSubagentSessionCapabilities(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedSubagentUpdate(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.SubagentUpdate)
+	return appendSubagentUpdate(b, &t, depth)
 }
 
 //go:noinline
@@ -1313,6 +1561,12 @@ func appendBoxedToolCallLocation(b []byte, v any, depth int) ([]byte, error) {
 func appendBoxedToolCallUpdate(b []byte, v any, depth int) ([]byte, error) {
 	t := v.(acp.ToolCallUpdate)
 	return appendToolCallUpdate(b, &t, depth)
+}
+
+//go:noinline
+func appendBoxedUnknownStateUpdate(b []byte, v any, depth int) ([]byte, error) {
+	t := v.(acp.UnknownStateUpdate)
+	return appendUnknownStateUpdate(b, &t, depth)
 }
 
 //go:noinline
@@ -1676,6 +1930,39 @@ func appendMultiSelectItems(b []byte, u acp.MultiSelectItems, depth int) (_ []by
 }
 
 var (
+	wirePlanItems    = reflect.TypeOf(acp.PlanItems{}.AsPlanUpdateContent())
+	wirePlanMarkdown = reflect.TypeOf(acp.PlanMarkdown{}.AsPlanUpdateContent())
+)
+
+func appendPlanUpdateContent(b []byte, u acp.PlanUpdateContent, depth int) (_ []byte, err error) {
+	if u == nil || depth > ownDepth {
+		return appendValue(b, u, depth)
+	}
+	depth++
+	switch reflect.TypeOf(u) {
+	case wirePlanItems:
+		tag, v := unwrap[acp.PlanItems](u)
+		b = escape.AppendQuoted(append(b, `{"type":`...), tag)
+		start := len(b)
+		if b, err = appendPlanItems(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wirePlanMarkdown:
+		tag, v := unwrap[acp.PlanMarkdown](u)
+		b = escape.AppendQuoted(append(b, `{"type":`...), tag)
+		start := len(b)
+		if b, err = appendPlanMarkdown(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	default:
+		return library.Append(b, u)
+	}
+	return b, nil
+}
+
+var (
 	wireRequestPermissionOutcomeCancelled = reflect.TypeOf(acp.RequestPermissionOutcomeCancelled{}.AsRequestPermissionOutcome())
 	wireSelectedPermissionOutcome         = reflect.TypeOf(acp.SelectedPermissionOutcome{}.AsRequestPermissionOutcome())
 )
@@ -1800,7 +2087,12 @@ var (
 	wireCurrentModeUpdate       = reflect.TypeOf(acp.CurrentModeUpdate{}.AsSessionUpdate())
 	wireNotice                  = reflect.TypeOf(acp.Notice{}.AsSessionUpdate())
 	wirePlan                    = reflect.TypeOf(acp.Plan{}.AsSessionUpdate())
+	wirePlanRemoved             = reflect.TypeOf(acp.PlanRemoved{}.AsSessionUpdate())
+	wirePlanUpdate              = reflect.TypeOf(acp.PlanUpdate{}.AsSessionUpdate())
 	wireSessionInfoUpdate       = reflect.TypeOf(acp.SessionInfoUpdate{}.AsSessionUpdate())
+	wireSessionMessage          = reflect.TypeOf(acp.SessionMessage{}.AsSessionUpdate())
+	wireSessionMessageChunk     = reflect.TypeOf(acp.SessionMessageChunk{}.AsSessionUpdate())
+	wireSubagentUpdate          = reflect.TypeOf(acp.SubagentUpdate{}.AsSessionUpdate())
 	wireToolCall                = reflect.TypeOf(acp.ToolCall{}.AsSessionUpdate())
 	wireToolCallUpdate          = reflect.TypeOf(acp.ToolCallUpdate{}.AsSessionUpdate())
 	wireUsageUpdate             = reflect.TypeOf(acp.UsageUpdate{}.AsSessionUpdate())
@@ -1885,11 +2177,51 @@ func appendSessionUpdate(b []byte, u acp.SessionUpdate, depth int) (_ []byte, er
 			return b, err
 		}
 		b = joinObject(b, start)
+	case wirePlanRemoved:
+		tag, v := unwrap[acp.PlanRemoved](u)
+		b = escape.AppendQuoted(append(b, `{"sessionUpdate":`...), tag)
+		start := len(b)
+		if b, err = appendPlanRemoved(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wirePlanUpdate:
+		tag, v := unwrap[acp.PlanUpdate](u)
+		b = escape.AppendQuoted(append(b, `{"sessionUpdate":`...), tag)
+		start := len(b)
+		if b, err = appendPlanUpdate(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
 	case wireSessionInfoUpdate:
 		tag, v := unwrap[acp.SessionInfoUpdate](u)
 		b = escape.AppendQuoted(append(b, `{"sessionUpdate":`...), tag)
 		start := len(b)
 		if b, err = appendSessionInfoUpdate(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wireSessionMessage:
+		tag, v := unwrap[acp.SessionMessage](u)
+		b = escape.AppendQuoted(append(b, `{"sessionUpdate":`...), tag)
+		start := len(b)
+		if b, err = appendSessionMessage(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wireSessionMessageChunk:
+		tag, v := unwrap[acp.SessionMessageChunk](u)
+		b = escape.AppendQuoted(append(b, `{"sessionUpdate":`...), tag)
+		start := len(b)
+		if b, err = appendSessionMessageChunk(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wireSubagentUpdate:
+		tag, v := unwrap[acp.SubagentUpdate](u)
+		b = escape.AppendQuoted(append(b, `{"sessionUpdate":`...), tag)
+		start := len(b)
+		if b, err = appendSubagentUpdate(b, &v, depth); err != nil {
 			return b, err
 		}
 		b = joinObject(b, start)
@@ -1962,9 +2294,67 @@ func appendSetSessionConfigOptionRequest(b []byte, u acp.SetSessionConfigOptionR
 }
 
 var (
-	wireContent  = reflect.TypeOf(acp.Content{}.AsToolCallContent())
-	wireDiff     = reflect.TypeOf(acp.Diff{}.AsToolCallContent())
-	wireTerminal = reflect.TypeOf(acp.Terminal{}.AsToolCallContent())
+	wireIdleStateUpdate           = reflect.TypeOf(acp.IdleStateUpdate{}.AsStateUpdate())
+	wireRequiresActionStateUpdate = reflect.TypeOf(acp.RequiresActionStateUpdate{}.AsStateUpdate())
+	wireRunningStateUpdate        = reflect.TypeOf(acp.RunningStateUpdate{}.AsStateUpdate())
+	wireStateUpdateOther          = reflect.TypeOf(acp.StateUpdateOther{}.AsStateUpdate())
+	wireUnknownStateUpdate        = reflect.TypeOf(acp.UnknownStateUpdate{}.AsStateUpdate())
+)
+
+func appendStateUpdate(b []byte, u acp.StateUpdate, depth int) (_ []byte, err error) {
+	if u == nil || depth > ownDepth {
+		return appendValue(b, u, depth)
+	}
+	depth++
+	switch reflect.TypeOf(u) {
+	case wireIdleStateUpdate:
+		tag, v := unwrap[acp.IdleStateUpdate](u)
+		b = escape.AppendQuoted(append(b, `{"state":`...), tag)
+		start := len(b)
+		if b, err = appendIdleStateUpdate(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wireRequiresActionStateUpdate:
+		tag, v := unwrap[acp.RequiresActionStateUpdate](u)
+		b = escape.AppendQuoted(append(b, `{"state":`...), tag)
+		start := len(b)
+		if b, err = appendRequiresActionStateUpdate(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wireRunningStateUpdate:
+		tag, v := unwrap[acp.RunningStateUpdate](u)
+		b = escape.AppendQuoted(append(b, `{"state":`...), tag)
+		start := len(b)
+		if b, err = appendRunningStateUpdate(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	case wireStateUpdateOther:
+		v := u.Variant().(acp.StateUpdateOther)
+		if b, err = appendMap(b, v, depth); err != nil {
+			return b, err
+		}
+	case wireUnknownStateUpdate:
+		tag, v := unwrap[acp.UnknownStateUpdate](u)
+		b = escape.AppendQuoted(append(b, `{"state":`...), tag)
+		start := len(b)
+		if b, err = appendUnknownStateUpdate(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
+	default:
+		return library.Append(b, u)
+	}
+	return b, nil
+}
+
+var (
+	wireContent          = reflect.TypeOf(acp.Content{}.AsToolCallContent())
+	wireDiff             = reflect.TypeOf(acp.Diff{}.AsToolCallContent())
+	wireSessionReference = reflect.TypeOf(acp.SessionReference{}.AsToolCallContent())
+	wireTerminal         = reflect.TypeOf(acp.Terminal{}.AsToolCallContent())
 )
 
 func appendToolCallContent(b []byte, u acp.ToolCallContent, depth int) (_ []byte, err error) {
@@ -1989,6 +2379,14 @@ func appendToolCallContent(b []byte, u acp.ToolCallContent, depth int) (_ []byte
 			return b, err
 		}
 		b = joinObject(b, start)
+	case wireSessionReference:
+		tag, v := unwrap[acp.SessionReference](u)
+		b = escape.AppendQuoted(append(b, `{"type":`...), tag)
+		start := len(b)
+		if b, err = appendSessionReference(b, &v, depth); err != nil {
+			return b, err
+		}
+		b = joinObject(b, start)
 	case wireTerminal:
 		tag, v := unwrap[acp.Terminal](u)
 		b = escape.AppendQuoted(append(b, `{"type":`...), tag)
@@ -2008,6 +2406,12 @@ func appendAgentAuthCapabilities(b []byte, v *acp.AgentAuthCapabilities, depth i
 		return append(b, `null`...), nil
 	}
 	start := len(b)
+	if v.Status != nil {
+		b = append(b, `,"status":`...)
+		if b, err = appendAuthStatusCapabilities(b, v.Status, depth); err != nil {
+			return b, err
+		}
+	}
 	if v.Logout != nil {
 		b = append(b, `,"logout":`...)
 		if b, err = appendLogoutCapabilities(b, v.Logout, depth); err != nil {
@@ -2166,6 +2570,41 @@ func appendAudioContent(b []byte, v *acp.AudioContent, depth int) (_ []byte, err
 	return closeObject(b, start), nil
 }
 
+func appendAuthAccount(b []byte, v *acp.AuthAccount, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"label":`...)
+	b = escape.AppendQuoted(b, v.Label)
+	if v.Description != nil {
+		b = append(b, `,"description":`...)
+		b = escape.AppendQuoted(b, *v.Description)
+	}
+	if v.Active != nil {
+		b = append(b, `,"active":`...)
+		b = strconv.AppendBool(b, *v.Active)
+	}
+	if v.Name != nil {
+		b = append(b, `,"name":`...)
+		b = escape.AppendQuoted(b, *v.Name)
+	}
+	if v.Email != nil {
+		b = append(b, `,"email":`...)
+		b = escape.AppendQuoted(b, *v.Email)
+	}
+	if v.Organization != nil {
+		b = append(b, `,"organization":`...)
+		b = escape.AppendQuoted(b, *v.Organization)
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
 func appendAuthCapabilities(b []byte, v *acp.AuthCapabilities, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -2238,6 +2677,90 @@ func appendAuthMethodTerminal(b []byte, v *acp.AuthMethodTerminal, depth int) (_
 			}
 			b = closeObject(b, start)
 		}
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendAuthStatusCapabilities(b []byte, v *acp.AuthStatusCapabilities, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendAuthStatusRequest(b []byte, v *acp.AuthStatusRequest, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendAuthStatusResponse(b []byte, v *acp.AuthStatusResponse, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"state":`...)
+	b = escape.AppendQuoted(b, string(v.State))
+	if v.Accounts != nil {
+		b = append(b, `,"accounts":`...)
+		b = append(b, '[')
+		for i := range v.Accounts {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			if b, err = appendAuthAccount(b, &v.Accounts[i], depth); err != nil {
+				return b, err
+			}
+		}
+		b = append(b, ']')
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendAuthStatusUpdateNotification(b []byte, v *acp.AuthStatusUpdateNotification, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"state":`...)
+	b = escape.AppendQuoted(b, string(v.State))
+	if v.Accounts != nil {
+		b = append(b, `,"accounts":`...)
+		b = append(b, '[')
+		for i := range v.Accounts {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			if b, err = appendAuthAccount(b, &v.Accounts[i], depth); err != nil {
+				return b, err
+			}
+		}
+		b = append(b, ']')
 	}
 	if len(v.Meta) != 0 {
 		b = append(b, `,"_meta":`...)
@@ -2422,6 +2945,18 @@ func appendClientCapabilities(b []byte, v *acp.ClientCapabilities, depth int) (_
 	if v.Session != nil {
 		b = append(b, `,"session":`...)
 		if b, err = appendClientSessionCapabilities(b, v.Session, depth); err != nil {
+			return b, err
+		}
+	}
+	if v.Subagents != nil {
+		b = append(b, `,"subagents":`...)
+		if b, err = appendSubagentCapabilities(b, v.Subagents, depth); err != nil {
+			return b, err
+		}
+	}
+	if v.Plan != nil {
+		b = append(b, `,"plan":`...)
+		if b, err = appendPlanCapabilities(b, v.Plan, depth); err != nil {
 			return b, err
 		}
 	}
@@ -3044,6 +3579,23 @@ func appendEnvVariable(b []byte, v *acp.EnvVariable, depth int) (_ []byte, err e
 	return append(b, '}'), nil
 }
 
+func appendError(b []byte, v *acp.Error, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"code":`...)
+	b = strconv.AppendInt(b, int64(v.Code), 10)
+	b = append(b, `,"message":`...)
+	b = escape.AppendQuoted(b, v.Message)
+	if v.Data != nil {
+		b = append(b, `,"data":`...)
+		if b, err = appendValue(b, v.Data, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
 func appendFileSystemCapabilities(b []byte, v *acp.FileSystemCapabilities, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -3081,6 +3633,30 @@ func appendHTTPHeader(b []byte, v *acp.HTTPHeader, depth int) (_ []byte, err err
 		}
 	}
 	return append(b, '}'), nil
+}
+
+func appendIdleStateUpdate(b []byte, v *acp.IdleStateUpdate, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if v.StopReason != nil {
+		b = append(b, `,"stopReason":`...)
+		b = escape.AppendQuoted(b, *v.StopReason)
+	}
+	if v.Error != nil {
+		b = append(b, `,"error":`...)
+		if b, err = appendError(b, v.Error, depth); err != nil {
+			return b, err
+		}
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
 }
 
 func appendImageContent(b []byte, v *acp.ImageContent, depth int) (_ []byte, err error) {
@@ -3815,6 +4391,20 @@ func appendPlan(b []byte, v *acp.Plan, depth int) (_ []byte, err error) {
 	return append(b, '}'), nil
 }
 
+func appendPlanCapabilities(b []byte, v *acp.PlanCapabilities, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
 func appendPlanEntry(b []byte, v *acp.PlanEntry, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -3825,6 +4415,89 @@ func appendPlanEntry(b []byte, v *acp.PlanEntry, depth int) (_ []byte, err error
 	b = escape.AppendQuoted(b, string(v.Priority))
 	b = append(b, `,"status":`...)
 	b = escape.AppendQuoted(b, string(v.Status))
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendPlanItems(b []byte, v *acp.PlanItems, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"planId":`...)
+	b = escape.AppendQuoted(b, string(v.PlanID))
+	b = append(b, `,"entries":`...)
+	if v.Entries == nil {
+		b = append(b, `null`...)
+	} else {
+		b = append(b, '[')
+		for i := range v.Entries {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			if b, err = appendPlanEntry(b, &v.Entries[i], depth); err != nil {
+				return b, err
+			}
+		}
+		b = append(b, ']')
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendPlanMarkdown(b []byte, v *acp.PlanMarkdown, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"planId":`...)
+	b = escape.AppendQuoted(b, string(v.PlanID))
+	b = append(b, `,"content":`...)
+	b = escape.AppendQuoted(b, v.Content)
+	if v.Path != nil {
+		b = append(b, `,"path":`...)
+		b = escape.AppendQuoted(b, *v.Path)
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendPlanRemoved(b []byte, v *acp.PlanRemoved, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"planId":`...)
+	b = escape.AppendQuoted(b, string(v.PlanID))
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendPlanUpdate(b []byte, v *acp.PlanUpdate, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"plan":`...)
+	if b, err = appendPlanUpdateContent(b, v.Plan, depth); err != nil {
+		return b, err
+	}
 	if len(v.Meta) != 0 {
 		b = append(b, `,"_meta":`...)
 		if b, err = appendMap(b, v.Meta, depth); err != nil {
@@ -4035,6 +4708,20 @@ func appendRequestPermissionResponse(b []byte, v *acp.RequestPermissionResponse,
 	return append(b, '}'), nil
 }
 
+func appendRequiresActionStateUpdate(b []byte, v *acp.RequiresActionStateUpdate, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
 func appendResourceLink(b []byte, v *acp.ResourceLink, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -4155,6 +4842,20 @@ func appendResumeSessionResponse(b []byte, v *acp.ResumeSessionResponse, depth i
 	return closeObject(b, start), nil
 }
 
+func appendRunningStateUpdate(b []byte, v *acp.RunningStateUpdate, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
 func appendSelectedPermissionOutcome(b []byte, v *acp.SelectedPermissionOutcome, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -4171,6 +4872,20 @@ func appendSelectedPermissionOutcome(b []byte, v *acp.SelectedPermissionOutcome,
 }
 
 func appendSessionAdditionalDirectoriesCapabilities(b []byte, v *acp.SessionAdditionalDirectoriesCapabilities, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendSessionCancelCapabilities(b []byte, v *acp.SessionCancelCapabilities, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
 	}
@@ -4210,6 +4925,12 @@ func appendSessionCapabilities(b []byte, v *acp.SessionCapabilities, depth int) 
 	if v.SystemPrompt != nil {
 		b = append(b, `,"systemPrompt":`...)
 		if b, err = appendSessionSystemPromptCapabilities(b, v.SystemPrompt, depth); err != nil {
+			return b, err
+		}
+	}
+	if v.Title != nil {
+		b = append(b, `,"title":`...)
+		if b, err = appendSessionTitleCapabilities(b, v.Title, depth); err != nil {
 			return b, err
 		}
 	}
@@ -4473,6 +5194,89 @@ func appendSessionListCapabilities(b []byte, v *acp.SessionListCapabilities, dep
 	return closeObject(b, start), nil
 }
 
+func appendSessionMessage(b []byte, v *acp.SessionMessage, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"messageId":`...)
+	b = escape.AppendQuoted(b, string(v.MessageID))
+	if v.SenderSessionID != nil {
+		b = append(b, `,"senderSessionId":`...)
+		if *v.SenderSessionID == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, string(**v.SenderSessionID))
+		}
+	}
+	if v.RecipientSessionID != nil {
+		b = append(b, `,"recipientSessionId":`...)
+		if *v.RecipientSessionID == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, string(**v.RecipientSessionID))
+		}
+	}
+	if v.SenderMessageID != nil {
+		b = append(b, `,"senderMessageId":`...)
+		if *v.SenderMessageID == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, string(**v.SenderMessageID))
+		}
+	}
+	if v.RecipientMessageID != nil {
+		b = append(b, `,"recipientMessageId":`...)
+		if *v.RecipientMessageID == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, string(**v.RecipientMessageID))
+		}
+	}
+	if v.Content != nil {
+		b = append(b, `,"content":`...)
+		if *v.Content == nil {
+			b = append(b, `null`...)
+		} else {
+			b = append(b, '[')
+			for i := range *v.Content {
+				if i > 0 {
+					b = append(b, ',')
+				}
+				if b, err = appendContentBlock(b, (*v.Content)[i], depth); err != nil {
+					return b, err
+				}
+			}
+			b = append(b, ']')
+		}
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendSessionMessageChunk(b []byte, v *acp.SessionMessageChunk, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"messageId":`...)
+	b = escape.AppendQuoted(b, string(v.MessageID))
+	b = append(b, `,"content":`...)
+	if b, err = appendContentBlock(b, v.Content, depth); err != nil {
+		return b, err
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
 func appendSessionMode(b []byte, v *acp.SessionMode, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -4543,6 +5347,21 @@ func appendSessionNotification(b []byte, v *acp.SessionNotification, depth int) 
 	return append(b, '}'), nil
 }
 
+func appendSessionReference(b []byte, v *acp.SessionReference, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"sessionId":`...)
+	b = escape.AppendQuoted(b, string(v.SessionID))
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
 func appendSessionResumeCapabilities(b []byte, v *acp.SessionResumeCapabilities, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -4598,6 +5417,20 @@ func appendSessionSystemPromptModeCapabilities(b []byte, v *acp.SessionSystemPro
 }
 
 func appendSessionSystemPromptOverrideCapabilities(b []byte, v *acp.SessionSystemPromptOverrideCapabilities, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendSessionTitleCapabilities(b []byte, v *acp.SessionTitleCapabilities, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
 	}
@@ -4708,6 +5541,38 @@ func appendSetSessionModeResponse(b []byte, v *acp.SetSessionModeResponse, depth
 	return closeObject(b, start), nil
 }
 
+func appendSetSessionTitleRequest(b []byte, v *acp.SetSessionTitleRequest, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"sessionId":`...)
+	b = escape.AppendQuoted(b, string(v.SessionID))
+	b = append(b, `,"title":`...)
+	b = escape.AppendQuoted(b, v.Title)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
+func appendSetSessionTitleResponse(b []byte, v *acp.SetSessionTitleResponse, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"title":`...)
+	b = escape.AppendQuoted(b, v.Title)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
+}
+
 func appendStringMultiSelectItems(b []byte, v *acp.StringMultiSelectItems, depth int) (_ []byte, err error) {
 	if v == nil {
 		return append(b, `null`...), nil
@@ -4798,6 +5663,106 @@ func appendStringPropertySchema(b []byte, v *acp.StringPropertySchema, depth int
 		}
 	}
 	return closeObject(b, start), nil
+}
+
+func appendSubagentCapabilities(b []byte, v *acp.SubagentCapabilities, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendSubagentSessionCapabilities(b []byte, v *acp.SubagentSessionCapabilities, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if v.Cancel != nil {
+		b = append(b, `,"cancel":`...)
+		if b, err = appendSessionCancelCapabilities(b, v.Cancel, depth); err != nil {
+			return b, err
+		}
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
+}
+
+func appendSubagentUpdate(b []byte, v *acp.SubagentUpdate, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	b = append(b, `{"sessionId":`...)
+	b = escape.AppendQuoted(b, string(v.SessionID))
+	if v.Title != nil {
+		b = append(b, `,"title":`...)
+		if *v.Title == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, **v.Title)
+		}
+	}
+	if v.Description != nil {
+		b = append(b, `,"description":`...)
+		if *v.Description == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, **v.Description)
+		}
+	}
+	if v.Capabilities != nil {
+		b = append(b, `,"capabilities":`...)
+		if b, err = appendSubagentSessionCapabilities(b, *v.Capabilities, depth); err != nil {
+			return b, err
+		}
+	}
+	if v.State != nil {
+		b = append(b, `,"state":`...)
+		if b, err = appendStateUpdate(b, *v.State, depth); err != nil {
+			return b, err
+		}
+	}
+	if v.Cwd != nil {
+		b = append(b, `,"cwd":`...)
+		if *v.Cwd == nil {
+			b = append(b, `null`...)
+		} else {
+			b = escape.AppendQuoted(b, **v.Cwd)
+		}
+	}
+	if v.AdditionalDirectories != nil {
+		b = append(b, `,"additionalDirectories":`...)
+		if *v.AdditionalDirectories == nil {
+			b = append(b, `null`...)
+		} else {
+			b = append(b, '[')
+			for i := range *v.AdditionalDirectories {
+				if i > 0 {
+					b = append(b, ',')
+				}
+				b = escape.AppendQuoted(b, (*v.AdditionalDirectories)[i])
+			}
+			b = append(b, ']')
+		}
+	}
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return append(b, '}'), nil
 }
 
 func appendSystemPrompt(b []byte, v *acp.SystemPrompt, depth int) (_ []byte, err error) {
@@ -5132,6 +6097,20 @@ func appendToolCallUpdate(b []byte, v *acp.ToolCallUpdate, depth int) (_ []byte,
 		}
 	}
 	return append(b, '}'), nil
+}
+
+func appendUnknownStateUpdate(b []byte, v *acp.UnknownStateUpdate, depth int) (_ []byte, err error) {
+	if v == nil {
+		return append(b, `null`...), nil
+	}
+	start := len(b)
+	if len(v.Meta) != 0 {
+		b = append(b, `,"_meta":`...)
+		if b, err = appendMap(b, v.Meta, depth); err != nil {
+			return b, err
+		}
+	}
+	return closeObject(b, start), nil
 }
 
 func appendUnstructuredCommandInput(b []byte, v *acp.UnstructuredCommandInput, depth int) (_ []byte, err error) {

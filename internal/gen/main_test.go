@@ -9,9 +9,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
+	acpschema.Need(t)
 	files, err := generate()
 	require.NoError(t, err)
 	require.NotEmpty(t, files)

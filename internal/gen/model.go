@@ -61,6 +61,10 @@ func (f field) Tag() string {
 var clearable = []string{
 	"SessionInfoUpdate.title", "SessionInfoUpdate.updatedAt",
 	"CompactionUpdate.summary", "CompactionUpdate.error",
+	"SubagentUpdate.title", "SubagentUpdate.description", "SubagentUpdate.capabilities",
+	"SubagentUpdate.state", "SubagentUpdate.cwd", "SubagentUpdate.additionalDirectories",
+	"SessionMessage.senderSessionId", "SessionMessage.recipientSessionId",
+	"SessionMessage.senderMessageId", "SessionMessage.recipientMessageId", "SessionMessage.content",
 }
 
 func build(defs members) (*model, error) {
@@ -114,6 +118,10 @@ func (m *model) declare(def string) string {
 	switch alternatives := s.alternatives(); {
 	case isEnum(s):
 		m.declareEnum(name, alternatives)
+	case len(alternatives) > 0 && alternatives[0].Const != nil: // numbers, of which some have names
+		m.Plains = append(m.Plains, &plain{name, m.typeOf(alternatives[0]), describe(def, s)})
+	case isUnion(s) && refinesMember(s):
+		m.declareStruct(name, describe(def, s), append([]*schema{s}, m.optionalParts(s)...)...)
 	case isUnion(s) && isResult(def):
 		m.declareFlat(name, s)
 	case isUnion(s):

@@ -27,6 +27,13 @@ func isUnion(s *schema) bool {
 	})
 }
 
+// refinesMember reports whether the alternatives of s only list the values of a
+// member that s has anyway. One struct then serves for all of them.
+func refinesMember(s *schema) bool {
+	tag, _ := s.alternatives()[0].tag()
+	return slices.ContainsFunc(s.Properties, func(p member) bool { return p.name == tag })
+}
+
 func (m *model) declareUnion(name string, s *schema) {
 	u := &union{Name: name, Doc: "is"}
 	if s.Method != "" {
@@ -60,7 +67,7 @@ func (m *model) declareVariant(u *union, s, a *schema) string {
 	name := u.Name + goName(a.Title) + goName(tag)
 	shared := slices.ContainsFunc(s.alternatives(), func(b *schema) bool { return b != a && b.target() == def })
 	switch {
-	case a.Not != nil:
+	case a.Not != nil && len(a.Not.alternatives()) > 0: // none of the known tags
 		m.Plains = append(m.Plains, &plain{name, "map[string]any", doc + " with a tag that this version does not know"})
 	case a.kind() == "array":
 		m.Plains = append(m.Plains, &plain{name, m.typeOf(a), doc})

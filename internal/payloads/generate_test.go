@@ -56,6 +56,8 @@ func TestSeedDecidesContent(t *testing.T) {
 }
 
 func TestResultsFollowTheSchema(t *testing.T) {
+	acpschema.Need(t)
+	assert.NoError(t, acpschema.Validate("BlobResourceContents", generate(t, matrix.Blob, matrix.KB, 1).JSON))
 	for _, shape := range Names(Shapes) {
 		for _, size := range []matrix.Size{matrix.MinSize, matrix.KB, 100 * matrix.KB} {
 			if p := generate(t, shape, size, 1); p.Method != "" {
@@ -101,7 +103,6 @@ func TestShapesHaveTheirTraits(t *testing.T) {
 	assert.InDelta(t, len(sessions)/4, withMeta, 1)
 
 	blob := generate(t, matrix.Blob, matrix.KB, 1)
-	require.NoError(t, acpschema.Validate("BlobResourceContents", blob.JSON))
 	data, err := base64.StdEncoding.DecodeString(value(t, blob).(map[string]any)["blob"].(string))
 	require.NoError(t, err)
 	assert.Greater(t, len(data), 700)

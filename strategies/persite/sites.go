@@ -19,6 +19,12 @@ func (s *sites) ofPointer(result any) bool {
 		s.meta(r.Meta)
 	case *acp.AuthenticateResponse:
 		s.meta(r.Meta)
+	case *acp.AuthStatusResponse:
+		s.depth = 4
+		for i := range r.Accounts {
+			s.meta(r.Accounts[i].Meta)
+		}
+		s.meta(r.Meta)
 	case *acp.LogoutResponse:
 		s.meta(r.Meta)
 	case *acp.NewSessionResponse:
@@ -45,6 +51,8 @@ func (s *sites) ofPointer(result any) bool {
 	case *acp.DeleteSessionResponse:
 		s.meta(r.Meta)
 	case *acp.CloseSessionResponse:
+		s.meta(r.Meta)
+	case *acp.SetSessionTitleResponse:
 		s.meta(r.Meta)
 	case *acp.SetSessionModeResponse:
 		s.meta(r.Meta)
@@ -112,6 +120,9 @@ func (s *sites) agentCapabilities(c *acp.AgentCapabilities) {
 		if c.Auth.Logout != nil {
 			s.meta(c.Auth.Logout.Meta)
 		}
+		if c.Auth.Status != nil {
+			s.meta(c.Auth.Status.Meta)
+		}
 	}
 	s.sessionCapabilities(c.SessionCapabilities)
 	s.meta(c.Meta)
@@ -136,6 +147,9 @@ func (s *sites) sessionCapabilities(c *acp.SessionCapabilities) {
 	if c.Close != nil {
 		s.meta(c.Close.Meta)
 	}
+	if c.Title != nil {
+		s.meta(c.Title.Meta)
+	}
 	if c.SystemPrompt != nil {
 		s.meta(c.SystemPrompt.Meta)
 		if c.SystemPrompt.Mode != nil {
@@ -155,6 +169,8 @@ func (s *sites) ofValue(result any) bool {
 		return s.ofPointer(&r)
 	case acp.AuthenticateResponse:
 		return s.ofPointer(&r)
+	case acp.AuthStatusResponse:
+		return s.ofPointer(&r)
 	case acp.LogoutResponse:
 		return s.ofPointer(&r)
 	case acp.NewSessionResponse:
@@ -168,6 +184,8 @@ func (s *sites) ofValue(result any) bool {
 	case acp.DeleteSessionResponse:
 		return s.ofPointer(&r)
 	case acp.CloseSessionResponse:
+		return s.ofPointer(&r)
+	case acp.SetSessionTitleResponse:
 		return s.ofPointer(&r)
 	case acp.SetSessionModeResponse:
 		return s.ofPointer(&r)

@@ -4,35 +4,20 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
-
-func needNode(t *testing.T) {
-	t.Helper()
-	missing := t.Skip
-	if os.Getenv("ACP_BENCH_NO_SKIP") == "1" {
-		missing = t.Fatal
-	}
-	if _, err := exec.LookPath("node"); err != nil {
-		missing(t.Name(), "needs Node 20 or later on PATH")
-	}
-	if _, err := os.Stat("typescript/node_modules/@agentclientprotocol/sdk"); err != nil {
-		missing(t.Name(), `needs the SDK: run "npm ci --prefix internal/e2e/interop/typescript"`)
-	}
-}
 
 func TestTypeScriptSDKAsClient(t *testing.T) {
 	content := fileContent(t)
 	for _, path := range []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP} {
 		t.Run(string(path), func(t *testing.T) {
-			needNode(t)
+			acpschema.Need(t) // which the SDK carries
 			eachContender(t, func(t *testing.T, c matrix.Contender) {
 				target := serveCommand(t, c)
 				if path != matrix.Stdio {

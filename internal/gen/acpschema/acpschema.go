@@ -1,44 +1,54 @@
-// Package acpschema finds the protocol's schema and golden messages, which the
-// pinned coder/acp-go-sdk module carries. It needs the go command, and so is
-// for generators and tests.
+// Package acpschema finds the schema of stable ACP v1, which the official
+// TypeScript SDK carries. That package is pinned in internal/e2e/interop, and is
+// not committed, so this one is for generators and tests.
 package acpschema
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
+	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
-const module = "github.com/coder/acp-go-sdk"
+const (
+	project = "internal/e2e/interop/typescript"
+	sdk     = "@agentclientprotocol/sdk"
+)
 
-var moduleDir = sync.OnceValues(func() (string, error) {
-	out, err := exec.Command("go", "mod", "download", "-json", module).Output()
+// File returns the path of the schema, if the pinned version of the SDK is installed.
+var File = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
-		return "", fmt.Errorf("go mod download %s: %w\n%s", module, err, out)
+		return "", err
 	}
-	var found struct{ Dir string }
-	err = json.Unmarshal(out, &found)
-	return found.Dir, err
+	dir := filepath.Join(filepath.Dir(string(goMod)), project)
+	installed := filepath.Join(dir, "node_modules", sdk)
+	pins, err := os.ReadFile(filepath.Join(dir, "package.json"))
+	if err != nil {
+		return "", err
+	}
+	manifest, _ := os.ReadFile(filepath.Join(installed, "package.json")) // if missing, it has no version
+	if !bytes.Equal(jsonscan.Lookup(manifest, "version"), jsonscan.Lookup(jsonscan.Lookup(pins, "dependencies"), sdk)) {
+		return "", errors.New("the pinned " + sdk + ` is not installed; run "npm ci --prefix ` + project + `"`)
+	}
+	return filepath.Join(installed, "schema", "v1", "schema.json"), nil
 })
 
-// File returns the path of the schema of stable ACP v1.
-func File() (string, error) {
-	dir, err := moduleDir()
-	return filepath.Join(dir, "schema", "schema.json"), err
-}
-
-// Golden returns the paths of the golden messages.
-func Golden() ([]string, error) {
-	dir, err := moduleDir()
-	if err != nil {
-		return nil, err
+// Need skips a test if the SDK is not installed, or fails it if ACP_BENCH_NO_SKIP=1.
+func Need(t testing.TB) {
+	t.Helper()
+	if _, err := File(); err != nil && os.Getenv("ACP_BENCH_NO_SKIP") == "1" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
 	}
-	return filepath.Glob(filepath.Join(dir, "testdata", "json_golden", "*.json"))
 }
 
 var (
