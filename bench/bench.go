@@ -83,7 +83,7 @@ func (cfg Config) catalog() (catalog.Catalog, error) {
 		cat.Shapes = append(slices.Clip(cat.Shapes), payloads.Shape{Name: matrix.Shape(s.Name), Words: "your own type", New: s.New})
 	}
 	for _, s := range cfg.Strategies {
-		if err := vet("strategy", s.Name, append(cat.Axes().Strategies, matrix.Unchecked, matrix.Floor)); err != nil {
+		if err := vet("strategy", s.Name, append(cat.Axes().Strategies, matrix.References...)); err != nil {
 			return cat, err
 		}
 		if s.Design == nil {

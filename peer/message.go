@@ -49,6 +49,13 @@ type Message struct {
 	buf  *buffer // holds Body.JSON on a transport of values; the receiver releases it
 }
 
+// Release returns the buffer behind Body.JSON to its pool. A transport of values
+// that uses m up itself, and hands it to no peer, may call it when it has done.
+func (m *Message) Release() {
+	Outgoing{m.buf}.Discard()
+	m.buf, m.Body.JSON = nil, nil
+}
+
 // weight is what the message counts towards a limit on memory.
 func (m *Message) weight() int { return len(m.Frame) + m.size + messageOverhead }
 

@@ -64,6 +64,7 @@ var Builtin = Catalog{
 // References are timed beside the strategies, and never ranked.
 var References = []Strategy{
 	{matrix.Unchecked, reference.Unchecked{}, "makes no check at all", nil},
+	{matrix.Spliced, reference.Spliced{}, "writes the SDK's envelope around the result's bytes, with no second scan", nil},
 	{matrix.Floor, reference.Unchecked{}, "sends bytes encoded beforehand", nil},
 }
 

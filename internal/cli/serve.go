@@ -23,7 +23,7 @@ func serveCommand(cat catalog.Catalog) *cobra.Command {
 it serves WebSocket and HTTP instead, and prints its URL as the first line of stdout.`,
 		Args: cobra.NoArgs,
 	}
-	strategy := choiceFlag(cmd, "strategy", "single", slices.Concat(cat.Axes().Strategies, []string{matrix.Unchecked, matrix.Floor}))
+	strategy := choiceFlag(cmd, "strategy", "single", slices.Concat(cat.Axes().Strategies, matrix.References))
 	codec := choiceFlag(cmd, "codec", "std", cat.Axes().Codecs)
 	listen := cmd.Flags().String("listen", "", "a loopback `address`, such as 127.0.0.1:0")
 	logFile := cmd.Flags().String("log", "", "add a protocol log of stdio to `file`")

@@ -64,7 +64,7 @@ func ParseSpec(text string) (Spec, error) {
 		return Spec{}, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
 	case !nameSyntax.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return Spec{}, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
-	case name == matrix.Unchecked || name == matrix.Floor:
+	case slices.Contains(matrix.References, name):
 		return Spec{}, fmt.Errorf("%q is the name of a built-in reference; choose another", name)
 	}
 	words, err := SplitCommand(command)

@@ -4,6 +4,7 @@ package matrix
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -66,10 +67,14 @@ const (
 // strategies or codecs.
 const (
 	Unchecked = "unchecked" // reference: no check at all
+	Spliced   = "spliced"   // reference, on Wrap: the envelope is written around the result's bytes
 	Floor     = "floor"     // reference: bytes encoded beforehand
 	NoCodec   = "none"      // the floor's codec
 	OwnCodec  = "own"       // an outside subject's codec
 )
+
+// References are the names of the built-in references.
+var References = []string{Unchecked, Spliced, Floor}
 
 // Paths are in the order that reports use.
 var Paths = []Path{Encode, Wrap, Stdio, WS, HTTP, Memory}
@@ -104,7 +109,7 @@ func (c Contender) Outside() bool { return c.Codec == OwnCodec }
 
 // IsReference reports whether the contender is one of the built-in references.
 func (c Contender) IsReference() bool {
-	return !c.Outside() && (c.Strategy == Unchecked || c.Strategy == Floor)
+	return !c.Outside() && slices.Contains(References, c.Strategy)
 }
 
 // Name returns the benchmark name of a contender in a cell, without the

@@ -168,6 +168,8 @@ func TakesPart(c matrix.Contender, task *timing.Task) bool {
 		return true
 	case c.IsReference() && task.Payloads[0].Unencodable():
 		return false
+	case c.Strategy == matrix.Spliced && path != matrix.Wrap:
+		return false
 	case c.Strategy == matrix.Floor:
 		return path != matrix.Memory && path != matrix.Wrap
 	}

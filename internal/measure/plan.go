@@ -101,6 +101,7 @@ func (p *Plan) chooseBuiltins() (err error) {
 	exe := p.Specs[0].Command[0]
 	for _, codec := range lists.Keys(p.Specs, func(s driver.Spec) string { return s.Codec }) {
 		p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Unchecked, Codec: codec}))
+		p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Spliced, Codec: codec}))
 	}
 	p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}))
 	for _, spec := range p.Outside {

@@ -75,7 +75,7 @@ var requestID = peer.IntID(1)
 func (p *Peer) encodeOp(h *Held) Op {
 	through := func(to *sink) peer.Transport {
 		if p.wrap {
-			return wrapper{to, p.opts.Codec}
+			return newWrapper(to, p.opts)
 		}
 		return to
 	}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/catalog/reference"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -42,7 +44,13 @@ func (*sink) Close() error                 { return nil }
 // strategy can go in only as a value like any other, and so are scanned twice more.
 type wrapper struct {
 	*sink
-	codec codec.Codec
+	codec  codec.Codec
+	splice bool // write the envelope around the result's bytes, as the reference spliced does
+}
+
+func newWrapper(to *sink, opts peer.Options) wrapper {
+	_, splice := opts.Strategy.(reference.Spliced)
+	return wrapper{sink: to, codec: opts.Codec, splice: splice}
 }
 
 type envelope struct {
@@ -61,11 +69,15 @@ func (w wrapper) Write(m *peer.Message) (err error) {
 		if m.Body.JSON != nil {
 			result = m.Body.JSON
 		}
-		if e.Result, err = w.codec.Append(nil, result); err != nil {
+		e.Result, err = w.codec.Append(nil, result)
+		m.Release() // the SDK has its own copy now
+		if err != nil {
 			return err
 		}
 	}
-	if m.Frame, err = w.codec.Append(nil, e); err != nil {
+	if w.splice && m.Error == nil {
+		m.Frame = slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), e.ID, []byte(`,"result":`), e.Result, []byte(`}`))
+	} else if m.Frame, err = w.codec.Append(nil, e); err != nil {
 		return err
 	}
 	return w.sink.Write(m)

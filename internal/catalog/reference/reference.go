@@ -1,4 +1,4 @@
-// Package reference holds the two contenders that are timed beside the
+// Package reference holds what is timed beside the
 // strategies and never ranked.
 package reference
 
@@ -16,6 +16,11 @@ type Unchecked struct{}
 func (Unchecked) Prepare(_ codec.Codec, r *peer.Response) (peer.Outgoing, error) {
 	return r.Value(), nil
 }
+
+// Spliced is an SDK that has been changed inside. The strategy makes no check,
+// since the SDK's one marshal is the check. The path wrap knows it by its type,
+// and then writes the envelope around the result's bytes.
+type Spliced struct{ Unchecked }
 
 // Floor is a codec that copies bytes encoded beforehand, which shows what is
 // left to win. It leaves any other value to encoding/json.
