@@ -23,12 +23,16 @@ const (
 	exitOK          = 0
 	exitFailed      = 1 // a failed suite or a regression
 	exitUnable      = 2 // the job could not be done
+	exitUndecided   = 3 // something looks worse, and the samples cannot tell
 	exitInterrupted = 130
 )
 
 // errFailed marks an error as a finding about what was examined, not as a
 // failure to examine it.
 var errFailed = errors.New("failed")
+
+// errUndecided marks an error as an open question that looks bad.
+var errUndecided = errors.New("undecided")
 
 // Main runs the command that the process's arguments name, and exits.
 func Main(cat catalog.Catalog) {
@@ -72,6 +76,9 @@ func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, st
 	fmt.Fprintf(stderr, "acp-bench: %s\n", render.Lines(err.Error())) // it may quote any input
 	if errors.Is(err, errFailed) {
 		return exitFailed
+	}
+	if errors.Is(err, errUndecided) {
+		return exitUndecided
 	}
 	return exitUnable
 }

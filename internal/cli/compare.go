@@ -2,10 +2,10 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
@@ -16,7 +16,8 @@ func compareCommand() *cobra.Command {
 		Short: "Judge two runs, or any two files of Go benchmark output",
 		Long: `Compare judges NEW against OLD. Each is a run folder, a folder of shards, or Go benchmark
 output however it was saved; "-" is standard input. The exit status is 1 if anything is worse
-or a benchmark failed.`,
+or a benchmark failed, 2 if nothing could be compared, and 3 if something looks worse and the
+samples cannot tell.`,
 		Example: `  go test -bench . -count 10 | acp-bench compare old.txt -`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
@@ -26,15 +27,16 @@ or a benchmark failed.`,
 		},
 	}
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
-	strict := cmd.Flags().Bool("strict", false, "exit 1 on an unsure verdict too")
+	strict := cmd.Flags().Bool("strict", false, "exit 1 unless everything is cleared")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := interruptible(cmd, func() (*compare.Result, error) {
+		outcome, err := interruptible(cmd, func() (*compare.Outcome, error) {
 			return compare.Files(args[0], args[1], cmd.InOrStdin(), *threshold)
 		})
 		if err != nil {
 			return err
 		}
-		return finishComparison(cmd, result, *format, *strict)
+		outcome.Strict = *strict
+		return finishComparison(cmd, outcome, *format)
 	}
 	return cmd
 }
@@ -46,27 +48,34 @@ func thresholdFlag(cmd *cobra.Command) *stats.Threshold {
 	return &threshold
 }
 
-// finishComparison prints a result and returns the error for its exit status.
-func finishComparison(cmd *cobra.Command, result *compare.Result, format string, strict bool) error {
-	warn(cmd, result.Warnings)
-	if err := render.Write(cmd.OutOrStdout(), format, result); err != nil {
+// finishComparison prints an outcome and returns the error for its exit status.
+func finishComparison(cmd *cobra.Command, outcome *compare.Outcome, format string) error {
+	warn(cmd, outcome.Warnings)
+	if err := outcome.Write(cmd.OutOrStdout(), format); err != nil {
 		return err
 	}
-	return faultError(result.Fault(strict))
+	switch status, reason := outcome.Status(); status {
+	case compare.Undecided:
+		return fmt.Errorf("%w: %s", errUndecided, reason)
+	case compare.NothingCompared:
+		return fmt.Errorf("nothing was compared: %s", reason)
+	default:
+		return faultError(reason)
+	}
 }
 
 // interruptible lets Ctrl-C end work that may be waiting on standard input.
-func interruptible(cmd *cobra.Command, work func() (*compare.Result, error)) (*compare.Result, error) {
-	var result *compare.Result
+func interruptible(cmd *cobra.Command, work func() (*compare.Outcome, error)) (*compare.Outcome, error) {
+	var outcome *compare.Outcome
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		result, err = work()
+		outcome, err = work()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return result, err
+		return outcome, err
 	case <-cmd.Context().Done():
 		return nil, cmd.Context().Err()
 	}

@@ -51,12 +51,12 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 		if err != nil {
 			return err
 		}
-		return finishComparison(cmd, result, *format, g.Strict)
+		return finishComparison(cmd, result, *format)
 	}
 	return cmd
 }
 
-func (s *gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Result, error) {
+func (s *gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Outcome, error) {
 	if s.bench != "" {
 		return g.Benchmarks(ctx, s.Sides, s.bench, s.packages, opts.Seed)
 	}

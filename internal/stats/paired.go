@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -10,56 +11,58 @@ import (
 )
 
 // Paired compares samples whose indexes are rounds, by a t-test on the rounds'
-// log ratios. Delta is their geometric mean. Rounds that one side lacks are ignored.
+// log ratios. Old and New are geometric means. Rounds that one side lacks are ignored.
 //
 // Zero has no logarithm, so if any sample is zero or less the test is on the
-// rounds' differences, as a share of the old mean.
+// rounds' differences, and Old and New are plain means.
 func Paired(before, after []float64, confidence float64) Change {
-	return trimmedPaired(before, after, 0, confidence)
+	return paired(before, after, positive(before, after), 0, confidence)
 }
 
-// trimmedPaired is [Paired] without the trim highest and trim lowest rounds.
-func trimmedPaired(before, after []float64, trim int, confidence float64) Change {
+// paired is a t-test on the rounds' log ratios, or else on their differences. It
+// sets aside the trim rounds at each end in which the sides differ most.
+func paired(before, after []float64, logs bool, trim int, confidence float64) Change {
 	n := min(len(before), len(after))
-	before, after = before[:n], after[:n]
-	c := unknown(before, after)
+	c := unknown(before[:n], after[:n])
 	if n < 2 {
-		if n == 1 && positive(before, after) {
-			c.Delta = after[0]/before[0] - 1
-		}
 		return c
 	}
-
-	difference := func(i int) float64 { return math.Log(after[i] / before[i]) }
-	delta := math.Expm1
-	if !positive(before, after) {
-		base := stat.Mean(before, nil)
-		difference = func(i int) float64 { return after[i] - before[i] }
-		delta = func(d float64) float64 { return relative(d, base) }
+	type round struct{ before, difference float64 }
+	rounds := make([]round, n)
+	for i := range rounds {
+		rounds[i] = round{before[i], after[i] - before[i]}
+		if logs {
+			rounds[i].difference = math.Log(after[i] / before[i])
+		}
 	}
-	differences := make([]float64, n)
-	for i := range differences {
-		differences[i] = difference(i)
+	slices.SortFunc(rounds, func(a, b round) int { return cmp.Compare(a.difference, b.difference) })
+	var olds, differences []float64
+	for _, r := range rounds[trim : n-trim] {
+		olds, differences = append(olds, r.before), append(differences, r.difference)
 	}
-	mean, stderr := trimmedMean(differences, trim)
+	mean := stat.Mean(differences, nil)
 	// Yuen has n-2*trim-1 degrees of freedom, but far out in the tail, where a large
 	// family is judged, that errs up to twice as often as it claims.
-	margin, p := student(mean, stderr, n-3*trim-1, confidence)
-	c.Delta, c.Low, c.High, c.P = delta(mean), delta(mean-margin), delta(mean+margin), p
-	return c
+	margin, p := student(mean, yuenError(differences, trim), n-3*trim-1, confidence)
+	if !logs {
+		return shifted(stat.Mean(olds, nil), mean, margin, p, n)
+	}
+	old := stat.GeometricMean(olds, nil)
+	return Change{old, old * math.Exp(mean), math.Expm1(mean), math.Expm1(mean - margin), math.Expm1(mean + margin), p, n}
 }
 
-// trimmedMean returns the mean of xs without the trim values at each end, and
-// Yuen's standard error, in which those count as the nearest that is kept. It
-// overwrites xs.
-func trimmedMean(xs []float64, trim int) (mean, stderr float64) {
-	slices.Sort(xs)
-	kept := xs[trim : len(xs)-trim]
-	for i := range trim {
-		xs[i], xs[len(xs)-1-i] = kept[0], kept[len(kept)-1]
-	}
-	squares := stat.Variance(xs, nil) * float64(len(xs)-1)
-	return stat.Mean(kept, nil), math.Sqrt(squares / float64(len(kept)*(len(kept)-1)))
+// yuenError returns the standard error of the mean of sorted values, from each end
+// of which trim were set aside. Those count as the nearest that was kept.
+func yuenError(kept []float64, trim int) float64 {
+	n := len(kept)
+	all := slices.Concat(slices.Repeat(kept[:1], trim), kept, slices.Repeat(kept[n-1:], trim))
+	return math.Sqrt(stat.Variance(all, nil) * float64(len(all)-1) / float64(n*(n-1)))
+}
+
+// shifted returns the change from old by a difference, give or take a margin.
+func shifted(old, difference, margin, p float64, n int) Change {
+	low, high := relative(difference-margin, old), relative(difference+margin, old)
+	return Change{old, old + difference, relative(difference, old), low, high, p, n}
 }
 
 // student returns the half-width of an estimate's interval, and the two-sided

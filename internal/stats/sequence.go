@@ -1,15 +1,15 @@
 package stats
 
-import "slices"
+import "math"
 
 // The chances of error that a [Sequence] has to spend over all its looks.
 const (
-	// SequenceAlpha is the chance of ever finding a change where there is none, in
-	// any test. Half of that is a false "worse".
-	SequenceAlpha = 0.01
-	// ClearAlpha is the chance of clearing a test that is worse by the threshold.
+	// sequenceAlpha is the chance of ever calling a test of the family worse where
+	// nothing has changed. The robust reading and the mean have half of it each.
+	sequenceAlpha = 0.01
+	// clearAlpha is the chance of clearing a test that is worse by the threshold.
 	// The tests need not share it: a family passes only if that one is cleared.
-	ClearAlpha = 0.05
+	clearAlpha = 0.05
 )
 
 // FirstLook is the number of rounds at which looking starts to pay. With fewer,
@@ -20,89 +20,87 @@ const FirstLook = 6
 // rounds. Growing by half keeps the looks few, and so each one's share large.
 func NextLook(rounds int) int { return rounds + max(2, rounds/2) }
 
-// Pace returns how many rounds each of the suspects among some open tests should get
-// for every one that the rest do. They are the likeliest to be worse and the furthest
-// from being cleared, so they get up to four, while that leaves the rest half the time.
-func Pace(suspects, open int) int { return max(1, min(4, (open-suspects)/max(1, suspects))) }
+// RoundsToClear returns the fewest rounds that can clear a noisy figure: 19 at 5%.
+//
+// No interval allows for what the samples have never shown. A head that is twice
+// as slow in 15% of its processes has none of those in six rounds, more than a third
+// of the time. These rounds meet one in all but [clearAlpha] of trials. A looser
+// threshold needs fewer, since it takes a larger share of slow processes to pass it.
+func (r Rule) RoundsToClear() int {
+	slow := min(0.99, max(0.15, 3*r.Within))
+	return int(math.Ceil(math.Log(clearAlpha) / math.Log1p(-slow)))
+}
 
-// A Sequence judges one family again and again as its samples grow, so that more
-// rounds go only to the tests that are still open.
+// A Sequence judges one paired test again and again as its samples grow.
 //
 // Each look is another chance of error, so it spends only a share of
-// [SequenceAlpha] and [ClearAlpha], and its intervals widen likewise. The shares
+// [sequenceAlpha] and [clearAlpha], and its intervals widen likewise. The shares
 // never sum to more than one: the caller may look as often as it likes and stop at
-// any time. A result that is not [Result.Open] is final.
-//
-// Paired tests are trimmed, since one wild round would otherwise keep a test open
-// for dozens more.
+// any time. A test is worse only once its whole interval is past the threshold.
 type Sequence struct {
-	Rule Rule
+	Rule      Rule
+	Family    int // how many tests share the chance of a false alarm
+	Judgement     // as of the last look
 
 	spent   float64 // the shares so far
-	results []Result
-	chancy  []int // the tests that are subject to chance: only these can raise a false alarm
+	settled bool
 }
 
-// Look judges the samples so far. Every call must pass the same tests in the
-// same order; the samples of those no longer open are ignored.
-//
-// It spends a sixth of what is left. Spending faster would starve the noisy
-// tests, which need the late looks and take most of the time.
-func (s *Sequence) Look(family []Test) []Result { return s.spend(family, (1-s.spent)/6) }
+// Settled reports whether more rounds would add nothing: the test is worse, or it is
+// cleared, and confirmed if it looks better.
+func (s *Sequence) Settled() bool { return s.settled }
 
-// Last is a [Sequence.Look] that spends all that is left. No look may follow it,
-// and the reason to stop must not be what the samples show.
-func (s *Sequence) Last(family []Test) []Result { return s.spend(family, 1-s.spent) }
+// Look judges the samples so far. It spends a sixth of what is left, since spending
+// faster would starve the noisy tests, which need the late looks.
+func (s *Sequence) Look(t Test) { s.look(t, (1-s.spent)/6) }
 
-func (s *Sequence) spend(family []Test, share float64) []Result {
+// Last is a [Sequence.Look] that spends all that is left. No look may follow it.
+func (s *Sequence) Last(t Test) { s.look(t, 1-s.spent) }
+
+func (s *Sequence) look(t Test, share float64) {
 	s.spent += share
-	return s.look(family, level{alpha: SequenceAlpha, share: share, confidence: 1 - 2*ClearAlpha*share, trimmed: true})
-}
-
-// A level is how strictly one look judges.
-type level struct {
-	alpha, share float64 // a change is shown at that share of alpha
-	confidence   float64 // of the intervals
-	trimmed      bool
-}
-
-func (s *Sequence) look(family []Test, l level) []Result {
-	if s.results == nil {
-		s.results = make([]Result, len(family))
+	read := func(t Test, trim int) Judgement {
+		j, certain := t.measure(1-2*clearAlpha*share, trim)
+		if !certain {
+			j.Adjusted = min(1, j.Adjusted*float64(max(1, s.Family))/share)
+		}
+		t.decide(&j, s.Rule, sequenceAlpha, true)
+		return j
 	}
+	// The robust reading sets aside nearly a fifth of the rounds at each end, but none
+	// of the first few, where the rest could agree by luck.
+	n, means := len(t.Old), t.means()
+	robust, mean := read(t, max(0, n-4)/5), read(means, 0)
 
-	var open []int
-	p := make([]float64, len(family))
-	for i, t := range family {
-		switch r := &s.results[i]; {
-		case r.Changed:
-			p[i] = 0 // rejected, so Holm passes its part of alpha on
-		case r.Cleared:
-			p[i] = 1 // it had its chances, so it keeps its part
-		default:
-			var certain bool
-			*r, certain = t.measure(l)
-			p[i], open = r.Adjusted, append(open, i)
-			if !certain && !slices.Contains(s.chancy, i) {
-				s.chancy = append(s.chancy, i)
-			}
+	doubt := s.doubts(t, mean)
+	if half := n / 2; doubt && half >= roundsToRecur {
+		means.Old, means.New = means.Old[half:], means.New[half:]
+		doubt = s.doubts(t, read(means, 0))
+	}
+	j := t.overrule(robust, mean, s.Rule, doubt)
+
+	if need := s.Rule.RoundsToClear(); j.Cleared && j.Confidence < 1 && n < need {
+		if j.Cleared, j.Need = false, need; j.Verdict == Same {
+			j.Verdict = Unsure
 		}
 	}
-	counted := make([]float64, len(s.chancy))
-	for j, i := range s.chancy {
-		counted[j] = p[i]
+	_, estimate, _ := t.Worsening(j.Change)
+	looksBetter := j.Verdict == Unsure && s.Rule.passedBy(-estimate) && !t.Wavers()
+	settled := j.Cleared && !looksBetter || j.Changed && j.Verdict != Better
+	// Rounds go on for a benchmark's other units. They reopen this one only by looking worse.
+	if settled || !s.settled || j.Undecided {
+		s.Judgement, s.settled = j, settled
 	}
-	for j, adjusted := range Holm(counted) {
-		if r := &s.results[s.chancy[j]]; r.Verdict == "" {
-			r.Adjusted = min(1, adjusted/l.share)
-		}
-	}
-	for _, i := range open {
-		family[i].decide(&s.results[i], s.Rule, l.alpha, len(s.chancy))
-	}
-	return slices.Clone(s.results)
 }
 
-// trim returns how many of some rounds to set aside at each end: nearly a fifth,
-// but none of the first few, where the rest could agree by luck.
-func trim(rounds int) int { return max(0, rounds-4) / 5 }
+// roundsToRecur is how many later rounds it takes to put a high mean down to the host.
+// One long pause would weigh on the mean for hundreds of rounds, but unlike a
+// program's own stalls it does not come again on the same side.
+const roundsToRecur = 30
+
+// doubts reports whether a mean keeps its test from being cleared. On a busy host its
+// interval may never fit the threshold, so an estimate within half of that will do.
+func (s *Sequence) doubts(t Test, mean Judgement) bool {
+	_, estimate, _ := t.Worsening(mean.Change)
+	return !mean.Cleared && estimate > s.Rule.Within/2
+}

@@ -3,169 +3,167 @@ package stats
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
-// A noise draws the logarithm of the luck of one process.
+// A noise draws the factor by which one process is slowed.
 type noise func(*rand.Rand) float64
 
 func normal(deviation float64) noise {
-	return func(rng *rand.Rand) float64 { return deviation * rng.NormFloat64() }
+	return func(rng *rand.Rand) float64 { return math.Exp(deviation * rng.NormFloat64()) }
 }
 
 // unlucky is steady to 2%, but some share of processes are slower by a factor.
 func unlucky(share, factor float64) noise {
 	return func(rng *rand.Rand) float64 {
-		luck := 0.02 * rng.NormFloat64()
 		if rng.Float64() < share {
-			luck += math.Log(factor)
+			return factor * normal(0.02)(rng)
 		}
-		return luck
+		return normal(0.02)(rng)
 	}
 }
 
 var noises = map[string]noise{
 	"quiet": normal(0.01), "loud": normal(0.10),
 	"wild rounds": unlucky(0.05, 1.5), "two speeds": unlucky(0.5, 1.2),
-	"long tail": func(rng *rand.Rand) float64 { return 0.08 * rng.ExpFloat64() },
+	"long tail": func(rng *rand.Rand) float64 { return math.Exp(0.08 * rng.ExpFloat64()) },
 }
 
-// A simulation is a gate in which only the first cell is slower.
+// A simulation is one test that is sampled until it is settled, or for all of its rounds.
 type simulation struct {
-	cells, rounds     int // rounds is all that the budget allows
+	rounds            int
 	slower, threshold float64
-	noise             noise
+	base, head        noise
 }
 
-func (s simulation) play(rng *rand.Rand) []Result {
-	family, results := make([]Test, s.cells), make([]Result, s.cells)
-	sequence := Sequence{Rule: Threshold(s.threshold).Rule()}
-	suspect := func(r Result) bool { return Test{}.Suspect(r, sequence.Rule) }
-	for done, goal := 0, FirstLook; slices.ContainsFunc(results, Result.Open); done, goal = goal, min(NextLook(goal), s.rounds) {
-		pace := Pace(len(lists.Filter(results, suspect)), len(lists.Filter(results, Result.Open)))
-		for i, r := range results {
-			t, ratio, rounds := &family[i], 1.0, goal-done
-			if t.Paired = true; i == 0 {
-				ratio += s.slower
-			}
-			if suspect(r) {
-				rounds *= pace
-			}
-			for ; r.Open() && rounds > 0; rounds-- {
-				t.Old, t.New = append(t.Old, math.Exp(s.noise(rng))), append(t.New, ratio*math.Exp(s.noise(rng)))
-			}
+func (s simulation) play(rng *rand.Rand) Judgement {
+	t, sequence := Test{Paired: true}, Sequence{Rule: Threshold(s.threshold).Rule()}
+	for look := FirstLook; len(t.Old) < s.rounds && !sequence.Settled(); look = min(NextLook(look), s.rounds) {
+		for len(t.Old) < look {
+			t.Old, t.New = append(t.Old, s.base(rng)), append(t.New, (1+s.slower)*s.head(rng))
 		}
-		if goal == s.rounds {
-			return sequence.Last(family)
-		}
-		results = sequence.Look(family)
+		sequence.Look(t)
 	}
-	return results
+	if !sequence.Settled() {
+		sequence.Last(t)
+	}
+	return sequence.Judgement
 }
 
-// rate returns the share of trials that have an outcome.
-func (s simulation) rate(trials int, outcome func([]Result) bool) float64 {
-	rng, count := seeded(), 0
+// rates returns the shares of trials that end worse, cleared and undecided.
+func (s simulation) rates(t *testing.T, name string, trials int) (worse, cleared, undecided float64) {
+	rng, share := seeded(), 1/float64(trials)
 	for range trials {
-		if outcome(s.play(rng)) {
-			count++
+		switch j := s.play(rng); {
+		case j.Verdict == Worse:
+			worse += share
+		case j.Cleared:
+			cleared += share
+		case j.Undecided:
+			undecided += share
 		}
 	}
-	return float64(count) / float64(trials)
-}
-
-func anyWorse(results []Result) bool {
-	return slices.ContainsFunc(results, func(r Result) bool { return r.Verdict == Worse })
-}
-
-func allCleared(results []Result) bool {
-	return !slices.ContainsFunc(results, func(r Result) bool { return !r.Cleared })
+	t.Logf("%s: %.1f%% worse, %.1f%% cleared, %.1f%% undecided", name, 100*worse, 100*cleared, 100*undecided)
+	return worse, cleared, undecided
 }
 
 func TestFalseAlarmsAreAtMostOneInAHundred(t *testing.T) {
-	// With no threshold, any significant rise is an alarm and hardly a cell is cleared.
-	for name, noise := range noises {
-		for cells, trials := range map[int]int{1: 1000, 8: 400} {
-			rate := simulation{cells: cells, rounds: 28, noise: noise}.rate(trials, anyWorse)
-			t.Logf("%s, %d cells: %.2f%%", name, cells, 100*rate)
-			assert.LessOrEqual(t, rate, 0.01, "%s, %d cells", name, cells)
-		}
+	for name, noise := range noises { // with no threshold, any significant rise is an alarm
+		worse, _, _ := simulation{rounds: 28, base: noise, head: noise}.rates(t, name, 1000)
+		assert.LessOrEqual(t, worse, sequenceAlpha, name)
 	}
 }
 
 func TestASlowdownAtTheThresholdIsSeldomCleared(t *testing.T) {
 	for name, noise := range noises {
-		for _, rounds := range []int{9, 60} {
-			rate := simulation{cells: 1, rounds: rounds, slower: 0.05, threshold: 0.05, noise: noise}.rate(2000, allCleared)
-			t.Logf("%s, %d rounds: %.2f%%", name, rounds, 100*rate)
-			assert.LessOrEqual(t, rate, ClearAlpha, "%s, %d rounds", name, rounds)
-		}
+		_, cleared, _ := simulation{rounds: 63, slower: 0.05, threshold: 0.05, base: noise, head: noise}.rates(t, name, 500)
+		assert.LessOrEqual(t, cleared, clearAlpha, name)
 	}
 }
 
-// How many rounds a cell gets depends on how it has looked so far, which the bound
-// on the errors does not allow for.
-func TestFavouringSuspectsAddsNoErrors(t *testing.T) {
-	s := simulation{cells: 8, rounds: 19, threshold: 0.05, noise: normal(0.06)}
-	alarms := s.rate(1500, anyWorse)
-	s.slower = s.threshold
-	cleared := s.rate(1500, func(results []Result) bool { return results[0].Cleared })
-	t.Logf("%.2f%% false alarms, %.2f%% cleared wrongly", 100*alarms, 100*cleared)
-	assert.LessOrEqual(t, alarms, 0.01)
-	assert.LessOrEqual(t, cleared, ClearAlpha)
-}
-
-func TestIdenticalCodeIsClearedInFewRounds(t *testing.T) {
-	for name, test := range map[string]struct {
-		noise  noise
-		rounds float64
-	}{"quiet": {normal(0.01), 6.5}, "noisy": {normal(0.04), 20}, "wild rounds": {unlucky(0.05, 1.5), 12}} {
-		const cells, trials = 56, 30
-		rounds := 0.0
-		rate := simulation{cells: cells, rounds: 100, threshold: 0.05, noise: test.noise}.rate(trials, func(results []Result) bool {
-			for _, r := range results {
-				rounds += float64(r.N) / cells / trials
-			}
-			return allCleared(results)
-		})
-		t.Logf("%s: %.0f%% in a mean of %.1f rounds", name, 100*rate, rounds)
-		assert.GreaterOrEqual(t, rate, 0.95, name)
-		assert.Less(t, rounds, test.rounds, name)
+func TestASlowdownUnderTheThresholdIsSeldomWorse(t *testing.T) {
+	for name, noise := range noises {
+		worse, _, _ := simulation{rounds: 63, slower: 0.04, threshold: 0.05, base: noise, head: noise}.rates(t, name, 500)
+		assert.LessOrEqual(t, worse, 0.03, name)
 	}
 }
 
-func TestASlowdownIsCaught(t *testing.T) {
-	for _, s := range []simulation{
-		{cells: 2, rounds: 20, slower: 0.10, threshold: 0.03, noise: normal(0.05)},
-		{cells: 2, rounds: 20, slower: 0.10, threshold: 0.03, noise: unlucky(0.05, 1.5)},
-		{cells: 30, rounds: 13, slower: 0.10, threshold: 0.05, noise: normal(0.045)},
-		{cells: 56, rounds: 42, slower: 0.10, threshold: 0.05, noise: normal(0.03)},
-	} {
-		rate := s.rate(600/s.cells, func(results []Result) bool { return anyWorse(results[:1]) && !anyWorse(results[1:]) })
-		t.Logf("%d cells: %.1f%%", s.cells, 100*rate)
-		assert.GreaterOrEqual(t, rate, 0.9)
+func TestTenPercentIsCaught(t *testing.T) {
+	for name, noise := range noises {
+		worse, _, _ := simulation{rounds: 141, slower: 0.10, threshold: 0.05, base: noise, head: noise}.rates(t, name, 200)
+		assert.GreaterOrEqual(t, worse, 0.9, name)
+	}
+}
+
+func TestAHeadThatIsSometimesSlowIsNotCleared(t *testing.T) {
+	for name, head := range map[string]noise{"twice in 15%": unlucky(0.15, 2), "five times in 20%": unlucky(0.2, 5)} {
+		worse, cleared, _ := simulation{rounds: 211, threshold: 0.05, base: normal(0.02), head: head}.rates(t, name, 300)
+		assert.LessOrEqual(t, cleared, 0.07, name)
+		assert.GreaterOrEqual(t, worse, 0.9, name)
+	}
+}
+
+func TestPausesOnBothSidesAreNoAlarm(t *testing.T) {
+	for name, noise := range map[string]noise{"often": unlucky(0.15, 2), "long": unlucky(0.005, 30)} {
+		worse, cleared, undecided := simulation{rounds: 211, threshold: 0.05, base: noise, head: noise}.rates(t, name, 300)
+		assert.LessOrEqual(t, worse, sequenceAlpha, name)
+		assert.LessOrEqual(t, undecided, 0.05, name)
+		assert.GreaterOrEqual(t, cleared, 0.9, name)
+	}
+}
+
+func TestStallsWithinSamplesCount(t *testing.T) {
+	rng := seeded()
+	test := Test{Old: noisy(rng, 19, 100, 0.01), New: noisy(rng, 19, 100, 0.01), Paired: true}
+	for want, means := range map[Verdict][2]float64{Same: {105, 105}, Worse: {105, 750}, Better: {750, 105}} {
+		test.OldMeans, test.NewMeans = noisy(rng, 19, means[0], 0.02), noisy(rng, 19, means[1], 0.02)
+		s := Sequence{Rule: DefaultThreshold.Rule()}
+		s.Look(test)
+		assert.Equal(t, want, s.Verdict)
+		assert.Equal(t, want != Same, s.ByMean)
+		assert.InEpsilon(t, means[1]/means[0], 1+s.Delta, 0.02)
+	}
+}
+
+func TestASpeedUpIsConfirmed(t *testing.T) {
+	rng := seeded()
+	for range 50 {
+		j := simulation{rounds: 500, slower: -0.15, threshold: 0.05, base: normal(0.15), head: normal(0.15)}.play(rng)
+		assert.True(t, j.Verdict == Better || j.Delta > -0.05, "%+v", j)
+	}
+}
+
+func TestOldNewAndChangeAgree(t *testing.T) {
+	rng := seeded()
+	for range 100 {
+		j := simulation{rounds: 19, threshold: 0.05, base: unlucky(0.4, 2), head: unlucky(0.4, 2)}.play(rng)
+		assert.InDelta(t, j.New/j.Old-1, j.Delta, 1e-9)
+	}
+}
+
+func TestRoundsToClear(t *testing.T) {
+	for threshold, want := range map[Threshold]int{0: 19, 0.05: 19, 0.10: 9, 0.25: 3, 5: 1} {
+		assert.Equal(t, want, threshold.Rule().RoundsToClear(), threshold)
 	}
 }
 
 func TestTheLastLookSpendsWhatIsLeft(t *testing.T) {
-	family := []Test{{Old: repeat(1, 6), New: []float64{0.5, 2, 0.5, 2, 0.5, 2}, Paired: true}}
+	test := Test{Old: repeat(1, 6), New: []float64{0.5, 2, 0.5, 2, 0.5, 2}, Paired: true}
 	sequence, spent := Sequence{}, 0.0
-	for _, look := range []func([]Test) []Result{sequence.Look, sequence.Look, sequence.Last} {
-		spent += (1 - look(family)[0].Confidence) / 2
+	for _, look := range []func(Test){sequence.Look, sequence.Look, sequence.Last} {
+		look(test)
+		spent += (1 - sequence.Confidence) / 2
 	}
-	assert.InDelta(t, ClearAlpha, spent, 1e-12)
+	assert.InDelta(t, clearAlpha, spent, 1e-12)
 }
 
-func TestTrimmedMeanByHand(t *testing.T) {
-	// Winsorized, these are 2 2 3 4 4, whose squares about their mean sum to 4.
-	mean, stderr := trimmedMean([]float64{100, 2, 4, 3, -7}, 1)
-	assert.InDelta(t, 3, mean, 1e-12)
-	assert.InDelta(t, math.Sqrt(4.0/(3*2)), stderr, 1e-12)
+func TestTrimmingByHand(t *testing.T) {
+	c := paired(repeat(10, 5), []float64{110, 12, 14, 13, 3}, false, 1, Confidence)
+	assert.InDelta(t, 0.3, c.Delta, 1e-12)
+	// Winsorized, the differences are 2 2 3 4 4, whose squares about their mean sum to 4.
+	assert.InDelta(t, math.Sqrt(4.0/(3*2)), yuenError([]float64{2, 3, 4}, 1), 1e-12)
 }
 
 func TestClearingIsOneSided(t *testing.T) {
@@ -189,8 +187,8 @@ func TestClearingIsOneSided(t *testing.T) {
 		if test.Paired = true; test.Old == nil {
 			test.Old = repeat(100, 6)
 		}
-		r := Judge([]Test{test.Test}, DefaultThreshold.Rule())[0]
-		assert.Equal(t, test.verdict, r.Verdict, name)
-		assert.Equal(t, test.cleared, r.Cleared, name)
+		j := Judge([]Test{test.Test}, DefaultThreshold.Rule())[0]
+		assert.Equal(t, test.verdict, j.Verdict, name)
+		assert.Equal(t, test.cleared, j.Cleared, name)
 	}
 }

@@ -68,7 +68,7 @@ func sorted(samples []float64) *benchmath.Sample {
 
 // A Change is how new samples differ from old ones.
 type Change struct {
-	Old, New  float64 // medians
+	Old, New  float64 // typical figures, of which Delta is the change
 	Delta     float64 // 0.1 is 10% more
 	Low, High float64 // the interval of Delta, which always holds it
 	P         float64 // two-sided, for this change alone
@@ -98,12 +98,12 @@ func relative(difference, base float64) float64 {
 
 // positive reports whether all the samples have logarithms.
 func positive(before, after []float64) bool {
-	return slices.Min(before) > 0 && slices.Min(after) > 0
+	return !slices.ContainsFunc(slices.Concat(before, after), func(x float64) bool { return x <= 0 })
 }
 
-// Holm adjusts p-values so that, in rejecting those at or below some alpha, the
+// holm adjusts p-values so that, in rejecting those at or below some alpha, the
 // chance of even one false rejection is at most alpha.
-func Holm(p []float64) []float64 {
+func holm(p []float64) []float64 {
 	order := make([]int, len(p))
 	for i := range order {
 		order[i] = i

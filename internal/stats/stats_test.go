@@ -31,7 +31,7 @@ func TestPairedByHand(t *testing.T) {
 }
 
 func TestHolm(t *testing.T) {
-	assert.InDeltaSlice(t, []float64{0.09, 0.04, 0.09, 0.9}, Holm([]float64{0.04, 0.01, 0.03, 0.9}), 1e-12)
+	assert.InDeltaSlice(t, []float64{0.09, 0.04, 0.09, 0.9}, holm([]float64{0.04, 0.01, 0.03, 0.9}), 1e-12)
 }
 
 func TestCriticalU(t *testing.T) {
@@ -92,7 +92,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestNeedIsEnough(t *testing.T) {
-	judge := func(n int) Result {
+	judge := func(n int) Judgement {
 		rng := seeded()
 		family := make([]Test, 40)
 		for i := range family {
@@ -116,7 +116,7 @@ func TestJudgeAcrossManyBenchmarks(t *testing.T) {
 		if results[0].Verdict == Worse {
 			found++
 		}
-		if slices.ContainsFunc(results[1:], func(r Result) bool { return r.Verdict == Worse }) {
+		if slices.ContainsFunc(results[1:], func(r Judgement) bool { return r.Verdict == Worse }) {
 			alarms++
 		}
 	}

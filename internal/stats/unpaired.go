@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -35,6 +36,20 @@ func Unpaired(before, after []float64, confidence float64) Change {
 	c.Low = min(c.Delta, delta(kthShift(xs, ys, k, shift)))
 	c.High = max(c.Delta, delta(kthShift(xs, ys, len(xs)*len(ys)+1-k, shift)))
 	return c
+}
+
+// welch compares the plain means of samples taken apart, by Welch's t-test with
+// the fewest degrees of freedom that it can have.
+func welch(before, after []float64, confidence float64) Change {
+	c := unknown(before, after)
+	if c.N < 2 {
+		return c
+	}
+	old, oldVariance := stat.MeanVariance(before, nil)
+	recent, newVariance := stat.MeanVariance(after, nil)
+	stderr := math.Sqrt(oldVariance/float64(len(before)) + newVariance/float64(len(after)))
+	margin, p := student(recent-old, stderr, c.N-1, confidence)
+	return shifted(old, recent-old, margin, p, c.N)
 }
 
 func uTest(xs, ys []float64) float64 {

@@ -13,7 +13,7 @@ import (
 var rule = stats.Rule{Least: 0.01, Within: 0.10}
 
 // A Difference is the result of a paired test on times: worse is slower.
-type Difference stats.Result
+type Difference stats.Judgement
 
 // Untested reports whether there was only one round, which allows no test.
 func (d Difference) Untested() bool { return d.N < 2 }

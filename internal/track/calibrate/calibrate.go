@@ -60,9 +60,9 @@ var ownContender = matrix.Contender{Strategy: "single", Codec: "std"}
 type lab struct {
 	Options
 	own      driver.Spec // for the busy process
-	trial    gate.Match
-	surveyed []gate.Match
-	ci       []gate.Match
+	trial    gate.Pair
+	surveyed []gate.Pair
+	ci       []gate.Pair
 	field    *measure.Field
 }
 
@@ -140,11 +140,11 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 		return nil, err
 	}
 
-	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), field: field, ci: gate.Matches(field, work.Tasks)}
-	onTrial := func(m gate.Match) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
-	l.trial = lists.Filter(gate.Matches(field, []*timing.Task{task}), onTrial)[0]
+	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), field: field, ci: gate.Pairs(field, work.Tasks)}
+	onTrial := func(m gate.Pair) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
+	l.trial = lists.Filter(gate.Pairs(field, []*timing.Task{task}), onTrial)[0]
 	if l.surveyed = lists.Filter(l.ci, onTrial); l.surveyed == nil {
-		l.surveyed = []gate.Match{l.trial}
+		l.surveyed = []gate.Pair{l.trial}
 	}
 	if l.trial.Head.Faults != nil {
 		return nil, fmt.Errorf("%s %s", l.trial.Head.Contender, l.trial.Head.Faults[0])
@@ -175,9 +175,9 @@ func twoCopies(dir string) (base, head string, err error) {
 }
 
 // gate times the matches just as the command gate does.
-func (l *lab) gate(ctx context.Context, matches []gate.Match, threshold stats.Threshold, race gate.Race) (*compare.Result, error) {
-	result := &compare.Result{Threshold: threshold}
-	if err := race.Run(ctx, l.field, matches, result, io.Discard); err != nil {
+func (l *lab) gate(ctx context.Context, matches []gate.Pair, threshold stats.Threshold, race gate.Sampling) (*compare.Outcome, error) {
+	result := &compare.Outcome{Threshold: threshold}
+	if err := race.Time(ctx, l.field, matches, result, io.Discard); err != nil {
 		return nil, err
 	}
 	return result, trouble(result)
@@ -185,7 +185,7 @@ func (l *lab) gate(ctx context.Context, matches []gate.Match, threshold stats.Th
 
 // trouble is anything that kept a contender from being timed, which would make
 // an experiment's count mean something else.
-func trouble(result *compare.Result) error {
+func trouble(result *compare.Outcome) error {
 	if problems := slices.Concat(result.Failures, result.Warnings); len(problems) > 0 {
 		return errors.New(problems[0])
 	}

@@ -94,7 +94,7 @@ func (l *lab) try(ctx context.Context, e *experiment, i int) error {
 }
 
 func (l *lab) oneCellTrial(ctx context.Context, e *experiment, _ int) (outcome, error) {
-	return l.gateTrial(ctx, e, []gate.Match{l.trial}, 0)
+	return l.gateTrial(ctx, e, []gate.Pair{l.trial}, 0)
 }
 
 // wholeGateTrial slows another cell and contender each time.
@@ -110,10 +110,10 @@ func (l *lab) wholeGateTrial(ctx context.Context, e *experiment, i int) (outcome
 }
 
 // gateTrial handicaps one match.
-func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []gate.Match, slowed int) (outcome, error) {
+func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []gate.Pair, slowed int) (outcome, error) {
 	m := &matches[slowed]
 	m.Handicap = e.handicap
-	result, err := l.gate(ctx, matches, e.Threshold, gate.Race{Rounds: gate.DefaultRounds, Budget: e.budget})
+	result, err := l.gate(ctx, matches, e.Threshold, gate.Sampling{Rounds: gate.DefaultRounds, Budget: e.budget})
 	if err != nil {
 		return outcome{}, err
 	}

@@ -13,7 +13,7 @@ const surveyRounds = 20
 
 // survey times identical code in each cell, and looks once.
 func (l *lab) survey(ctx context.Context) ([]Resolution, error) {
-	result, err := l.gate(ctx, l.surveyed, 0, gate.Race{Rounds: surveyRounds})
+	result, err := l.gate(ctx, l.surveyed, 0, gate.Sampling{Rounds: surveyRounds})
 	if err != nil {
 		return nil, err
 	}

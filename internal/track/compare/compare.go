@@ -15,7 +15,7 @@ import (
 
 // Files compares two run folders or files of Go benchmark output, or one of
 // each. The path "-" stands for stdin.
-func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) (*Result, error) {
+func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) (*Outcome, error) {
 	if oldPath == "-" && newPath == "-" {
 		return nil, errors.New(`only one of OLD and NEW can be "-"; save the other to a file`)
 	}
@@ -28,7 +28,7 @@ func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) 
 		return nil, err
 	}
 
-	c := comparer{&Result{Old: before.name, New: after.name, Threshold: threshold}, before, after}
+	c := comparer{&Outcome{Old: before.name, New: after.name, Threshold: threshold}, before, after}
 	c.Warnings = slices.Concat(before.Warnings, after.Warnings)
 	c.addFailures()
 	c.addMeasures()
@@ -42,11 +42,11 @@ func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) 
 		c.doubtOtherMethods()
 		c.noteReferences()
 	}
-	return c.Result, nil
+	return c.Outcome, nil
 }
 
 type comparer struct {
-	*Result
+	*Outcome
 	before, after *input
 }
 
@@ -134,20 +134,11 @@ func (c comparer) judge() {
 		for i, row := range rows {
 			tests[i] = row.Test
 		}
-		changed := false
-		for i, result := range stats.Judge(tests, c.Threshold.Rule()) {
-			changed = changed || result.Changed && tests[i].Undirected
-			if rows[i].Result = result; result.Need > need {
-				need, most = result.Need, len(rows)
+		for i, j := range stats.JudgeWithMeans(tests, c.Threshold.Rule()) {
+			if rows[i].Judgement = j; j.Need > need {
+				need, most = j.Need, len(rows)
 			}
 		}
-		if changed {
-			c.Notes = append(c.Notes, fmt.Sprintf("%[1]s changed, but is more of it better? "+
-				`Add the line "Unit %[1]s better=higher" (or lower) to either file.`, unit))
-		}
-	}
-	if slices.ContainsFunc(c.with(stats.Unsure), func(row Comparison) bool { return row.Test.Wavers() }) {
-		c.Notes = append(c.Notes, "A count that wavers between two whole numbers is a rounded mean, and shows no change either way.")
 	}
 	if need > 0 {
 		flag, benchmarks := "go test -count", fmt.Sprintf("%d benchmarks", most)

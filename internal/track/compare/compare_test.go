@@ -16,7 +16,6 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -82,11 +81,11 @@ func TestFailedContenderIsNeverAPass(t *testing.T) {
 	bad, _ := store(t, 1, 1000, record.Finding{Subject: "typed/std", Case: "result/nan", Status: record.Fail, Required: true})
 	result, err := Files(good, bad, nil, stats.DefaultThreshold)
 	require.NoError(t, err)
-	assert.Contains(t, result.Fault(false), "typed/std (case result/nan) failed")
+	assert.Contains(t, fault(result), "typed/std (case result/nan) failed")
 
 	result, err = Files(bad, good, nil, stats.DefaultThreshold)
 	require.NoError(t, err)
-	assert.Empty(t, result.Fault(true))
+	assert.Empty(t, fault(result))
 	assert.Len(t, result.Warnings, 1)
 }
 
@@ -102,29 +101,27 @@ func TestSlowerMachineIsSuspected(t *testing.T) {
 	for floor, warnings := range map[float64]int{1000: 0, 1500: 1} {
 		result, err := Files(run(2000, 1000), run(3000, floor), nil, stats.DefaultThreshold)
 		require.NoError(t, err)
-		assert.NotEmpty(t, result.Fault(false))
+		assert.NotEmpty(t, fault(result))
 		assert.Len(t, result.Warnings, warnings)
 	}
 }
 
-func TestSmallPBesideUnsureIsExplained(t *testing.T) {
-	row := Comparison{Result: stats.Result{Change: stats.Change{P: 0.003}, Verdict: stats.Unsure}}
-	assert.Contains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans()[0], "for one test alone")
-	row.P = 0.3
-	assert.NotContains(t, (&Result{Comparisons: []Comparison{row}}).unsureMeans()[0], "for one test alone")
+func fault(o *Outcome) string {
+	_, reason := o.Status()
+	return reason
 }
 
 func TestPaired(t *testing.T) {
 	_, before := store(t, 1, 1000)
 	_, after := store(t, 2, 1100)
-	measures := Paired(before, after)
+	measures := Paired("A", before.Samples, after.Samples)
 	require.Len(t, measures, 2)
 	assert.Equal(t, []string{"sec/op", "cpu-sec/op"}, []string{measures[0].Unit, measures[1].Unit})
 	assert.True(t, measures[0].Test.Paired)
 	assert.InDelta(t, 1115e-9, measures[0].Test.New[0], 16e-9)
 }
 
-func texts(t *testing.T, before, after string) *Result {
+func texts(t *testing.T, before, after string) *Outcome {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "old.txt")
 	require.NoError(t, os.WriteFile(path, []byte(before), 0o666))
@@ -175,18 +172,19 @@ func TestCustomUnits(t *testing.T) {
 		got = append(got, c.Verdict)
 	}
 	assert.Equal(t, []stats.Verdict{stats.Better, stats.Worse, stats.Unsure, stats.Better}, got)
-	assert.Regexp(t, "Unit score better=higher", result.Notes)
+	assert.Regexp(t, "Unit score better=higher", result.legend())
 }
 
 func TestNamesStayText(t *testing.T) {
 	result := texts(t, "BenchmarkA 1 1e30 ns/op", "BenchmarkA 1 1e-30 ns/op")
 	result.Comparisons[0].Name = "a|b`<img>\x1b[2J" + strings.Repeat("x", 200)
 	var text, markdown strings.Builder
-	require.NoError(t, render.Write(&text, "text", result))
-	require.NoError(t, render.Write(&markdown, "markdown", result))
+	require.NoError(t, result.Write(&text, "text"))
+	require.NoError(t, result.Write(&markdown, "markdown"))
 	assert.Contains(t, markdown.String(), "| a\\|b\\`\\<img\\>\\\\x1b\\[2Jxxx")
 	assert.NotContains(t, text.String(), "\x1b")
-	for line := range strings.SplitSeq(text.String(), "\n") {
+	lines := strings.Split(strings.TrimSpace(text.String()), "\n")
+	for _, line := range lines[:len(lines)-1] { // the verdict is never wrapped
 		assert.LessOrEqual(t, len([]rune(line)), 100, line)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-func outcome(r *Result) string {
+func outcome(r *Outcome) string {
 	rows := lists.Map(r.Comparisons, func(c Comparison) string { return fmt.Sprint(c.Name, " ", c.Verdict, " n=", c.N) })
 	return fmt.Sprint(rows, r.OnlyOld, r.OnlyNew)
 }
@@ -75,7 +75,7 @@ func TestWaveringCounts(t *testing.T) {
 	} {
 		result := texts(t, log(pair[0]), log(pair[1]))
 		assert.Equal(t, want, result.Comparisons[0].Verdict, pair)
-		assert.Equal(t, want == stats.Unsure, strings.Contains(fmt.Sprint(result.Notes), "wavers"), pair)
+		assert.Equal(t, want == stats.Unsure, strings.Contains(fmt.Sprint(result.legend()), "wavers"), pair)
 	}
 }
 
@@ -120,6 +120,6 @@ func TestProvisionalRunsAreJudged(t *testing.T) {
 	result, err := Files(before, after, nil, stats.DefaultThreshold)
 	require.NoError(t, err)
 	assert.Empty(t, result.Failures)
-	assert.Contains(t, result.Fault(false), "strategy=sdk-2 is worse")
+	assert.Contains(t, fault(result), "strategy=sdk-2 is worse")
 	assert.Equal(t, []string{"sdk-2 in " + after + " is known to fail result/nan"}, result.Provisional)
 }

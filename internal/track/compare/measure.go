@@ -6,36 +6,59 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // A Measure is the old and new samples of one benchmark in one unit.
 type Measure struct {
-	Name    string
-	Package string
-	Unit    string // in base units, such as sec/op
-	Test    stats.Test
+	Name    string     `json:"name"`
+	Package string     `json:"package,omitempty"`
+	Unit    string     `json:"unit"` // in base units, such as sec/op
+	Test    stats.Test `json:"-"`
 }
 
-// Paired returns the measures of two series that were timed in the same rounds,
-// under the name of the second. It leaves out any unit that a side lacks, and
-// MB/s, which only restates the time.
-func Paired(before, after record.Series) []Measure {
-	if len(after.Samples) == 0 {
-		return nil
-	}
-	var measures []Measure
-	for _, u := range after.Samples[0].Units() {
-		old, unit := tidy(before.Values(u), u)
-		recent, _ := tidy(after.Values(u), u)
-		if old != nil && recent != nil && u != record.MBPerSec {
-			test := PairedTest(unit, nil, old, recent)
-			measures = append(measures, Measure{Name: matrix.Name(after.Cell, after.Contender), Unit: unit, Test: test})
+// Paired returns the measures of two subjects' samples from the same rounds. Their
+// mean times are the second reading of their times, and not a measure of their own.
+func Paired(name string, before, after []record.Sample) (measures []Measure) {
+	for _, u := range []record.Unit{record.NsPerOp, record.CPUNsPerOp, record.BytesPerOp, record.AllocsPerOp} {
+		old, unit := figures(before, u)
+		recent, _ := figures(after, u)
+		if old == nil || recent == nil {
+			continue
 		}
+		test := PairedTest(unit, nil, old, recent)
+		if u == record.NsPerOp {
+			test.OldMeans, _ = figures(before, record.MeanNsPerOp)
+			test.NewMeans, _ = figures(after, record.MeanNsPerOp)
+		}
+		measures = append(measures, Measure{Name: name, Unit: unit, Test: test})
 	}
 	return measures
+}
+
+// A Percentile is a point of a benchmark's latency, as the median over its rounds. It
+// is shown and not judged: a tail is too noisy for that, and the mean counts it already.
+type Percentile struct {
+	Name string  `json:"name"`
+	Unit string  `json:"unit"` // such as p99-sec
+	Old  float64 `json:"old"`
+	New  float64 `json:"new"`
+}
+
+// AddPercentiles adds any percentiles that two subjects' samples have.
+func (o *Outcome) AddPercentiles(name string, before, after []record.Sample) {
+	for _, u := range []record.Unit{"p50-ns", "p95-ns", "p99-ns"} {
+		old, unit := figures(before, u)
+		if recent, _ := figures(after, u); old != nil && recent != nil {
+			o.Percentiles = append(o.Percentiles, Percentile{name, unit, stats.Median(old), stats.Median(recent)})
+		}
+	}
+}
+
+// figures returns the samples' values in base units, or nil if any sample lacks one.
+func figures(samples []record.Sample, u record.Unit) ([]float64, string) {
+	return tidy(record.Series{Samples: samples}.Values(u), u)
 }
 
 // PairedTest returns the test of samples whose indexes are rounds. unit is in base

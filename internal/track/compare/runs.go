@@ -32,7 +32,9 @@ func (c comparer) doubtOtherMethods() {
 	for i, row := range c.Comparisons {
 		cell, _, _ := matrix.ParseName(row.Name) // a run has no other names
 		if before, after := c.methods(cell); before != after {
-			c.Comparisons[i].Result = stats.Result{Change: row.Change, Adjusted: row.Adjusted, Confidence: row.Confidence, Verdict: stats.Unsure}
+			j := &c.Comparisons[i].Judgement
+			j.Undecided = j.Undecided || j.Verdict == stats.Worse
+			j.Verdict, j.Cleared, j.Changed = stats.Unsure, false, false
 			c.warn(fmt.Sprintf("the method differs, so the cells that it touches are unsure: %s in %s; %s in %s", before, c.Old, after, c.New))
 		}
 	}

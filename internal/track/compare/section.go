@@ -61,7 +61,7 @@ func (c comparer) unlike(parts []*benchlog.Benchmark) bool {
 	tests := lists.Map(parts[1:], func(b *benchlog.Benchmark) stats.Test {
 		return stats.Test{Old: parts[0].Samples[unit], New: b.Samples[unit]}
 	})
-	return slices.ContainsFunc(stats.Judge(tests, c.Threshold.Rule()), func(r stats.Result) bool { return r.Verdict.Decided() })
+	return slices.ContainsFunc(stats.Judge(tests, c.Threshold.Rule()), func(r stats.Judgement) bool { return r.Verdict.Decided() })
 }
 
 // sectionOf spells out a benchmark's values of some keys.

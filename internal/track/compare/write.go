@@ -3,6 +3,7 @@ package compare
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -10,95 +11,243 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
+// Write writes the outcome as "text", "markdown" or "json". The verdict comes where
+// the reader looks first: at the top of a page, and at the end in a terminal.
+func (o *Outcome) Write(w io.Writer, format string) error {
+	if format != "text" {
+		return render.Write(w, format, o)
+	}
+	// A terminal cannot fold, so it leaves many quiet rows to the tally.
+	const few = 12
+	doc := o.sides()
+	if len(o.where(o.quiet)) <= few {
+		doc = append(doc, table(o.Comparisons))
+	} else {
+		doc = append(doc, table(o.where(o.notable)))
+	}
+	return slices.Concat(doc, o.remarks(), o.findings(), render.Doc{o.tally(), o.verdict()}).WriteText(w)
+}
+
+// Doc is the outcome as a page.
+func (o *Outcome) Doc() render.Doc {
+	quiet := table(o.where(o.quiet))
+	tables := render.Doc{
+		table(o.where(o.notable)),
+		render.Fold{Title: fmt.Sprintf("%d cleared, with no change to speak of", len(quiet.Rows)), Body: render.Doc{quiet}},
+	}
+	return slices.Concat(render.Doc{o.verdict()}, o.findings(), render.Doc{o.tally()}, o.sides(), tables, o.remarks())
+}
+
+// quiet reports whether c is cleared, with an estimate that is within the threshold.
+func (o *Outcome) quiet(c Comparison) bool {
+	return c.Verdict == stats.Same || c.Cleared && math.Abs(c.Delta) <= float64(o.Threshold)
+}
+
+func (o *Outcome) notable(c Comparison) bool { return !o.quiet(c) }
+
+func (o *Outcome) verdict() render.Paragraph {
+	return render.Paragraph{Text: o.conclusion(), Tone: render.Bold, OneLine: true}
+}
+
+func (o *Outcome) sides() render.Doc {
+	return render.Doc{render.Paragraph{Mark: "old:", Text: o.Old}, render.Paragraph{Mark: "new:", Text: o.New}}
+}
+
+func (o *Outcome) tally() render.Paragraph {
+	n := map[stats.Verdict]int{}
+	for _, c := range o.Comparisons {
+		n[c.Verdict]++
+	}
+	return Tally(n, o.Threshold)
+}
+
+// Tally puts counts of verdicts in a sentence.
+func Tally(n map[stats.Verdict]int, threshold stats.Threshold) render.Paragraph {
+	return render.Say("%d worse, %d better, %d same, %d unsure at a threshold of %s.",
+		n[stats.Worse], n[stats.Better], n[stats.Same], n[stats.Unsure], threshold)
+}
+
+// findings are the reasons for a status other than [Passed].
+func (o *Outcome) findings() render.Doc {
+	doc := render.Doc{render.List{Title: "Failed", Items: o.Failures}}
+	for _, c := range o.where(func(c Comparison) bool { return c.Verdict == stats.Worse || c.Undecided }) {
+		mark := "WORSE"
+		if c.Undecided {
+			mark = "UNDECIDED"
+		}
+		text := fmt.Sprintf("%s: %s %s", c.Name, render.Change(c.Delta), c.unit())
+		doc = append(doc, render.Paragraph{Mark: mark, Text: text, Tone: render.Bad, Detail: c.why()})
+	}
+	return doc
+}
+
+// why gives the likeliest causes, one a line.
+func (c Comparison) why() (lines string) {
+	if c.Causes != nil && len(c.Causes) == 0 {
+		return "The profiles do not explain this. It may be waiting, or the layout of code in memory."
+	}
+	for _, cause := range c.Causes[:min(2, len(c.Causes))] {
+		lines += fmt.Sprintf("%s %s in %s, %s:%d", render.Signed(scale(cause.Delta, c.Unit)), c.Unit, cause.Function, cause.File, cause.Line)
+		if cause.Changed {
+			lines += " (changed)"
+		}
+		lines += "\n"
+	}
+	return lines
+}
+
+// remarks are all that there is to say besides the verdicts.
+func (o *Outcome) remarks() render.Doc {
+	latency := render.Table{Title: "Latency, not judged", Head: []string{"benchmark"}, Keys: 1}
+	for _, p := range o.Percentiles {
+		text := render.Duration(1e9*p.Old) + " to " + render.Duration(1e9*p.New)
+		latency.Put([]string{p.Name}, strings.TrimSuffix(p.Unit, "-sec"), render.Field{Text: text})
+	}
+	var means []string
+	for _, m := range o.geomeans() {
+		means = append(means, render.Change(m.Delta)+" "+m.Unit)
+	}
+	return render.Doc{
+		render.Paragraph{Mark: "Geometric mean:", Text: strings.Join(means, ", ")},
+		latency,
+		render.List{Title: "Only in old, not compared", Items: o.OnlyOld},
+		render.List{Title: "Only in new, not compared", Items: o.OnlyNew},
+		render.List{Title: "Not reached by the change, and not timed", Items: o.NotReached},
+		render.List{Title: "Provisional", Items: o.Provisional},
+		render.List{Title: "Warnings", Items: o.Warnings},
+		render.List{Title: "Notes", Items: slices.Concat(o.legend(), o.Notes)},
+	}
+}
+
+// legend explains whatever in the table needs it.
+func (o *Outcome) legend() (notes []string) {
+	for _, c := range o.Comparisons {
+		var note string
+		switch {
+		case c.Changed && c.Test.Undirected:
+			note = fmt.Sprintf(`%[1]s changed, but is more of it better? Add the line "Unit %[1]s better=higher" (or lower) to the output.`, c.Unit)
+		case c.ByMean:
+			note = "A row marked (mean) gives plain means, since they tell another story than the typical sample does, as when a few calls stall."
+		case c.Verdict == stats.Unsure && c.Test.Wavers():
+			note = "A count that wavers between two whole numbers is a rounded mean, and shows no change either way."
+		case c.open() && c.P <= stats.Alpha:
+			note = "A small p is for one test alone. A verdict also allows for the number of tests, and for the threshold."
+		}
+		if note != "" && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+var tones = map[stats.Verdict]render.Tone{stats.Worse: render.Bad, stats.Better: render.Good}
+
+func table(comparisons []Comparison) render.Table {
+	t := render.Table{Head: []string{"benchmark", "unit", "old", "new", "change", "interval", "p", "n", "verdict"}, Keys: 2}
+	for _, c := range comparisons {
+		interval, p := render.Interval(c.Low, c.High), fmt.Sprintf("%.3f", c.P)
+		switch {
+		case c.Confidence == 1:
+			interval, p = "exact", "-"
+		case c.Test.Wavers():
+			interval = "wavers by one"
+		case math.IsInf(c.Low, -1) && math.IsInf(c.High, 1):
+			interval = "unknown"
+		}
+		n := strconv.Itoa(c.N)
+		if len(c.Test.Old) != len(c.Test.New) {
+			n = fmt.Sprintf("%d+%d", len(c.Test.Old), len(c.Test.New))
+		}
+		verdict := render.Field{Text: string(c.Verdict), Tone: tones[c.Verdict]}
+		if c.Verdict == stats.Unsure && c.Cleared {
+			verdict.Text += ", cleared"
+		}
+		figures := render.Fields(c.Name, c.unit(), scale(c.Old, c.Unit), scale(c.New, c.Unit), render.Change(c.Delta), interval, p, n)
+		t.Rows = append(t.Rows, append(figures, verdict))
+	}
+	return t
+}
+
+func (c Comparison) unit() string {
+	if c.ByMean {
+		return c.Unit + " (mean)"
+	}
+	return c.Unit
+}
+
+// scale formats a figure as benchstat does, in at most nine columns.
+func scale(figure float64, unit string) string {
+	if whole := math.Round(figure); math.Abs(figure-whole) <= 1e-9*math.Abs(whole) && math.Abs(whole) < 1000 {
+		return strconv.Itoa(int(whole))
+	}
+	if s := benchunit.Scale(figure, benchunit.ClassOf(unit)); len([]rune(s)) <= 9 {
+		return s
+	}
+	return strconv.FormatFloat(figure, 'e', 1, 64)
+}
+
+// A geomean is the geometric mean of the changes in one unit.
+type geomean struct {
+	Unit  string  `json:"unit"`
+	Delta float64 `json:"delta"`
+	Count int     `json:"count"`
+}
+
+// geomeans covers the benchmarks that both sides have and whose figures are above zero.
+func (o *Outcome) geomeans() (means []geomean) {
+	for _, c := range o.Comparisons {
+		if c.Old <= 0 || c.New <= 0 || stats.Finite(math.Log1p(c.Delta)) == nil {
+			continue
+		}
+		i := slices.IndexFunc(means, func(m geomean) bool { return m.Unit == c.Unit })
+		if i < 0 {
+			i, means = len(means), append(means, geomean{Unit: c.Unit})
+		}
+		means[i].Delta += math.Log1p(c.Delta)
+		means[i].Count++
+	}
+	for i, m := range means {
+		means[i].Delta = math.Expm1(m.Delta / float64(m.Count))
+	}
+	return slices.DeleteFunc(means, func(m geomean) bool { return m.Count < 2 })
+}
+
 // MarshalJSON adds the geometric means.
-func (r *Result) MarshalJSON() ([]byte, error) {
-	type plain Result
+func (o *Outcome) MarshalJSON() ([]byte, error) {
+	type plain Outcome
 	whole := struct {
 		plain
-		Means []mean `json:"geomeans,omitempty"`
-	}{plain(*r), r.means()}
-	whole.Comparisons = append([]Comparison{}, r.Comparisons...) // never null
+		Means []geomean `json:"geomeans,omitempty"`
+	}{plain(*o), o.geomeans()}
+	whole.Comparisons = append([]Comparison{}, o.Comparisons...) // never null
 	return json.Marshal(whole)
 }
 
-// Doc ends with the tally and a gate's conclusion, since the end is what a terminal shows.
-func (r *Result) Doc() render.Doc {
-	same, rest := r.table(r.with(stats.Same)), r.table(lists.Filter(r.Comparisons, func(c Comparison) bool { return c.Verdict != stats.Same }))
-	means := lists.Map(r.means(), func(m mean) string { return render.Change(m.Delta) + " " + m.Unit })
-	return render.Doc{
-		render.Paragraph{Mark: "old:", Text: r.Old},
-		render.Paragraph{Mark: "new:", Text: r.New},
-		render.List{Title: "Provisional", Items: r.Provisional},
-		render.Fold{Title: fmt.Sprintf("%d the same", len(same.Rows)), Body: render.Doc{same}},
-		rest,
-		render.Paragraph{Mark: "Geometric mean:", Text: strings.Join(means, ", ")},
-		render.List{Title: "Only in old, not compared", Items: r.OnlyOld},
-		render.List{Title: "Only in new, not compared", Items: r.OnlyNew},
-		render.List{Title: "Worse", Items: lists.Map(r.with(stats.Worse), func(c Comparison) string {
-			return fmt.Sprintf("%s: %s %s", c.Name, render.Change(c.Delta), c.Unit)
-		})},
-		render.List{Title: "Failed", Items: r.Failures},
-		render.List{Title: "Warnings", Items: r.Warnings},
-		render.List{Title: "Notes", Items: slices.Concat(r.unsureMeans(), r.Notes)},
-		render.Paragraph{Text: r.tally() + ".", Tone: render.Bold},
-		render.Paragraph{Text: r.conclusion(), Tone: render.Bold, OneLine: true},
-	}
-}
-
-func (r *Result) unsureMeans() []string {
-	unsure := r.doubts()
-	if len(unsure) == 0 {
-		return nil
-	}
-	text := "Unsure means that the samples show neither a change nor its absence."
-	if slices.ContainsFunc(unsure, func(c Comparison) bool { return c.P <= stats.Alpha }) {
-		text += " A small p is not enough: it is for one test alone, while a verdict allows for the number of tests " +
-			"and needs a change past the threshold."
-	}
-	return []string{text}
-}
-
-func (r *Result) table(rows []Comparison) render.Table {
-	return render.Table{
-		Head: []string{"benchmark", "unit", "old", "new", "change", "interval", "p", "n", "verdict"},
-		Keys: 2, Rows: lists.Map(rows, r.row),
-	}
-}
-
-func (r *Result) row(c Comparison) []render.Field {
-	interval, p := render.Interval(c.Low, c.High), strconv.FormatFloat(c.P, 'f', 3, 64)
-	switch {
-	case c.Confidence == 1:
-		interval, p = "exact", "-"
-	case c.Test.Wavers():
-		interval = "wavers by one"
-	case math.IsInf(c.Low, -1) && math.IsInf(c.High, 1):
-		interval = "unknown"
-	}
-	n := strconv.Itoa(c.N)
-	if t := c.Test; !t.Paired && len(t.Old) != len(t.New) {
-		n = fmt.Sprintf("%d+%d", len(t.Old), len(t.New))
-	}
-	verdict := string(c.Verdict)
-	if r.Gate && c.Verdict == stats.Unsure && c.Cleared {
-		verdict += ", cleared"
-	}
-	return append(render.Fields(c.Name, c.Unit, c.scale(c.Old), c.scale(c.New), render.Change(c.Delta), interval, p, n),
-		render.Field{Text: verdict, Tone: map[stats.Verdict]render.Tone{stats.Worse: render.Bad, stats.Better: render.Good}[c.Verdict]})
-}
-
-// scale formats a median as benchstat does, in at most nine columns.
-func (c Comparison) scale(median float64) string {
-	if median == math.Trunc(median) && math.Abs(median) < 1000 {
-		return strconv.Itoa(int(median))
-	}
-	if s := benchunit.Scale(median, benchunit.ClassOf(c.Unit)); len([]rune(s)) <= 9 {
-		return s
-	}
-	return strconv.FormatFloat(median, 'e', 1, 64)
+// MarshalJSON writes null for a figure that is infinite.
+func (c Comparison) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Measure
+		Old        *float64      `json:"old"`
+		New        *float64      `json:"new"`
+		Delta      *float64      `json:"delta"`
+		Low        *float64      `json:"low"`
+		High       *float64      `json:"high"`
+		Confidence float64       `json:"confidence"`
+		P          float64       `json:"p"`
+		Adjusted   float64       `json:"p_adjusted"`
+		N          int           `json:"n"`
+		Need       int           `json:"n_needed,omitempty"`
+		Verdict    stats.Verdict `json:"verdict"`
+		Cleared    bool          `json:"cleared"`
+		Undecided  bool          `json:"undecided,omitempty"`
+		ByMean     bool          `json:"by_mean,omitempty"`
+		Causes     []Cause       `json:"causes,omitzero"`
+	}{
+		c.Measure, stats.Finite(c.Old), stats.Finite(c.New), stats.Finite(c.Delta), stats.Finite(c.Low), stats.Finite(c.High),
+		c.Confidence, c.P, c.Adjusted, c.N, c.Need, c.Verdict, c.Cleared, c.Undecided, c.ByMean, c.Causes,
+	})
 }

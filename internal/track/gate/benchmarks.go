@@ -25,8 +25,8 @@ const runLimit = 10 * time.Minute
 
 // Benchmarks judges the Go benchmarks of the working tree against those of a commit.
 // pattern and packages are as go test takes them, and seed settles the order of turns.
-func (g Gate) Benchmarks(ctx context.Context, sides Sides, pattern string, packages []string, seed uint64) (*compare.Result, error) {
-	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Result) error {
+func (g Gate) Benchmarks(ctx context.Context, sides Sides, pattern string, packages []string, seed uint64) (*compare.Outcome, error) {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Outcome) error {
 		duels, err := g.findDuels(ctx, [2]*checkout.Tree(copies.Trees), pattern, packages)
 		if err != nil {
 			return err
@@ -43,11 +43,10 @@ func (g Gate) Benchmarks(ctx context.Context, sides Sides, pattern string, packa
 			}
 			return nil
 		}
-		if err := race(ctx, g.Race, duels, round, result, g.Stderr); err != nil {
+		if err := sample(ctx, g.Sampling, duels, round, result, g.Stderr); err != nil {
 			return err
 		}
 		accountForDuels(duels, result)
-		g.tighten(result)
 		return nil
 	})
 }
@@ -118,7 +117,7 @@ func (g Gate) plan(ctx context.Context, duels []*duel) error {
 
 // accountForDuels adds to result why any of the duels does not count, and what is
 // unusual about those that do.
-func accountForDuels(duels []*duel, result *compare.Result) {
+func accountForDuels(duels []*duel, result *compare.Outcome) {
 	var parallel []string
 	for _, d := range duels {
 		switch inBase, inHead := d.sides[base].runs(), d.sides[head].runs(); {
@@ -126,11 +125,11 @@ func accountForDuels(duels []*duel, result *compare.Result) {
 			result.Failures = append(result.Failures, fmt.Sprintf("%s failed in the head: %v", d.label, d.sides[head].err))
 		case d.sides[base].failed():
 			// Not a failure: the change under test may be the one that mends it.
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since it failed in the base: %v", d.label, d.sides[base].err))
+			result.LeaveOut(fmt.Sprintf("%s is not compared, since it failed in the base: %v", d.label, d.sides[base].err))
 		case inBase && inHead && d.Parallel:
 			parallel = append(parallel, d.label)
 		case inBase && !inHead && d.sides[head] != nil:
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since in the head it was %v", d.label, d.sides[head].err))
+			result.LeaveOut(fmt.Sprintf("%s is not compared, since in the head it was %v", d.label, d.sides[head].err))
 			continue
 		case inBase && !inHead && !d.hiddenByFailure(duels, head):
 			result.OnlyOld = append(result.OnlyOld, d.label)
@@ -146,13 +145,5 @@ func accountForDuels(duels []*duel, result *compare.Result) {
 	}
 	if parallel != nil {
 		result.Notes = append(result.Notes, "These need several processors, and so ran on all CPUs, which is noisier: "+render.Join(parallel, 5)+".")
-	}
-	undirected := lists.Filter(result.Comparisons, func(c compare.Comparison) bool { return c.Changed && c.Test.Undirected })
-	for _, unit := range lists.Keys(undirected, func(c compare.Comparison) string { return c.Unit }) {
-		result.Notes = append(result.Notes, fmt.Sprintf("%[1]s changed, but is more of it better? "+
-			`Have the benchmark print the line "Unit %[1]s better=higher" (or lower).`, unit))
-	}
-	if len(result.Comparisons)+len(result.Failures)+len(result.Warnings) == 0 {
-		result.Warnings = append(result.Warnings, "no benchmark ran on both sides")
 	}
 }

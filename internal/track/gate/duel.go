@@ -14,7 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/track/gate/gobench"
 )
 
-// A duel is one Go benchmark, before and after a change, as a [contest].
+// A duel is one Go benchmark, before and after a change, as a [Benchmark].
 type duel struct {
 	pkg, key, name string // key is the package's on both sides
 	label          string
@@ -46,6 +46,8 @@ func (s *duellist) failed() bool {
 }
 
 func (d *duel) Counts() bool { return d.sides[base].runs() && d.sides[head].runs() }
+
+func (d *duel) Cost() time.Duration { return 0 }
 
 // hiddenByFailure reports whether a side never reached the benchmark, because its
 // parent or its whole package failed there.

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,7 +23,7 @@ func TestMain(m *testing.M) {
 
 func serve(args ...string) []string { return append([]string{os.Args[0], "serve"}, args...) }
 
-func judge(t *testing.T, g Gate, base, head []string) (*compare.Result, error) {
+func judge(t *testing.T, g Gate, base, head []string) (*compare.Outcome, error) {
 	subjecttest.NeedTiming(t)
 	var err error
 	g.Rig, err = measure.NewRig(timing.Options{Effort: Effort, Seed: 1})
@@ -34,12 +33,12 @@ func judge(t *testing.T, g Gate, base, head []string) (*compare.Result, error) {
 		subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB),
 		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
 	}
-	result := &compare.Result{Threshold: g.Threshold}
+	result := &compare.Outcome{Threshold: g.Threshold}
 	return result, g.judge(t.Context(), CommandPair(base, head), result)
 }
 
 // Allocations are exact, so the verdicts on them do not depend on the machine.
-func allocations(r *compare.Result) (verdicts []stats.Verdict) {
+func allocations(r *compare.Outcome) (verdicts []stats.Verdict) {
 	for _, c := range r.Comparisons {
 		if c.Unit == "allocs/op" {
 			verdicts = append(verdicts, c.Verdict)
@@ -49,28 +48,16 @@ func allocations(r *compare.Result) (verdicts []stats.Verdict) {
 }
 
 func TestOnlyTheChangedCellChanges(t *testing.T) {
-	g := Gate{Threshold: stats.DefaultThreshold, Race: Race{Rounds: 4}}
+	g := Gate{Threshold: stats.DefaultThreshold, Sampling: Sampling{Rounds: 4}}
 	wasteful := subjecttest.Spec(subjecttest.Wasteful).Command
 	result, err := judge(t, g, serve(), wasteful)
 	require.NoError(t, err)
 	assert.Equal(t, []stats.Verdict{stats.Same, stats.Worse}, allocations(result))
-	assert.Contains(t, result.Fault(false), "shape=list")
+	assert.Equal(t, compare.Failed, status(result))
 
 	result, err = judge(t, g, wasteful, serve())
 	require.NoError(t, err)
 	assert.Equal(t, []stats.Verdict{stats.Same, stats.Better}, allocations(result))
-}
-
-func TestExtraRoundsGoOnlyToWhatIsUndecided(t *testing.T) {
-	// Two rounds cannot bound a time within a factor of ten; a few more can.
-	result, err := judge(t, Gate{Threshold: 0.9, Race: Race{Budget: time.Hour}}, serve(), serve())
-	require.NoError(t, err)
-	for _, c := range result.Comparisons {
-		assert.True(t, c.Cleared, c.Name, c.Unit)
-		if c.Unit == "allocs/op" {
-			assert.Equal(t, 2, c.N)
-		}
-	}
 }
 
 func TestASideThatIsWrongHasNoNumbers(t *testing.T) {
@@ -81,13 +68,13 @@ func TestASideThatIsWrongHasNoNumbers(t *testing.T) {
 		result, err := judge(t, Gate{}, serve(), command)
 		require.NoError(t, err)
 		assert.Empty(t, result.Comparisons)
-		assert.Contains(t, result.Fault(false), fault)
+		assert.Contains(t, result.Failures[0], fault)
 		assert.Len(t, result.Failures, 1, "a contender fails once, however many cases it fails")
 
 		result, err = judge(t, Gate{}, command, serve())
 		require.NoError(t, err)
 		assert.Empty(t, result.Comparisons)
-		assert.Empty(t, result.Fault(false), "the change that mends a base must be able to land")
+		assert.Empty(t, result.Failures)
 		assert.Contains(t, result.Warnings[0], fault)
 	}
 	_, err := judge(t, Gate{}, serve("--codec", "sonik"), serve())

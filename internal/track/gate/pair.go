@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/timing"
@@ -39,120 +39,176 @@ func CommandPair(base, head []string) []driver.Spec {
 	return []driver.Spec{{Contender: c, Command: base}, {Contender: c, Command: head}}
 }
 
-// A Match is one contender, before and after a change, at one task.
-type Match struct {
-	Base, Head *measure.Entrant
-	Task       *timing.Task
-	Handicap   contract.Handicap // the head's; for calibration alone
-}
-
-// Name returns the name of the match's benchmark.
-func (m Match) Name() string { return matrix.Name(m.Task.Cell, m.Head.Contender) }
-
-// Counts reports whether both sides can be timed, and neither has failed.
-func (m Match) Counts() bool { return m.Base.Counts(m.Task) && m.Head.Counts(m.Task) }
-
-// Matches pairs off a field of bases and heads at every task.
-func Matches(field *measure.Field, tasks []*timing.Task) (matches []Match) {
-	for pair := range slices.Chunk(field.Entrants, 2) {
-		for _, task := range tasks {
-			matches = append(matches, Match{Base: pair[0], Head: pair[1], Task: task})
-		}
-	}
-	return matches
-}
-
 // Effort is the same on every preset, since a gate adds rounds where it needs them.
 const Effort = 12 * time.Millisecond
 
-// A timedMatch is a match as a [contest].
-type timedMatch struct {
-	Match
-	base, head record.Series
-}
-
-func (t *timedMatch) Measures() []compare.Measure { return compare.Paired(t.base, t.head) }
-
-// Run times matches of the field, and adds their verdicts, by result's threshold, to result.
-func (r Race) Run(ctx context.Context, field *measure.Field, matches []Match, result *compare.Result, stderr io.Writer) error {
-	contests := lists.Map(matches, func(m Match) *timedMatch {
-		series := record.Series{Contender: m.Head.Contender, Cell: m.Task.Cell}
-		return &timedMatch{m, series, series}
-	})
-	round := func(ctx context.Context, open []*timedMatch) error {
-		results, err := field.Round(ctx, lists.Map(open, (*timedMatch).heat), func(timing.Heat) {})
-		if err != nil {
-			return err
-		}
-		for _, t := range lists.Filter(open, (*timedMatch).Counts) {
-			t.base.Samples = append(t.base.Samples, results[measure.Entry{Entrant: t.Base, Task: t.Task}].Sample)
-			t.head.Samples = append(t.head.Samples, t.handicapped(results[measure.Entry{Entrant: t.Head, Task: t.Task}].Sample))
-		}
-		return nil
-	}
-	if err := race(ctx, r, contests, round, result, stderr); err != nil {
+// judge checks and times subjects, of which each base is followed by its head.
+func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.Outcome) error {
+	g.Known = g.Known.ForAnySubject()
+	field, err := g.Admit(ctx, g.Rig, specs, g.Tasks, g.Stderr)
+	if err != nil {
 		return err
 	}
-	Account(matches, result)
+	pairs := Pairs(field, g.Tasks)
+	if err := g.Time(ctx, field, pairs, outcome, g.Stderr); err != nil {
+		return err
+	}
+	switch started := func(p Pair) bool { return p.Base.Hello.Contract != 0 }; {
+	case len(outcome.Failures) > 0:
+	case len(pairs) > 0 && !slices.ContainsFunc(pairs, started):
+		return fmt.Errorf("the base %w", pairs[0].Base.Faults[0].Err)
+	case len(outcome.Comparisons) == 0 && len(outcome.Warnings) == 0:
+		return errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
+	}
+	for i, subject := range field.Entrants {
+		side := sideNames[i%2]
+		outcome.Provisional = append(outcome.Provisional, record.Caveat(side, subject.Known())...)
+		for _, warning := range subject.Warnings() {
+			outcome.Warnings = append(outcome.Warnings, side+" "+warning)
+		}
+	}
 	return nil
 }
 
-func (m Match) heat() measure.Heat {
-	return measure.Heat{
-		Task: m.Task, Entrants: []*measure.Entrant{m.Base, m.Head},
-		Handicaps: map[*driver.Spec]contract.Handicap{&m.Head.Spec: m.Handicap},
-	}
+// A Pair is one contender in one cell, before and after a change. It is a [Benchmark].
+type Pair struct {
+	Base, Head *measure.Entrant
+	Task       *timing.Task
+	Handicap   contract.Handicap // the head's; for calibration alone
+
+	samples [2][]record.Sample
 }
 
-// handicapped multiplies the head's times on a wire, where a subject cannot be
-// asked to do more work.
-func (m Match) handicapped(s record.Sample) record.Sample {
-	for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp} {
-		if _, ok := s.Values[unit]; ok && !m.Task.Cell.Path.InProcess() {
-			s.Values[unit] *= 1 + m.Handicap.Work
+// Pairs returns each base and the head that follows it, at every task.
+func Pairs(field *measure.Field, tasks []*timing.Task) (pairs []Pair) {
+	for sides := range slices.Chunk(field.Entrants, 2) {
+		for _, task := range tasks {
+			pairs = append(pairs, Pair{Base: sides[base], Head: sides[head], Task: task})
 		}
 	}
-	return s
+	return pairs
 }
 
-// Account adds to result why any of the matches does not count.
-func Account(matches []Match, result *compare.Result) {
-	neither := map[matrix.Cell]bool{}
-	for _, pair := range lists.Group(matches, func(m Match) *measure.Entrant { return m.Head }) {
-		base, head := pair[0].Base, pair[0].Head
-		if head.Faults != nil {
-			result.Failures = append(result.Failures, fmt.Sprintf("the head of %s %s", head.Contender, head.Faults[0]))
-			result.Notes = append(result.Notes, evidence(head)...)
-			continue
+// Name returns the name of the pair's benchmark.
+func (p *Pair) Name() string { return matrix.Name(p.Task.Cell, p.Head.Contender) }
+
+// Counts reports whether both sides can be timed, and neither has failed.
+func (p *Pair) Counts() bool { return p.Base.Counts(p.Task) && p.Head.Counts(p.Task) }
+
+// Measures returns the samples so far.
+func (p *Pair) Measures() []compare.Measure {
+	return compare.Paired(p.Name(), p.samples[base], p.samples[head])
+}
+
+// Cost is unknown, since most of it is in starting processes that cells share.
+func (*Pair) Cost() time.Duration { return 0 }
+
+// Time samples pairs afresh, and adds to outcome their verdicts, or why they have none.
+func (s Sampling) Time(ctx context.Context, field *measure.Field, pairs []Pair, outcome *compare.Outcome, stderr io.Writer) error {
+	var all []*Pair
+	for _, p := range pairs {
+		all = append(all, &p)
+	}
+	round := func(ctx context.Context, batch []*Pair) error {
+		var heats []measure.Heat
+		for _, p := range batch {
+			heats = append(heats, measure.Heat{
+				Task: p.Task, Entrants: []*measure.Entrant{p.Base, p.Head},
+				Handicaps: map[*driver.Spec]contract.Handicap{&p.Head.Spec: p.Handicap},
+			})
 		}
-		if base.Faults != nil {
-			// Not a failure: the change under test may be the one that mends it.
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s is not compared, since its base %s", head.Contender, base.Faults[0]))
-		}
-		for _, m := range pair {
-			switch inBase, inHead := base.Counts(m.Task), head.Counts(m.Task); {
-			case inBase && !inHead:
-				result.OnlyOld = append(result.OnlyOld, m.Name())
-			case inHead && !inBase:
-				result.OnlyNew = append(result.OnlyNew, m.Name())
-			case !inBase:
-				neither[m.Task.Cell] = true
+		taken, err := field.Round(ctx, heats, func(timing.Heat) {})
+		for _, p := range batch {
+			if err == nil && p.Counts() {
+				p.add(taken[measure.Entry{Entrant: p.Base, Task: p.Task}].Sample, taken[measure.Entry{Entrant: p.Head, Task: p.Task}].Sample)
 			}
+		}
+		return err
+	}
+	if err := sample(ctx, s, all, round, outcome, stderr); err != nil {
+		return err
+	}
+	account(all, outcome)
+	return nil
+}
+
+// add appends one round's samples. On a wire a subject cannot be asked to do more
+// work, so a handicap multiplies the head's times.
+func (p *Pair) add(before, after record.Sample) {
+	for _, unit := range []record.Unit{record.NsPerOp, record.MeanNsPerOp, record.CPUNsPerOp} {
+		if _, ok := after.Values[unit]; ok && !p.Task.Cell.Path.InProcess() {
+			after.Values[unit] *= 1 + p.Handicap.Work
+		}
+	}
+	p.samples = [2][]record.Sample{append(p.samples[base], before), append(p.samples[head], after)}
+}
+
+// account adds to outcome all that there is to say of the pairs besides their verdicts.
+func account(pairs []*Pair, outcome *compare.Outcome) {
+	neither := map[matrix.Cell]bool{}
+	for i, p := range pairs {
+		if i == 0 || p.Head != pairs[i-1].Head {
+			accountForFaults(p.Base, p.Head, outcome)
+		}
+		switch inBase, inHead := p.Base.Counts(p.Task), p.Head.Counts(p.Task); {
+		case inHead && p.Base.Faults != nil && p.Base.Faults[0].Task == nil:
+			outcome.Excuse = "the head mends a base that fails the suite"
+		case p.Base.Faults != nil || p.Head.Faults != nil:
+		case inBase && inHead:
+			outcome.AddPercentiles(p.Name(), p.samples[base], p.samples[head])
+		case inBase:
+			outcome.OnlyOld = append(outcome.OnlyOld, p.Name())
+		case inHead:
+			outcome.OnlyNew = append(outcome.OnlyNew, p.Name())
+		default:
+			neither[p.Task.Cell] = true
 		}
 	}
 	if len(neither) > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("Neither side offers the path or shape of %s.", render.Plural(len(neither), "cell")))
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("Neither side offers the path or shape of %s.", render.Plural(len(neither), "cell")))
 	}
 }
 
-// evidence describes the first few failed cases, since one fault often fails dozens.
-func evidence(head *measure.Entrant) []string {
-	const most = 3
-	lines := lists.Map(head.Breaches(), func(f record.Finding) string {
-		return fmt.Sprintf("%s, %s on %s: %s", head.Contender, f.Case, f.Transport, strings.ReplaceAll(f.Detail, "\n", "; "))
-	})
-	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf(`"acp-bench check" shows the other cases that %s failed.`, head.Contender))
+func accountForFaults(before, after *measure.Entrant, outcome *compare.Outcome) {
+	fail := func(what any) {
+		outcome.Failures = append(outcome.Failures, fmt.Sprintf("the head of %s %s", after.Contender, what))
 	}
-	return lines
+	if after.Faults != nil {
+		fail(after.Faults[0])
+		// One fault often fails dozens of cases, so a few must do as evidence.
+		breaches := after.Breaches()
+		for _, f := range breaches[:min(3, len(breaches))] {
+			detail := strings.ReplaceAll(f.Detail, "\n", "; ")
+			outcome.Notes = append(outcome.Notes, fmt.Sprintf("%s, %s on %s: %s", after.Contender, f.Case, f.Transport, detail))
+		}
+		return
+	}
+	failed, skipped := lostCases(before, after)
+	if failed != nil {
+		fail("fails what the base passes: " + render.Join(failed, 5))
+	}
+	if skipped != nil {
+		fail("skips what the base was put to: " + render.Join(skipped, 5))
+	}
+	if before.Faults != nil {
+		outcome.LeaveOut(fmt.Sprintf("%s is not compared, since its base %s", after.Contender, before.Faults[0]))
+	}
+}
+
+// lostCases names the cases in which the head does less well than the base. A list of
+// known failures excuses none of them: it is for what was broken before the change.
+func lostCases(before, after *measure.Entrant) (failed, skipped []string) {
+	was := map[[2]string]record.Status{}
+	for _, f := range before.Findings {
+		was[[2]string{f.Transport, f.Case}] = f.Status
+	}
+	for _, f := range after.Findings {
+		switch old := was[[2]string{f.Transport, f.Case}]; {
+		case f.Status == record.Fail && old == record.Pass && !slices.Contains(failed, f.Case):
+			failed = append(failed, f.Case)
+		case f.Status == record.Skip && (old == record.Pass || old == record.Fail) && !slices.Contains(skipped, f.Case):
+			skipped = append(skipped, f.Case)
+		}
+	}
+	return failed, skipped
 }

@@ -19,8 +19,8 @@ type Sides struct {
 }
 
 // Subject judges the Go subject pkg.
-func (g Gate) Subject(ctx context.Context, sides Sides, pkg string) (*compare.Result, error) {
-	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Result) error {
+func (g Gate) Subject(ctx context.Context, sides Sides, pkg string) (*compare.Outcome, error) {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Outcome) error {
 		return g.buildAndJudge(ctx, copies, pkg, result, func(base, head string) []driver.Spec {
 			return CommandPair([]string{base}, []string{head})
 		})
@@ -29,8 +29,8 @@ func (g Gate) Subject(ctx context.Context, sides Sides, pkg string) (*compare.Re
 
 // Builtins judges the contenders of a program such as this one, whose main package
 // has the import path main.
-func (g Gate) Builtins(ctx context.Context, sides Sides, main string, contenders []matrix.Contender) (*compare.Result, error) {
-	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Result) error {
+func (g Gate) Builtins(ctx context.Context, sides Sides, main string, contenders []matrix.Contender) (*compare.Outcome, error) {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Outcome) error {
 		if !copies.EnterModuleOf(ctx, main) {
 			return fmt.Errorf("this repository does not hold the source of this program (%s); "+
 				"name your Go benchmarks with --bench, your subject's Go package with --build, or its command with --cmd", main)
@@ -41,7 +41,7 @@ func (g Gate) Builtins(ctx context.Context, sides Sides, main string, contenders
 	})
 }
 
-func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg string, result *compare.Result, pairs func(base, head string) []driver.Spec) error {
+func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg string, result *compare.Outcome, pairs func(base, head string) []driver.Spec) error {
 	var programs [2]string
 	for side, tree := range copies.Trees {
 		var err error
@@ -53,13 +53,13 @@ func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg strin
 }
 
 // Command judges the subject that one command starts in each side's copy.
-func (g Gate) Command(ctx context.Context, sides Sides, command string) (*compare.Result, error) {
+func (g Gate) Command(ctx context.Context, sides Sides, command string) (*compare.Outcome, error) {
 	words, err := driver.SplitCommand(command)
 	if err != nil {
 		return nil, err
 	}
 	// What git ignores here, such as dist, target or .venv, is the head's build.
-	return g.inCopies(ctx, sides, false, func(copies *checkout.Set, result *compare.Result) error {
+	return g.inCopies(ctx, sides, false, func(copies *checkout.Set, result *compare.Outcome) error {
 		if err := copies.CheckCommand(ctx, words); err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (g Gate) Command(ctx context.Context, sides Sides, command string) (*compar
 
 // Commands judges one subject against another, where they stand. Of sides, it
 // uses the environments alone.
-func (g Gate) Commands(ctx context.Context, sides Sides, baseCommand, headCommand string) (*compare.Result, error) {
+func (g Gate) Commands(ctx context.Context, sides Sides, baseCommand, headCommand string) (*compare.Outcome, error) {
 	var words [2][]string
 	for side, command := range []string{baseCommand, headCommand} {
 		var err error
@@ -82,7 +82,7 @@ func (g Gate) Commands(ctx context.Context, sides Sides, baseCommand, headComman
 	}
 	pair := CommandPair(words[base], words[head])
 	pair[base].Env, pair[head].Env = sides.Base.Env, sides.Head.Env
-	result := &compare.Result{Old: baseCommand, New: headCommand, Threshold: g.Threshold}
+	result := &compare.Outcome{Old: baseCommand, New: headCommand, Threshold: g.Threshold, Strict: g.Strict}
 	return result, g.judge(ctx, pair, result)
 }
 
@@ -98,14 +98,14 @@ func placed(pairs []driver.Spec, copies *checkout.Set) []driver.Spec {
 // inCopies copies and sets up the base and the head, with or without the files that git
 // ignores, and has judge fill in the result. A head that cannot be built is a failure of
 // the change; a base that cannot be built is an error.
-func (g Gate) inCopies(ctx context.Context, sides Sides, ignored bool, judge func(*checkout.Set, *compare.Result) error) (*compare.Result, error) {
+func (g Gate) inCopies(ctx context.Context, sides Sides, ignored bool, judge func(*checkout.Set, *compare.Outcome) error) (*compare.Outcome, error) {
 	copies, err := checkout.Copy(ctx, sides.Base, sides.Head)
 	if err != nil {
 		return nil, err
 	}
 	defer copies.Close()
 
-	result := &compare.Result{Old: copies.Trees[base].Name(), New: copies.Trees[head].Name(), Threshold: g.Threshold}
+	result := &compare.Outcome{Old: copies.Trees[base].Name(), New: copies.Trees[head].Name(), Threshold: g.Threshold, Strict: g.Strict}
 	fmt.Fprintf(g.Stderr, "Building %s and %s\n", result.Old, result.New)
 	if ignored {
 		err = copies.CopyIgnored(ctx)

@@ -1,0 +1,74 @@
+package gate
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/acp-bench/acp-bench/internal/check"
+	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
+)
+
+// scripted gates a head against a base on file and list, with result/nan as a known failure.
+func scripted(ctx context.Context, t *testing.T, base, head subjecttest.Role) (*compare.Outcome, error) {
+	list := filepath.Join(t.TempDir(), "known.txt")
+	require.NoError(t, os.WriteFile(list, []byte("result/nan subject=another\n"), 0o666))
+	g := Gate{
+		Sampling: Sampling{Rounds: 4, Budget: time.Hour}, Stderr: io.Discard,
+		Rig:   &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": base, "head": head}},
+		Tasks: []*timing.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB), subjecttest.Task(t, matrix.Stdio, matrix.List, matrix.KB)},
+	}
+	var err error
+	g.Known, err = check.ReadKnown(list)
+	require.NoError(t, err)
+	outcome := &compare.Outcome{Threshold: stats.DefaultThreshold}
+	return outcome, g.judge(ctx, CommandPair([]string{"base"}, []string{"head"}), outcome)
+}
+
+func TestFaults(t *testing.T) {
+	var sound subjecttest.Role
+	known, broken := subjecttest.Role{Fails: []string{"result/nan"}}, subjecttest.Role{Fails: []string{"result/opaque"}}
+	wrong := subjecttest.Role{Time: subjecttest.WrongAt(matrix.List, 3)}
+	for name, test := range map[string]struct {
+		base, head    subjecttest.Role
+		usual, strict compare.Status
+		compared      int
+	}{
+		"both are sound":         {sound, sound, compare.Passed, compare.Passed, 2},
+		"both are known to fail": {known, known, compare.Passed, compare.Passed, 2},
+		"the head fails":         {known, broken, compare.Failed, compare.Failed, 0},
+		"the head is wrong":      {sound, wrong, compare.Failed, compare.Failed, 0},
+		"the head mends":         {broken, sound, compare.Passed, compare.Failed, 0},
+		"the base is wrong":      {wrong, sound, compare.NothingCompared, compare.Failed, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			outcome, err := scripted(t.Context(), t, test.base, test.head)
+			require.NoError(t, err)
+			assert.Len(t, outcome.Comparisons, test.compared, name)
+			assert.Equal(t, test.usual, status(outcome), name)
+			outcome.Strict = true
+			assert.Equal(t, test.strict, status(outcome), name)
+		})
+	}
+}
+
+func TestAnInterruptedGateHasNoVerdict(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 3*subjecttest.HeatTime)
+		defer cancel()
+		outcome, err := scripted(ctx, t, subjecttest.Role{}, subjecttest.Role{})
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Empty(t, outcome.Comparisons)
+	})
+}
