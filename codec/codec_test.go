@@ -14,6 +14,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/jsonv2"
 	"github.com/acp-bench/acp-bench/codec/sonic"
 )
 
@@ -30,7 +31,11 @@ func Example() {
 }
 
 func each(t *testing.T, test func(t *testing.T, c codec.Codec)) {
-	for _, c := range []codec.Codec{codec.Std(), goccy.New(), sonic.New()} {
+	codecs := []codec.Codec{codec.Std(), goccy.New(), sonic.New()}
+	if jsonv2.Available {
+		codecs = append(codecs, jsonv2.New())
+	}
+	for _, c := range codecs {
 		t.Run(c.Name(), func(t *testing.T) { test(t, c) })
 	}
 }
@@ -135,7 +140,7 @@ type addrHook struct{}
 
 func (*addrHook) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
 
-// These are rows of the table in docs/codecs.md that no Go release changes.
+// These are rows of the table in docs/strategies.md that no Go release changes.
 func TestDifferences(t *testing.T) {
 	if !sonic.Native() {
 		t.Skip("sonic is encoding/json here")
@@ -154,7 +159,9 @@ func TestDifferences(t *testing.T) {
 			C chan int `json:",omitempty"`
 		}{}, "[]", "[]", refused},
 		{map[json.Number]int{"1": 1}, `{"1":1}`, `{"1":1}`, refused},
+		{[]any{map[json.Number]int{"1": 1}}, `[{"1":1}]`, `[{"1":1}]`, refused},
 		{&marshaler, "1", refused, "1"},
+		{[]any{&marshaler}, "[1]", refused, "[1]"},
 	} {
 		for c, want := range map[codec.Codec]string{codec.Std(): d.std, goccy.New(): d.goccy, sonic.New(): d.sonic} {
 			out, _ := c.Append(nil, d.value)

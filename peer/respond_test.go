@@ -50,12 +50,12 @@ func TestRefusalIsLateOnlyIfTheStrategyMissedIt(t *testing.T) {
 		result  any
 		failure error
 	}{
-		"result of type []interface {}":          {result: []any{"secret", make(chan int)}},
-		"result of type float64":                 {result: math.NaN()},
-		"result of type map[string]interface {}": {result: cycle},
-		"result of type peer_test.hook":          {result: hook(func() ([]byte, error) { panic(cycle) })},
-		"error data of type json.RawMessage":     {failure: &peer.Error{Code: 1, Data: json.RawMessage("{")}},
-		"error data of type chan int":            {failure: fmt.Errorf("wrapped: %w", &peer.Error{Code: 1, Data: make(chan int)})},
+		"result of type []interface {}":                         {result: []any{"secret", make(chan int)}},
+		"result of type float64":                                {result: math.NaN()},
+		"result of type map[string]interface {}":                {result: cycle},
+		"result of type peer_test.hook":                         {result: hook(func() ([]byte, error) { panic(cycle) })},
+		fmt.Sprintf("error data of type %T", json.RawMessage{}): {failure: &peer.Error{Code: 1, Data: json.RawMessage("{")}},
+		"error data of type chan int":                           {failure: fmt.Errorf("wrapped: %w", &peer.Error{Code: 1, Data: make(chan int)})},
 	} {
 		for late, s := range map[bool]peer.Strategy{false: nil, true: unchecked} {
 			var log bytes.Buffer

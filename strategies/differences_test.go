@@ -9,7 +9,7 @@ import (
 )
 
 // A difference is a kind of type that some codecs treat otherwise than
-// encoding/json does. docs/codecs.md lists them. Whatever the
+// encoding/json does. docs/strategies.md lists them. Whatever the
 // codec makes of such a type, a check must still agree with it.
 type difference struct {
 	what   string
@@ -32,6 +32,8 @@ var differences = []difference{
 		p := reflect.PointerTo(t)
 		return p.Implements(jsonMarshaler) && !t.Implements(jsonMarshaler) || p.Implements(textMarshaler) && !t.Implements(textMarshaler)
 	}},
+	{"an interface that names MarshalText: Go 1.27 prefers the MarshalJSON of what it holds", "goccy sonic direct",
+		func(t reflect.Type) bool { return newJSON && t == textMarshaler }},
 	{"omitempty on a channel, function or complex number: sonic refuses the type", "sonic", func(t reflect.Type) bool {
 		return t.Kind() == reflect.Struct && slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
 			k := f.Type.Kind()
@@ -40,8 +42,8 @@ var differences = []difference{
 	}},
 }
 
-// defects are the types that a library gets wrong. The codec refuses them, but
-// cannot see them behind an interface, where they are outside the promise.
+// defects are the types that a library gets wrong. The codec refuses them, even
+// behind an interface in a field that another hides, which no check looks at.
 var defects = []difference{
 	{"a json.Number or interface key", "sonic", keyed(func(k reflect.Type) bool {
 		return k == reflect.TypeFor[json.Number]() || k.Kind() == reflect.Interface

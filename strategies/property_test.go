@@ -13,9 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/codec/direct"
-	"github.com/acp-bench/acp-bench/codec/goccy"
-	"github.com/acp-bench/acp-bench/codec/sonic"
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/strategies/persite"
@@ -30,7 +28,7 @@ var (
 
 var (
 	allStrategies = []peer.Strategy{gate.Strategy{}, persite.Strategy{}, single.Strategy{}, typed.Strategy{}}
-	allCodecs     = []codec.Codec{codec.Std(), goccy.New(), sonic.New(), direct.New(), fussy{codec.Std()}}
+	allCodecs     = append(catalog.Builtin.Usable(), fussy{codec.Std()})
 )
 
 // fussy is an outside codec that states no rules, and has one that no check could guess.

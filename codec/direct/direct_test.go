@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -112,6 +113,7 @@ func TestRawJSONWithBadUTF8IsRepaired(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	rawName := reflect.TypeFor[json.RawMessage]().String() // jsontext.Value from Go 1.27
 	for _, c := range []struct {
 		cause string
 		value any
@@ -124,9 +126,9 @@ func TestRefusals(t *testing.T) {
 		{"float64", math.Inf(-1)},
 		{"float64", []float64{0.1, math.NaN()}},
 		{"float32", []float32{0.1, float32(math.Inf(1))}},
-		{"json.RawMessage", json.RawMessage(`{"a":}`)},
-		{"json.RawMessage", json.RawMessage(`1 2`)},
-		{"json.RawMessage", json.RawMessage{}},
+		{rawName, json.RawMessage(`{"a":}`)},
+		{rawName, json.RawMessage(`1 2`)},
+		{rawName, json.RawMessage{}},
 		{"json.Number", json.Number("x")},
 		{"direct.hook: boom", hook(func() ([]byte, error) { return nil, errors.New("boom") })},
 		{"direct.hook: panic: boom", hook(func() ([]byte, error) { panic("boom") })},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/internal/adapter"
+	"github.com/acp-bench/acp-bench/internal/hook"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
@@ -29,22 +30,15 @@ var options = []gojson.EncodeOptionFunc{gojson.UnorderedMap(), gojson.OptimizeFi
 var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
 	enc := gojson.NewEncoder(out)
 	enc.SetEscapeHTML(false)
-	var sound reflect.Type // so that a run of one type costs only a comparison
-	return func(v any) error {
-		if t := reflect.TypeOf(v); t != sound {
-			if part := miswritten.In(t); part != nil {
-				return &json.UnsupportedTypeError{Type: part}
-			}
-			sound = t
-		}
-		return standardError(enc.EncodeWithOption(v, options...))
-	}
+	encode := func(v any) error { return standardError(enc.EncodeWithOption(v, options...)) }
+	return adapter.Guard(encode, "goccy", &miswritten)
 })
 
-// goccy writes null for a pointer to an interface that names a hook, so a type
-// that contains one is refused.
+// goccy does not call AppendText. It writes null for a pointer to an interface
+// that names a hook.
 var miswritten = adapter.Search{Is: func(t reflect.Type) bool {
-	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Interface && adapter.IsHook(t.Elem())
+	return adapter.NewHook(t) == hook.AppendText ||
+		t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Interface && adapter.IsHook(t.Elem())
 }}
 
 // standardError returns the error of encoding/json that matches goccy's own.

@@ -5,6 +5,7 @@
 package sonic
 
 import (
+	"encoding/json"
 	"io"
 	"reflect"
 	"strings"
@@ -43,18 +44,21 @@ var decoder = sonic.Config{ValidateString: true}.Froze()
 
 var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
 	var last reflect.Type // so that a run of one type costs only a comparison
-	var g guard
 	options := compactHooks
-	return func(v any) error {
+	return adapter.Guard(func(v any) error {
 		if t := reflect.TypeOf(v); t != last {
 			last, options = t, optionsFor(t)
 		}
-		if err := g.value(v, 0); err != nil {
-			return err
-		}
 		return encode(&out.Bytes, v, options)
-	}
+	}, "sonic", &miswritten)
 })
+
+// sonic calls neither of the new hooks. It writes a json.Number key, and a nil
+// interface key, without quotes.
+var miswritten = adapter.Search{Is: func(t reflect.Type) bool {
+	return adapter.NewHook(t) != 0 || t.Kind() == reflect.Map && !adapter.IsHook(t) &&
+		(t.Key() == reflect.TypeFor[json.Number]() || t.Key().Kind() == reflect.Interface)
+}}
 
 // ValidateString is left out because the adapter does the same for the new bytes
 // alone. NoEncoderNewline is for the fallback.

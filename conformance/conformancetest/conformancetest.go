@@ -8,10 +8,8 @@ import (
 	"testing"
 
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/codec/direct"
-	"github.com/acp-bench/acp-bench/codec/goccy"
-	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/subject"
 )
@@ -29,10 +27,7 @@ const subjectVar = "ACP_BENCH_TEST_SUBJECT"
 func Run(t *testing.T, strategy peer.Strategy, codecs ...codec.Codec) {
 	t.Helper()
 	if len(codecs) == 0 {
-		codecs = []codec.Codec{codec.Std(), goccy.New(), direct.New()}
-		if sonic.Native() {
-			codecs = append(codecs, sonic.New())
-		}
+		codecs = catalog.Builtin.Usable()
 	}
 	for _, c := range codecs {
 		t.Run(c.Name(), func(t *testing.T) {

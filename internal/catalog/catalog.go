@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -10,9 +11,9 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/direct"
 	"github.com/acp-bench/acp-bench/codec/goccy"
+	"github.com/acp-bench/acp-bench/codec/jsonv2"
 	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/internal/catalog/reference"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/peer"
@@ -54,6 +55,7 @@ var Builtin = Catalog{
 	},
 	Codecs: []Codec{
 		{"std", codec.Std, "encoding/json"},
+		{"jsonv2", jsonv2.New, "encoding/json/v2"},
 		{"goccy", goccy.New, "goccy/go-json"},
 		{"sonic", sonic.New, "bytedance/sonic"},
 		{"direct", direct.New, "acp-bench's own encoders for ACP's types"},
@@ -70,17 +72,30 @@ var References = []Strategy{
 
 // Axes returns every value of each axis that has a list of them.
 func (c Catalog) Axes() matrix.Selection {
-	return matrix.Selection{
-		Strategies: lists.Map(c.Strategies, func(s Strategy) string { return s.Name }),
-		Codecs:     lists.Map(c.Codecs, func(c Codec) string { return c.Name }),
-		Shapes:     payloads.Names(c.Shapes),
-		Paths:      matrix.Paths,
+	axes := matrix.Selection{Shapes: payloads.Names(c.Shapes), Paths: matrix.Paths}
+	for _, row := range c.Strategies {
+		axes.Strategies = append(axes.Strategies, row.Name)
 	}
+	for _, row := range c.Codecs {
+		axes.Codecs = append(axes.Codecs, row.Name)
+	}
+	return axes
+}
+
+// Usable returns the codecs that can run here under their own names.
+func (c Catalog) Usable() []codec.Codec {
+	var usable []codec.Codec
+	for _, row := range c.Codecs {
+		if Unavailable(row.Name) == nil {
+			usable = append(usable, row.New())
+		}
+	}
+	return usable
 }
 
 // Own returns the shapes that a user's program has added.
 func (c Catalog) Own() []payloads.Shape {
-	return lists.Filter(c.Shapes, func(s payloads.Shape) bool { return s.New != nil })
+	return slices.DeleteFunc(slices.Clone(c.Shapes), func(s payloads.Shape) bool { return s.New == nil })
 }
 
 // Lookup returns a contender's parts. The floor has its own codec, whatever who says.
@@ -97,9 +112,15 @@ func (c Catalog) Lookup(who matrix.Contender) (peer.Strategy, codec.Codec, error
 	return strategies[s].Design, c.Codecs[k].New(), Unavailable(who.Codec)
 }
 
+// ErrNeedsNewerGo is why a codec is missing from this build altogether.
+var ErrNeedsNewerGo = errors.New("build acp-bench with Go 1.27 or later")
+
 // Unavailable says why a codec cannot run under its own name here, or returns nil.
 func Unavailable(name string) error {
-	if name == "sonic" && !sonic.Native() {
+	switch {
+	case name == "jsonv2" && !jsonv2.Available:
+		return fmt.Errorf("%s has no encoding/json/v2; %w", runtime.Version(), ErrNeedsNewerGo)
+	case name == "sonic" && !sonic.Native():
 		return fmt.Errorf("sonic would fall back to encoding/json on %s with %s", runtime.GOARCH, runtime.Version())
 	}
 	return nil

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"runtime"
@@ -30,7 +31,7 @@ func Builtins(preset matrix.Preset, sel matrix.Selection) (specs []driver.Spec, 
 			specs = append(specs, driver.Builtin(exe, c))
 		case len(sel.Codecs) > 0:
 			return nil, nil, err
-		default:
+		case !errors.Is(err, catalog.ErrNeedsNewerGo):
 			left = append(left, record.Exclusion{Contender: c, Reason: err.Error()})
 		}
 	}

@@ -18,6 +18,14 @@ func Example() {
 	// Output: at .sessions[1]._meta.done: chan int has no JSON form
 }
 
+func ExampleCheck() {
+	fmt.Println(typed.Check(map[string]any{"sizes": []float64{1, 2}}))
+	fmt.Println(typed.Check(map[string]any{"sizes": []any{1, make(chan int)}}))
+	// Output:
+	// <nil>
+	// at .sizes[1]: chan int has no JSON form
+}
+
 func ExampleSeal() {
 	meta := map[string]any{"n": 1}
 	sealed, _ := typed.Seal(codec.Std(), acp.ReadTextFileResponse{Content: "x", Meta: meta})

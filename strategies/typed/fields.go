@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/acp-bench/acp-bench/internal/hook"
 )
 
 // A field is a member of the object that a struct is encoded as.
@@ -69,7 +71,7 @@ func candidates(t reflect.Type, at []int, seen map[reflect.Type]bool) (all []fie
 		switch {
 		case !ok:
 			return nil, false
-		case embeds && sf.Tag.Get("json") == "" && hooksOf(reflect.PointerTo(target)) == 0:
+		case embeds && sf.Tag.Get("json") == "" && hook.Of(reflect.PointerTo(target)) == 0:
 			promoted, ok := candidates(target, f.index, seen)
 			if !ok {
 				return nil, false

@@ -1,10 +1,11 @@
 package typed
 
 import (
-	"encoding"
 	"encoding/json"
 	"reflect"
 	"sync"
+
+	"github.com/acp-bench/acp-bench/internal/hook"
 )
 
 // A proof is what a type tells about all of its values. It holds under any
@@ -18,8 +19,8 @@ type proof struct {
 
 	// Some codecs compile a type before they see a value, and refuse it for a
 	// part that the value never reaches.
-	odd     bool  // the type has such a part, and only the codec can tell
-	oddMaps []any // an empty map for each key type that might be one
+	odd    bool  // the type has such a part, and only the codec can tell
+	probes []any // an empty map or slice for each type that might be one
 }
 
 // A plan says what is left to check in a value of one type.
@@ -77,9 +78,12 @@ func (c *compiler) plan(t reflect.Type) *plan {
 	p := &plan{op: opUnsure}
 	c.plans[t] = p
 
-	byValue, byAddr := hooksOf(t), hooksOf(reflect.PointerTo(t))
+	byValue, byAddr := hook.Of(t), hook.Of(reflect.PointerTo(t))
+	if (byValue|byAddr)&hook.JSONTo != 0 { // a codec that cannot call it refuses the type
+		c.probes = append(c.probes, reflect.Zero(reflect.SliceOf(t)).Interface())
+	}
 	switch {
-	case (byValue|byAddr)&foreignHook != 0 && byValue&jsonHook == 0,
+	case (byValue|byAddr)&(hook.AppendText|hook.Foreign) != 0 && byValue&hook.JSON == 0, // only some call these
 		byValue != 0 && t.Kind() == reflect.Interface: // its place decides which hook is called
 		p.op, c.odd = opUnsure, true
 	case byAddr&^byValue != 0:
@@ -114,7 +118,7 @@ func (c *compiler) byKind(p *plan, t reflect.Type) {
 	case kind == reflect.Map:
 		if !isPlainKey(t.Key()) {
 			p.keySet = reflect.MapOf(t.Key(), reflect.TypeFor[bool]())
-			c.oddMaps = append(c.oddMaps, reflect.MakeMap(p.keySet).Interface())
+			c.probes = append(c.probes, reflect.MakeMap(p.keySet).Interface())
 		}
 		p.spare.New = func() any { return reflect.New(t.Elem()).Interface() }
 		c.container(p, opMap, t)
@@ -157,31 +161,5 @@ func isInteger(k reflect.Kind) bool { return reflect.Int <= k && k <= reflect.Ui
 
 func isPlainKey(t reflect.Type) bool {
 	return (t.Kind() == reflect.String || isInteger(t.Kind())) &&
-		t != reflect.TypeFor[json.Number]() && hooksOf(reflect.PointerTo(t)) == 0
-}
-
-// hooks is a set of the methods by which a type can encode itself.
-type hooks uint8
-
-const (
-	jsonHook hooks = 1 << iota
-	textHook
-	foreignHook // one that only some libraries or Go releases call
-)
-
-func hooksOf(t reflect.Type) (h hooks) {
-	if t.Implements(reflect.TypeFor[json.Marshaler]()) {
-		h |= jsonHook
-	} else if _, ok := t.MethodByName("MarshalJSON"); ok { // goccy's takes a context
-		h |= foreignHook
-	}
-	if t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
-		h |= textHook
-	} else if t.Implements(reflect.TypeFor[encoding.TextAppender]()) {
-		h |= foreignHook
-	}
-	if _, ok := t.MethodByName("MarshalJSONTo"); ok {
-		h |= foreignHook
-	}
-	return h
+		t != reflect.TypeFor[json.Number]() && hook.Of(reflect.PointerTo(t)) == 0
 }

@@ -1,7 +1,7 @@
 // Package typed checks a response without encoding it. It proves a Go type safe
 // once, and at each reply walks only what the type leaves open: interfaces,
 // floats, hooks and the like. A result that is returned many times can be
-// checked once, with [Seal].
+// checked once, with [Seal]. [Check] is the same check, for use with any SDK.
 //
 // The walk only ever passes a value. Whatever it cannot pass it puts to the
 // codec, so every refusal is the codec's own.
@@ -31,6 +31,11 @@ func (Strategy) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) 
 	}
 	return r.Value(), check(c, r.Error.Data)
 }
+
+// Check returns nil if encoding/json can encode v, and otherwise an error that
+// says where it would fail. It needs no peer: call it on what a handler is about
+// to return to an SDK. It runs v's hooks, so they will run twice.
+func Check(v any) error { return check(codec.Std(), v) }
 
 // check returns nil if c can write v, and otherwise why not.
 func check(c codec.Codec, v any) error {

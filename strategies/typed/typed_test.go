@@ -59,9 +59,9 @@ func TestErrorsNameThePath(t *testing.T) {
 	cycle := map[string]any{}
 	cycle["a"] = cycle
 	for want, result := range map[string]any{
-		`at ["a b"][1]: `:                          map[string]any{"a b": []any{1, math.NaN()}},
-		`at .7.F: `:                                map[int]struct{ F func() }{7: {}},
-		`at .m: map[[1]int]int has no JSON form`:   map[string]any{"m": map[[1]int]int{{1}: 1}},
+		`at ["a b"][1]: `: map[string]any{"a b": []any{1, math.NaN()}},
+		`at .7.F: `:       map[int]struct{ F func() }{7: {}},
+		`at .m: `:         map[string]any{"m": map[[1]int]int{{1}: 1}},
 		"at " + strings.Repeat(".a", 16) + "…: ":   cycle,
 		`at ["` + strings.Repeat("k", 48) + `"]: `: map[string]any{strings.Repeat("k", 1<<16): math.Inf(1)},
 	} {

@@ -68,8 +68,8 @@ func (w *walker) array(list []any, room int) *fault {
 func (w *walker) dynamic(v reflect.Value, room int) *fault {
 	p := prove(v.Type())
 	w.unsure = w.unsure || p.odd
-	for _, m := range p.oddMaps {
-		w.unsure = w.unsure || w.ask(m) != nil
+	for _, probe := range p.probes {
+		w.unsure = w.unsure || w.ask(probe) != nil
 	}
 	return w.value(p.root, v, room-p.levels)
 }

@@ -61,8 +61,9 @@ func serveCommand(t *testing.T, c matrix.Contender) []string {
 
 // eachContender runs a test once for each strategy, each under another codec.
 func eachContender(t *testing.T, test func(*testing.T, matrix.Contender)) {
+	codecs := catalog.Builtin.Usable()
 	for i, strategy := range catalog.Builtin.Axes().Strategies {
-		c := matrix.Contender{Strategy: strategy, Codec: catalog.Builtin.Axes().Codecs[i%len(catalog.Builtin.Axes().Codecs)]}
+		c := matrix.Contender{Strategy: strategy, Codec: codecs[len(codecs)-1-i%len(codecs)].Name()}
 		t.Run(c.String(), func(t *testing.T) { test(t, c) })
 	}
 }

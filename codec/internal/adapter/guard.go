@@ -1,0 +1,175 @@
+package adapter
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/acp-bench/acp-bench/internal/hook"
+)
+
+// Guard returns encode, made to refuse a value that holds a type for which the
+// library reports success and writes the wrong JSON. No library tells which
+// types it has met, so the guard visits each interface in the value.
+func Guard(encode EncodeFunc, library string, miswritten *Search) EncodeFunc {
+	g := &guard{library: library, miswritten: miswritten, routes: map[reflect.Type]*route{}}
+	return func(v any) error {
+		if err := encode(v); err != nil {
+			return err
+		}
+		g.seen = nil
+		return g.value(v, 0)
+	}
+}
+
+// NewHook returns the hook by which encoding/json encodes a value of type t, or
+// its keys, if that is one of those that it calls only from Go 1.27.
+func NewHook(t reflect.Type) hook.Set {
+	hooks := hook.Of(t) | hook.Of(reflect.PointerTo(t))
+	switch {
+	case !hook.StdIsV2():
+		return 0
+	case hooks&hook.JSONTo != 0:
+		return hook.JSONTo
+	case hooks&hook.JSON != 0:
+		return 0
+	case hooks == 0 && t.Kind() == reflect.Map:
+		hooks = hook.Of(t.Key())
+	}
+	return hooks & hook.AppendText
+}
+
+type guard struct {
+	library    string
+	miswritten *Search
+	routes     map[reflect.Type]*route
+	seen       map[reference]bool // nil until the walk is deep enough to suggest a cycle
+}
+
+var interfaces = Search{Is: func(t reflect.Type) bool { return t.Kind() == reflect.Interface }}
+
+// A value that has been written can still have a cycle, in a field that another hides.
+const cycleDepth = 1000
+
+// A reference identifies a pointer, a map or a slice.
+type reference struct {
+	route   *route
+	address uintptr
+	length  int
+}
+
+// A route leads from a value of one type to the interfaces in it.
+type route struct {
+	refusal error  // set if the type itself will not do
+	steps   []step // one for a container, and for a struct one for each field
+}
+
+type step struct {
+	field int
+	next  *route
+}
+
+func (g *guard) route(t reflect.Type) *route {
+	if r := g.routes[t]; r != nil {
+		return r
+	}
+	r := new(route)
+	g.routes[t] = r
+	if part := g.miswritten.In(t); part != nil {
+		r.refusal = fmt.Errorf("%s cannot write %v as encoding/json does", g.library, part)
+	} else if interfaces.In(t) != nil {
+		for field, part := range Parts(t) {
+			if interfaces.In(part) != nil {
+				r.steps = append(r.steps, step{field, g.route(part)})
+			}
+		}
+	}
+	return r
+}
+
+// value needs no reflection for the types that decoded JSON is made of.
+func (g *guard) value(v any, depth int) error {
+	if g.seen != nil || depth > cycleDepth {
+		return g.dynamic(v, depth)
+	}
+	switch v := v.(type) {
+	case string, bool, int, int64, float64:
+	case map[string]any:
+		for _, member := range v {
+			if err := g.value(member, depth+1); err != nil {
+				return err
+			}
+		}
+	case []any:
+		for _, element := range v {
+			if err := g.value(element, depth+1); err != nil {
+				return err
+			}
+		}
+	default:
+		return g.dynamic(v, depth)
+	}
+	return nil
+}
+
+func (g *guard) dynamic(v any, depth int) error {
+	if v == nil {
+		return nil
+	}
+	r := g.route(reflect.TypeOf(v))
+	if len(r.steps) == 0 {
+		return r.refusal
+	}
+	return g.follow(r, reflect.ValueOf(v), depth)
+}
+
+func (g *guard) follow(r *route, v reflect.Value, depth int) (err error) {
+	if depth++; (g.seen != nil || depth > cycleDepth) && g.revisits(r, v) {
+		return nil
+	}
+	switch v.Kind() {
+	case reflect.Interface:
+		return g.value(v.Interface(), depth)
+	case reflect.Pointer:
+		if !v.IsNil() {
+			return g.follow(r.steps[0].next, v.Elem(), depth)
+		}
+	case reflect.Slice, reflect.Array:
+		for i := 0; i < v.Len() && err == nil; i++ {
+			err = g.follow(r.steps[0].next, v.Index(i), depth)
+		}
+	case reflect.Struct:
+		for i := 0; i < len(r.steps) && err == nil; i++ {
+			err = g.follow(r.steps[i].next, v.Field(r.steps[i].field), depth)
+		}
+	case reflect.Map:
+		if v.IsNil() { // most _meta is absent
+			return nil
+		}
+		if object, ok := v.Interface().(map[string]any); ok && g.seen == nil {
+			return g.value(object, depth)
+		}
+		for it := v.MapRange(); err == nil && it.Next(); {
+			err = g.follow(r.steps[0].next, it.Value(), depth)
+		}
+	}
+	return err
+}
+
+// revisits reports whether v refers to something that it has been given before.
+func (g *guard) revisits(r *route, v reflect.Value) bool {
+	ref := reference{route: r}
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Map:
+		ref.address = v.Pointer()
+	case reflect.Slice:
+		ref.address, ref.length = v.Pointer(), v.Len()
+	default:
+		return false
+	}
+	if g.seen == nil {
+		g.seen = map[reference]bool{}
+	}
+	before := g.seen[ref]
+	g.seen[ref] = true
+	return before
+}

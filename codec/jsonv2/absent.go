@@ -1,0 +1,16 @@
+//go:build !(go1.27 && goexperiment.jsonv2)
+
+package jsonv2
+
+import (
+	"bytes"
+	"errors"
+)
+
+// Available is whether the Go that built this program has encoding/json/v2.
+const Available = false
+
+var errAbsent = errors.New("the codec jsonv2 needs a build by Go 1.27 or later")
+
+func marshal(*bytes.Buffer, any) error { return errAbsent }
+func unmarshal([]byte, any) error      { return errAbsent }
