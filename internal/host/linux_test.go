@@ -1,11 +1,14 @@
 package host
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,20 +50,45 @@ func TestPinVacateAndRelease(t *testing.T) {
 
 // last returns the CPU that a process would claim if it were alone.
 func last(t *testing.T) int {
-	cpu, socket := claim(rand.Text())
-	require.NoError(t, unix.Close(socket))
+	cpu, file := claim(rand.Int64N(1 << 40))
+	require.NoError(t, unix.Close(file))
 	return cpu
 }
 
 func TestClaimsDiffer(t *testing.T) {
-	set, prefix, seen := allowed(), rand.Text(), map[int]bool{}
+	set, offset, seen := allowed(), rand.Int64N(1<<40), map[int]bool{}
 	for range set.Count() + 1 {
-		cpu, socket := claim(prefix)
-		defer unix.Close(socket)
+		cpu, file := claim(offset)
+		defer unix.Close(file)
 		require.False(t, seen[cpu], "CPU %d was claimed twice", cpu)
 		seen[cpu] = true
 	}
 	require.True(t, seen[AnyCPU], "one more run than there are CPUs goes unpinned")
+}
+
+func TestClaimsDifferAcrossContainers(t *testing.T) {
+	const variable = "ACP_BENCH_TEST_CLAIM"
+	if offset, err := strconv.ParseInt(os.Getenv(variable), 10, 64); err == nil {
+		cpu, _ := claim(offset)
+		fmt.Println(cpu)
+		return
+	}
+	offset := rand.Int64N(1 << 40)
+	ours, file := claim(offset)
+	defer unix.Close(file)
+
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), fmt.Sprint(variable, "=", offset))
+	child.SysProcAttr = &unix.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWIPC}
+	var out strings.Builder
+	if child.Stdout = &out; child.Start() != nil {
+		t.Skip("this system lets no user make namespaces")
+	}
+	require.NoError(t, child.Wait())
+	var theirs int
+	_, err := fmt.Sscan(out.String(), &theirs)
+	require.NoError(t, err)
+	require.NotEqual(t, ours, theirs)
 }
 
 func TestConfineReachesDescendants(t *testing.T) {

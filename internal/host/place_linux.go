@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -20,28 +19,39 @@ var allowed = sync.OnceValue(func() (set unix.CPUSet) {
 func Claim() int { return claimed() }
 
 var claimed = sync.OnceValue(func() int {
-	cpu, _ := claim("acp-bench")
+	cpu, _ := claim(0xacb << 16)
 	return cpu
 })
 
-// claim takes the last CPU that is free, since the first tends to get the
-// interrupts. It binds a name in the abstract namespace of sockets, which every
-// user shares and which leaves no file behind. Nothing listens there.
-func claim(prefix string) (cpu, socket int) {
+// claim takes the last CPU that is free, since the first tends to get the interrupts.
+// It locks the byte at offset plus that CPU in a file, until the file is closed.
+//
+// Runs in different containers share CPUs, but neither folders nor a network. They do
+// share the file that stands for their time namespace, as every user does. It cannot be
+// opened for writing, so a run takes a read lock, and then asks whether another has one.
+func claim(offset int64) (cpu, file int) {
+	file, err := unix.Open("/proc/self/ns/time", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil { // before Linux 5.6
+		file, _ = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
 	var cpus []int
 	for set, cpu := allowed(), 0; len(cpus) < set.Count(); cpu++ {
 		if set.IsSet(cpu) {
 			cpus = append(cpus, cpu)
 		}
 	}
-	socket, _ = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	for _, cpu := range slices.Backward(cpus) {
-		// Any other failure, as where sockets are forbidden, says nothing of other runs.
-		if unix.Bind(socket, &unix.SockaddrUnix{Name: fmt.Sprintf("@%s-cpu-%d", prefix, cpu)}) != unix.EADDRINUSE {
-			return cpu, socket
+		lock := func(command int, kind int16) (other bool) {
+			l := unix.Flock_t{Type: kind, Start: offset + int64(cpu), Len: 1}
+			// A failure, as where locks are forbidden, says nothing of other runs.
+			return unix.FcntlFlock(uintptr(file), command, &l) == nil && l.Type != unix.F_UNLCK
 		}
+		if lock(unix.F_OFD_SETLK, unix.F_RDLCK); !lock(unix.F_OFD_GETLK, unix.F_WRLCK) {
+			return cpu, file
+		}
+		lock(unix.F_OFD_SETLK, unix.F_UNLCK)
 	}
-	return AnyCPU, socket
+	return AnyCPU, file
 }
 
 // Pin confines the calling thread to one CPU, and reports whether it could.
