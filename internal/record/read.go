@@ -31,15 +31,9 @@ func Read(dir string) (*Run, error) {
 		return nil, fmt.Errorf("%s is a file; name the folder that holds a run's %s", dir, RunFile)
 	}
 
-	meta, err := readText(filepath.Join(dir, RunFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, notRun(dir)
-	} else if err != nil {
-		return nil, err
-	}
-	run, err := decode(meta)
+	run, meta, err := readHeader(dir)
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", filepath.Join(dir, RunFile), err)
+		return nil, err
 	}
 
 	var texts [2][]byte
@@ -60,6 +54,25 @@ func Read(dir string) (*Run, error) {
 	}
 	run.readProfiles(filepath.Join(dir, ProfilesFile))
 	return run, nil
+}
+
+// ReadHeader loads a folder's run.json alone: the run has no samples, and no warnings.
+func ReadHeader(dir string) (*Run, error) {
+	run, _, err := readHeader(dir)
+	return run, err
+}
+
+func readHeader(dir string) (run *Run, meta []byte, err error) {
+	meta, err = readText(filepath.Join(dir, RunFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, notRun(dir)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if run, err = decode(meta); err != nil {
+		return nil, nil, fmt.Errorf("%s %w", filepath.Join(dir, RunFile), err)
+	}
+	return run, meta, nil
 }
 
 // notRun explains a folder with no run.json, which is often the parent of runs.

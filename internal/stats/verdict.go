@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"fmt"
 	"math"
 	"slices"
 )
@@ -18,6 +19,11 @@ const (
 
 // Decided reports whether a change was shown.
 func (v Verdict) Decided() bool { return v == Worse || v == Better }
+
+// Tally puts counts of verdicts in a sentence.
+func Tally(n map[Verdict]int, threshold Threshold) string {
+	return fmt.Sprintf("%d worse, %d better, %d same, %d unsure at a threshold of %s.", n[Worse], n[Better], n[Same], n[Unsure], threshold)
+}
 
 // A Rule says which changes matter. 0.05 is 5%.
 type Rule struct {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -28,6 +27,8 @@ type History struct {
 	// Provisional says who had known failures when last timed.
 	Provisional []string `json:"provisional,omitempty"`
 
+	methods map[matrix.Cell][]string
+	index   map[Ratio]*Series
 	caveats map[string][]string // by subject
 }
 
@@ -41,20 +42,30 @@ type Run struct {
 	Go      string    `json:"go"`
 }
 
-// Load examines the runs under dir: the newest last of them, or all if last is 0.
+// Load examines the runs under dir: the newest last of them, or all if last is 0. It
+// holds the samples of one run at a time, and reads none from before the last.
 func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
-	h := &History{Threshold: threshold, Series: []*Series{}, caveats: map[string][]string{}}
-	runs, err := h.read(dir)
+	h := &History{
+		Threshold: threshold, Series: []*Series{},
+		methods: map[matrix.Cell][]string{}, index: map[Ratio]*Series{}, caveats: map[string][]string{},
+	}
+	runs, err := h.list(dir)
 	if err != nil {
 		return nil, err
 	}
-	if last > 0 && len(runs) > last {
-		h.skip("%s before the last %d", render.Plural(len(runs)-last, "run"), last)
-		runs = runs[len(runs)-last:]
+	first := 0
+	if last > 0 {
+		first = startOfLast(runs, last)
 	}
-	for _, run := range runs {
-		h.Warnings = append(h.Warnings, run.Warnings...)
-		h.add(run)
+	if first > 0 {
+		h.skip("%s before the last %d", render.Plural(first, "run"), last)
+	}
+	for _, shards := range runs[first:] {
+		if run, err := read(shards); err != nil {
+			h.skip("%v", err)
+		} else {
+			h.add(run)
+		}
 	}
 	if len(h.Series) == 0 {
 		if len(h.Skipped) > 0 {
@@ -68,98 +79,15 @@ func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
 	for _, name := range slices.Sorted(maps.Keys(h.caveats)) {
 		h.Provisional = append(h.Provisional, h.caveats[name]...)
 	}
-	h.markMethods()
+	if slices.ContainsFunc(h.Series, h.methodChanged) {
+		h.Warnings = append(h.Warnings, "the method of timing changed, and ratios are followed for each method apart, "+
+			"so a change in the code at that moment is not seen")
+	}
 	return h, nil
 }
 
-// markMethods finds the cells that were timed by more than one method.
-func (h *History) markMethods() {
-	changed := false
-	for _, ofCell := range lists.Group(h.Series, func(s *Series) matrix.Cell { return s.cell }) {
-		several := len(lists.Keys(ofCell, func(s *Series) string { return s.Method })) > 1
-		for _, s := range ofCell {
-			s.nameMethod = several
-		}
-		changed = changed || several
-	}
-	if changed {
-		h.Warnings = append(h.Warnings, "the method of timing changed, and ratios are followed for each method apart, so a change in the code at that moment is not seen")
-	}
-}
-
-// A wholeRun is a run with its shards joined.
-type wholeRun struct {
-	*record.Run
-	machines map[matrix.Cell]string // each shard may have had its own
-}
-
-// read returns the whole runs under root, oldest first.
-func (h *History) read(root string) ([]wholeRun, error) {
-	dirs, skipped, err := record.Find(root)
-	if err != nil {
-		return nil, err
-	}
-	h.Skipped = skipped
-
-	var stored []*record.Run
-	folder := map[string]string{} // by id
-	for _, dir := range dirs {
-		run, err := record.Read(dir)
-		switch {
-		case err != nil:
-			h.skip("%v", err)
-		case folder[run.ID] != "" && len(run.Warnings) == 0:
-			h.skip("%s is a copy of %s", dir, folder[run.ID])
-		default:
-			// Suites are most of a run's size, and years of runs are held at once.
-			run.Suite, run.Profiles = nil, nil
-			folder[run.ID], stored = dir, append(stored, run)
-		}
-	}
-	slices.SortStableFunc(stored, func(a, b *record.Run) int { return a.Started.Compare(b.Started) })
-
-	var runs []wholeRun
-	for _, set := range sets(stored) {
-		run, err := record.Merge(set)
-		if err != nil {
-			h.skip("%s: %v", folder[set[0].ID], err)
-			continue
-		}
-		machines := map[matrix.Cell]string{}
-		for _, shard := range set {
-			for _, s := range shard.Series {
-				machines[s.Cell] = shard.Machine.Kind()
-			}
-		}
-		runs = append(runs, wholeRun{run, machines})
-	}
-	return runs, nil
-}
-
-// sets groups the shards that belong together, and leaves other runs alone. A
-// plan may be run many times, so a shard that comes again begins a new set.
-func sets(runs []*record.Run) [][]*record.Run {
-	type plan struct {
-		digest string
-		count  int
-		commit record.Commit
-	}
-	var all [][]*record.Run
-	newest := map[plan]int{}
-	for _, run := range runs {
-		if run.Shard != nil {
-			p := plan{run.Shard.Plan, run.Shard.Count, run.Commit}
-			again := func(other *record.Run) bool { return other.Shard.Index == run.Shard.Index }
-			if i, ok := newest[p]; ok && !slices.ContainsFunc(all[i], again) {
-				all[i] = append(all[i], run)
-				continue
-			}
-			newest[p] = len(all)
-		}
-		all = append(all, []*record.Run{run})
-	}
-	return all
-}
+// methodChanged reports whether s's cell was also timed by another method.
+func (h *History) methodChanged(s *Series) bool { return len(h.methods[s.cell]) > 1 }
 
 func (h *History) skip(format string, args ...any) {
 	h.Skipped = append(h.Skipped, fmt.Sprintf(format, args...))

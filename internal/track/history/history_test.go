@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -53,37 +54,54 @@ func TestStories(t *testing.T) {
 			return w
 		}
 	}
-	tests := map[string]struct {
-		world       func(i int) world
-		says, fault string
+	// Each series is given as its verdict, the runs at which it steps, and any drift.
+	for name, test := range map[string]struct {
+		world func(i int) world
+		want  string
 	}{
-		"step":             {from(7, world{"A", 220, 100, 10}), `began at c7\s+- \+(9|10)\S+ sec/op of gate/std over unchecked/std`, "strategy=gate"},
-		"shared slowdown":  {from(7, world{"A", 240, 120, 10}), `began at c7\s+- \S+ sec/op of unchecked/std over floor`, "strategy=unchecked"},
-		"busy machine":     {from(7, world{"A", 400, 200, 20}), `0 worse, 0 better, 2 same`, ""},
-		"new machine":      {from(7, world{"B", 600, 300, 15}), `0 worse, 0 better, 3 same`, ""},
-		"unlike machine":   {from(7, world{"B", 660, 300, 15}), `machine\s+changed\s+too`, ""},
-		"gain":             {from(7, world{"A", 160, 100, 10}), `0 worse, 1 better`, ""},
-		"drift":            {func(i int) world { return world{"A", 200 + 2*float64(i), 100, 10} }, `Drift\s+- \+1\d\S+ .* from c0 to c11`, "strategy=gate"},
-		"gain, then loss":  {func(i int) world { return world{"A", []float64{200, 120, 150}[i/4], 100, 10} }, `began at c8`, "strategy=gate"},
-		"loss, then fixed": {func(i int) world { return world{"A", []float64{200, 240, 200}[i/4], 100, 10} }, `began at c4`, ""},
-	}
-	for name, test := range tests {
-		t.Run(name, func(t *testing.T) {
-			dir := t.TempDir()
-			for i := range 12 {
-				require.NoError(t, record.Write(filepath.Join(dir, fmt.Sprint(i)), run(i, matrix.KB, test.world(i)), nil))
+		"step":             {from(7, world{"A", 220, 100, 10}), "worse@7 same"},
+		"shared slowdown":  {from(7, world{"A", 240, 120, 10}), "same worse@7"},
+		"busy machine":     {from(7, world{"A", 400, 200, 20}), "same same"},
+		"new machine":      {from(7, world{"B", 600, 300, 15}), "same same same"},
+		"unlike machine":   {from(7, world{"B", 660, 300, 15}), "unsure@7 same same"},
+		"gain":             {from(7, world{"A", 160, 100, 10}), "better@7 same"},
+		"drift":            {func(i int) world { return world{"A", 200 + 2*float64(i), 100, 10} }, "worse,0-11 same"},
+		"gain, then loss":  {func(i int) world { return world{"A", []float64{200, 120, 150}[i/4], 100, 10} }, "worse@4@8 same"},
+		"loss, then fixed": {func(i int) world { return world{"A", []float64{200, 240, 200}[i/4], 100, 10} }, "same@4@8 same"},
+	} {
+		h, _ := load(t, 12, func(i int) *record.Run { return run(i, matrix.KB, test.world(i)) })
+		var got []string
+		for _, s := range h.Series {
+			story := string(s.Verdict)
+			for _, step := range s.Steps {
+				story += fmt.Sprint("@", step.Run)
 			}
-			h, err := Load(dir, stats.DefaultThreshold, 0)
-			require.NoError(t, err)
-			var text strings.Builder
-			require.NoError(t, render.Write(&text, "text", h))
-			assert.Regexp(t, test.says, text.String())
-			assert.Contains(t, h.Fault(), test.fault)
-			assert.Equal(t, test.fault == "", h.Fault() == "", h.Fault())
-			assert.NoError(t, render.Write(&text, "json", h))
-			assert.NoError(t, render.Write(&text, "markdown", h))
-		})
+			if s.Drift != nil {
+				story += fmt.Sprintf(",%d-%d", s.Drift.From, s.Drift.To)
+			}
+			got = append(got, story)
+		}
+		assert.Equal(t, test.want, strings.Join(got, " "), name)
+		assert.Equal(t, strings.Contains(test.want, "worse"), h.Fault() != "", name)
+		assert.NoError(t, render.Write(io.Discard, "json", h), name)
 	}
+}
+
+func TestLastReadsNoEarlierSamples(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 6 {
+		folder := filepath.Join(dir, fmt.Sprint(i))
+		require.NoError(t, record.Write(folder, run(i, matrix.KB, usual), nil))
+		if i == 0 || i == 4 { // whoever reads these has to skip them
+			require.NoError(t, os.Remove(filepath.Join(folder, record.BenchFile)))
+		}
+	}
+	h, err := Load(dir, stats.DefaultThreshold, 2)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"c3", "c5"}, []string{h.Runs[0].Commit, h.Runs[1].Commit})
+	require.Len(t, h.Skipped, 2)
+	assert.Equal(t, "3 runs before the last 2", h.Skipped[0])
+	assert.Contains(t, h.Skipped[1], filepath.Join(dir, "4"))
 }
 
 func TestPathWithoutAFloorSkipsNothing(t *testing.T) {
@@ -110,7 +128,10 @@ func TestShardsAndSkips(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, h.Runs, 2)
 	assert.Len(t, h.Series, 4)
-	assert.Regexp(t, "is a copy of.*is damaged.*missing shard 2/2", h.Skipped)
+	require.Len(t, h.Skipped, 3)
+	for i, folder := range []string{"copy", "torn", "4"} {
+		assert.Contains(t, h.Skipped[i], filepath.Join(dir, folder))
+	}
 }
 
 func load(t *testing.T, runs int, build func(i int) *record.Run) (*History, string) {

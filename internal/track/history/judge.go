@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -85,10 +84,12 @@ func (s *Series) machineExplains(step stats.Step) bool {
 
 // Fault says in one line what is worse in the newest run, or returns "".
 func (h *History) Fault() string {
-	worse := lists.Filter(h.Series, func(s *Series) bool { return s.Verdict == stats.Worse && h.current(s) })
-	return render.First(lists.Map(worse, func(s *Series) string { return s.Name + " has become worse in " + s.Unit }))
+	var worse []string
+	for _, s := range h.Series {
+		// A series that has ended, with a retired machine or cell, could never recover.
+		if current := s.Points[len(s.Points)-1].Run == len(h.Runs)-1; current && s.Verdict == stats.Worse {
+			worse = append(worse, s.Name+" has become worse in "+s.Unit)
+		}
+	}
+	return render.First(worse)
 }
-
-// current reports whether the newest run has a point in s. A series that has
-// ended, with a retired machine or cell, could never recover.
-func (h *History) current(s *Series) bool { return s.Points[len(s.Points)-1].Run == len(h.Runs)-1 }

@@ -14,7 +14,7 @@ import (
 
 // A Series is one contender's ratio to one reference, in one cell and unit.
 type Series struct {
-	Subject
+	Ratio
 	Points  []Point       `json:"points"`
 	Steps   []Step        `json:"steps"`
 	Drift   *Drift        `json:"drift,omitempty"`
@@ -22,14 +22,13 @@ type Series struct {
 	// Provisional says that a side of the newest ratio had known failures.
 	Provisional bool `json:"provisional,omitempty"`
 
-	cell       matrix.Cell
-	contender  matrix.Contender
-	logs       []stats.Point
-	nameMethod bool // its cell has series by another
+	cell      matrix.Cell
+	contender matrix.Contender
+	logs      []stats.Point
 }
 
-// A Subject is what a series follows.
-type Subject struct {
+// A Ratio names what a series follows.
+type Ratio struct {
 	Name      string `json:"name"`
 	Unit      string `json:"unit"`
 	Reference string `json:"reference"`
@@ -74,10 +73,7 @@ func (h *History) add(run wholeRun) {
 		ID: run.ID, Commit: run.Commit.Hash, Dirty: run.Commit.Dirty,
 		Started: run.Started, Machine: run.Machine.Kind(), Go: run.Go,
 	})
-	known := map[Subject]*Series{}
-	for _, s := range h.Series {
-		known[s.Subject] = s
-	}
+	h.Warnings = append(h.Warnings, run.Warnings...)
 	references := map[matrix.Cell][]record.Series{}
 	for _, s := range run.Series {
 		if s.Reference {
@@ -108,15 +104,18 @@ func (h *History) add(run wholeRun) {
 			if !ok {
 				continue
 			}
-			subject := Subject{Name: matrix.Name(s.Cell, s.Contender), Reference: reference.String(), Method: run.Method.In(s.Cell)}
-			_, subject.Unit = benchunit.Tidy(1, string(unit))
+			ratio := Ratio{Name: matrix.Name(s.Cell, s.Contender), Reference: reference.String(), Method: run.Method.In(s.Cell)}
+			_, ratio.Unit = benchunit.Tidy(1, string(unit))
 			if !portable {
-				subject.Machine = machine
+				ratio.Machine = machine
 			}
-			series := known[subject]
+			if !slices.Contains(h.methods[s.Cell], ratio.Method) {
+				h.methods[s.Cell] = append(h.methods[s.Cell], ratio.Method)
+			}
+			series := h.index[ratio]
 			if series == nil {
-				series = &Series{Subject: subject, Steps: []Step{}, cell: s.Cell, contender: s.Contender}
-				h.Series = append(h.Series, series)
+				series = &Series{Ratio: ratio, Steps: []Step{}, cell: s.Cell, contender: s.Contender}
+				h.Series, h.index[ratio] = append(h.Series, series), series
 			}
 			series.Points = append(series.Points, Point{Run: index, Ratio: math.Exp(point.Log), machine: machine})
 			series.logs = append(series.logs, point)

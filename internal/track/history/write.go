@@ -1,12 +1,12 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
@@ -15,10 +15,9 @@ import (
 // Doc ends with the tally, since the end is what a terminal shows.
 func (h *History) Doc() render.Doc {
 	ratios := render.Table{Head: []string{"cell", "ratio", "unit", "first", "last", "trend", "verdict"}, Keys: 3}
-	byCell := slices.Concat(lists.Group(h.Series, func(s *Series) matrix.Cell { return s.cell })...)
-	for _, s := range slices.Concat(lists.Group(byCell, (*Series).place)...) {
+	for _, s := range h.byPlace() {
 		first, last := s.Points[0].Ratio, s.Points[len(s.Points)-1].Ratio
-		ratios.Add(s.place(), s.ratio(), s.Unit, fmt.Sprintf("%.3f", first), fmt.Sprintf("%.3f", last), h.sparkline(s), string(s.Verdict))
+		ratios.Add(h.place(s), s.ratio(), s.Unit, fmt.Sprintf("%.3f", first), fmt.Sprintf("%.3f", last), h.sparkline(s), string(s.Verdict))
 	}
 	return slices.Concat(
 		render.Doc{
@@ -32,6 +31,20 @@ func (h *History) Doc() render.Doc {
 			render.List{Title: "Warnings", Items: h.Warnings},
 			render.Paragraph{Text: h.tally(), Tone: render.Bold},
 		})
+}
+
+// byPlace returns the series with those of a cell together, and within it those of a place.
+func (h *History) byPlace() []*Series {
+	cells, places := map[matrix.Cell]int{}, map[string]int{}
+	rank := map[*Series]int{}
+	for i, s := range h.Series {
+		place := h.place(s)
+		cells[s.cell], places[place] = cmp.Or(cells[s.cell], i+1), cmp.Or(places[place], i+1)
+		rank[s] = places[place]
+	}
+	return slices.SortedStableFunc(slices.Values(h.Series), func(a, b *Series) int {
+		return cmp.Or(cells[a.cell]-cells[b.cell], rank[a]-rank[b])
+	})
 }
 
 func (h *History) span() string {
@@ -48,8 +61,7 @@ func (h *History) tally() string {
 	for _, s := range h.Series {
 		n[s.Verdict]++
 	}
-	return fmt.Sprintf("%d worse, %d better, %d same, %d unsure at a threshold of %s.",
-		n[stats.Worse], n[stats.Better], n[stats.Same], n[stats.Unsure], h.Threshold)
+	return stats.Tally(n, h.Threshold)
 }
 
 // changes lists the steps, run by run, and then the drift.
@@ -57,7 +69,7 @@ func (h *History) changes() (doc render.Doc) {
 	steps := make([][]string, len(h.Runs))
 	var drift []string
 	for _, s := range h.Series {
-		what := fmt.Sprintf("%s of %s in %s", s.Unit, s.ratio(), s.place())
+		what := fmt.Sprintf("%s of %s in %s", s.Unit, s.ratio(), h.place(s))
 		for _, step := range s.Steps {
 			steps[step.Run] = append(steps[step.Run], fmt.Sprintf("%s %s, %s", render.Change(step.Delta), what, h.context(step)))
 		}
@@ -87,12 +99,12 @@ func (h *History) context(step Step) string {
 
 func (s *Series) ratio() string { return s.contender.String() + " over " + s.Reference }
 
-func (s *Series) place() string {
+func (h *History) place(s *Series) string {
 	place := s.cell.String()
 	if s.Machine != "" {
 		place += " on " + s.Machine
 	}
-	if s.nameMethod {
+	if h.methodChanged(s) {
 		place += " (" + s.Method + ")"
 	}
 	return place
