@@ -1,6 +1,9 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Medians and trimmed rounds are precise because they set rare events aside, and a
 // stall is a rare event that users pay for. So each test that decides an exit status
@@ -17,10 +20,26 @@ func JudgeWithMeans(family []Test, rule Rule) []Judgement {
 		if judged[i].Need > 0 && mean.Changed {
 			continue // with so few samples, a t-test shows only what it assumes
 		}
-		_, estimate, _ := family[i].Worsening(mean.Change)
-		judged[i] = family[i].overrule(judged[i], mean, rule, rule.passedBy(estimate))
+		t, robust := means[i], judged[i]
+		_, estimate, _ := t.Worsening(mean.Change)
+		// Steady samples with a few slow ones among them are too few to tell whose fault that is.
+		if robust.Cleared && mean.Verdict == Unsure && rule.passedBy(estimate) && t.recurs(rule) {
+			mean.Undecided = true
+		}
+		judged[i] = family[i].overrule(robust, mean, rule, rule.passedBy(estimate))
 	}
 	return judged
+}
+
+// recurs reports whether the mean is past the threshold even without the worst of
+// the new samples, which one pause of the host's could explain.
+func (t Test) recurs(rule Rule) bool {
+	rest := slices.Sorted(slices.Values(t.New))
+	if t.HigherIsBetter {
+		slices.Reverse(rest)
+	}
+	_, estimate, _ := t.Worsening(welch(t.Old, rest[:len(rest)-1], Confidence))
+	return rule.passedBy(estimate)
 }
 
 // means returns the second reading of t.
@@ -41,7 +60,7 @@ func (t Test) overrule(robust, mean Judgement, rule Rule, doubt bool) Judgement 
 		return robust
 	case mean.Verdict == Worse, mean.Verdict == Better && !rule.passedBy(math.Abs(robust.Delta)):
 		return mean
-	case doubt && !robust.Undecided:
+	case doubt && (robust.Cleared || mean.Undecided && !robust.Undecided):
 		mean.Verdict, mean.Cleared, mean.Need = Unsure, false, robust.Need
 		return mean
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -88,12 +89,15 @@ func (c comparer) addMeasures() {
 			c.warnIfDiffers(k, cmp.Or(a.Labels[k], c.before.Config[k]), cmp.Or(b.Labels[k], c.after.Config[k]))
 		}
 
-		for _, unit := range a.Units {
+		for _, unit := range a.judgedUnits() {
 			if b.Samples[unit] == nil {
 				c.OnlyOld = append(c.OnlyOld, names[b]+" in "+unit)
 				continue
 			}
 			test := newTest(unit, c.declared(unit), a.Samples[unit], b.Samples[unit])
+			if unit == "sec/op" && a.Package == record.Package {
+				test.OldMeans, test.NewMeans = a.Samples[meanUnit], b.Samples[meanUnit]
+			}
 			m := Measure{Name: names[b], Package: cmp.Or(b.Package, a.Package), Unit: unit, Test: test}
 			c.Comparisons = append(c.Comparisons, Comparison{Measure: m})
 		}
@@ -103,12 +107,20 @@ func (c comparer) addMeasures() {
 			c.OnlyNew = append(c.OnlyNew, loneNames[b])
 			continue
 		}
-		for _, unit := range b.Units {
+		for _, unit := range b.judgedUnits() {
 			if b.partner.Samples[unit] == nil {
 				c.OnlyNew = append(c.OnlyNew, names[b]+" in "+unit)
 			}
 		}
 	}
+}
+
+// meanUnit is [record.MeanNsPerOp] in base units.
+const meanUnit = "mean-sec/op"
+
+// judgedUnits leaves out a run's mean time, which is the second reading of its time.
+func (e *entry) judgedUnits() []string {
+	return slices.DeleteFunc(slices.Clone(e.Units), func(unit string) bool { return unit == meanUnit && e.Package == record.Package })
 }
 
 // declared returns what either side's "Unit" lines say of a unit.
@@ -128,14 +140,13 @@ func (c comparer) judge() {
 		families[row.Unit] = append(families[row.Unit], row)
 	}
 	need, most := 0, 0
-	for _, unit := range slices.Sorted(maps.Keys(families)) {
-		rows := families[unit]
+	for _, rows := range families {
 		tests := make([]stats.Test, len(rows))
 		for i, row := range rows {
 			tests[i] = row.Test
 		}
 		for i, j := range stats.JudgeWithMeans(tests, c.Threshold.Rule()) {
-			if rows[i].Judgement = j; j.Need > need {
+			if rows[i].Judgement = j; j.Need > need || j.Need == need && len(rows) > most {
 				need, most = j.Need, len(rows)
 			}
 		}

@@ -172,7 +172,7 @@ func TestCustomUnits(t *testing.T) {
 		got = append(got, c.Verdict)
 	}
 	assert.Equal(t, []stats.Verdict{stats.Better, stats.Worse, stats.Unsure, stats.Better}, got)
-	assert.Regexp(t, "Unit score better=higher", result.legend())
+	assert.True(t, result.Comparisons[2].Undecided)
 }
 
 func TestNamesStayText(t *testing.T) {

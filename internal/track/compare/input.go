@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"golang.org/x/perf/benchunit"
+
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/record/benchlog"
@@ -60,7 +61,9 @@ func loadRun(path string) (*input, error) {
 		return nil, err
 	}
 	log := &benchlog.Log{Warnings: run.Warnings, Config: configOf(run)}
-	log.Failures = lists.Map(run.Failed(), func(f record.Failure) string { return fmt.Sprintf("%s (%s)", f.Subject, f.Reason) })
+	for _, f := range run.Failed() {
+		log.Failures = append(log.Failures, fmt.Sprintf("%s (%s)", f.Subject, f.Reason))
+	}
 	slices.Sort(log.Failures)
 	m := run.Machine
 	for _, series := range run.Series {
@@ -73,8 +76,8 @@ func loadRun(path string) (*input, error) {
 		}
 		for _, sample := range series.Samples {
 			for _, u := range sample.Units() {
-				values, unit := tidy([]float64{sample.Values[u]}, u)
-				b.Add(unit, values[0])
+				factor, unit := benchunit.Tidy(1, string(u))
+				b.Add(unit, factor*sample.Values[u])
 			}
 		}
 		log.Benchmarks = append(log.Benchmarks, b)

@@ -8,14 +8,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 func outcome(r *Outcome) string {
-	rows := lists.Map(r.Comparisons, func(c Comparison) string { return fmt.Sprint(c.Name, " ", c.Verdict, " n=", c.N) })
+	var rows []string
+	for _, c := range r.Comparisons {
+		rows = append(rows, fmt.Sprint(c.Name, " ", c.Verdict, " n=", c.N))
+	}
 	return fmt.Sprint(rows, r.OnlyOld, r.OnlyNew)
 }
 
@@ -106,9 +108,32 @@ func TestAChangeOfMethodIsNoVerdict(t *testing.T) {
 	} {
 		result, err := Files(before, stored(t, record.Run{Method: method}, 1500, matrix.Encode, matrix.Stdio), nil, stats.DefaultThreshold)
 		require.NoError(t, err)
-		assert.Equal(t, want, fmt.Sprint(lists.Map(result.Comparisons, func(c Comparison) stats.Verdict { return c.Verdict })))
+		assert.Equal(t, want, fmt.Sprint([]stats.Verdict{result.Comparisons[0].Verdict, result.Comparisons[1].Verdict}))
 		assert.Equal(t, want != "[worse worse]", strings.Contains(fmt.Sprint(result.Warnings), "the method differs"), want)
 	}
+}
+
+func TestARunsMeanIsTheSecondReadingOfItsTime(t *testing.T) {
+	withMean := func(factor float64) string {
+		_, series := store(t, 1, 1000)
+		for _, sample := range series.Samples {
+			sample.Values[record.MeanNsPerOp] = factor * sample.Values[record.NsPerOp]
+		}
+		dir := t.TempDir()
+		require.NoError(t, record.Write(dir, &record.Run{Series: []record.Series{series}}, nil))
+		return dir
+	}
+	result, err := Files(withMean(1), withMean(7), nil, stats.DefaultThreshold)
+	require.NoError(t, err)
+	require.Len(t, result.Comparisons, 3)
+	assert.Equal(t, stats.Worse, result.Comparisons[0].Verdict)
+	assert.InDelta(t, 6, result.Comparisons[0].Delta, 1e-3)
+
+	without, _ := store(t, 1, 1000)
+	result, err = Files(without, withMean(7), nil, stats.DefaultThreshold)
+	require.NoError(t, err)
+	assert.Equal(t, stats.Same, result.Comparisons[0].Verdict)
+	assert.Empty(t, result.OnlyNew)
 }
 
 func TestProvisionalRunsAreJudged(t *testing.T) {

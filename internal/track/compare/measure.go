@@ -58,7 +58,12 @@ func (o *Outcome) AddPercentiles(name string, before, after []record.Sample) {
 
 // figures returns the samples' values in base units, or nil if any sample lacks one.
 func figures(samples []record.Sample, u record.Unit) ([]float64, string) {
-	return tidy(record.Series{Samples: samples}.Values(u), u)
+	values := record.Series{Samples: samples}.Values(u)
+	factor, unit := benchunit.Tidy(1, string(u))
+	for i := range values {
+		values[i] *= factor
+	}
+	return values, unit
 }
 
 // PairedTest returns the test of samples whose indexes are rounds. unit is in base
@@ -67,16 +72,6 @@ func PairedTest(unit string, declared map[string]string, before, after []float64
 	t := newTest(unit, declared, before, after)
 	t.Paired = true
 	return t
-}
-
-// tidy converts values to base units, as benchstat does.
-func tidy(values []float64, u record.Unit) ([]float64, string) {
-	factor, unit := benchunit.Tidy(1, string(u))
-	values = slices.Clone(values)
-	for i := range values {
-		values[i] *= factor
-	}
-	return values, unit
 }
 
 // newTest returns the test for a unit, given what "Unit" lines declare of it.

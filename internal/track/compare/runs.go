@@ -3,9 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
@@ -43,20 +41,22 @@ func (c comparer) doubtOtherMethods() {
 // noteReferences says when a change is not the strategies' doing. Two runs of one
 // program can differ by half on a shared machine, and significantly.
 func (c comparer) noteReferences() {
-	references := lists.Filter(c.after.run.Series, func(s record.Series) bool { return s.Reference })
-	if references == nil {
-		return
+	old := map[string]record.Series{}
+	for _, s := range c.before.run.Series {
+		old[matrix.Name(s.Cell, s.Contender)] = s
 	}
-	c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
 	var logs []float64
-	for _, s := range references {
-		i := slices.IndexFunc(c.before.run.Series, func(old record.Series) bool { return old.Cell == s.Cell && old.Contender == s.Contender })
-		if before, after := c.methods(s.Cell); i >= 0 && before == after {
-			ratio := stats.Median(s.Values(record.NsPerOp)) / stats.Median(c.before.run.Series[i].Values(record.NsPerOp))
-			if log := stats.Finite(math.Log(ratio)); log != nil {
-				logs = append(logs, *log)
+	for _, s := range c.after.run.Series {
+		if before, after := c.methods(s.Cell); s.Reference && before == after {
+			was := old[matrix.Name(s.Cell, s.Contender)]
+			log := math.Log(stats.Median(s.Values(record.NsPerOp)) / stats.Median(was.Values(record.NsPerOp)))
+			if stats.Finite(log) != nil { // the old run has it too
+				logs = append(logs, log)
 			}
 		}
+	}
+	if logs != nil {
+		c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
 	}
 	if moved := math.Expm1(stats.Median(logs)); math.Abs(moved) > float64(c.Threshold) {
 		c.warn(fmt.Sprintf("the references' times changed too, by a median of %+.2f%%: unless a codec or the peer changed, "+

@@ -62,13 +62,7 @@ func (o *Outcome) tally() render.Paragraph {
 	for _, c := range o.Comparisons {
 		n[c.Verdict]++
 	}
-	return Tally(n, o.Threshold)
-}
-
-// Tally puts counts of verdicts in a sentence.
-func Tally(n map[stats.Verdict]int, threshold stats.Threshold) render.Paragraph {
-	return render.Say("%d worse, %d better, %d same, %d unsure at a threshold of %s.",
-		n[stats.Worse], n[stats.Better], n[stats.Same], n[stats.Unsure], threshold)
+	return render.Paragraph{Text: stats.Tally(n, o.Threshold)}
 }
 
 // findings are the reasons for a status other than [Passed].
@@ -131,7 +125,7 @@ func (o *Outcome) legend() (notes []string) {
 		case c.Changed && c.Test.Undirected:
 			note = fmt.Sprintf(`%[1]s changed, but is more of it better? Add the line "Unit %[1]s better=higher" (or lower) to the output.`, c.Unit)
 		case c.ByMean:
-			note = "A row marked (mean) gives plain means, since they tell another story than the typical sample does, as when a few calls stall."
+			note = "A row marked (mean) gives plain means, since the typical sample hides what they show, such as a few stalls."
 		case c.Verdict == stats.Unsure && c.Test.Wavers():
 			note = "A count that wavers between two whole numbers is a rounded mean, and shows no change either way."
 		case c.open() && c.P <= stats.Alpha:
