@@ -16,7 +16,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/peer"
@@ -35,19 +34,19 @@ func TestMain(m *testing.M) {
 func BenchmarkRespond(b *testing.B) {
 	preset, err := matrix.PresetNamed(*presetName, catalog.Builtin.Axes())
 	require.NoError(b, err)
-	rig, err := measure.NewRig(timing.Options{Seed: 1})
+	runner, err := measure.NewTimer(measure.Timing{Seed: 1})
 	require.NoError(b, err)
 	plan, err := measure.NewPlan(b.Context(), measure.Options{Preset: preset, Seed: 1})
 	require.NoError(b, err)
 
 	// The suite runs when a contender is first reached, so that -bench narrows it too.
 	verdicts := map[string][]measure.Fault{}
-	admit := func(b *testing.B, spec driver.Spec, task *timing.Task) {
+	admit := func(b *testing.B, spec driver.Spec, task *measure.Task) {
 		key := fmt.Sprint(spec.Contender, task.Cell.Path.Transport())
 		if _, checked := verdicts[key]; !checked {
-			field, err := measure.Admit(b.Context(), rig, []driver.Spec{spec}, []*timing.Task{task}, io.Discard)
+			subjects, err := measure.Admission{}.Check(b.Context(), runner, []driver.Spec{spec}, []*measure.Task{task}, io.Discard)
 			require.NoError(b, err)
-			verdicts[key] = field.Entrants[0].Faults
+			verdicts[key] = subjects[0].Faults
 		}
 		require.Empty(b, verdicts[key])
 	}
@@ -59,7 +58,7 @@ func BenchmarkRespond(b *testing.B) {
 			}
 			b.Run(strings.TrimPrefix(matrix.Name(task.Cell, spec.Contender), "Respond/"), func(b *testing.B) {
 				admit(b, spec, task)
-				b.SetBytes(int64(timing.MeanBytes(task.Payloads)))
+				b.SetBytes(int64(task.MeanBytes()))
 				if task.Cell.Path.InProcess() {
 					inProcess(b, spec, task)
 				} else {
@@ -70,7 +69,7 @@ func BenchmarkRespond(b *testing.B) {
 	}
 }
 
-func inProcess(b *testing.B, spec driver.Spec, task *timing.Task) {
+func inProcess(b *testing.B, spec driver.Spec, task *measure.Task) {
 	strategy, codec, err := catalog.Builtin.Lookup(spec.Contender)
 	require.NoError(b, err)
 	opts := peer.Options{Strategy: strategy, Codec: codec}
@@ -95,19 +94,14 @@ func inProcess(b *testing.B, spec driver.Spec, task *timing.Task) {
 }
 
 // overWire reports no allocations: those that go test can see are the driver's.
-func overWire(b *testing.B, spec driver.Spec, task *timing.Task) {
+func overWire(b *testing.B, spec driver.Spec, task *measure.Task) {
 	ctx := b.Context()
-	process, err := driver.Start(ctx, spec)
+	session, err := measure.Open(ctx, spec, task)
 	require.NoError(b, err)
-	defer process.Kill()
-	hand, err := timing.Deal(ctx, process, timing.Key, task)
-	require.NoError(b, err)
-	link, err := process.Link(ctx, task.Cell.Path)
-	require.NoError(b, err)
-	require.NoError(b, hand.Audit(ctx, task.Cell.Path, link))
+	defer session.Close()
 
 	for i := 0; b.Loop(); i++ {
-		if _, err := hand.Get(ctx, link, i%hand.Len()); err != nil {
+		if _, err := session.Get(ctx, i%len(task.Payloads)); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -40,7 +40,7 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 	flags.Var(&opts.Threshold, "threshold", "the threshold of the one-cell gates")
 	flags.Var(&opts.Slowdown, "slowdown", "the extra work that they are to catch")
 	flags.DurationVar(&opts.Budget, "budget", opts.Budget, "the budget of each")
-	terms, format := termsFlags(cmd), formatFlag(cmd)
+	admission, format := admissionFlags(cmd), formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		only := func(parts ...string) bool {
@@ -64,7 +64,7 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 		if opts.Size, err = matrix.ParseSize(*size); err != nil {
 			return err
 		}
-		if opts.Terms, err = terms(); err != nil {
+		if opts.Admission, err = admission(); err != nil {
 			return err
 		}
 		result, err := calibrate.Run(cmd.Context(), opts, cmd.ErrOrStderr())

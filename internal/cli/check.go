@@ -34,7 +34,7 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 	sel := selectionFlags(cmd, cat.Axes())
 	flags := cmd.Flags()
 	named := flags.StringArray("subject", nil, "check only the program `NAME=CMD`; may be repeated")
-	readTerms := termsFlags(cmd)
+	readAdmission := admissionFlags(cmd)
 	junitFile := flags.String("junit", "", "also write JUnit XML to `file`")
 	format := formatFlag(cmd, "junit", "expect")
 
@@ -43,7 +43,7 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 		if err != nil {
 			return err
 		}
-		terms, err := readTerms()
+		admission, err := readAdmission()
 		if err != nil {
 			return err
 		}
@@ -56,13 +56,13 @@ no part. It exits 1 if a required case fails, or if one listed in --expect passe
 		}
 
 		found, err := check.Each(cmd.Context(), specs, io.Discard, func(ctx context.Context, spec driver.Spec) ([]conformance.Finding, error) {
-			spec.Timeout = terms.Timeout
+			spec.Timeout = admission.Timeout
 			return check.Suite(ctx, spec, sel.Paths)
 		})
 		if err != nil {
 			return err
 		}
-		results := check.Judge(slices.Concat(found...), terms.Known)
+		results := check.Judge(slices.Concat(found...), admission.Known)
 		warn(cmd, results.Warnings())
 		err = results.Write(cmd.OutOrStdout(), *format)
 		if junit != nil {

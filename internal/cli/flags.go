@@ -131,15 +131,15 @@ func (t *timeoutValue) Set(text string) (err error) {
 	return nil
 }
 
-// termsFlags adds --expect and --timeout. The function that it returns reads them.
-func termsFlags(cmd *cobra.Command) func() (measure.Terms, error) {
-	var terms measure.Terms
+// admissionFlags adds --expect and --timeout. The function that it returns reads them.
+func admissionFlags(cmd *cobra.Command) func() (measure.Admission, error) {
+	var admission measure.Admission
 	file := cmd.Flags().String("expect", "", "a `file` of known failures, such as check --format expect prints")
-	cmd.Flags().Var(&timeoutValue{time: &terms.Timeout}, "timeout", "how long a reply may take in the suite, such as 2s (default 10s, and more for a slow starter)")
-	return func() (_ measure.Terms, err error) {
+	cmd.Flags().Var(&timeoutValue{time: &admission.Timeout}, "timeout", "how long a reply may take in the suite, such as 2s (default 10s, and more for a slow starter)")
+	return func() (_ measure.Admission, err error) {
 		if *file != "" {
-			terms.Known, err = check.ReadKnown(*file)
+			admission.Known, err = check.ReadKnown(*file)
 		}
-		return terms, err
+		return admission, err
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
@@ -46,7 +45,7 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 		if err != nil {
 			return err
 		}
-		g.Terms, g.Threshold, g.Stderr = opts.Terms, *threshold, cmd.ErrOrStderr()
+		g.Admission, g.Threshold, g.Stderr = opts.Admission, *threshold, cmd.ErrOrStderr()
 		result, err := sides.judge(cmd.Context(), g, opts, func(warnings ...string) { warn(cmd, warnings) })
 		if err != nil {
 			return err
@@ -68,16 +67,14 @@ func (s *gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options
 	case !builtin && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
 		warn("--strategy and --codec choose among built-in contenders, and have no effect on your own subject")
 	}
-	work, err := timing.NewWorkload(ctx, opts.Preset, opts.Selection, opts.Payloads, opts.Seed, opts.Own...)
-	if err == nil {
-		err = work.DropCalls()
-	}
+	opts.RepliesOnly = true
+	work, err := measure.NewWorkload(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	warn(work.Warnings...)
 	g.Tasks = work.Tasks
-	if g.Rig, err = measure.NewRig(timing.Options{Effort: gate.Effort, Seed: opts.Seed, Free: opts.Free}); err != nil {
+	if g.Runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: opts.Seed, Free: opts.Free}); err != nil {
 		return nil, err
 	}
 	switch {

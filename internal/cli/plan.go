@@ -12,11 +12,10 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 )
 
 // planFlags adds the flags that say what to time: a selection, --preset,
-// --payloads, --side, --seed, --placement and [termsFlags]. The function that it returns reads them.
+// --payloads, --side, --seed, --placement and [admissionFlags]. The function that it returns reads them.
 func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) func() (measure.Options, error) {
 	opts := measure.Options{Own: cat.Own()}
 	sel := selectionFlags(cmd, cat.Axes())
@@ -26,12 +25,12 @@ func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) fu
 	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the payloads and of the order of turns")
 	placement := choiceFlag(cmd, "placement", "one-cpu", []string{"one-cpu", "free"})
 	cmd.Flag("placement").Usage = "where driver and subject run in a round trip: one-cpu, which is steadier, or free"
-	terms := termsFlags(cmd)
+	admission := admissionFlags(cmd)
 	return func() (_ measure.Options, err error) {
 		if cmd.Flags().Changed("side") && opts.Payloads.Files == nil {
 			return opts, errors.New("--side chooses among recorded messages; name a log with --payloads too")
 		}
-		if opts.Terms, err = terms(); err != nil {
+		if opts.Admission, err = admission(); err != nil {
 			return opts, err
 		}
 		opts.Selection, opts.Free = *sel, *placement == "free"
@@ -40,8 +39,8 @@ func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) fu
 	}
 }
 
-// fieldFlags is [planFlags] with --subject, --reference, --only-subjects and --concurrency.
-func fieldFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string) func() (measure.Options, error) {
+// subjectFlags is [planFlags] with --subject, --reference, --only-subjects and --concurrency.
+func subjectFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string) func() (measure.Options, error) {
 	options := planFlags(cmd, cat, "quick")
 	subjects := cmd.Flags().StringArray("subject", nil, "also check and rank the program `NAME=CMD`; may be repeated")
 	references := cmd.Flags().StringArray("reference", nil, "also time the program `NAME=CMD`, unchecked and unranked; may be repeated")
@@ -71,8 +70,8 @@ func fieldFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string
 }
 
 // newPlan finds whatever is wrong with opts or with this build, and gives the warnings.
-func newPlan(cmd *cobra.Command, opts measure.Options) (*measure.Plan, measure.Rig, error) {
-	rig, err := measure.NewRig(timing.Options{Effort: opts.Preset.Effort, Seed: opts.Seed, Free: opts.Free})
+func newPlan(cmd *cobra.Command, opts measure.Options) (*measure.Plan, measure.Runner, error) {
+	runner, err := measure.NewTimer(measure.Timing{Effort: opts.Preset.Effort, Seed: opts.Seed, Free: opts.Free})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,5 +79,5 @@ func newPlan(cmd *cobra.Command, opts measure.Options) (*measure.Plan, measure.R
 	if err == nil {
 		warn(cmd, plan.Warnings)
 	}
-	return plan, rig, err
+	return plan, runner, err
 }

@@ -24,7 +24,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
   acp-bench profile --out results/my-run`,
 		Args: cobra.NoArgs,
 	}
-	options := fieldFlags(cmd, cat, "profile with `N` requests in flight, adding mutex and block profiles")
+	options := subjectFlags(cmd, cat, "profile with `N` requests in flight, adding mutex and block profiles")
 	out := cmd.Flags().String("out", "profiles", "the `folder` to save in; a run's folder has its reports updated")
 	duration := cmd.Flags().Duration("duration", profile.DefaultDuration, "how long to sample each for")
 	format := formatFlag(cmd)
@@ -42,7 +42,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 			opts.Selection = profile.Narrow(opts.Selection, how, len(opts.Payloads.Files) > 0)
 		}
 		opts.RepliesOnly = true
-		plan, rig, err := newPlan(cmd, opts)
+		plan, runner, err := newPlan(cmd, opts)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		if hash, _ := host.Commit(); folder.Run != nil && folder.Run.Commit.Hash != hash {
 			warn(cmd, []string{"the run was made with another build of acp-bench, so these profiles may not explain its numbers"})
 		}
-		result, err := profile.Run(cmd.Context(), plan, rig, how, folder, cmd.ErrOrStderr())
+		result, err := profile.Run(cmd.Context(), plan, runner, how, folder, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
   acp-bench run --only-subjects --subject old='node old.js' --subject new='node new.js' --expect known.txt`,
 		Args: cobra.NoArgs,
 	}
-	options := fieldFlags(cmd, cat, "also measure under load, with `N` requests in flight")
+	options := subjectFlags(cmd, cat, "also measure under load, with `N` requests in flight")
 	flags := cmd.Flags()
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
@@ -51,11 +51,11 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		if err != nil {
 			return err
 		}
-		plan, rig, err := newPlan(cmd, opts)
+		plan, runner, err := newPlan(cmd, opts)
 		if err != nil {
 			return err
 		}
-		run, err := plan.Run(cmd.Context(), rig, cmd.ErrOrStderr())
+		run, err := plan.Run(cmd.Context(), runner, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 // Package contract holds the messages that pass between the driver and a
-// subject. docs/subjects.md is their specification. Fields are only ever added,
-// because a newer driver must keep working with an older subject.
+// subject. docs/your-sdk.md specifies the four methods that every subject has. The
+// rest are served by the package subject, and announced in its hello. A gate's base
+// may be an earlier build, so a member that one has sent or read keeps its meaning.
 package contract
 
 import (
@@ -27,7 +28,7 @@ const (
 // The methods that a subject has if its hello lists them.
 const (
 	MethodListen = "_bench/listen" // no params; Listening
-	MethodSample = "_bench/sample" // Get with a Path; Sampled
+	MethodSample = "_bench/sample" // Sample; a set of replies
 	MethodBegin  = "_bench/begin"  // Begin; Begun
 	MethodBurst  = "_bench/burst"  // Burst; Timed
 	MethodCount  = "_bench/count"  // no params; {}. On a wire path, the gets that follow are for counting allocations
@@ -44,7 +45,7 @@ type Hello struct {
 	Methods []string      `json:"methods,omitempty"` // those beyond the four, at least
 	Paths   []matrix.Path `json:"paths,omitempty"`   // stdio alone if empty
 	Forms   []Form        `json:"forms,omitempty"`
-	// Fresh announces sets of values: Load.More, Get.All, Begin.Fresh and Burst.From.
+	// Fresh announces sets of values, as in Load.More. The in-process paths need them.
 	Fresh bool `json:"fresh,omitempty"`
 	// Shapes are those that the subject makes itself, for Load.Make.
 	Shapes []matrix.Shape `json:"shapes,omitempty"`
@@ -159,11 +160,7 @@ type Loaded struct {
 
 // Get asks for a kept value.
 type Get struct {
-	Key  string      `json:"key"`
-	Path matrix.Path `json:"path,omitempty"` // for MethodSample: an in-process path
-	// All has MethodSample answer with the set of replies to all of Key's set, in
-	// base64, which the subject's codec neither scans nor mends.
-	All bool `json:"all,omitempty"`
+	Key string `json:"key"`
 }
 
 // Listening gives the http URL of a subject's endpoint for ws and http, on
@@ -172,10 +169,21 @@ type Listening struct {
 	URL string `json:"url"`
 }
 
-// Sampled is the reply that one operation on an in-process path makes.
-type Sampled struct {
-	Reply json.RawMessage `json:"reply"`
+// Sample asks for the reply that an in-process path makes with each value of a set.
+// They come as a set in base64, which the subject's codec neither scans nor mends.
+type Sample struct {
+	Key  string      `json:"key"`
+	Path matrix.Path `json:"path"`
+	All  bool        `json:"all"` // always true; earlier builds give one reply without it
+	// Right has a digest for each value. AsExpected stands in for a reply that matches.
+	Right []jsonscan.Digest `json:"right,omitempty"`
 }
+
+// AsExpected is the JSON that stands in for a reply that the driver knows already.
+const AsExpected = "true"
+
+// InProcessID is the id of every reply on an in-process path.
+const InProcessID = 1
 
 // Begin starts the measurement of a kept value on a path.
 type Begin struct {
@@ -185,10 +193,8 @@ type Begin struct {
 	CPU      int      `json:"cpu"`
 	Handicap Handicap `json:"handicap,omitzero"`
 	// WarmUp is how many gets to leave out of the measurement of a wire path.
-	WarmUp int `json:"warm_up,omitempty"`
-	// Fresh has an in-process path take the values of Key's set in turn, move them and
-	// its buffer between bursts, and leave out time that was taken from its thread.
-	Fresh bool `json:"fresh,omitempty"`
+	WarmUp int  `json:"warm_up,omitempty"`
+	Fresh  bool `json:"fresh,omitempty"` // always true in process; earlier builds repeat one value without it
 }
 
 // A Handicap slows an in-process path by a known amount, so that calibration can
@@ -205,15 +211,22 @@ type Begun struct {
 	OpNs    float64 `json:"op_ns,omitempty"`    // a warm one, to size bursts by
 }
 
-// Burst asks for N timed operations on an in-process path.
+// Burst asks for N timed operations on an in-process path, which take the values of
+// the set in turn.
 type Burst struct {
 	N    int `json:"n"`
-	From int `json:"from,omitempty"` // the first one's index in the set, if Begin.Fresh
+	From int `json:"from,omitempty"` // the first one's index
+	// Right, if not nil, asks for the last reply unless it matches.
+	Right *jsonscan.Digest `json:"right,omitempty"`
 }
 
-// Timed answers Burst.
+// Timed answers Burst. Its times leave out any that was taken from the thread.
 type Timed struct {
 	Ns int64 `json:"ns"`
+	// AllOps and AllNs also count any operation that led the burst to warm the caches.
+	AllOps int    `json:"all_ops,omitempty"`
+	AllNs  int64  `json:"all_ns,omitempty"`
+	Reply  []byte `json:"reply,omitempty"`
 }
 
 // Usage is what one operation of a measurement consumed.

@@ -8,30 +8,6 @@ import (
 	"strings"
 )
 
-// A Path is what carries a reply, and so where its timing starts and stops.
-type Path string
-
-// The paths.
-const (
-	Encode Path = "encode" // handler's return to finished frame, in process
-	Wrap   Path = "wrap"   // as Encode, through a transport that marshals the value, and then the envelope around it
-	Stdio  Path = "stdio"  // request to the reply's last byte, undecoded
-	WS     Path = "ws"     // as Stdio
-	HTTP   Path = "http"   // as Stdio
-	Memory Path = "memory" // request until the caller holds a usable value
-)
-
-// InProcess reports whether the subject times the path itself.
-func (p Path) InProcess() bool { return p == Encode || p == Wrap || p == Memory }
-
-// Transport returns the path on which the suite must pass for p to be timed.
-func (p Path) Transport() Path {
-	if p == Encode || p == Wrap {
-		return Stdio
-	}
-	return p
-}
-
 // A Shape is a kind of payload.
 type Shape string
 
@@ -75,9 +51,6 @@ const (
 
 // References are the names of the built-in references.
 var References = []string{Unchecked, Spliced, Floor}
-
-// Paths are in the order that reports use.
-var Paths = []Path{Encode, Wrap, Stdio, WS, HTTP, Memory}
 
 // A Cell is one payload on one path. Contenders are compared within a cell.
 type Cell struct {

@@ -48,7 +48,7 @@ var axes = Selection{
 func TestPresets(t *testing.T) {
 	for name, want := range map[string]struct{ cells, contenders int }{
 		"quick": {3*4 + 2 + (2 + 5 + 5), 16},
-		"ci":    {3*2 + 1, 8},
+		"ci":    {3*2 + 2, 8},
 		"full":  {4*5 + 5*3*2 + (2*4 + 2*14), 16},
 	} {
 		p, err := PresetNamed(name, axes)

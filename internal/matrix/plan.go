@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A Selection narrows or widens a preset. An empty axis keeps the preset's values.
@@ -52,7 +50,7 @@ var (
 		}},
 		{Name: "ci", Effort: 12 * time.Millisecond, codecs: []string{"std", "sonic"}, blocks: []block{
 			{[]Path{Encode}, commonShapes, endSizes},
-			{[]Path{Stdio}, []Shape{File}, []Size{MB}},
+			{[]Path{Stdio}, []Shape{File}, endSizes},
 		}},
 		{Name: "full", Effort: 16 * time.Millisecond, extra: block{kindPaths, kindShapes, fourSizes}, blocks: []block{
 			{[]Path{Encode}, nil, append([]Size{MinSize}, fourSizes...)},
@@ -88,11 +86,13 @@ func (p Preset) Cells(sel Selection) (cells []Cell) {
 			continue
 		}
 		cells = append(cells, p.mainCells(path, sel)...)
-		if slices.Contains(p.extra.paths, path) {
-			cells = append(cells, p.cross(path, p.extra, sel)...)
+		for _, cell := range p.cross(path, p.extra, sel) {
+			if slices.Contains(p.extra.paths, path) && !slices.Contains(cells, cell) {
+				cells = append(cells, cell)
+			}
 		}
 	}
-	return lists.Keys(cells, func(c Cell) Cell { return c })
+	return cells
 }
 
 // mainCells are those of a path in which every codec is timed.
@@ -169,5 +169,9 @@ func Choose[T ~string](axis string, names []string, values []T) ([]T, error) {
 }
 
 func unknown[T ~string](axis, name string, values []T) error {
-	return fmt.Errorf("unknown %s %q; choose from %s", axis, name, strings.Join(lists.Map(values, func(v T) string { return string(v) }), ", "))
+	var names []string
+	for _, v := range values {
+		names = append(names, string(v))
+	}
+	return fmt.Errorf("unknown %s %q; choose from %s", axis, name, strings.Join(names, ", "))
 }

@@ -1,5 +1,7 @@
-// Package measure makes a run: it checks every contender, times those that pass,
-// and returns the record.
+// Package measure makes a run. [NewPlan] selects its tasks and subjects,
+// [Admission.Check] puts those through the suite, and [Plan.Time] takes rounds of
+// paired samples and returns the record. docs/measuring.md gives the method and
+// its reasons.
 package measure
 
 import (
@@ -12,12 +14,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -25,7 +26,7 @@ import (
 
 // Options are what a user asks of a run.
 type Options struct {
-	Terms
+	Admission
 	Preset    matrix.Preset
 	Selection matrix.Selection
 	Own       []payloads.Shape // a user's, which take the place of the preset's shapes
@@ -40,73 +41,71 @@ type Options struct {
 	OnlyOutside bool
 	// Concurrency, if not 0, adds a measurement with that many requests in flight.
 	Concurrency int
-	Free        bool // as in [timing.Options]
+	Free        bool // as in [Timing]
 }
 
 // A Plan is a run that has been found possible, and not yet begun.
 type Plan struct {
 	Options
-	*timing.Workload
+	Workload
 	Specs []driver.Spec // contenders, then references
 
+	started     time.Time
 	unavailable []record.Exclusion
 }
 
-// NewPlan finds whatever is wrong with opts, before anything is timed.
-func NewPlan(ctx context.Context, opts Options) (*Plan, error) {
-	p := &Plan{Options: opts}
-	if p.OnlyOutside {
-		p.Selection = p.Selection.Or(matrix.Selection{Paths: []matrix.Path{matrix.Stdio}})
+// NewPlan selects the tasks and the subjects. It finds whatever is wrong with opts,
+// before anything is timed.
+func NewPlan(ctx context.Context, opts Options) (p *Plan, err error) {
+	if opts.OnlyOutside {
+		opts.Selection = opts.Selection.Or(matrix.Selection{Paths: []matrix.Path{matrix.Stdio}})
+		opts.RepliesOnly = true
 	}
-	var err error
-	if p.Workload, err = timing.NewWorkload(ctx, p.Preset, p.Selection, p.Payloads, p.Seed, p.Own...); err != nil {
+	p = &Plan{Options: opts, started: time.Now()}
+	if p.Workload, err = NewWorkload(ctx, opts); err != nil {
 		return nil, err
-	}
-	if p.OnlyOutside || p.RepliesOnly {
-		if err := p.DropCalls(); err != nil {
-			return nil, err
-		}
 	}
 	if p.Concurrency > 0 && !slices.ContainsFunc(p.Tasks, takesLoad) {
 		return nil, errors.New("--concurrency needs a connection; select --path stdio, ws, http or memory")
 	}
-	if err := p.chooseSpecs(); err != nil {
-		return nil, err
+	if !p.OnlyOutside {
+		if err := p.chooseBuiltins(); err != nil {
+			return nil, err
+		}
 	}
+	for _, spec := range p.Outside {
+		if _, err := exec.LookPath(spec.Command[0]); err != nil && spec.Dir == "" {
+			return nil, fmt.Errorf("subject %s: %w", spec.Strategy, err)
+		}
+	}
+	p.Specs = append(p.Specs, p.Outside...)
 	if p.Shard != nil {
 		return p, p.keepShard()
 	}
 	return p, nil
 }
 
-func (p *Plan) chooseSpecs() error {
-	if !p.OnlyOutside {
-		if err := p.chooseBuiltins(); err != nil {
-			return err
-		}
-	}
-	for _, spec := range p.Outside {
-		if _, err := exec.LookPath(spec.Command[0]); err != nil {
-			return fmt.Errorf("subject %s: %w", spec.Strategy, err)
-		}
-	}
-	p.Specs = append(p.Specs, p.Outside...)
-	return nil
-}
-
 func (p *Plan) chooseBuiltins() (err error) {
+	for _, c := range p.Preset.Contenders(matrix.Selection{}) {
+		if slices.ContainsFunc(p.Outside, func(s driver.Spec) bool { return s.Strategy == c.Strategy }) {
+			return fmt.Errorf("%q is the name of a built-in contender; choose another, or add --only-subjects", c.Strategy)
+		}
+	}
 	if p.Specs, p.unavailable, err = check.Builtins(p.Preset, p.Selection); err != nil {
 		return err
 	}
 	exe := p.Specs[0].Command[0]
-	for _, codec := range lists.Keys(p.Specs, func(s driver.Spec) string { return s.Codec }) {
-		p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Unchecked, Codec: codec}))
-		p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Spliced, Codec: codec}))
+	var references []matrix.Contender
+	for _, spec := range p.Specs {
+		for _, name := range []string{matrix.Unchecked, matrix.Spliced} {
+			if c := (matrix.Contender{Strategy: name, Codec: spec.Codec}); !slices.Contains(references, c) {
+				references = append(references, c)
+			}
+		}
 	}
-	p.Specs = append(p.Specs, driver.Builtin(exe, matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}))
-	for _, spec := range p.Outside {
-		if slices.ContainsFunc(p.Preset.Contenders(matrix.Selection{}), func(c matrix.Contender) bool { return c.Strategy == spec.Strategy }) {
-			return fmt.Errorf("%q is the name of a built-in contender; choose another, or add --only-subjects", spec.Strategy)
+	for _, c := range append(references, matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}) {
+		if slices.ContainsFunc(p.Tasks, func(task *Task) bool { return TakesPart(c, task) }) {
+			p.Specs = append(p.Specs, driver.Builtin(exe, c))
 		}
 	}
 	return nil
@@ -130,15 +129,15 @@ func (p *Plan) keepShard() error {
 		return fmt.Errorf("%d shards are more than the %d cells of this run; use fewer", p.Shard.Count, len(p.Tasks))
 	}
 	p.Shard.Plan = p.digest()
-	heaviestFirst := slices.SortedStableFunc(slices.Values(p.Tasks), func(a, b *timing.Task) int { return weight(b) - weight(a) })
+	heaviestFirst := slices.SortedStableFunc(slices.Values(p.Tasks), func(a, b *Task) int { return weight(b) - weight(a) })
 	loads := make([]int, p.Shard.Count)
-	mine := map[*timing.Task]bool{}
+	mine := map[*Task]bool{}
 	for _, task := range heaviestFirst {
 		lightest := slices.Index(loads, slices.Min(loads))
 		loads[lightest] += weight(task)
 		mine[task] = lightest == p.Shard.Index-1
 	}
-	p.Tasks = slices.DeleteFunc(p.Tasks, func(task *timing.Task) bool { return !mine[task] })
+	p.Tasks = slices.DeleteFunc(p.Tasks, func(task *Task) bool { return !mine[task] })
 	return nil
 }
 
@@ -154,5 +153,5 @@ func (p *Plan) digest() string {
 	return hex.EncodeToString(h.Sum(nil)[:8])
 }
 
-// weight is roughly how long a task's heat takes, in arbitrary units.
-func weight(task *timing.Task) int { return 10 + int(task.Cell.Size/(50*matrix.KB)) }
+// weight is roughly how long a task takes, in arbitrary units.
+func weight(task *Task) int { return 10 + int(task.Cell.Size/(50*matrix.KB)) }

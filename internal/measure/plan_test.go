@@ -1,8 +1,7 @@
-package measure
+package measure_test
 
 import (
 	"io"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,30 +12,18 @@ import (
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-func TestMain(m *testing.M) {
-	subjecttest.ServeIfAsked()
-	os.Exit(m.Run())
-}
-
-func plan(t *testing.T, opts Options) *Plan {
+func plan(t *testing.T, opts measure.Options) *measure.Plan {
 	t.Helper()
 	var err error
 	opts.Preset, err = matrix.PresetNamed("quick", catalog.Builtin.Axes())
 	require.NoError(t, err)
-	p, err := NewPlan(t.Context(), opts)
+	p, err := measure.NewPlan(t.Context(), opts)
 	require.NoError(t, err)
 	return p
-}
-
-func realRig(t *testing.T) Rig {
-	subjecttest.NeedTiming(t)
-	rig, err := NewRig(timing.Options{Seed: 1})
-	require.NoError(t, err)
-	return rig
 }
 
 func small(path matrix.Path, shapes ...matrix.Shape) matrix.Selection {
@@ -53,10 +40,10 @@ func TestOnlyWhatIsRightIsTimed(t *testing.T) {
 	laxReference.Strategy, laxReference.Reference = "lax-reference", true
 	wrongReference.Strategy, wrongReference.Reference = "wrong-reference", true
 
-	run, err := plan(t, Options{
+	run, err := plan(t, measure.Options{
 		Selection: small(matrix.Stdio, matrix.File, matrix.List), Rounds: 2,
 		Outside: []driver.Spec{lax, *subjecttest.Spec(subjecttest.Wrong), laxReference, wrongReference},
-	}).Run(t.Context(), realRig(t), io.Discard)
+	}).Run(t.Context(), newTimer(t), io.Discard)
 	require.NoError(t, err)
 
 	cells, ranked := map[string]int{}, map[string]bool{}
@@ -85,9 +72,9 @@ func TestLoad(t *testing.T) {
 	for _, path := range []matrix.Path{matrix.HTTP, matrix.Memory} {
 		t.Run(string(path), func(t *testing.T) {
 			t.Parallel()
-			p := plan(t, Options{Selection: small(path, matrix.File), Rounds: 1, Concurrency: 4})
+			p := plan(t, measure.Options{Selection: small(path, matrix.File), Rounds: 1, Concurrency: 4})
 			p.Specs = p.Specs[:1]
-			run, err := p.Run(t.Context(), realRig(t), io.Discard)
+			run, err := p.Run(t.Context(), newTimer(t), io.Discard)
 			require.NoError(t, err)
 			require.Empty(t, run.Excluded)
 			require.Len(t, run.Loads, 1)
@@ -105,10 +92,10 @@ func TestLoad(t *testing.T) {
 
 func TestShardsSplitTheCells(t *testing.T) {
 	sel := matrix.Selection{Sizes: []matrix.Size{matrix.KB, 100 * matrix.KB}}
-	shard := func(index int, seed uint64) *Plan {
-		return plan(t, Options{Selection: sel, Seed: seed, Shard: &record.Shard{Index: index, Count: 3}})
+	shard := func(index int, seed uint64) *measure.Plan {
+		return plan(t, measure.Options{Selection: sel, Seed: seed, Shard: &record.Shard{Index: index, Count: 3}})
 	}
-	whole := plan(t, Options{Selection: sel})
+	whole := plan(t, measure.Options{Selection: sel})
 	var cells []matrix.Cell
 	for index := 1; index <= 3; index++ {
 		p := shard(index, 1)
@@ -126,7 +113,7 @@ func TestShardsSplitTheCells(t *testing.T) {
 func TestASubjectCannotTakeABuiltInName(t *testing.T) {
 	preset, err := matrix.PresetNamed("ci", catalog.Builtin.Axes())
 	require.NoError(t, err)
-	_, err = NewPlan(t.Context(), Options{Preset: preset, Selection: small(matrix.Stdio), Outside: []driver.Spec{subjecttest.Cast("gate")}})
+	_, err = measure.NewPlan(t.Context(), measure.Options{Preset: preset, Selection: small(matrix.Stdio), Outside: []driver.Spec{subjecttest.Cast("gate")}})
 	assert.ErrorContains(t, err, `"gate" is the name of a built-in contender`)
 }
 
@@ -134,6 +121,6 @@ func TestAnInstrumentedBuildIsRefused(t *testing.T) {
 	if host.Instrumented() == "" {
 		t.Skip("needs -race or -cover")
 	}
-	_, err := NewRig(timing.Options{Seed: 1})
+	_, err := measure.NewTimer(measure.Timing{Seed: 1})
 	assert.ErrorContains(t, err, "refusing to time a "+host.Instrumented()+" build")
 }

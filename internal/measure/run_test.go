@@ -1,4 +1,4 @@
-package measure
+package measure_test
 
 import (
 	"context"
@@ -21,7 +21,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -29,7 +29,7 @@ type roles = map[string]subjecttest.Role
 
 // scripted runs three rounds on file and list. A role named ref… is a reference.
 func scripted(ctx context.Context, t *testing.T, script *subjecttest.Script, paths ...matrix.Path) (*record.Run, error) {
-	p := &Plan{Options: Options{Rounds: 3}, Workload: new(timing.Workload)}
+	p := &measure.Plan{Options: measure.Options{Rounds: 3}}
 	for _, path := range append(paths, matrix.Stdio) {
 		p.Tasks = append(p.Tasks, subjecttest.Task(t, path, matrix.File, matrix.KB), subjecttest.Task(t, path, matrix.List, matrix.KB))
 	}
@@ -100,7 +100,7 @@ func TestAnInstrumentedSubjectStopsTheRun(t *testing.T) {
 
 func TestAnInterruptedRunHasNoRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), 5*subjecttest.HeatTime/2)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*subjecttest.GroupTime/2)
 		defer cancel()
 		script := &subjecttest.Script{Roles: roles{"sound": {}}}
 		run, err := scripted(ctx, t, script)
@@ -124,8 +124,8 @@ func TestKnownFailures(t *testing.T) {
 			"elsewhere": {Fails: []string{"error/plain"}},
 			"late":      {Fails: []string{"result/nan"}, Time: subjecttest.WrongAt(matrix.File, 2)},
 		}}
-		p := &Plan{Options: Options{Rounds: 2, Terms: Terms{Known: known}}, Workload: new(timing.Workload)}
-		p.Tasks = []*timing.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB)}
+		p := &measure.Plan{Options: measure.Options{Rounds: 2, Admission: measure.Admission{Known: known}}}
+		p.Tasks = []*measure.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB)}
 		p.Specs = lists.Map([]string{"listed", "sound", "named", "unnamed", "elsewhere", "late", "listed"}, subjecttest.Cast)
 		p.Specs[6].Contender = matrix.Contender{Strategy: "gate", Codec: "std"}
 		run, err := p.Run(t.Context(), script, io.Discard)

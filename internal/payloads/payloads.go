@@ -13,7 +13,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsonread"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -58,8 +57,11 @@ var Shapes = []Shape{
 }
 
 // Names returns the names of shapes.
-func Names(shapes []Shape) []matrix.Shape {
-	return lists.Map(shapes, func(s Shape) matrix.Shape { return s.Name })
+func Names(shapes []Shape) (names []matrix.Shape) {
+	for _, s := range shapes {
+		names = append(names, s.Name)
+	}
+	return names
 }
 
 // Generate returns a payload of a built-in shape.
@@ -116,6 +118,11 @@ func (s Shape) Make(size matrix.Size, seed uint64) (value any, p Payload, err er
 // Unencodable reports whether the right reply to p is a refusal.
 func (p Payload) Unencodable() bool {
 	return p.Form == contract.FailEarly || p.Form == contract.FailLate
+}
+
+// IsResult reports whether the right reply to p has p for its result, and nothing more.
+func (p Payload) IsResult() bool {
+	return slices.Contains([]contract.Form{contract.Plain, contract.Preencoded, contract.Sealed, contract.Hooked}, p.Form)
 }
 
 // Value returns what a handler holds for p: a pointer to the method's result or

@@ -2,13 +2,13 @@ package payloads
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/jsonscan/jsondiff"
 )
 
@@ -40,18 +40,16 @@ func (p Payload) Survives() bool {
 func (p Payload) CallMethod() string { return cmp.Or(p.Method, contract.UntypedCall) }
 
 func (p Payload) verifyCall(frame []byte) error {
-	members, err := parseFrame(string(p.Form), frame)
-	if err != nil {
-		return err
-	}
-	var method string
+	e, err := jsonscan.ReadStrict(frame)
 	switch {
-	case string(members["jsonrpc"]) != `"2.0"` || json.Unmarshal(members["method"], &method) != nil || method != p.CallMethod():
-		return fmt.Errorf(`the %s lacks "jsonrpc":"2.0" or its method`, p.Form)
-	case (members["id"] != nil) != (p.Form == contract.Request):
+	case err != nil:
+		return fmt.Errorf("the subject sent %w", err)
+	case string(jsonscan.Text(e.Method)) != p.CallMethod():
+		return fmt.Errorf("the %s lacks its method", p.Form)
+	case (e.ID != nil) != (p.Form == contract.Request):
 		return errors.New("a request must have an id, and a notification none")
-	case members["params"] == nil: // as null is sent
-		members["params"] = []byte("null")
+	case e.Params == nil: // as null is sent
+		e.Params = []byte("null")
 	}
-	return jsondiff.Compare("params", p.JSON, members["params"])
+	return jsondiff.Compare("params", p.JSON, e.Params)
 }

@@ -5,7 +5,6 @@ import (
 	"hash/maphash"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -41,9 +40,14 @@ func (s Shape) Set(size matrix.Size, seed uint64) (set []Payload, err error) {
 // Learnable reports whether a set has so few distinct payloads that a processor could learn them.
 func Learnable(set []Payload) bool {
 	seed, total := maphash.MakeSeed(), 0
-	distinct := lists.Unique(set, func(p Payload) uint64 { return maphash.Bytes(seed, p.JSON) })
-	for _, p := range distinct {
-		total += p.weight()
+	seen := map[uint64]bool{}
+	for _, p := range set {
+		if hash := maphash.Bytes(seed, p.JSON); !seen[hash] {
+			seen[hash], total = true, total+p.weight()
+		}
+		if len(seen) >= setLimit/4 || total >= setWeight/4 {
+			return false
+		}
 	}
-	return set[0].Form != contract.Sealed && len(distinct) < setLimit/4 && total < setWeight/4
+	return set[0].Form != contract.Sealed
 }

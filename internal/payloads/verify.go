@@ -1,11 +1,8 @@
 package payloads
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -33,29 +30,29 @@ func (p Payload) verify(frame []byte, allowances ...jsondiff.Adjustment) error {
 	if p.Form.IsCall() {
 		return p.verifyCall(frame)
 	}
-	r, err := parseReply(frame)
+	r, err := jsonscan.ReadReply(frame)
 	if err != nil {
-		return err
+		return fmt.Errorf("the subject sent %w", err)
 	}
 	switch p.Form {
 	case contract.Plain, contract.Preencoded, contract.Stamped, contract.Sealed, contract.Hooked:
-		if r.failed {
-			return fmt.Errorf("want a result, got error %d", r.code)
+		if r.Error != nil {
+			return fmt.Errorf("want a result, got error %d", r.Code)
 		}
-		return p.verifyResult(r.body, allowances)
+		return p.verifyResult(r.Result, allowances)
 	case contract.ErrorData:
-		if err := r.wantError(contract.ErrorCode); err != nil {
+		if err := wantError(r, contract.ErrorCode); err != nil {
 			return err
 		}
-		if r.body == nil { // null data may be left out
-			r.body = []byte("null")
+		if r.Data == nil { // null data may be left out
+			r.Data = []byte("null")
 		}
-		return jsondiff.Compare("error.data", p.JSON, r.body)
+		return jsondiff.Compare("error.data", p.JSON, r.Data)
 	case contract.FailEarly, contract.FailLate:
-		if err := r.wantError(peer.CodeInternal); err != nil {
+		if err := wantError(r, peer.CodeInternal); err != nil {
 			return err
 		}
-		return verifyNotLate(r.body)
+		return verifyNotLate(r.Data)
 	}
 	return fmt.Errorf("unknown form %q", p.Form)
 }
@@ -92,69 +89,18 @@ func addStamp(want, _ any) {
 }
 
 func verifyNotLate(data []byte) error {
-	if members, _ := membersOf(data); members["late"] != nil {
+	if jsonscan.Lookup(data, "late") != nil {
 		return errors.New("the refusal has data.late: the check passed a value that the codec then refused")
 	}
 	return nil
 }
 
-type reply struct {
-	failed bool
-	code   int
-	body   []byte // the result, or the error's data if it has any
-}
-
-func (r reply) wantError(code int) error {
+func wantError(r jsonscan.Reply, code int) error {
 	switch {
-	case !r.failed:
+	case r.Error == nil:
 		return fmt.Errorf("want error %d, got a result", code)
-	case r.code != code:
-		return fmt.Errorf("want error %d, got error %d", code, r.code)
+	case r.Code != code:
+		return fmt.Errorf("want error %d, got error %d", code, r.Code)
 	}
 	return nil
-}
-
-func parseReply(frame []byte) (reply, error) {
-	members, err := parseFrame("reply", frame)
-	switch {
-	case err != nil:
-		return reply{}, err
-	case string(members["jsonrpc"]) != `"2.0"` || members["id"] == nil:
-		return reply{}, errors.New(`the reply lacks "jsonrpc":"2.0" or an id`)
-	case (members["result"] == nil) == (members["error"] == nil):
-		return reply{}, errors.New("the reply must have exactly one of result and error")
-	case members["result"] != nil:
-		return reply{body: members["result"]}, nil
-	}
-	members, err = membersOf(members["error"])
-	r := reply{failed: true, body: members["data"]}
-	if err != nil || json.Unmarshal(members["code"], &r.code) != nil || !bytes.HasPrefix(members["message"], []byte(`"`)) {
-		return reply{}, errors.New("the reply's error lacks an integer code or a message")
-	}
-	return r, nil
-}
-
-func parseFrame(what string, frame []byte) (map[string][]byte, error) {
-	members, err := membersOf(frame)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the %s is malformed: %w", what, err)
-	case !utf8.Valid(frame):
-		return nil, fmt.Errorf("the %s is not valid UTF-8", what)
-	case bytes.IndexByte(bytes.TrimSpace(frame), '\n') >= 0:
-		return nil, fmt.Errorf("the %s is more than one line", what)
-	}
-	return members, nil
-}
-
-func membersOf(object []byte) (map[string][]byte, error) {
-	members, count := map[string][]byte{}, 0
-	err := jsonscan.Members(object, func(name, value []byte) {
-		members[string(name)] = value
-		count++
-	})
-	if err == nil && count > len(members) {
-		err = errors.New("a member is repeated")
-	}
-	return members, err
 }

@@ -25,8 +25,10 @@ type Run struct {
 	Seed    uint64    `json:"seed"`
 	Rounds  int       `json:"rounds"`
 	Commit  Commit    `json:"commit"`
-	Shard   *Shard    `json:"shard,omitempty"`
-	Method  Method    `json:"method,omitzero"`
+	// Project is the repository in which a run of outside subjects was started.
+	Project Commit `json:"project,omitzero"`
+	Shard   *Shard `json:"shard,omitempty"`
+	Method  Method `json:"method,omitzero"`
 
 	Machine  Machine           `json:"machine"`
 	Go       string            `json:"go"`
@@ -155,9 +157,12 @@ type Finding struct {
 // An Exclusion says why a contender has no numbers.
 type Exclusion struct {
 	matrix.Contender
-	Path   matrix.Path `json:"path,omitempty"` // empty for every path
-	Reason string      `json:"reason"`
-	// Failed is true for a fault, and false for something the subject does not offer.
+	Path matrix.Path `json:"path,omitempty"` // empty for every path
+	// Shape and Size are set if only that cell of the path was left out.
+	Shape  matrix.Shape `json:"shape,omitempty"`
+	Size   matrix.Size  `json:"size,omitempty"`
+	Reason string       `json:"reason"`
+	// Failed is true for a fault, and false for something that the subject does not offer, or rejects.
 	Failed bool `json:"failed"`
 }
 
@@ -225,6 +230,11 @@ const (
 	// MeanNsPerOp is all of a sample's timed time over all of its operations. NsPerOp
 	// sets stalls aside, and this does not.
 	MeanNsPerOp Unit = "mean-ns/op"
+
+	// Percentiles of a sample's round trips, where a program's own replies are timed.
+	P50Ns Unit = "p50-ns"
+	P95Ns Unit = "p95-ns"
+	P99Ns Unit = "p99-ns"
 )
 
 // Values returns the series' figures in one unit, or nil if a round lacks it.

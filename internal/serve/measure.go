@@ -1,23 +1,23 @@
 package serve
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
 // A measurement lasts from begin to end. At most one of its meters is set.
 type measurement struct {
-	bursts *meter.Bursts
-	peer   *Peer // what bursts times
-	served *meter.Served
+	bursts *burstMeter
+	peer   *Peer // whose work bursts times
+	work   *Rotation
+	served *wireMeter
 }
 
 // levelSilent keeps the log's writer out of a measurement.
@@ -43,7 +43,7 @@ func (s *subject) rotations(path matrix.Path, opts peer.Options, keys ...string)
 }
 
 func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
-	var params contract.Get
+	var params contract.Sample
 	if err := req.Decode(&params); err != nil {
 		return nil, err
 	}
@@ -54,10 +54,14 @@ func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
 		return nil, err
 	}
 	defer p.Close()
-	if !params.All {
-		return contract.Sampled{Reply: work[0].Ops[0].Sample()}, nil
+	var replies []json.RawMessage
+	for i, op := range work[0].Ops {
+		reply := op.Sample()
+		if i < len(params.Right) && params.Right[i].Matches(reply) {
+			reply = []byte(contract.AsExpected)
+		}
+		replies = append(replies, reply)
 	}
-	replies := lists.Map(work[0].Ops, func(op Op) json.RawMessage { return op.Sample() })
 	return contract.AppendSet(nil, params.Key, replies, 0), nil
 }
 
@@ -71,19 +75,15 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 	s.endMeasurement()
 	if !params.Path.InProcess() {
 		s.logLevel.Set(levelSilent)
-		s.measurement.served = meter.BeginServed(params.WarmUp)
+		s.measurement.served = beginServed(params.WarmUp)
 		return contract.Begun{}, nil
 	}
 	p, work, err := s.rotations(params.Path, s.opts, params.Key)
 	if err != nil {
 		return nil, err
 	}
-	op, renew := work[0].Ops[0].Run, func(int, int) {}
-	if params.Fresh {
-		op, renew = work[0].Run, work[0].Renew
-	}
-	bursts, begun := meter.BeginBursts(op, renew, params)
-	s.measurement = measurement{bursts: bursts, peer: p}
+	bursts, begun := beginBursts(work[0].Run, work[0].Renew, params)
+	s.measurement = measurement{bursts: bursts, peer: p, work: work[0]}
 	return begun, nil
 }
 
@@ -99,7 +99,17 @@ func (s *subject) burst(_ context.Context, req *peer.Request) (any, error) {
 	if s.measurement.bursts == nil {
 		return nil, errNotBegun
 	}
-	return contract.Timed{Ns: int64(s.measurement.bursts.Burst(params))}, nil
+	var unexpected []byte
+	timed := s.measurement.bursts.Burst(params, func() {
+		if params.Right == nil {
+			return
+		}
+		if reply := s.measurement.work.Reply(); !params.Right.Matches(reply) {
+			unexpected = bytes.Clone(reply)
+		}
+	})
+	timed.Reply = unexpected
+	return timed, nil
 }
 
 func (s *subject) count(context.Context, *peer.Request) (any, error) {

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,38 +11,42 @@ import (
 	"strconv"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
 )
 
+// inProcess holds the work of each path that a subject times itself.
+var inProcess = map[matrix.Path]func(*Peer, *Held) Op{
+	matrix.Encode: func(p *Peer, h *Held) Op { return p.sinkOp(h, func(to *sink) peer.Transport { return to }) },
+	matrix.Wrap: func(p *Peer, h *Held) Op {
+		return p.sinkOp(h, func(to *sink) peer.Transport { return newWrapper(to, p.opts) })
+	},
+	matrix.Memory: (*Peer).memoryOp,
+}
+
 // A Peer answers with held payloads on an in-process path.
 type Peer struct {
 	opts peer.Options
-	wrap bool
+	op   func(*Peer, *Held) Op
+	sink sink // where a Run's reply ends up, on a path with no connection
 
 	// On the path memory, a request's method is the index of what it asks for.
 	client, server *peer.Conn
 	held           []*Held
+	result         any // of the latest Run
+	failure        error
 }
 
 // NewPeer returns a peer with the options given. Its refusals go unlogged, so
 // that the log's writer is not timed.
 func NewPeer(path matrix.Path, opts peer.Options) (*Peer, error) {
-	if !path.InProcess() {
+	if inProcess[path] == nil {
 		return nil, fmt.Errorf("path %.40q is not timed in process", path)
 	}
 	opts.Logger = slog.New(slog.DiscardHandler)
-	p := &Peer{opts: opts, wrap: path == matrix.Wrap}
-	if path == matrix.Memory {
-		opts.Handler = func(_ context.Context, req *peer.Request) (any, error) {
-			i, _ := strconv.Atoi(req.Method)
-			return p.held[i].Answer()
-		}
-		near, far := transport.Memory()
-		p.client, p.server = peer.New(near, peer.Options{Codec: opts.Codec, Logger: opts.Logger}), peer.New(far, opts)
-	}
-	return p, nil
+	return &Peer{opts: opts, op: inProcess[path]}, nil
 }
 
 // Close ends the peer's connection, if it has one.
@@ -53,32 +58,29 @@ func (p *Peer) Close() {
 
 // An Op is one reply's worth of work.
 type Op struct {
-	// Run does the work. It is safe for concurrent use.
+	// Run does the work.
 	Run func()
-	// Try is Run, but reports a result where an error is due, or the reverse, so
-	// that a load cannot count failures as replies.
+	// Reply returns, as a frame, what Run has just made. It must be called before
+	// anything else is encoded, and the frame is good only until then.
+	Reply func() []byte
+	// Try is Run for concurrent use. It reports a result where an error is due, or
+	// the reverse, so that a load cannot count failures as replies.
 	Try func() error
-	// Sample does the same work, and returns the reply that came of it as a frame.
-	Sample func() []byte
+}
+
+// Sample does the work, and returns a copy of the reply.
+func (op Op) Sample() []byte {
+	op.Run()
+	return bytes.Clone(op.Reply())
 }
 
 // Op returns the work of answering with h. Call it before any Op runs.
-func (p *Peer) Op(h *Held) Op {
-	if p.client == nil {
-		return p.encodeOp(h)
-	}
-	return p.memoryOp(h)
-}
+func (p *Peer) Op(h *Held) Op { return p.op(p, h) }
 
-var requestID = peer.IntID(1)
+var requestID = peer.IntID(contract.InProcessID)
 
-func (p *Peer) encodeOp(h *Held) Op {
-	through := func(to *sink) peer.Transport {
-		if p.wrap {
-			return newWrapper(to, p.opts)
-		}
-		return to
-	}
+// sinkOp is the work of writing a reply to the transport that through puts before a sink.
+func (p *Peer) sinkOp(h *Held, through func(*sink) peer.Transport) Op {
 	respond := func(to peer.Transport) error {
 		if h.method != "" {
 			return p.opts.Send(to, h.id, h.method, h.result)
@@ -86,15 +88,33 @@ func (p *Peer) encodeOp(h *Held) Op {
 		result, err := h.Answer()
 		return p.opts.Respond(to, requestID, result, err)
 	}
-	discard, judge := through(new(sink)), through(&sink{judge: h})
+	plain, judged := through(&p.sink), through(&sink{judge: h})
 	return Op{
-		Run:    func() { _ = respond(discard) }, // Sample is what shows a fault
-		Try:    func() error { return respond(judge) },
-		Sample: func() []byte { return capture(func(to *sink) { _ = respond(through(to)) }) },
+		Run: func() {
+			p.sink.frame = noReply
+			_ = respond(plain) // the reply is what shows a fault
+		},
+		Reply: func() []byte { return p.sink.frame },
+		Try:   func() error { return respond(judged) },
 	}
 }
 
+var noReply = []byte("null")
+
+func (p *Peer) connect() {
+	opts := p.opts
+	opts.Handler = func(_ context.Context, req *peer.Request) (any, error) {
+		i, _ := strconv.Atoi(req.Method)
+		return p.held[i].Answer()
+	}
+	near, far := transport.Memory()
+	p.client, p.server = peer.New(near, peer.Options{Codec: opts.Codec, Logger: opts.Logger}), peer.New(far, opts)
+}
+
 func (p *Peer) memoryOp(h *Held) Op {
+	if p.client == nil {
+		p.connect()
+	}
 	method := strconv.Itoa(len(p.held))
 	p.held = append(p.held, h)
 
@@ -116,23 +136,22 @@ func (p *Peer) memoryOp(h *Held) Op {
 		return result, err
 	}
 	return Op{
-		Run: func() { _, _ = call() }, // Sample is what shows a fault
+		Run: func() { p.result, p.failure = call() },
+		Reply: func() []byte {
+			// Every library decodes an untyped number as a float64. Where that may
+			// round, or a user's type may lose something, a reply is judged as it is
+			// sent, provided that this one decoded.
+			frame := frameOf(p.result, p.failure)
+			if (h.own || hasLongNumber(frame)) && h.judgeCall(p.failure) == nil {
+				var exact json.RawMessage
+				failure := p.client.Call(context.Background(), method, nil, &exact)
+				return frameOf(exact, failure)
+			}
+			return frame
+		},
 		Try: func() error {
 			_, err := call()
 			return h.judgeCall(err)
-		},
-		Sample: func() []byte {
-			var exact json.RawMessage
-			failure := p.client.Call(context.Background(), method, nil, &exact)
-			sent := frameOf(exact, failure)
-			result, err := call()
-			// Every library decodes an untyped number as a float64. Where that may
-			// round, or a user's type may lose something, the reply is judged as it was
-			// sent, provided that it decodes.
-			if (h.own || hasLongNumber(sent)) && h.judgeCall(err) == nil {
-				return sent
-			}
-			return frameOf(result, err)
 		},
 	}
 }
@@ -145,13 +164,19 @@ func decodes(c codec.Codec, v any, into reflect.Type) bool {
 }
 
 func frameOf(result any, failure error) []byte {
-	return capture(func(to *sink) { _ = new(peer.Options).Respond(to, requestID, result, failure) })
+	to := &sink{frame: noReply}
+	_ = new(peer.Options).Respond(to, requestID, result, failure) // a sink cannot fail
+	return to.frame
 }
 
-// hasLongNumber reports whether compact JSON may hold an integer past 2^53.
+// hasLongNumber reports whether compact JSON may hold an integer past 2^53, or what
+// one became as a float64.
 func hasLongNumber(data []byte) bool {
 	const exactDigits = 15
 	digits, inNumber := 0, false
+	if bytes.Contains(data, []byte("e+")) {
+		return true
+	}
 	for _, c := range data {
 		if c < '0' || c > '9' {
 			digits, inNumber = 0, c == ':' || c == ',' || c == '[' || c == '-' && inNumber

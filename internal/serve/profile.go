@@ -8,7 +8,6 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/contract/stress"
-	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -41,7 +40,7 @@ func (s *subject) startProfile(_ context.Context, req *peer.Request) (any, error
 	if params.Kind == contract.ProfileCPU {
 		s.staged.Label(s.opts.Codec)
 	}
-	stop, err := meter.StartProfile(params.Kind)
+	stop, err := startProfile(params.Kind)
 	if err != nil {
 		s.staged.Unlabel()
 		return nil, peer.InvalidParams(err)

@@ -1,10 +1,6 @@
 package serve
 
-import (
-	"sync/atomic"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
-)
+import "sync/atomic"
 
 // A Rotation is a peer's work on each payload of a set, in turn.
 type Rotation struct {
@@ -16,9 +12,15 @@ type Rotation struct {
 }
 
 // Rotate returns the work of answering with a set. Call it before any Op runs.
-func (p *Peer) Rotate(set []*Held) *Rotation { return &Rotation{Ops: lists.Map(set, p.Op), set: set} }
+func (p *Peer) Rotate(set []*Held) *Rotation {
+	r := &Rotation{set: set}
+	for _, h := range set {
+		r.Ops = append(r.Ops, p.Op(h))
+	}
+	return r
+}
 
-// Run runs the next Op. Unlike that, it is not safe for concurrent use.
+// Run runs the next Op.
 func (r *Rotation) Run() {
 	op := r.Ops[r.next].Run
 	if r.next++; r.next == len(r.Ops) {
@@ -26,6 +28,9 @@ func (r *Rotation) Run() {
 	}
 	op()
 }
+
+// Reply is the Reply of the Op that ran last.
+func (r *Rotation) Reply() []byte { return r.Ops[(r.next+len(r.Ops)-1)%len(r.Ops)].Reply() }
 
 // Try tries the next Op. It is safe for concurrent use.
 func (r *Rotation) Try() error { return r.Ops[r.tries.Add(1)%uint64(len(r.Ops))].Try() }

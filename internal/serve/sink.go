@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"slices"
@@ -11,27 +10,20 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// capture returns null if nothing was written.
-func capture(respond func(to *sink)) []byte {
-	s := &sink{keep: true, frame: []byte("null")}
-	respond(s)
-	return s.frame
-}
-
-// A sink is a transport of bytes that costs nothing, unless it is to keep them.
+// A sink is a transport of bytes that costs nothing.
 type sink struct {
-	judge *Held // if not nil, a reply of the wrong kind for it is an error
-	keep  bool
+	// judge, if not nil, makes a reply of the wrong kind for it an error.
+	judge *Held
+	// frame is otherwise the latest. To copy it would be timed, so it is still the
+	// writer's pooled buffer, and good only until something else is encoded.
 	frame []byte
 }
 
 func (s *sink) Write(m *peer.Message) error {
-	if s.keep {
-		s.frame = bytes.Clone(m.Frame)
-	}
 	if s.judge != nil {
 		return s.judge.judge(m.Error)
 	}
+	s.frame = m.Frame
 	return nil
 }
 

@@ -33,7 +33,7 @@ func TestEncodesOnWrap(t *testing.T) {
 	} {
 		var encodes int
 		opts := peer.Options{Strategy: strategy, Codec: countingCodec{codec.Std(), &encodes}}
-		to := &sink{keep: true}
+		to := new(sink)
 		require.NoError(t, opts.Respond(newWrapper(to, opts), peer.IntID(7), []string{"a"}, nil))
 		assert.JSONEq(t, `{"jsonrpc":"2.0","id":7,"result":["a"]}`, string(to.frame), "%T", strategy)
 		assert.Equal(t, want, encodes, "%T", strategy)

@@ -20,7 +20,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/serve/agent"
-	"github.com/acp-bench/acp-bench/internal/serve/meter"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/single"
 )
@@ -46,7 +45,7 @@ func (p Program) Serve(ctx context.Context, t peer.Transport) error {
 type subject struct {
 	cfg      Program
 	opts     peer.Options
-	staged   meter.Staged // the strategy, where it may be profiled
+	staged   staged // the strategy, where it may be profiled
 	logLevel slog.LevelVar
 	suite    peer.Handler
 	methods  map[string]peer.Handler

@@ -50,7 +50,7 @@ func Run(ctx context.Context, s contract.Stress, request, behind Request) (contr
 		return contract.Stressed{}, err
 	}
 	slices.Sort(latencies)
-	return contract.Stressed{P50Ns: percentile(latencies, 0.50), P99Ns: percentile(latencies, 0.99)}, nil
+	return contract.Stressed{P50Ns: Percentile(latencies, 0.50), P99Ns: Percentile(latencies, 0.99)}, nil
 }
 
 // saturate keeps n requests in flight until ctx ends, and returns the replies a
@@ -104,7 +104,7 @@ func onSchedule(ctx context.Context, request Request, rate float64, d time.Durat
 	return latencies, errors.Join(group.Wait(), ctx.Err())
 }
 
-// percentile is by nearest rank, so that it is a latency that occurred.
-func percentile(sorted []time.Duration, p float64) float64 {
+// Percentile is by nearest rank, so that it is a latency that occurred.
+func Percentile(sorted []time.Duration, p float64) float64 {
 	return float64(sorted[int(math.Ceil(p*float64(len(sorted))))-1])
 }

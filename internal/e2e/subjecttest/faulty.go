@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,7 +28,13 @@ const (
 	TurnsAway  Fault = "turns-away"  // refuses after two replies with each of a Task's payloads
 	Crashes    Fault = "crashes"
 	Wasteful   Fault = "wasteful" // encodes five times
+	Garbles    Fault = "garbles"  // changes a letter, and so not the length, from its twentieth reply on
+	Flickers   Fault = "flickers" // does so in its 150th reply alone
+	Stalls     Fault = "stalls"   // sleeps for StallTime in every hundredth reply
 )
+
+// StallTime is how long the fault Stalls sleeps for.
+const StallTime = 20 * time.Millisecond
 
 // CoarseClock is no fault of the subject's, but [CoarsenClock] on its machine.
 const CoarseClock Fault = "coarse-clock"
@@ -60,6 +67,12 @@ func (f *faulty) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error)
 			r.Result = &acp.ListSessionsResponse{Sessions: list.Sessions[1:]}
 		case f.fault == TurnsAway && n > 2*fewPayloads:
 			return peer.Outgoing{}, errors.New("busy")
+		case f.fault == Garbles && n >= 20, f.fault == Flickers && n == 150:
+			sessions := slices.Clone(list.Sessions)
+			sessions[0].Cwd = "X" + sessions[0].Cwd[1:]
+			r.Result = &acp.ListSessionsResponse{Sessions: sessions}
+		case f.fault == Stalls && n%100 == 0:
+			time.Sleep(StallTime)
 		case f.fault == Crashes:
 			fmt.Fprintln(os.Stderr, "last words")
 			os.Exit(3)

@@ -7,13 +7,12 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
-// A Script is a measure.Rig whose subjects are only words: a spec's command is
+// A Script is a measure.Runner whose subjects are only words: a spec's command is
 // the name of its role. Under synctest, its rounds take no real time.
 type Script struct {
 	Roles  map[string]Role // one that is absent is sound, and takes a microsecond
@@ -30,15 +29,15 @@ type Role struct {
 	Time func(cell matrix.Cell, round int) (float64, error)
 }
 
-// HeatTime is how long a scripted heat takes.
-const HeatTime = time.Second
+// GroupTime is how long a scripted group takes.
+const GroupTime = time.Second
 
 // Cast returns an outside subject that plays the role of its name.
 func Cast(role string) driver.Spec {
 	return driver.Spec{Contender: matrix.Contender{Strategy: role, Codec: matrix.OwnCodec}, Command: []string{role}}
 }
 
-// Greet implements measure.Rig.
+// Greet implements measure.Runner.
 func (s *Script) Greet(_ context.Context, spec driver.Spec) (contract.Hello, error) {
 	role := s.Roles[spec.Command[0]]
 	if role.Start == nil {
@@ -47,35 +46,45 @@ func (s *Script) Greet(_ context.Context, spec driver.Spec) (contract.Hello, err
 	return role.Hello, role.Start
 }
 
-// Suite implements measure.Rig.
+// Suite implements measure.Runner.
 func (s *Script) Suite(_ context.Context, spec driver.Spec, paths []matrix.Path) ([]record.Finding, error) {
-	return lists.Map(s.Roles[spec.Command[0]].Fails, func(name string) record.Finding {
-		return record.Finding{Subject: spec.String(), Transport: string(paths[0]), Case: name, Status: record.Fail, Required: true}
-	}), nil
+	var found []record.Finding
+	for _, name := range s.Roles[spec.Command[0]].Fails {
+		found = append(found, record.Finding{Subject: spec.String(), Transport: string(paths[0]), Case: name, Status: record.Fail, Required: true})
+	}
+	return found, nil
 }
 
-// Round implements measure.Rig.
-func (s *Script) Round(ctx context.Context, heats []timing.Heat, after func(timing.Heat)) ([][]timing.Result, error) {
+// Round implements measure.Runner.
+func (s *Script) Round(ctx context.Context, groups []measure.Group, after func(measure.Group, time.Duration)) (map[measure.Entry]measure.Measurement, error) {
 	if s.Rounds++; s.Turns == nil {
 		s.Turns = map[string]int{}
 	}
-	return lists.Map(heats, func(h timing.Heat) []timing.Result {
-		time.Sleep(HeatTime)
-		defer after(h)
-		return lists.Map(h.Specs, func(spec *driver.Spec) (r timing.Result) {
-			s.Turns[spec.Command[0]+" "+string(h.Task.Cell.Shape)]++
-			ns := 1000.0
-			if role := s.Roles[spec.Command[0]]; role.Time != nil {
-				ns, r.Err = role.Time(h.Task.Cell, s.Rounds)
+	measured := map[measure.Entry]measure.Measurement{}
+	for _, g := range groups {
+		time.Sleep(GroupTime)
+		for _, e := range measure.Entries(g.Subjects, []*measure.Task{g.Task}) {
+			s.Turns[e.Command[0]+" "+string(g.Task.Cell.Shape)]++
+			ns, err := 1000.0, error(nil)
+			if role := s.Roles[e.Command[0]]; role.Time != nil {
+				ns, err = role.Time(g.Task.Cell, s.Rounds)
 			}
-			r.Sample = record.Sample{Iterations: 1, Values: map[record.Unit]float64{record.NsPerOp: ns}}
-			return r
-		})
-	}), ctx.Err()
+			if err != nil {
+				e.Fail(g.Task, err)
+				continue
+			}
+			values := map[record.Unit]float64{record.NsPerOp: ns}
+			measured[e] = measure.Measurement{Sample: record.Sample{Iterations: 1, Values: values}}
+		}
+		if after != nil {
+			after(g, GroupTime)
+		}
+	}
+	return measured, ctx.Err()
 }
 
-// Conditions implements measure.Rig.
-func (*Script) Conditions() timing.Conditions { return timing.Conditions{} }
+// Describe implements measure.Runner.
+func (*Script) Describe(*record.Run) {}
 
 // WrongAt returns a Role's Time that is at fault in one shape, from a round on.
 func WrongAt(shape matrix.Shape, from int) func(matrix.Cell, int) (float64, error) {

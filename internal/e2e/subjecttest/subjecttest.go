@@ -11,7 +11,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/subject"
 )
@@ -52,9 +52,9 @@ func NeedTiming(t testing.TB) {
 const fewPayloads = 3
 
 // Task returns the task of a generated cell, with only a few payloads.
-func Task(t testing.TB, path matrix.Path, shape matrix.Shape, size matrix.Size) *timing.Task {
+func Task(t testing.TB, path matrix.Path, shape matrix.Shape, size matrix.Size) *measure.Task {
 	t.Helper()
-	task := &timing.Task{Cell: matrix.Cell{Path: path, Shape: shape, Size: size}}
+	task := &measure.Task{Cell: matrix.Cell{Path: path, Shape: shape, Size: size}}
 	for seed := range uint64(fewPayloads) {
 		payload, err := payloads.Generate(shape, size, 1+seed)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -50,7 +50,7 @@ func TestDigestGivesTheTimeOfAReply(t *testing.T) {
 	assert.Zero(t, digest("", cpu, 0).CPUNs)
 }
 
-func take(t *testing.T, strategy, codec string, task *timing.Task, concurrency int) *Taken {
+func take(t *testing.T, strategy, codec string, task *measure.Task, concurrency int) *Taken {
 	t.Helper()
 	subjecttest.NeedTiming(t)
 	if err := catalog.Unavailable(codec); err != nil {

@@ -39,20 +39,20 @@ type Result struct {
 }
 
 // Run checks the plan's contenders, and profiles those that pass into folder.
-func Run(ctx context.Context, plan *measure.Plan, rig measure.Rig, opts Options, folder *Folder, stderr io.Writer) (*Result, error) {
+func Run(ctx context.Context, plan *measure.Plan, runner measure.Runner, opts Options, folder *Folder, stderr io.Writer) (*Result, error) {
 	specs := lists.Filter(plan.Specs, func(s driver.Spec) bool { return !s.IsReference() })
-	field, err := plan.Admit(ctx, rig, specs, plan.Tasks, stderr)
+	subjects, err := plan.Check(ctx, runner, specs, plan.Tasks, stderr)
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range field.Entrants {
+	for _, e := range subjects {
 		if e.Faults == nil && !slices.Contains(e.Hello.Methods, contract.MethodStartProfile) {
 			return nil, fmt.Errorf("%s does not offer profiles; a Go program built on the package subject does", e.Contender)
 		}
 	}
 
-	result := &Result{Dir: folder.Dir, Profiles: []record.Profile{}, Warnings: field.Warnings()}
-	entries := field.Entries(plan.Tasks)
+	result := &Result{Dir: folder.Dir, Profiles: []record.Profile{}}
+	entries := measure.Entries(subjects, plan.Tasks)
 	bar := progress.New(stderr, len(entries))
 	defer bar.Close()
 	for _, e := range entries {
@@ -70,9 +70,14 @@ func Run(ctx context.Context, plan *measure.Plan, rig measure.Rig, opts Options,
 		taken.Flame = nil // it is in the folder, and would swamp the output
 		result.Profiles = append(result.Profiles, taken.Profile)
 	}
-	for _, e := range field.Entrants {
+	for _, e := range subjects {
 		result.Provisional = append(result.Provisional, record.Caveat(e.String(), e.Known())...)
-		result.Failures = append(result.Failures, lists.Map(e.Faults, func(f measure.Fault) string { return fmt.Sprint(e.Contender, " ", f) })...)
+		for _, fault := range e.Faults {
+			result.Failures = append(result.Failures, fmt.Sprint(e.Contender, " ", fault))
+		}
+		for _, warning := range e.Warnings() {
+			result.Warnings = append(result.Warnings, fmt.Sprint(e.Contender, " ", warning))
+		}
 	}
 	return result, nil
 }

@@ -15,8 +15,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/load"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -39,8 +38,8 @@ type Taken struct {
 }
 
 // Take profiles a fresh subject at a task, once it is warm.
-func Take(ctx context.Context, spec *driver.Spec, task *timing.Task, opts Options) (*Taken, error) {
-	s, err := load.Open(ctx, spec, task)
+func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Options) (*Taken, error) {
+	s, err := measure.Open(ctx, *spec, task)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +48,7 @@ func Take(ctx context.Context, spec *driver.Spec, task *timing.Task, opts Option
 	workFor := func(d time.Duration) func() error {
 		return func() error {
 			start := time.Now() // the requests in flight at the end take it past d
-			got, err := s.Stress(ctx, contract.Stress{Key: timing.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(d)})
+			got, err := s.Stress(ctx, contract.Stress{Key: measure.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(d)})
 			replies += got.PerSecond * time.Since(start).Seconds()
 			return err
 		}
@@ -131,7 +130,7 @@ func difference(before, after []byte) (*pprof.Profile, error) {
 	}
 	p.Sample = slices.DeleteFunc(p.Sample, func(s *pprof.Sample) bool {
 		return s.Value[0] <= 0 || slices.ContainsFunc(functions(s), func(function string) bool {
-			return strings.HasPrefix(function, "runtime/pprof.") || strings.HasPrefix(function, modulePrefix+"internal/serve/meter.between")
+			return strings.HasPrefix(function, "runtime/pprof.") || strings.HasPrefix(function, modulePrefix+"internal/serve.between")
 		})
 	})
 	return p.Compact(), nil

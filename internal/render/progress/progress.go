@@ -43,9 +43,23 @@ func New(w io.Writer, total int) *Bar {
 func (b *Bar) Add(n int, stage string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.done = min(b.done+n, b.total)
-	if b.done > 0 && b.done < b.total {
-		left := time.Duration(float64(time.Since(b.start)) * float64(b.total-b.done) / float64(b.done))
+	var left time.Duration
+	if b.done = min(b.done+n, b.total); b.done > 0 {
+		left = time.Duration(float64(time.Since(b.start)) * float64(b.total-b.done) / float64(b.done))
+	}
+	b.draw(stage, left)
+}
+
+// Step is Add of one unit, for a job that knows better how long is left. Zero is unknown.
+func (b *Bar) Step(stage string, left time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.done = min(b.done+1, b.total)
+	b.draw(stage, left)
+}
+
+func (b *Bar) draw(stage string, left time.Duration) {
+	if left > 0 {
 		stage += ", about " + max(left.Round(time.Second), time.Second).String() + " left"
 	}
 	switch {

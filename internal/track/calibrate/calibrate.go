@@ -17,9 +17,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/payloads"
-	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -36,7 +34,7 @@ type Options struct {
 
 	// The rest are of the one-cell gates.
 	Subject []string // the command of an outside subject, to time on stdio in place of ours
-	measure.Terms
+	measure.Admission
 	Shape     matrix.Shape
 	Size      matrix.Size
 	Threshold stats.Threshold
@@ -63,7 +61,7 @@ type lab struct {
 	trial    gate.Pair
 	surveyed []gate.Pair
 	ci       []gate.Pair
-	field    *measure.Field
+	runner   measure.Runner
 }
 
 // Run makes the experiments, with their progress on stderr.
@@ -114,7 +112,7 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	work, err := timing.NewWorkload(ctx, ci, matrix.Selection{}, traffic.Recording{}, opts.Seed)
+	work, err := measure.NewWorkload(ctx, measure.Options{Preset: ci, Seed: opts.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -126,23 +124,23 @@ func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer)
 	case opts.Gates > 0:
 		specs = gate.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))
 	}
-	task, err := timing.Generate(payloads.Shapes, cell, opts.Seed)
+	task, err := measure.Generate(payloads.Shapes, cell, opts.Seed)
 	if err != nil {
 		return nil, err
 	}
-	rig, err := measure.NewRig(timing.Options{Effort: gate.Effort, Seed: opts.Seed})
+	runner, err := measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: opts.Seed})
 	if err != nil {
 		return nil, err
 	}
 	opts.Known = opts.Known.ForAnySubject()
-	field, err := opts.Admit(ctx, rig, specs, append(slices.Clone(work.Tasks), task), stderr)
+	subjects, err := opts.Check(ctx, runner, specs, append(slices.Clone(work.Tasks), task), stderr)
 	if err != nil {
 		return nil, err
 	}
 
-	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), field: field, ci: gate.Pairs(field, work.Tasks)}
+	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), runner: runner, ci: gate.Pairs(subjects, work.Tasks)}
 	onTrial := func(m gate.Pair) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
-	l.trial = lists.Filter(gate.Pairs(field, []*timing.Task{task}), onTrial)[0]
+	l.trial = lists.Filter(gate.Pairs(subjects, []*measure.Task{task}), onTrial)[0]
 	if l.surveyed = lists.Filter(l.ci, onTrial); l.surveyed == nil {
 		l.surveyed = []gate.Pair{l.trial}
 	}
@@ -177,7 +175,7 @@ func twoCopies(dir string) (base, head string, err error) {
 // gate times the matches just as the command gate does.
 func (l *lab) gate(ctx context.Context, matches []gate.Pair, threshold stats.Threshold, race gate.Sampling) (*compare.Outcome, error) {
 	result := &compare.Outcome{Threshold: threshold}
-	if err := race.Time(ctx, l.field, matches, result, io.Discard); err != nil {
+	if err := race.Time(ctx, l.runner, matches, result, io.Discard); err != nil {
 		return nil, err
 	}
 	return result, trouble(result)

@@ -8,7 +8,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -77,19 +77,19 @@ type loop struct {
 }
 
 func (l *lab) startLoop(ctx context.Context, spec *driver.Spec, h contract.Handicap) (*loop, error) {
-	process, err := driver.Start(ctx, *spec)
+	task := *l.trial.Task
+	task.Cell.Path = matrix.Encode
+	session, err := measure.Open(ctx, *spec, &task)
 	if err != nil {
 		return nil, err
 	}
 	var begun contract.Begun
-	if _, err = timing.Deal(ctx, process, timing.Key, l.trial.Task); err == nil {
-		err = process.Call(ctx, contract.MethodBegin, contract.Begin{Key: timing.Key, Path: matrix.Encode, CPU: host.AnyCPU, Handicap: h}, &begun)
-	}
-	if err != nil {
-		process.Kill()
+	params := contract.Begin{Key: measure.Key, Path: matrix.Encode, CPU: host.AnyCPU, Handicap: h}
+	if err := session.Process.Call(ctx, contract.MethodBegin, params, &begun); err != nil {
+		session.Close()
 		return nil, err
 	}
-	return &loop{process, begun.OpNs}, nil
+	return &loop{session.Process, begun.OpNs}, nil
 }
 
 // run loops for about the time given, and returns the mean time of an operation.

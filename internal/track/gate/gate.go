@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -21,9 +20,9 @@ var sideNames = [2]string{"the base", "the head"}
 // A Gate judges a head against a base.
 type Gate struct {
 	Sampling
-	measure.Terms
-	Rig       measure.Rig    // unused on Go benchmarks
-	Tasks     []*timing.Task // likewise
+	measure.Admission
+	Runner    measure.Runner  // unused on Go benchmarks
+	Tasks     []*measure.Task // likewise
 	Threshold stats.Threshold
 	Strict    bool      // as in a compare.Outcome
 	Stderr    io.Writer // for progress

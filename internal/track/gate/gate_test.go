@@ -11,7 +11,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
@@ -26,10 +25,10 @@ func serve(args ...string) []string { return append([]string{os.Args[0], "serve"
 func judge(t *testing.T, g Gate, base, head []string) (*compare.Outcome, error) {
 	subjecttest.NeedTiming(t)
 	var err error
-	g.Rig, err = measure.NewRig(timing.Options{Effort: Effort, Seed: 1})
+	g.Runner, err = measure.NewTimer(measure.Timing{Effort: Effort, Seed: 1})
 	require.NoError(t, err)
 	g.Stderr, g.Rounds = io.Discard, max(g.Rounds, 2)
-	g.Tasks = []*timing.Task{
+	g.Tasks = []*measure.Task{
 		subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB),
 		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -45,12 +44,12 @@ const Effort = 12 * time.Millisecond
 // judge checks and times subjects, of which each base is followed by its head.
 func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.Outcome) error {
 	g.Known = g.Known.ForAnySubject()
-	field, err := g.Admit(ctx, g.Rig, specs, g.Tasks, g.Stderr)
+	subjects, err := g.Check(ctx, g.Runner, specs, g.Tasks, g.Stderr)
 	if err != nil {
 		return err
 	}
-	pairs := Pairs(field, g.Tasks)
-	if err := g.Time(ctx, field, pairs, outcome, g.Stderr); err != nil {
+	pairs := Pairs(subjects, g.Tasks)
+	if err := g.Time(ctx, g.Runner, pairs, outcome, g.Stderr); err != nil {
 		return err
 	}
 	switch started := func(p Pair) bool { return p.Base.Hello.Contract != 0 }; {
@@ -60,7 +59,7 @@ func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.O
 	case len(outcome.Comparisons) == 0 && len(outcome.Warnings) == 0:
 		return errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")
 	}
-	for i, subject := range field.Entrants {
+	for i, subject := range subjects {
 		side := sideNames[i%2]
 		outcome.Provisional = append(outcome.Provisional, record.Caveat(side, subject.Known())...)
 		for _, warning := range subject.Warnings() {
@@ -72,16 +71,16 @@ func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.O
 
 // A Pair is one contender in one cell, before and after a change. It is a [Benchmark].
 type Pair struct {
-	Base, Head *measure.Entrant
-	Task       *timing.Task
+	Base, Head *measure.Subject
+	Task       *measure.Task
 	Handicap   contract.Handicap // the head's; for calibration alone
 
 	samples [2][]record.Sample
 }
 
 // Pairs returns each base and the head that follows it, at every task.
-func Pairs(field *measure.Field, tasks []*timing.Task) (pairs []Pair) {
-	for sides := range slices.Chunk(field.Entrants, 2) {
+func Pairs(subjects []*measure.Subject, tasks []*measure.Task) (pairs []Pair) {
+	for sides := range slices.Chunk(subjects, 2) {
 		for _, task := range tasks {
 			pairs = append(pairs, Pair{Base: sides[base], Head: sides[head], Task: task})
 		}
@@ -104,23 +103,23 @@ func (p *Pair) Measures() []compare.Measure {
 func (*Pair) Cost() time.Duration { return 0 }
 
 // Time samples pairs afresh, and adds to outcome their verdicts, or why they have none.
-func (s Sampling) Time(ctx context.Context, field *measure.Field, pairs []Pair, outcome *compare.Outcome, stderr io.Writer) error {
+func (s Sampling) Time(ctx context.Context, runner measure.Runner, pairs []Pair, outcome *compare.Outcome, stderr io.Writer) error {
 	var all []*Pair
 	for _, p := range pairs {
 		all = append(all, &p)
 	}
 	round := func(ctx context.Context, batch []*Pair) error {
-		var heats []measure.Heat
+		var groups []measure.Group
 		for _, p := range batch {
-			heats = append(heats, measure.Heat{
-				Task: p.Task, Entrants: []*measure.Entrant{p.Base, p.Head},
-				Handicaps: map[*driver.Spec]contract.Handicap{&p.Head.Spec: p.Handicap},
+			groups = append(groups, measure.Group{
+				Task: p.Task, Subjects: []*measure.Subject{p.Base, p.Head},
+				Handicaps: map[*measure.Subject]contract.Handicap{p.Head: p.Handicap},
 			})
 		}
-		taken, err := field.Round(ctx, heats, func(timing.Heat) {})
+		taken, err := runner.Round(ctx, groups, nil)
 		for _, p := range batch {
 			if err == nil && p.Counts() {
-				p.add(taken[measure.Entry{Entrant: p.Base, Task: p.Task}].Sample, taken[measure.Entry{Entrant: p.Head, Task: p.Task}].Sample)
+				p.add(taken[measure.Entry{Subject: p.Base, Task: p.Task}].Sample, taken[measure.Entry{Subject: p.Head, Task: p.Task}].Sample)
 			}
 		}
 		return err
@@ -156,6 +155,10 @@ func account(pairs []*Pair, outcome *compare.Outcome) {
 		case p.Base.Faults != nil || p.Head.Faults != nil:
 		case inBase && inHead:
 			outcome.AddPercentiles(p.Name(), p.samples[base], p.samples[head])
+		case inBase && p.Head.Rejected[p.Task] != nil:
+			outcome.Failures = append(outcome.Failures, fmt.Sprintf("the head fails %s: %v", p.Name(), p.Head.Rejected[p.Task]))
+		case p.Base.Rejected[p.Task] != nil:
+			outcome.LeaveOut(fmt.Sprintf("%s is not compared, since in the base %v", p.Name(), p.Base.Rejected[p.Task]))
 		case inBase:
 			outcome.OnlyOld = append(outcome.OnlyOld, p.Name())
 		case inHead:
@@ -169,7 +172,7 @@ func account(pairs []*Pair, outcome *compare.Outcome) {
 	}
 }
 
-func accountForFaults(before, after *measure.Entrant, outcome *compare.Outcome) {
+func accountForFaults(before, after *measure.Subject, outcome *compare.Outcome) {
 	fail := func(what any) {
 		outcome.Failures = append(outcome.Failures, fmt.Sprintf("the head of %s %s", after.Contender, what))
 	}
@@ -197,7 +200,7 @@ func accountForFaults(before, after *measure.Entrant, outcome *compare.Outcome) 
 
 // lostCases names the cases in which the head does less well than the base. A list of
 // known failures excuses none of them: it is for what was broken before the change.
-func lostCases(before, after *measure.Entrant) (failed, skipped []string) {
+func lostCases(before, after *measure.Subject) (failed, skipped []string) {
 	was := map[[2]string]record.Status{}
 	for _, f := range before.Findings {
 		was[[2]string{f.Transport, f.Case}] = f.Status

@@ -15,7 +15,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
@@ -26,8 +26,8 @@ func scripted(ctx context.Context, t *testing.T, base, head subjecttest.Role) (*
 	require.NoError(t, os.WriteFile(list, []byte("result/nan subject=another\n"), 0o666))
 	g := Gate{
 		Sampling: Sampling{Rounds: 4, Budget: time.Hour}, Stderr: io.Discard,
-		Rig:   &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": base, "head": head}},
-		Tasks: []*timing.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB), subjecttest.Task(t, matrix.Stdio, matrix.List, matrix.KB)},
+		Runner: &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": base, "head": head}},
+		Tasks:  []*measure.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB), subjecttest.Task(t, matrix.Stdio, matrix.List, matrix.KB)},
 	}
 	var err error
 	g.Known, err = check.ReadKnown(list)
@@ -65,7 +65,7 @@ func TestFaults(t *testing.T) {
 
 func TestAnInterruptedGateHasNoVerdict(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), 3*subjecttest.HeatTime)
+		ctx, cancel := context.WithTimeout(t.Context(), 3*subjecttest.GroupTime)
 		defer cancel()
 		outcome, err := scripted(ctx, t, subjecttest.Role{}, subjecttest.Role{})
 		assert.ErrorIs(t, err, context.DeadlineExceeded)

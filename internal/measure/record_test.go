@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -18,9 +17,9 @@ func TestFaultOnRecordedTrafficIsShownAndNotSaved(t *testing.T) {
 		`it exited; its stderr ends "SECRET"`:  "it exited (",
 		"_bench/load: Invalid params (SECRET)": "_bench/load (",
 	} {
-		run, e := new(record.Run), new(Entrant)
-		e.Fail(&timing.Task{Recorded: true}, errors.New(cause))
-		(&Plan{Workload: new(timing.Workload)}).addEntrant(run, e)
+		run, e := new(record.Run), new(Subject)
+		e.Fail(&Task{Recorded: true}, errors.New(cause))
+		new(Plan).addSubject(run, e)
 		saved, err := json.Marshal(run)
 		require.NoError(t, err)
 		assert.NotContains(t, string(saved), "SECRET")

@@ -1,4 +1,4 @@
-package meter
+package serve
 
 import (
 	"cmp"
@@ -10,12 +10,12 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// Bursts times an operation in short bursts, between which rivals take their turns.
+// A burstMeter times an operation in short bursts, between which rivals take their turns.
 //
 // The collector never runs during a burst, its own or a rival's. Whole cycles run
 // between bursts, as often as GOGC would have them, and each operation's CPU time
 // is charged with the share of a cycle that its garbage brings on.
-type Bursts struct {
+type burstMeter struct {
 	op     func()
 	renew  func(from, n int)
 	params contract.Begin
@@ -42,12 +42,12 @@ func (t tally) rate() float64 { return float64(t.bytes) / t.ops }
 // long is the time past which cold caches add under 2% to an operation.
 const long = 3 * time.Millisecond
 
-// BeginBursts warms op up, to be run as params say. Before each burst, renew is
+// beginBursts warms op up, to be run as params say. Before each burst, renew is
 // told which operations are coming.
-func BeginBursts(op func(), renew func(from, n int), params contract.Begin) (*Bursts, contract.Begun) {
-	b := &Bursts{op: op, renew: renew, params: params, quiet: beQuiet()}
+func beginBursts(op func(), renew func(from, n int), params contract.Begin) (*burstMeter, contract.Begun) {
+	b := &burstMeter{op: op, renew: renew, params: params, quiet: beQuiet()}
 	if garbage := params.Handicap.Garbage; garbage > 0 {
-		b.op = func() { op(); sink = make([]byte, garbage) }
+		b.op = func() { op(); litter = make([]byte, garbage) }
 	}
 	first := b.run(1)
 	begun := contract.Begun{FirstNs: int64(first), OpNs: float64(first)}
@@ -62,13 +62,13 @@ func BeginBursts(op func(), renew func(from, n int), params contract.Begin) (*Bu
 	if garbage.bytes > 0 {
 		touchHeap(b.quiet.runway())
 	}
-	b.idleCycle, b.long = b.collect(), params.Fresh && begun.OpNs >= 2*float64(long) // a first one is slow
+	b.idleCycle, b.long = b.collect(), begun.OpNs >= 2*float64(long) // a first one is slow
 	host.Vacate(b.params.CPU)
 	begun.Pinned = host.Pin(b.params.CPU)
 	return b, begun
 }
 
-func (b *Bursts) run(n int) time.Duration {
+func (b *burstMeter) run(n int) time.Duration {
 	start := host.Now()
 	for range n {
 		b.op()
@@ -86,52 +86,55 @@ func spin(d time.Duration) (took time.Duration) {
 
 // charge counts the CPU time of some work, which times itself, and returns that time
 // less any that was taken from the thread.
-func (b *Bursts) charge(work func() time.Duration) (took time.Duration) {
+func (b *burstMeter) charge(work func() time.Duration) (took time.Duration) {
 	times := host.Time(func() { took = work() })
-	if b.used += times.CPU; b.params.Fresh {
-		return min(took, times.Elapsed)
-	}
-	return took
+	b.used += times.CPU
+	return min(took, times.Elapsed)
 }
 
-func (b *Bursts) collect() float64 {
+func (b *burstMeter) collect() float64 {
 	took := collect()
 	b.runway, b.collected = b.quiet.runway(), readAllocated()
 	return float64(took)
 }
 
-// Burst times some operations. Unless they are long, one more goes before them,
-// untimed, to bring back into the caches what the rivals have pushed out.
-func (b *Bursts) Burst(params contract.Burst) (took time.Duration) {
-	n := params.N
-	host.Pin(b.params.CPU) // each time, since the runtime may have changed threads
+// Burst times some operations. Unless they are long, one more leads them, to bring
+// back into the caches what the rivals have pushed out. That one counts only toward
+// the mean. Burst calls check while the last reply is still as it was made.
+func (b *burstMeter) Burst(params contract.Burst, check func()) contract.Timed {
+	n, leads := params.N, 1
 	if b.long {
-		b.renew(params.From, n)
-	} else {
-		b.renew(params.From-1, n+1)
-		b.op()
+		leads = 0
+	}
+	host.Pin(b.params.CPU) // each time, since the runtime may have changed threads
+	b.renew(params.From-leads, n+leads)
+	var lead time.Duration
+	if leads > 0 {
+		lead = host.Time(b.op).Elapsed
 	}
 
 	before := readAllocated()
-	took = b.charge(func() time.Duration { return b.run(n) })
+	took := b.charge(func() time.Duration { return b.run(n) })
 	after := readAllocated()
-	b.long = b.params.Fresh && took >= long*time.Duration(n)
+	check()
+	b.long = took >= long*time.Duration(n)
 
 	// A handicap is a share of the time that counts, so a busy neighbour cannot alter it.
 	for goal := took + time.Duration(float64(took)*b.params.Handicap.Work); took < goal; {
 		took += b.charge(func() time.Duration { return spin(goal - took) })
 	}
+	lead += time.Duration(float64(lead) * b.params.Handicap.Work)
 
 	b.ops += n
 	b.tally = append(b.tally, tally{float64(n), after.since(before)})
 	if after.since(b.collected).bytes >= min(b.runway, maxGarbage) {
 		b.cycles = append(b.cycles, b.collect())
 	}
-	return took
+	return contract.Timed{Ns: int64(took), AllOps: n + leads, AllNs: int64(took + lead)}
 }
 
 // End restores the process's settings, and returns the cost of one operation.
-func (b *Bursts) End() contract.Usage {
+func (b *burstMeter) End() contract.Usage {
 	defer host.Release()
 	defer b.quiet.restore()
 	if b.ops == 0 {
@@ -151,7 +154,7 @@ const stray = 1 << 10
 
 // allocations leaves out the highest and the lowest burst if it can spare them, and
 // further pairs while they differ by no more than a stray.
-func (b *Bursts) allocations() contract.Usage {
+func (b *burstMeter) allocations() contract.Usage {
 	kept := slices.SortedFunc(slices.Values(b.tally), func(a, b tally) int { return cmp.Compare(a.rate(), b.rate()) })
 	for len(kept) > 2 {
 		kept = kept[1 : len(kept)-1]

@@ -1,6 +1,4 @@
-// Package meter measures, from inside a subject, what its replies consume.
-// A meter changes settings of the whole process, so only one may run at a time.
-package meter
+package serve
 
 import (
 	"runtime"
@@ -10,6 +8,9 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/host"
 )
+
+// A meter measures, from inside a subject, what its replies consume. It changes
+// settings of the whole process, so only one may run at a time.
 
 // allocated is the process's allocation so far.
 type allocated struct{ bytes, objects uint64 }
@@ -44,20 +45,21 @@ func heap() (runway, used uint64) {
 // maxGarbage is the most that a meter lets build up, whatever GOGC says.
 const maxGarbage = 256 << 20
 
-var sink []byte
+// litter keeps garbage from being optimised away.
+var litter []byte
 
 // touchHeap maps the pages that a cycle's garbage will use. A long-lived process
 // pays for that once; a fresh one would pay in every sample.
 func touchHeap(runway uint64) {
-	const piece, page = 64 << 10, 4 << 10
+	const piece = 64 << 10
 	_, used := heap()
 	for ; used < min(runway, maxGarbage); used += piece {
-		sink = make([]byte, piece)
+		litter = make([]byte, piece)
 		for i := 0; i < piece; i += page {
-			sink[i] = 1
+			litter[i] = 1
 		}
 	}
-	sink = nil
+	litter = nil
 }
 
 // quiet turns the collector off and leaves one processor. With more, a

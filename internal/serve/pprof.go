@@ -1,4 +1,4 @@
-package meter
+package serve
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// StartProfile starts a profile of the process, and returns the way to stop it.
-func StartProfile(kind contract.ProfileKind) (stop func() contract.Profiles, err error) {
+// startProfile starts a profile of the process, and returns the way to stop it.
+func startProfile(kind contract.ProfileKind) (stop func() contract.Profiles, err error) {
 	switch kind {
 	case contract.ProfileCPU:
 		var b bytes.Buffer
@@ -55,10 +55,10 @@ func between(restore func(), names ...string) func() contract.Profiles {
 	}
 }
 
-// Staged is a strategy whose CPU samples can be labelled with their stage. A
+// staged is a strategy whose CPU samples can be labelled with their stage. A
 // label survives where a stack does not: in generated code, and past the depth
 // at which the profiler cuts a stack off.
-type Staged struct {
+type staged struct {
 	peer.Strategy
 	labels atomic.Pointer[context.Context] // for Prepare; nil for none
 }
@@ -70,7 +70,7 @@ var (
 
 // Label turns labelling on. It tries the strategy once: if that gives bytes, its
 // Prepare is the encode, and not a check.
-func (s *Staged) Label(c codec.Codec) {
+func (s *staged) Label(c codec.Codec) {
 	r := &peer.Response{Result: map[string]any{}}
 	out, _ := s.Strategy.Prepare(c, r)
 	defer out.Discard()
@@ -82,9 +82,9 @@ func (s *Staged) Label(c codec.Codec) {
 }
 
 // Unlabel turns labelling off.
-func (s *Staged) Unlabel() { s.labels.Store(nil) }
+func (s *staged) Unlabel() { s.labels.Store(nil) }
 
-func (s *Staged) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
+func (s *staged) Prepare(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
 	if labels := s.labels.Load(); labels != nil {
 		pprof.SetGoroutineLabels(*labels)
 		defer pprof.SetGoroutineLabels(encoding)

@@ -1,7 +1,6 @@
-package load
+package measure_test
 
 import (
-	"os"
 	"testing"
 	"time"
 
@@ -9,23 +8,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/measure/timing"
+	"github.com/acp-bench/acp-bench/internal/measure"
 )
 
-func TestMain(m *testing.M) {
-	subjecttest.ServeIfAsked()
-	os.Exit(m.Run())
-}
-
-func brieflyStress(t *testing.T, fault subjecttest.Fault, path matrix.Path, shape matrix.Shape) (*Session, error) {
+func brieflyStress(t *testing.T, fault subjecttest.Fault, path matrix.Path, shape matrix.Shape) (*driver.Process, error) {
 	t.Helper()
-	s, err := Open(t.Context(), subjecttest.Spec(fault), subjecttest.Task(t, path, shape, matrix.KB))
+	s, err := measure.Open(t.Context(), *subjecttest.Spec(fault), subjecttest.Task(t, path, shape, matrix.KB))
 	require.NoError(t, err)
 	defer s.Close()
-	_, err = s.Stress(t.Context(), contract.Stress{Key: timing.Key, Concurrency: 4, Ns: int64(time.Millisecond)})
-	return s, err
+	_, err = s.Stress(t.Context(), contract.Stress{Key: measure.Key, Concurrency: 4, Ns: int64(time.Millisecond)})
+	return s.Process, err
 }
 
 func TestAFailureIsNotCountedAsAReply(t *testing.T) {
@@ -40,14 +35,7 @@ func TestErrorsThatAreDueAreRepliesAndGoUnlogged(t *testing.T) {
 		for _, shape := range []matrix.Shape{matrix.Error, matrix.FailLate} {
 			s, err := brieflyStress(t, "", path, shape)
 			require.NoError(t, err, "%s on %s", shape, path)
-			assert.Empty(t, s.Process.Stderr(), "%s on %s", shape, path)
+			assert.Empty(t, s.Stderr(), "%s on %s", shape, path)
 		}
-	}
-}
-
-// With fewer, p99 would be the slowest reply of all.
-func TestSchedulesHoldAHundredRequests(t *testing.T) {
-	for _, rate := range []float64{50, 77, behindRate, 133, maxRate} {
-		assert.GreaterOrEqual(t, int(scheduleTime(rate).Seconds()*rate), 100, rate)
 	}
 }

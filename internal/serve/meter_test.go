@@ -1,4 +1,4 @@
-package meter
+package serve
 
 import (
 	"runtime"
@@ -24,13 +24,13 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 		t.Skip("no CPU clock here")
 	}
 	var during []uint32
-	b, _ := BeginBursts(func() { during = append(during[:min(len(during), 1)], cycles()) }, func(int, int) {}, contract.Begin{
+	b, _ := beginBursts(func() { during = append(during[:min(len(during), 1)], cycles()) }, func(int, int) {}, contract.Begin{
 		CPU: host.AnyCPU, Handicap: contract.Handicap{Garbage: 1 << 20},
 	})
 	before := cycles()
 	for range 3 {
 		during = during[:0]
-		b.Burst(contract.Burst{N: 20}) // several cycles' worth
+		b.Burst(contract.Burst{N: 20}, func() {}) // several cycles' worth
 		assert.Equal(t, during[0], during[1], "the collector ran in a burst")
 	}
 	assert.Equal(t, before+3, cycles())
@@ -43,7 +43,7 @@ func TestGarbageIsCollectedBetweenBurstsAndChargedToCPUTime(t *testing.T) {
 
 func TestStrayAllocationsAreLeftOutButRareLargeOnesAreNot(t *testing.T) {
 	bytesPerOp := func(extra uint64) float64 {
-		var b Bursts
+		var b burstMeter
 		for range 9 {
 			b.tally = append(b.tally, tally{1, allocated{16, 1}})
 		}
@@ -57,31 +57,31 @@ func TestStrayAllocationsAreLeftOutButRareLargeOnesAreNot(t *testing.T) {
 }
 
 func TestHandicapAddsItsShareOfWork(t *testing.T) {
-	b, _ := BeginBursts(func() { spin(time.Millisecond) }, func(int, int) {}, contract.Begin{
+	b, _ := beginBursts(func() { spin(time.Millisecond) }, func(int, int) {}, contract.Begin{
 		CPU: host.AnyCPU, Handicap: contract.Handicap{Work: 3},
 	})
 	defer b.End()
-	assert.GreaterOrEqual(t, b.Burst(contract.Burst{N: 2}), 8*time.Millisecond)
+	assert.GreaterOrEqual(t, b.Burst(contract.Burst{N: 2}, func() {}).Ns, int64(8*time.Millisecond))
 }
 
 func TestMetersRestoreTheRuntime(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(77))
 	procs := runtime.GOMAXPROCS(0)
-	b, _ := BeginBursts(func() {}, func(int, int) {}, contract.Begin{CPU: host.Claim()})
-	b.Burst(contract.Burst{N: 1})
+	b, _ := beginBursts(func() {}, func(int, int) {}, contract.Begin{CPU: host.Claim()})
+	b.Burst(contract.Burst{N: 1}, func() {})
 	b.End()
-	BeginServed(0).End()
+	beginServed(0).End()
 	assert.Equal(t, procs, runtime.GOMAXPROCS(0))
 	assert.Equal(t, 77, debug.SetGCPercent(77))
 }
 
 func TestServedCountsOneExchange(t *testing.T) {
-	s := BeginServed(0)
+	s := beginServed(0)
 	s.Request()
 	s.Count()
 	for _, n := range []int{1 << 20, 4096, 4096, 0} { // the first refills a pool
 		s.Request()
-		sink = make([]byte, n)
+		litter = make([]byte, n)
 	}
 	usage := s.End()
 	assert.EqualValues(t, 4096, usage.Bytes)

@@ -1,4 +1,4 @@
-package meter
+package serve
 
 import (
 	"time"
@@ -7,11 +7,11 @@ import (
 	"github.com/acp-bench/acp-bench/internal/host"
 )
 
-// Served measures a process whose replies the driver times from outside. It has
+// A wireMeter measures a process whose replies the driver times from outside. It has
 // two phases. In the first the runtime is left as it ships, and the whole
 // process's CPU time is taken. In the second, which is not timed, allocations
 // are counted.
-type Served struct {
+type wireMeter struct {
 	requests int // negative during the warm-up
 	start    time.Duration
 	garbage  uint64 // as of start
@@ -23,17 +23,17 @@ type Served struct {
 	least    allocated // of any exchange, since the runtime's caches are refilled at random
 }
 
-// BeginServed starts the first phase. It leaves out the first warmUp requests,
+// beginServed starts the first phase. It leaves out the first warmUp requests,
 // which fill the pools that a long-lived process would have full.
-func BeginServed(warmUp int) *Served {
+func beginServed(warmUp int) *wireMeter {
 	runway, _ := heap()
 	touchHeap(runway)
 	collect()
-	return &Served{requests: -warmUp}
+	return &wireMeter{requests: -warmUp}
 }
 
 // Request notes that a request has come.
-func (s *Served) Request() {
+func (s *wireMeter) Request() {
 	if !s.counting {
 		if s.requests++; s.requests == 1 {
 			_, s.garbage = heap()
@@ -52,7 +52,7 @@ func (s *Served) Request() {
 
 // Count starts the second phase. The first has paid for the cycles that ran in
 // it, and is charged or credited for how much nearer it ended to the next.
-func (s *Served) Count() {
+func (s *wireMeter) Count() {
 	if s.counting {
 		return
 	}
@@ -66,7 +66,7 @@ func (s *Served) Count() {
 }
 
 // End restores the process's settings, and returns the cost of one request.
-func (s *Served) End() contract.Usage {
+func (s *wireMeter) End() contract.Usage {
 	s.Count()
 	s.quiet.restore()
 	return contract.Usage{CPUNs: s.cpuNs, Bytes: float64(s.least.bytes), Allocs: float64(s.least.objects)}

@@ -1,0 +1,147 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/contract/stress"
+	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/record"
+)
+
+// A sampler takes one subject's sample in one group.
+type sampler struct {
+	Measurement
+	err error // the subject's fault, which leaves no sample
+
+	subject  *Subject
+	session  *Session
+	group    *groupTimer
+	handicap contract.Handicap
+	right    *replies
+	wire     *wire // nil on an in-process path
+
+	pinned  bool
+	fastest float64   // ns/op, by which bursts are sized
+	bursts  []float64 // the ns/op of each
+	warm    tally     // the bursts, less the operation that leads each
+	whole   tally     // all of them, if the subject says
+	usage   map[record.Unit]float64
+}
+
+// A tally is some operations and their time.
+type tally struct {
+	ops  int
+	took time.Duration
+}
+
+func (t *tally) add(ops int, ns int64) { t.ops, t.took = t.ops+ops, t.took+time.Duration(ns) }
+
+func (s *sampler) load(ctx context.Context) error {
+	task := s.group.task
+	if task.Connect != nil {
+		return s.session.start(ctx)
+	}
+	if err := s.session.hold(ctx, task); err != nil {
+		return err
+	}
+	set := s.session.sets[Key]
+	set.expect(s.right, task.Cell.Path)
+	s.SealNs = set.sealNs
+	return nil
+}
+
+// begin makes the first reply. In process it also warms the subject up.
+func (s *sampler) begin(ctx context.Context) (err error) {
+	var begun contract.Begun
+	if path := s.group.task.Cell.Path; path.InProcess() {
+		params := contract.Begin{Key: Key, Path: path, CPU: s.group.cpu, Handicap: s.handicap, Fresh: true}
+		err = s.session.Process.Call(ctx, contract.MethodBegin, params, &begun)
+	} else if s.wire, err = connect(ctx, s.session, s.group.task); err == nil {
+		var first time.Duration
+		first, err = s.wire.call(ctx, 0)
+		begun.FirstNs = int64(first)
+	}
+	if !s.session.replied {
+		s.session.replied, s.ColdNs = true, float64(begun.FirstNs)
+	}
+	s.pinned, s.fastest = begun.Pinned, begun.OpNs
+	return err
+}
+
+func (s *sampler) warmUpWire(ctx context.Context) (err error) {
+	s.fastest, err = s.wire.warmUp(ctx)
+	return err
+}
+
+func (s *sampler) audit(ctx context.Context) error {
+	if s.group.task.Connect != nil {
+		return nil
+	}
+	return s.session.audit(ctx, Key)
+}
+
+// burstLength is short enough that rivals meet the same conditions, and long
+// enough to dwarf the clock's step.
+func burstLength() time.Duration { return max(500*time.Microsecond, 30*host.ClockStep()) }
+
+func (s *sampler) burst(ctx context.Context) (err error) {
+	const leastNs = 20 // in case a coarse clock reads zero
+	burst := s.group.draw(int(float64(burstLength()) / max(s.fastest, leastNs)))
+	var timed contract.Timed
+	if s.wire != nil {
+		timed, err = s.wire.burst(ctx, burst)
+	} else {
+		timed, err = s.session.sets[Key].burst(ctx, burst)
+	}
+	ns := float64(timed.Ns) / float64(burst.N)
+	s.bursts, s.fastest = append(s.bursts, ns), min(s.fastest, ns)
+	s.warm.add(burst.N, timed.Ns)
+	s.whole.add(timed.AllOps, timed.AllNs)
+	return err
+}
+
+// A stall in one reply of a hundred shows only if that many are timed, so an outside
+// subject, of which nothing is known, is timed for stallOps. It is let off after
+// stallTime, since the longer a reply takes, the less a rare stall adds to it.
+const (
+	stallOps  = 200
+	stallTime = 400 * time.Millisecond
+)
+
+func (s *sampler) mayHideStalls() bool {
+	return s.subject.Outside() && max(s.warm.ops, s.whole.ops) < stallOps && max(s.warm.took, s.whole.took) < stallTime
+}
+
+func (s *sampler) end(ctx context.Context) (err error) {
+	if s.wire != nil {
+		s.usage, err = s.wire.end(ctx)
+	} else {
+		s.usage, err = s.session.usage(ctx)
+	}
+	return err
+}
+
+// summarize completes the sample, given its typical time for one operation.
+func (s *sampler) summarize(ns float64, withLeads bool) {
+	total := s.warm
+	if withLeads {
+		total = s.whole
+	}
+	s.Sample = record.Sample{Iterations: total.ops, Values: s.usage}
+	s.usage[record.NsPerOp] = tenths(ns)
+	s.usage[record.MeanNsPerOp] = tenths(float64(total.took) / float64(total.ops))
+	if task := s.group.task; task.Connect == nil {
+		s.usage[record.MBPerSec] = math.Round(task.MeanBytes()/ns*1e6) / 1e3 // decimal MB, as in go test
+		return
+	}
+	slices.Sort(s.wire.latencies)
+	for unit, p := range map[record.Unit]float64{record.P50Ns: 0.50, record.P95Ns: 0.95, record.P99Ns: 0.99} {
+		s.usage[unit] = stress.Percentile(s.wire.latencies, p)
+	}
+}
+
+func tenths(ns float64) float64 { return math.Round(ns*10) / 10 }
