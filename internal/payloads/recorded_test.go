@@ -18,7 +18,7 @@ func TestVerifyCall(t *testing.T) {
 		`{"jsonrpc":"2.0","method":"session/close","params":{"sessionId":"s"}}`:         "its method",
 		`{"jsonrpc":"2.0","id":1,"method":"session/cancel","params":{"sessionId":"s"}}`: "a notification none",
 		`{"jsonrpc":"2.0","id":1,"result":{"sessionId":"s"}}`:                           "its method",
-		`null`: "malformed",
+		`null`: "not a JSON object",
 	} {
 		assert.ErrorContains(t, p.Verify([]byte(frame)), want, frame)
 	}

@@ -57,13 +57,13 @@ func TestVerify(t *testing.T) {
 		{as(contract.FailLate, `1`), `"result":[1,null]`, "want error -32603, got a result"},
 		{as(contract.FailLate, `1`), `"error":{"code":-32603,"message":"m","data":{"late":true}}`,
 			"the refusal has data.late: the check passed a value that the codec then refused"},
-		{as(contract.FailLate, `1`), `"result":null,` + refusal, "the reply must have exactly one of result and error"},
-		{as(contract.FailLate, `1`), `"error":{"code":"-32603","message":"m"}`, "the reply's error lacks an integer code or a message"},
+		{as(contract.FailLate, `1`), `"result":null,` + refusal, "the subject sent a reply with both result and error"},
+		{as(contract.FailLate, `1`), `"error":{"code":"-32603","message":"m"}`, "the subject sent an error that is not an object with an integer code and a message"},
 
-		{untyped(`1`), `"result":2,"result":1`, "the reply is malformed: a member is repeated"},
-		{untyped(`1`), `"result":`, "the reply is malformed: invalid JSON at byte 34"},
-		{untyped(`1`), "\n\"result\":1", "the reply is more than one line"},
-		{untyped(`"\ufffd"`), "\"result\":\"\xff\"", "the reply is not valid UTF-8"},
+		{untyped(`1`), `"result":2,"result":1`, "the subject sent a line with \"result\" twice"},
+		{untyped(`1`), `"result":`, "the subject sent a line that is not a JSON object (invalid JSON at byte 34)"},
+		{untyped(`1`), "\n\"result\":1", "the subject sent a frame of several lines"},
+		{untyped(`"\ufffd"`), "\"result\":\"\xff\"", "the subject sent a line that is not UTF-8"},
 	} {
 		err := tc.payload.Verify([]byte(`{"jsonrpc":"2.0","id":1,` + tc.reply + "}\n"))
 		if tc.want == "" {
