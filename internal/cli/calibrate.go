@@ -9,13 +9,12 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/track/calibrate"
 )
 
-func calibrateCommand() *cobra.Command {
+func calibrateCommand(cat catalog.Catalog) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "calibrate",
 		Short: "Find what the gate can detect on this machine, and which threshold to set",
@@ -35,7 +34,11 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 	}}, "only", "do just these of "+strings.Join(calibrate.Parts, ", "))
 	flags.Uint64Var(&opts.Seed, "seed", opts.Seed, "seed of the payloads and of the order of turns")
 	subject := flags.String("subject", "", "the `command` of your own subject, to time on stdio")
-	shape := choiceFlag(cmd, "shape", string(opts.Shape), lists.Map(catalog.Builtin.Axes().Shapes, func(s matrix.Shape) string { return string(s) }))
+	var shapes []string
+	for _, shape := range cat.Axes().Shapes {
+		shapes = append(shapes, string(shape))
+	}
+	shape := choiceFlag(cmd, "shape", string(opts.Shape), shapes)
 	size := flags.String("size", opts.Size.String(), "the `size` of the one cell")
 	flags.Var(&opts.Threshold, "threshold", "the threshold of the one-cell gates")
 	flags.Var(&opts.Slowdown, "slowdown", "the extra work that they are to catch")
@@ -43,35 +46,33 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 	admission, format := admissionFlags(cmd), formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		only := func(parts ...string) bool {
-			return slices.ContainsFunc(opts.Only, func(part string) bool { return slices.Contains(parts, part) })
-		}
 		switch {
 		case opts.Trials < 1 || opts.Gates < 0:
 			return errors.New("--trials must be at least 1, and --gates at least 0")
 		case opts.Threshold == 0 || opts.Slowdown == 0:
 			return errors.New("--threshold and --slowdown must be above zero")
-		case flags.Changed("subject") && (opts.Gates > 0 || only("garbage", "benchstat")):
-			return errors.New("--gates, garbage and benchstat are for the built-in contenders, and cannot be used with --subject")
-		case only("benchstat") && !only("identical", "slowed"):
-			return errors.New("benchstat is given the time that the gate took; add identical or slowed to --only")
+		case flags.Changed("subject") && (opts.Gates > 0 || slices.Contains(opts.Only, "garbage")):
+			return errors.New("--gates and garbage are for the built-in contenders, and cannot be used with --subject")
 		case flags.Changed("subject"):
 			if opts.Subject, err = driver.SplitCommand(*subject); err != nil {
 				return err
 			}
 		}
 		opts.Shape = matrix.Shape(*shape)
+		if own := cat.Own(); len(own) > 0 && opts.Subject == nil && !flags.Changed("shape") {
+			opts.Shape = own[0].Name
+		}
 		if opts.Size, err = matrix.ParseSize(*size); err != nil {
 			return err
 		}
 		if opts.Admission, err = admission(); err != nil {
 			return err
 		}
-		result, err := calibrate.Run(cmd.Context(), opts, cmd.ErrOrStderr())
+		calibration, err := calibrate.Run(cmd.Context(), cat, opts, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
-		return render.Write(cmd.OutOrStdout(), *format, result)
+		return render.Write(cmd.OutOrStdout(), *format, calibration)
 	}
 	return cmd
 }

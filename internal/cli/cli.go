@@ -59,7 +59,7 @@ func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, st
 		DisableSuggestions: true, // they take several lines
 	}
 	root.AddCommand(runCommand(cat), checkCommand(cat), serveCommand(cat), compareCommand(), gateCommand(cat),
-		calibrateCommand(), historyCommand(), profileCommand(cat), reportCommand(), payloadsCommand(cat))
+		calibrateCommand(cat), historyCommand(), profileCommand(cat), reportCommand(), payloadsCommand(cat))
 	root.SetFlagErrorFunc(plainFlagError)
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -14,10 +14,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -46,108 +44,103 @@ type Options struct {
 var Defaults = Options{Trials: 6, Seed: 1, Shape: matrix.File, Size: 10 * matrix.KB, Threshold: 0.01, Slowdown: 0.03, Budget: 5 * time.Second}
 
 // Parts are what [Options.Only] may name.
-var Parts = []string{"survey", "identical", "threshold", "slowed", "garbage", "benchstat"}
+var Parts = []string{"survey", "identical", "threshold", "slowed", "garbage"}
 
 func (o Options) wants(part string) bool { return len(o.Only) == 0 || slices.Contains(o.Only, part) }
 
-// ownContender is whom the one-cell experiments time, unless there is a subject.
-var ownContender = matrix.Contender{Strategy: "single", Codec: "std"}
-
-// A lab holds what the experiments share: two copies of this program and of any
-// subject, already through the suite, matched in every cell that is needed.
+// A lab holds what the experiments share: two copies of this program or of a subject,
+// already through the suite, and paired in every cell that is needed.
 type lab struct {
 	Options
-	own      driver.Spec // for the busy process
-	trial    gate.Pair
-	surveyed []gate.Pair
-	ci       []gate.Pair
 	runner   measure.Runner
+	trial    gate.Pair   // of the one-cell gates
+	surveyed []gate.Pair // the trial's contender in each cell of the ci preset
+	ci       []gate.Pair
+
+	busySpec driver.Spec
+	busyTask *measure.Task
 }
 
-// Run makes the experiments, with their progress on stderr.
-func Run(ctx context.Context, opts Options, stderr io.Writer) (*Result, error) {
+// Run makes the experiments on a program's catalog, with their progress on stderr.
+func Run(ctx context.Context, cat catalog.Catalog, opts Options, stderr io.Writer) (*Calibration, error) {
 	scratch, err := os.MkdirTemp("", "acp-bench-calibrate-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	l, err := newLab(ctx, opts, scratch, stderr)
-	if err != nil {
+	l := &lab{Options: opts}
+	if err := l.prepare(ctx, cat, scratch, stderr); err != nil {
 		return nil, err
 	}
 
-	result := &Result{Cell: l.trial.Task.Cell}
+	c := &Calibration{Cell: l.trial.Task.Cell, Experiments: l.experiments()}
 	if opts.wants("survey") {
 		fmt.Fprintln(stderr, "Surveying the noise in each cell")
-		if result.Cells, err = l.survey(ctx); err != nil {
+		if c.Cells, err = l.survey(ctx); err != nil {
 			return nil, err
 		}
-		result.Threshold = recommend(result.Cells)
+		c.Threshold = recommend(c.Cells)
 	}
-
-	experiments, work := l.experiments(), 0
-	for _, e := range experiments {
-		work += e.weight() * e.Trials
-	}
-	bar := progress.New(stderr, work)
+	bar := progress.New(stderr, 0) // a trial may take a moment, or twice its budget
 	defer bar.Close()
-	for _, e := range experiments {
+	for _, e := range c.Experiments {
 		for i := range e.Trials {
+			bar.Add(0, fmt.Sprintf("%s: %d of %d", e.Name, i+1, e.Trials))
 			if err := l.try(ctx, e, i); err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Name, err)
 			}
-			bar.Add(e.weight(), fmt.Sprintf("%s: %d of %d", e.Name, i+1, e.Trials))
 		}
-		result.Experiments = append(result.Experiments, e.Experiment)
 	}
-	return result, nil
+	return c, nil
 }
 
-func newLab(ctx context.Context, opts Options, scratch string, stderr io.Writer) (*lab, error) {
+// prepare makes the tasks, and checks the subjects.
+func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, stderr io.Writer) error {
 	base, head, err := twoCopies(scratch)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ci, err := matrix.PresetNamed("ci", catalog.Builtin.Axes())
+	ci, err := matrix.PresetNamed("ci", cat.Axes())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	work, err := measure.NewWorkload(ctx, measure.Options{Preset: ci, Seed: opts.Seed})
+	work, err := measure.NewWorkload(ctx, measure.Options{Preset: ci, Own: cat.Own(), Seed: l.Seed})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	cell := matrix.Cell{Path: matrix.Encode, Shape: opts.Shape, Size: opts.Size}
-	specs := gate.BuiltinPairs(base, head, []matrix.Contender{ownContender})
+	own := matrix.Contender{Strategy: "single", Codec: "std"}
+	cell := matrix.Cell{Path: matrix.Encode, Shape: l.Shape, Size: l.Size}
+	l.busySpec = driver.Builtin(base, own)
+	if l.busyTask, err = measure.Generate(cat.Shapes, cell, l.Seed); err != nil {
+		return err
+	}
+	task, specs := *l.busyTask, gate.BuiltinPairs(base, head, []matrix.Contender{own})
 	switch {
-	case opts.Subject != nil:
-		cell.Path, work.Tasks, specs = matrix.Stdio, nil, gate.CommandPair(opts.Subject, opts.Subject)
-	case opts.Gates > 0:
+	case l.Subject != nil:
+		task.Cell.Path, work.Tasks, specs = matrix.Stdio, nil, gate.CommandPair(l.Subject, l.Subject)
+		own = specs[0].Contender
+	case l.Gates > 0:
 		specs = gate.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))
 	}
-	task, err := measure.Generate(payloads.Shapes, cell, opts.Seed)
-	if err != nil {
-		return nil, err
+	if l.runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: l.Seed}); err != nil {
+		return err
 	}
-	runner, err := measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: opts.Seed})
+	l.Known = l.Known.ForAnySubject()
+	subjects, err := l.Check(ctx, l.runner, specs, append(slices.Clone(work.Tasks), &task), stderr)
 	if err != nil {
-		return nil, err
-	}
-	opts.Known = opts.Known.ForAnySubject()
-	subjects, err := opts.Check(ctx, runner, specs, append(slices.Clone(work.Tasks), task), stderr)
-	if err != nil {
-		return nil, err
+		return err
 	}
 
-	l := &lab{Options: opts, own: driver.Builtin(base, ownContender), runner: runner, ci: gate.Pairs(subjects, work.Tasks)}
-	onTrial := func(m gate.Pair) bool { return opts.Subject != nil || m.Head.Contender == ownContender }
-	l.trial = lists.Filter(gate.Pairs(subjects, []*measure.Task{task}), onTrial)[0]
-	if l.surveyed = lists.Filter(l.ci, onTrial); l.surveyed == nil {
+	l.ci = gate.Pairs(subjects, work.Tasks)
+	subjects = slices.DeleteFunc(subjects, func(s *measure.Subject) bool { return s.Contender != own })
+	l.trial = gate.Pairs(subjects, []*measure.Task{&task})[0]
+	if l.surveyed = gate.Pairs(subjects, work.Tasks); l.surveyed == nil {
 		l.surveyed = []gate.Pair{l.trial}
 	}
-	if l.trial.Head.Faults != nil {
-		return nil, fmt.Errorf("%s %s", l.trial.Head.Contender, l.trial.Head.Faults[0])
+	if faults := l.trial.Head.Faults; faults != nil {
+		return fmt.Errorf("%s %s", own, faults[0])
 	}
-	return l, l.trial.Head.Offers(task)
+	return l.trial.Head.Offers(&task)
 }
 
 // twoCopies copies this program twice, because a gate's two sides are two files,
@@ -172,20 +165,13 @@ func twoCopies(dir string) (base, head string, err error) {
 	return copies[0], copies[1], nil
 }
 
-// gate times the matches just as the command gate does.
-func (l *lab) gate(ctx context.Context, matches []gate.Pair, threshold stats.Threshold, race gate.Sampling) (*compare.Outcome, error) {
-	result := &compare.Outcome{Threshold: threshold}
-	if err := race.Time(ctx, l.runner, matches, result, io.Discard); err != nil {
-		return nil, err
+// gate times pairs just as the command does. Whatever keeps one from being timed is an
+// error, since it would make an experiment's count mean something else.
+func (l *lab) gate(ctx context.Context, pairs []gate.Pair, threshold stats.Threshold, sampling gate.Sampling) (*compare.Outcome, error) {
+	outcome := &compare.Outcome{Threshold: threshold}
+	err := sampling.Time(ctx, l.runner, pairs, outcome, io.Discard)
+	if problems := slices.Concat(outcome.Failures, outcome.Warnings); err == nil && len(problems) > 0 {
+		err = errors.New(problems[0])
 	}
-	return result, trouble(result)
-}
-
-// trouble is anything that kept a contender from being timed, which would make
-// an experiment's count mean something else.
-func trouble(result *compare.Outcome) error {
-	if problems := slices.Concat(result.Failures, result.Warnings); len(problems) > 0 {
-		return errors.New(problems[0])
-	}
-	return nil
+	return outcome, err
 }

@@ -7,128 +7,142 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
-// An experiment is repeated trials of one method on one known difference.
-type experiment struct {
-	Experiment
-	handicap contract.Handicap
-	budget   time.Duration
-	busy     bool // every other trial has a busy process beside it
-	trial    func(ctx context.Context, e *experiment, i int) (outcome, error)
-}
-
-// An outcome is what one trial said of the head.
-type outcome struct {
-	alarms  []string // the units in which it was worse
-	cleared bool
-}
-
-// weight is a trial's part in the progress bar.
-func (e *experiment) weight() int { return 1 + int(e.budget.Seconds()) }
-
-func (l *lab) experiments() (all []*experiment) {
+// experiments returns those that the options ask for.
+func (l *lab) experiments() (all []*Experiment) {
+	add := func(name string, trials int, h contract.Handicap, whole bool) {
+		e := &Experiment{Name: name, Slowed: h != contract.Handicap{}, Threshold: l.Threshold, handicap: h, whole: whole}
+		if e.Trials = trials; whole {
+			e.Threshold = stats.DefaultThreshold
+		}
+		all = append(all, e)
+	}
 	few := l.Trials
 	if len(l.Only) == 0 {
 		few = max(2, l.Trials/5)
 	}
-	oneCell := func(part, name string, trials int, h contract.Handicap) *experiment {
-		e := &experiment{
-			Experiment: Experiment{Name: name, Method: "gate", Threshold: l.Threshold, Trials: trials, Slowed: h != contract.Handicap{}},
-			handicap:   h, budget: l.Budget, busy: true, trial: l.oneCellTrial,
-		}
-		if l.wants(part) {
-			all = append(all, e)
-		}
-		return e
+	if l.wants("identical") {
+		add("Identical code", l.Trials, contract.Handicap{}, false)
 	}
-	// An outside subject has no loop of its own to run, and cannot be made to litter.
-	ours := l.Subject == nil
-	sequential := func(paired *experiment) {
-		if ours && l.wants("benchstat") && slices.Contains(all, paired) {
-			all = append(all, &experiment{
-				Experiment: Experiment{Name: paired.Name, Method: "benchstat", Threshold: l.Threshold, Trials: few, Slowed: paired.Slowed},
-				handicap:   paired.handicap, budget: l.Budget, busy: true,
-				trial: func(ctx context.Context, e *experiment, _ int) (outcome, error) {
-					return l.sequentialTrial(ctx, e.handicap, time.Duration(paired.MeanSeconds*float64(time.Second)))
-				},
-			})
-		}
+	if l.wants("threshold") {
+		add("Slower by the threshold", l.Trials, contract.Handicap{Work: float64(l.Threshold)}, false)
 	}
-	wholeGate := func(name string, h contract.Handicap) {
-		if l.Gates > 0 {
-			all = append(all, &experiment{
-				Experiment: Experiment{Name: name, Method: "gate", Threshold: stats.DefaultThreshold, Trials: l.Gates, Slowed: h.Work > 0},
-				handicap:   h, budget: gate.DefaultBudget, trial: l.wholeGateTrial,
-			})
-		}
+	if l.wants("slowed") {
+		add(l.Slowdown.String()+" more work", few, contract.Handicap{Work: float64(l.Slowdown)}, false)
 	}
-
-	sequential(oneCell("identical", "Identical code", l.Trials, contract.Handicap{}))
-	oneCell("threshold", "Slower by the threshold", l.Trials, contract.Handicap{Work: float64(l.Threshold)})
-	sequential(oneCell("slowed", l.Slowdown.String()+" more work", few, contract.Handicap{Work: float64(l.Slowdown)}))
-	if ours {
-		oneCell("garbage", "10 KB more garbage", few, contract.Handicap{Garbage: int(10 * matrix.KB)})
+	if l.wants("garbage") && l.Subject == nil { // an outside subject cannot be made to litter
+		add("10 KB more garbage", few, contract.Handicap{Garbage: int(10 * matrix.KB)}, false)
 	}
-	wholeGate("Identical code, all of ci", contract.Handicap{})
-	wholeGate("10% more work in one cell of ci", contract.Handicap{Work: 0.10})
+	if l.Gates > 0 {
+		add("Identical code, all of ci", l.Gates, contract.Handicap{}, true)
+		add("10% more work in one cell of ci", l.Gates, contract.Handicap{Work: 0.10}, true)
+	}
 	return all
 }
 
-// try runs an experiment's trial number i, and counts its outcome.
-func (l *lab) try(ctx context.Context, e *experiment, i int) error {
-	busy := e.busy && i%2 == 1
-	if busy {
+// try runs an experiment's trial number i, and counts its outcome. Every other trial
+// has a busy process beside it.
+func (l *lab) try(ctx context.Context, e *Experiment, i int) error {
+	counts := []*Counts{&e.Counts}
+	if i%2 == 1 {
 		stop, err := l.keepBusy(ctx)
 		if err != nil {
 			return err
 		}
 		defer stop()
+		e.Busy.Trials++
+		counts = append(counts, &e.Busy)
 	}
+	pairs, slowed, budget := []gate.Pair{l.trial}, 0, l.Budget
+	if e.whole {
+		const stride = 11 // shares no factor with the number of cells or of contenders
+		pairs, slowed, budget = slices.Clone(l.ci), i*stride%len(l.ci), gate.DefaultBudget
+	}
+	pairs[slowed].Handicap = e.handicap
+
 	start := time.Now()
-	o, err := e.trial(ctx, e, i)
-	e.count(o, busy, time.Since(start))
-	return err
-}
-
-func (l *lab) oneCellTrial(ctx context.Context, e *experiment, _ int) (outcome, error) {
-	return l.gateTrial(ctx, e, []gate.Pair{l.trial}, 0)
-}
-
-// wholeGateTrial slows another cell and contender each time.
-func (l *lab) wholeGateTrial(ctx context.Context, e *experiment, i int) (outcome, error) {
-	var inProcess []int
-	for j, m := range l.ci {
-		if m.Task.Cell.Path.InProcess() {
-			inProcess = append(inProcess, j)
-		}
-	}
-	const stride = 11 // shares no factor with the number of cells or of contenders
-	return l.gateTrial(ctx, e, slices.Clone(l.ci), inProcess[i*stride%len(inProcess)])
-}
-
-// gateTrial handicaps one match.
-func (l *lab) gateTrial(ctx context.Context, e *experiment, matches []gate.Pair, slowed int) (outcome, error) {
-	m := &matches[slowed]
-	m.Handicap = e.handicap
-	result, err := l.gate(ctx, matches, e.Threshold, gate.Sampling{Rounds: gate.DefaultRounds, Budget: e.budget})
+	outcome, err := l.gate(ctx, pairs, e.Threshold, gate.Sampling{Rounds: gate.DefaultRounds, Budget: budget})
 	if err != nil {
-		return outcome{}, err
+		return err
 	}
-	o := outcome{cleared: true}
-	for _, c := range result.Comparisons {
-		if e.Slowed && c.Name != m.Name() {
-			continue // what the gate says of any other is no credit to it
+	took := time.Since(start).Seconds()
+	e.MeanSeconds, e.MaxSeconds = e.MeanSeconds+took/float64(e.Trials), max(e.MaxSeconds, took)
+
+	// What the gate says of any other cell is no credit to it.
+	outcome.Comparisons = slices.DeleteFunc(outcome.Comparisons, func(c compare.Comparison) bool {
+		return e.Slowed && c.Name != pairs[slowed].Name()
+	})
+	// It is a mistake to clear the time that was added, whatever else stayed open.
+	open := slices.ContainsFunc(outcome.Comparisons, func(c compare.Comparison) bool {
+		return !c.Cleared && (e.handicap.Work == 0 || c.Unit == "sec/op")
+	})
+	status, _ := outcome.Status()
+	for _, n := range counts {
+		switch {
+		case status == compare.Failed:
+			n.Alarms++
+		case status == compare.Undecided:
+			n.Undecided++
 		}
-		if c.Verdict == stats.Worse && !slices.Contains(o.alarms, c.Unit) {
-			o.alarms = append(o.alarms, c.Unit)
-		}
-		// It is a mistake to clear the time that was added, whatever else stayed open.
-		if e.handicap.Work == 0 || c.Unit == "sec/op" {
-			o.cleared = o.cleared && c.Cleared
+		if !open {
+			n.Cleared++
 		}
 	}
-	return o, nil
+	return nil
+}
+
+// keepBusy has another process encode without pause until stop is called.
+func (l *lab) keepBusy(ctx context.Context) (stop func(), err error) {
+	session, err := measure.Open(ctx, l.busySpec, l.busyTask)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		defer session.Close()
+		for {
+			if _, err := session.Stress(ctx, contract.Stress{Key: measure.Key, Ns: int64(time.Second), Concurrency: 1}); err != nil {
+				return
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		<-stopped
+	}, nil
+}
+
+// survey times identical code in each cell, and looks once.
+func (l *lab) survey(ctx context.Context) (cells []Resolution, err error) {
+	const rounds = 20 // about what a gate on the ci preset can give each cell
+	const wide = 100  // a threshold at which no mean overrules a robust reading
+	outcome, err := l.gate(ctx, l.surveyed, wide, gate.Sampling{Rounds: rounds})
+	reach := map[[2]string]float64{}
+	for _, c := range outcome.Comparisons {
+		once := stats.Sequence{Rule: outcome.Threshold.Rule()}
+		once.Last(c.Test)
+		reach[[2]string{c.Name, c.Unit}] = max(-once.Low, once.High)
+	}
+	for _, p := range l.surveyed {
+		cells = append(cells, Resolution{p.Task.Cell, rounds, reach[[2]string{p.Name(), "sec/op"}], reach[[2]string{p.Name(), "cpu-sec/op"}]})
+	}
+	return cells, err
+}
+
+// recommend returns the smallest round threshold at which identical code would
+// have been the same in every cell.
+func recommend(cells []Resolution) stats.Threshold {
+	for _, t := range []stats.Threshold{0.01, 0.02, 0.03, 0.05, 0.10, 0.20} {
+		if !slices.ContainsFunc(cells, func(r Resolution) bool { return max(r.Time, r.CPU) > float64(t) }) {
+			return t
+		}
+	}
+	return 0.50
 }
