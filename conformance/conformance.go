@@ -2,18 +2,18 @@
 // case is a way to break one promise: every request gets exactly one valid reply,
 // with its id unchanged, and the next request is still answered.
 //
-// The suite has two sides. [Check] starts a subject as a child process and judges
-// its replies; [Handler] acts out the cases inside a subject written in Go. To run
-// it on a strategy from a test, see the package conformancetest.
+// [Check] starts a subject as a child process and judges its replies. To run the
+// suite on a strategy from a test, see the package conformancetest.
 package conformance
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // A Subject is a program to check.
@@ -31,14 +31,14 @@ type Subject struct {
 	// Outside is for a program that is not built on this module's peer. It may skip
 	// cases, and is not required to share this module's style: see docs/suite.md.
 	Outside bool
-	// Timeout is how long a reply may take. If it is zero, the limit is 10 seconds
-	// and more for a subject that is slow to start.
+	// Timeout is how long a reply may take. If it is zero, the limit is 10 seconds,
+	// and more for a subject that is slow to start. A busy machine stretches it.
 	Timeout time.Duration
 }
 
 // A Finding is the outcome of one case for one subject on one transport. Its
 // fields are the strings Subject, Transport, Case, Detail, Why and Ground; Status,
-// which is [Pass], [Fail] or [Skip]; and the bools Required and Lenient.
+// which is [Pass], [Fail] or [Skip]; and the bool Required.
 //
 // A subject passes on a transport if none of its findings there is both Required
 // and failed. A guarantee is not Required, unless it got no valid reply. Nor is
@@ -59,30 +59,14 @@ const (
 // Staged cases do not depend on the transport. They run once and are reported
 // under the first, but one that breaks the promise is reported under all.
 func Check(ctx context.Context, subject Subject, transports ...string) ([]Finding, error) {
-	if len(transports) == 0 {
-		transports = []string{string(matrix.Stdio)}
-	}
 	paths, err := matrix.Choose("transport", transports, []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP, matrix.Memory})
 	if err != nil {
 		return nil, err
 	}
-
-	var all []Finding
-	for i, path := range paths {
-		chosen := slices.DeleteFunc(slices.Clone(cases), func(c *testCase) bool {
-			return !c.appliesTo(path) || c.Stage != nil && i > 0
-		})
-		found := newChecker(subject, path, chosen).run(ctx)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		for _, f := range all {
-			if f.Transport == string(paths[0]) && caseNamed(f.Case).Stage != nil && f.Required && f.Status == Fail {
-				f.Transport = string(path)
-				found = append(found, f)
-			}
-		}
-		all = append(all, found...)
+	spec := driver.Spec{Command: subject.Command, Dir: subject.Dir, Env: subject.Env, Timeout: subject.Timeout}
+	spec.Strategy, spec.Codec = subject.Name, matrix.NoCodec
+	if subject.Outside {
+		spec.Codec = matrix.OwnCodec
 	}
-	return all, nil
+	return suite.Run(ctx, spec, paths, suite.All)
 }

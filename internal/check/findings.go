@@ -5,117 +5,150 @@ package check
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 )
 
-// A Result is a finding, and whether it is listed as a known failure.
-type Result struct {
-	conformance.Finding
+// A Finding is one of the suite's, and whether it is listed as a known failure.
+type Finding struct {
+	record.Finding
 	Expected bool `json:"expected,omitempty"`
 }
 
-func (r Result) breaks() bool  { return r.Status == conformance.Fail && r.Required }
-func (r Result) isNew() bool   { return r.breaks() && !r.Expected }
-func (r Result) isKnown() bool { return r.breaks() && r.Expected }
-func (r Result) isFixed() bool { return r.Status == conformance.Pass && r.Expected && !r.Lenient }
-func (r Result) passed() bool  { return r.Status == conformance.Pass && r.Required }
-func (r Result) skipped() bool { return r.Status == conformance.Skip && r.Required }
+// A standing is what a finding means, given the list of known failures.
+type standing int
 
-// isStyle is for a case that is required of built-in contenders, and not of this subject.
-func (r Result) isStyle() bool {
-	return r.Status == conformance.Fail && !r.Required && !r.isGuarantee()
-}
+const (
+	passed  standing = iota
+	skipped          // listed or not
+	differs          // it failed, but need not pass
+	failed
+	known // it failed, as listed
+	fixed // it is listed, but no longer fails
+)
 
-func (r Result) isGuarantee() bool { return strings.HasPrefix(r.Case, "extra/") }
-
-// Results are findings in the order of their subjects, and then of their transports.
-type Results []Result
-
-// Judge marks the findings that known lists.
-func Judge(found []conformance.Finding, known Known) Results {
-	rs := make(Results, len(found))
-	for i, f := range found {
-		rs[i] = Result{f, known.lists(f)}
+func (f Finding) standing() standing {
+	breaks := f.Status == record.Fail && f.Required
+	switch {
+	case f.Status == record.Skip:
+		return skipped
+	case breaks && f.Expected:
+		return known
+	case breaks:
+		return failed
+	case f.Expected:
+		return fixed
+	case f.Status == record.Fail:
+		return differs
 	}
-	return rs
+	return passed
 }
 
-func (rs Results) count(is func(Result) bool) int { return len(lists.Filter(rs, is)) }
+// Findings are in the order of their subjects, and then of their transports.
+type Findings []Finding
+
+// Judge marks the findings that are listed.
+func Judge(found []record.Finding, list Known) (fs Findings) {
+	for _, f := range found {
+		fs = append(fs, Finding{f, list.has(f)})
+	}
+	return fs
+}
+
+// with returns the findings that have one of some standings, or nil.
+func (fs Findings) with(standings ...standing) (some Findings) {
+	for _, f := range fs {
+		if slices.Contains(standings, f.standing()) {
+			some = append(some, f)
+		}
+	}
+	return some
+}
+
+// by divides the findings by a key, in the order that the keys first appear.
+func (fs Findings) by(key func(Finding) string) (groups []Findings) {
+	keys := fs.keys(key)
+	groups = make([]Findings, len(keys))
+	for _, f := range fs {
+		i := slices.Index(keys, key(f))
+		groups[i] = append(groups[i], f)
+	}
+	return groups
+}
+
+// keys returns each key once.
+func (fs Findings) keys(key func(Finding) string) (keys []string) {
+	for _, f := range fs {
+		if !slices.Contains(keys, key(f)) {
+			keys = append(keys, key(f))
+		}
+	}
+	return keys
+}
+
+func caseOf(f Finding) string    { return f.Case }
+func subjectOf(f Finding) string { return f.Subject }
+func runOf(f Finding) string     { return f.Subject + " on " + f.Transport }
 
 // Breaches returns the failures of required cases that are not listed.
-func (rs Results) Breaches() Results { return lists.Filter(rs, Result.isNew) }
+func (fs Findings) Breaches() Findings { return fs.with(failed) }
 
 // Excused returns the failures of required cases that are listed.
-func (rs Results) Excused() Results { return lists.Filter(rs, Result.isKnown) }
+func (fs Findings) Excused() Findings { return fs.with(known) }
 
 // Stale returns the listed cases that no longer fail.
-func (rs Results) Stale() Results {
-	return lists.Filter(rs, func(r Result) bool { return r.Expected && r.Status != conformance.Skip && !r.breaks() })
-}
+func (fs Findings) Stale() Findings { return fs.with(fixed) }
 
 // Cases names each case once.
-func (rs Results) Cases() []string { return lists.Keys(rs, func(r Result) string { return r.Case }) }
+func (fs Findings) Cases() []string { return fs.keys(caseOf) }
 
-// Findings returns the findings alone.
-func (rs Results) Findings() []conformance.Finding {
-	return lists.Map(rs, func(r Result) conformance.Finding { return r.Finding })
-}
-
-// runs divides the results by subject and transport.
-func (rs Results) runs() []Results {
-	return lists.Group(rs, func(r Result) [2]string { return [2]string{r.Subject, r.Transport} })
+// Findings returns the findings as a run stores them.
+func (fs Findings) Findings() (stored []record.Finding) {
+	for _, f := range fs {
+		stored = append(stored, f.Finding)
+	}
+	return stored
 }
 
 // Empty reports whether every case was skipped.
-func (rs Results) Empty() bool {
-	return rs.count(func(r Result) bool { return r.Status != conformance.Skip }) == 0
-}
+func (fs Findings) Empty() bool { return len(fs.with(skipped)) == len(fs) }
 
-// Problem says in a few words why the results are not acceptable, or returns "".
-func (rs Results) Problem() string {
+// Problem says in a few words why the findings are not acceptable, or returns "".
+func (fs Findings) Problem() string {
 	var problems []string
-	if n := rs.count(Result.isNew); n > 0 {
+	if n := len(fs.with(failed)); n > 0 {
 		problems = append(problems, render.Plural(n, "failure of a required case", "failures of required cases"))
 	}
-	if n := rs.count(Result.isFixed); n > 0 {
+	if n := len(fs.with(fixed)); n > 0 {
 		problems = append(problems, render.Plural(n, "known failure now passes", "known failures now pass"))
 	}
 	return strings.Join(problems, "; ")
 }
 
-// Warnings names the known failures that were not put to the test, and those
-// that may have gone because the suite asks less than it did.
-func (rs Results) Warnings() []string {
-	var warnings []string
-	for _, r := range rs {
-		switch {
-		case !r.Expected || r.breaks():
-		case r.Status == conformance.Skip:
-			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but %s skipped it on %s", r.Case, r.Subject, r.Transport))
-		case r.Lenient:
-			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but it has become more lenient, and allows what %s does on %s; remove it from the list", r.Case, r.Subject, r.Transport))
+// Warnings names the known failures that were not put to the test.
+func (fs Findings) Warnings() (warnings []string) {
+	for _, f := range fs.with(skipped) {
+		if f.Expected {
+			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but %s skipped it on %s", f.Case, f.Subject, f.Transport))
 		}
 	}
 	return warnings
 }
 
-// Write writes the results as text, markdown, json, junit, or expect, which is a
+// Write writes the findings as text, markdown, json, junit, or expect, which is a
 // list of known failures that they satisfy.
-func (rs Results) Write(w io.Writer, format string) error {
+func (fs Findings) Write(w io.Writer, format string) error {
 	switch format {
 	case "expect":
-		var b strings.Builder
-		rs.writeKnown(&b)
-		_, err := io.WriteString(w, b.String())
+		_, err := io.WriteString(w, fs.asKnown())
 		return err
 	case "junit":
-		return rs.writeJUnit(w)
+		return fs.writeJUnit(w)
 	}
 	return render.Write(w, format, struct {
-		Results `json:"results"`
-	}{rs})
+		Findings `json:"results"`
+	}{fs})
 }

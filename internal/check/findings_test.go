@@ -14,21 +14,21 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 const (
-	pass = conformance.Pass
-	fail = conformance.Fail
-	skip = conformance.Skip
+	pass = record.Pass
+	fail = record.Fail
+	skip = record.Skip
 )
 
-func finding(subject, transport, name string, status record.Status) conformance.Finding {
-	f := conformance.Finding{Subject: subject, Transport: transport, Case: name, Status: status, Why: "it matters"}
+func finding(subject, transport, name string, status record.Status) record.Finding {
+	f := record.Finding{Subject: subject, Transport: transport, Case: name, Status: status, Why: "it matters"}
 	f.Required = !strings.HasPrefix(name, "extra/")
 	switch status {
 	case fail:
@@ -39,7 +39,7 @@ func finding(subject, transport, name string, status record.Status) conformance.
 	return f
 }
 
-var sample = []conformance.Finding{
+var sample = []record.Finding{
 	finding("gate/std", "stdio", "result/nan", pass),
 	finding("gate/std", "stdio", "extra/hook-once", fail),
 	finding("gate/std", "stdio", "extra/private-copy", fail),
@@ -58,7 +58,7 @@ var sample = []conformance.Finding{
 	finding("mine", "memory", "result/nan", skip),
 }
 
-func rendered(t require.TestingT, rs Results, format string) string {
+func rendered(t require.TestingT, rs Findings, format string) string {
 	var b strings.Builder
 	require.NoError(t, rs.Write(&b, format))
 	return b.String()
@@ -83,9 +83,9 @@ func TestFormats(t *testing.T) {
 		require.Equal(t, strings.ReplaceAll(string(want), "\r\n", "\n"), got)
 	}
 
-	var suites junitSuites
+	var suites junitSuite
 	require.NoError(t, xml.Unmarshal([]byte(rendered(t, rs, "junit")), &suites))
-	require.Equal(t, junitCounts{Tests: len(sample), Failures: 3}, suites.junitCounts)
+	require.Equal(t, []int{len(sample), 3}, []int{suites.Tests, suites.Failures})
 
 	var doc struct{ Results []map[string]any }
 	require.NoError(t, json.Unmarshal([]byte(rendered(t, rs, "json")), &doc))
@@ -142,7 +142,7 @@ func TestKnownErrors(t *testing.T) {
 
 func TestWrittenListIsSatisfied(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		var found []conformance.Finding
+		var found []record.Finding
 		for _, subject := range []string{"a", "gate/std"} {
 			for _, transport := range []string{"stdio", "ws"} {
 				for _, name := range []string{"result/nan", "wire/ids", "extra/hook-once"} {
@@ -162,9 +162,9 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.StringOfN(rapid.RuneFrom([]rune("a名")), 1, 64, -1).Draw(t, "name")
 		came := strings.Repeat(rapid.StringOf(rapid.RuneFrom([]rune("x é😀:"))).Draw(t, "came"), 20)
-		found := []conformance.Finding{finding(name, "memory", "result/nan", fail)}
+		found := []record.Finding{finding(name, "memory", "result/nan", fail)}
 		found[0].Detail = "came: " + came
-		for _, c := range conformance.Cases() {
+		for _, c := range suite.Cases() {
 			if strings.HasPrefix(c, "extra/") {
 				found = append(found, finding(name, "memory", c, pass))
 			}
@@ -179,18 +179,17 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 	})
 }
 
-func TestALenientCaseInTheListOnlyWarns(t *testing.T) {
-	passing, differing, failing := finding("mine", "stdio", "wire/blank", pass), finding("mine", "stdio", "error/plain", fail), finding("mine", "stdio", "wire/ids", fail)
-	passing.Lenient, differing.Lenient, differing.Required, failing.Lenient, failing.Ground = true, true, false, true, "promise"
-	found := []conformance.Finding{passing, differing, failing}
+func TestADifferenceOfStyleIsNoFailure(t *testing.T) {
+	differing := finding("mine", "stdio", "error/plain", fail)
+	differing.Required = false
+	found := []record.Finding{differing}
+	require.Empty(t, Judge(found, nil).Problem())
+	require.Equal(t, []string{"error/plain"}, Judge(found, Known{{name: "error/plain"}}).Stale().Cases())
+}
 
-	rs := Judge(found, Known{{name: "wire/blank"}, {name: "error/plain"}, {name: "wire/ids"}})
-	require.Empty(t, rs.Problem())
-	require.Len(t, rs.Warnings(), 2)
-	require.Regexp(t, `^wire/blank is listed.*more lenient`, rs.Warnings()[0])
-
-	rs = Judge(found, nil)
-	require.Equal(t, "1 failure of a required case", rs.Problem())
-	require.Empty(t, rs.Warnings())
-	require.Regexp(t, `(?s)STYLE +error/plain.*FAIL +wire/ids.*ground: +it breaks the promise`, rendered(t, rs, "text"))
+func TestASubjectsOwnCasesCanBeListed(t *testing.T) {
+	found := []record.Finding{finding("mine", "stdio", "own/BigInt", fail)}
+	list, err := readKnown(t, rendered(t, Judge(found, nil), "expect"))
+	require.NoError(t, err)
+	require.Equal(t, []string{"own/BigInt"}, Judge(found, list).Excused().Cases())
 }

@@ -7,28 +7,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/acp-bench/acp-bench/conformance"
 )
 
-type junitSuites struct {
-	XMLName xml.Name `xml:"testsuites"`
-	Name    string   `xml:"name,attr"`
-	junitCounts
-	Suites []junitSuite `xml:"testsuite"`
-}
-
+// A junitSuite is a testsuite, or the testsuites that hold them all.
 type junitSuite struct {
-	Name string `xml:"name,attr"`
-	junitCounts
-	Skipped int         `xml:"skipped,attr"` // the schema allows it here, and not on testsuites
-	Cases   []junitCase `xml:"testcase"`
-}
-
-type junitCounts struct {
-	Tests    int `xml:"tests,attr"`
-	Failures int `xml:"failures,attr"`
-	Errors   int `xml:"errors,attr"` // always 0, but some readers require it
+	XMLName  xml.Name
+	Name     string       `xml:"name,attr"`
+	Tests    int          `xml:"tests,attr"`
+	Failures int          `xml:"failures,attr"`
+	Errors   int          `xml:"errors,attr"`  // always 0, but some readers require it
+	Skipped  *int         `xml:"skipped,attr"` // the schema does not allow it on testsuites
+	Suites   []junitSuite `xml:"testsuite"`
+	Cases    []junitCase  `xml:"testcase"`
 }
 
 type junitCase struct {
@@ -43,18 +33,11 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-func (n *junitCounts) add(c junitCase) {
-	n.Tests++
-	if c.Failure != nil {
-		n.Failures++
-	}
-}
-
 // CreateJUnit makes the file for JUnit XML, and its folder. It will not overwrite
-// known, the file of known failures.
-func CreateJUnit(file, known string) (*os.File, error) {
+// listFile, the file of known failures.
+func CreateJUnit(file, listFile string) (*os.File, error) {
 	old, _ := os.Stat(file) // a file that is missing is the same as none
-	if list, err := os.Stat(known); err == nil && os.SameFile(old, list) {
+	if list, err := os.Stat(listFile); err == nil && os.SameFile(old, list) {
 		return nil, fmt.Errorf("%s is the list of known failures; give --junit another file", file)
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
@@ -64,18 +47,13 @@ func CreateJUnit(file, known string) (*os.File, error) {
 }
 
 // writeJUnit has a failure exactly where the exit status has a reason to be 1.
-func (rs Results) writeJUnit(w io.Writer) error {
-	all := junitSuites{Name: "acp-bench"}
-	for _, run := range rs.runs() {
-		suite := junitSuite{Name: run[0].Subject + " on " + run[0].Transport}
-		for _, r := range run {
-			c := r.junit()
-			suite.Cases = append(suite.Cases, c)
-			suite.add(c)
-			all.add(c)
-			if c.Skipped != nil {
-				suite.Skipped++
-			}
+func (fs Findings) writeJUnit(w io.Writer) error {
+	all := fs.junitSuite("testsuites", "acp-bench")
+	for _, run := range fs.by(runOf) {
+		suite := run.junitSuite("testsuite", runOf(run[0]))
+		suite.Skipped = new(len(run.with(known, differs, skipped)))
+		for _, f := range run {
+			suite.Cases = append(suite.Cases, f.junit())
 		}
 		all.Suites = append(all.Suites, suite)
 	}
@@ -86,21 +64,24 @@ func (rs Results) writeJUnit(w io.Writer) error {
 	return err
 }
 
-func (r Result) junit() junitCase {
-	c := junitCase{Class: r.Subject + "." + r.Transport, Name: r.Case}
-	switch {
-	case r.isNew():
-		wanted, rest, _ := strings.Cut(r.Detail, "\n")
-		came, _, _ := strings.Cut(rest, "\n")
-		c.Failure = &junitNote{wanted + "; " + came, r.explanation()}
-	case r.isFixed():
+func (fs Findings) junitSuite(element, name string) junitSuite {
+	return junitSuite{XMLName: xml.Name{Local: element}, Name: name, Tests: len(fs), Failures: len(fs.with(failed, fixed))}
+}
+
+func (f Finding) junit() junitCase {
+	c := junitCase{Class: f.Subject + "." + f.Transport, Name: f.Case}
+	switch f.standing() {
+	case failed:
+		lines := strings.Split(f.Detail, "\n")
+		c.Failure = &junitNote{strings.Join(lines[:min(2, len(lines))], "; "), f.explanation()}
+	case fixed:
 		c.Failure = &junitNote{Message: fixedAdvice}
-	case r.isKnown():
-		c.Skipped = &junitNote{"a known failure", r.explanation()}
-	case r.Status == conformance.Fail:
-		c.Skipped = &junitNote{"not guaranteed", r.explanation()}
-	case r.Status == conformance.Skip:
-		c.Skipped = &junitNote{Message: r.Detail}
+	case known:
+		c.Skipped = &junitNote{"a known failure", f.explanation()}
+	case differs:
+		c.Skipped = &junitNote{"not guaranteed", f.explanation()}
+	case skipped:
+		c.Skipped = &junitNote{Message: f.Detail}
 	}
 	return c
 }

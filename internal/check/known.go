@@ -1,16 +1,15 @@
 package check
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/suite"
 	"github.com/acp-bench/acp-bench/internal/textfile"
 )
 
@@ -20,7 +19,7 @@ type Known []knownFailure
 // A knownFailure with no subject or transport holds for every one.
 type knownFailure struct{ name, subject, transport string }
 
-func (k Known) lists(f conformance.Finding) bool {
+func (k Known) has(f record.Finding) bool {
 	return slices.ContainsFunc(k, func(e knownFailure) bool {
 		return e.name == f.Case && (e.subject == "" || e.subject == f.Subject) && (e.transport == "" || e.transport == f.Transport)
 	})
@@ -28,7 +27,11 @@ func (k Known) lists(f conformance.Finding) bool {
 
 // ForAnySubject returns the list without its subject= qualifiers.
 func (k Known) ForAnySubject() Known {
-	return lists.Map(k, func(e knownFailure) knownFailure { return knownFailure{name: e.name, transport: e.transport} })
+	k = slices.Clone(k)
+	for i := range k {
+		k[i].subject = ""
+	}
+	return k
 }
 
 const knownSyntax = "CASE [subject=NAME] [path=TRANSPORT]"
@@ -48,24 +51,27 @@ func ReadKnown(file string) (Known, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", file, err)
 	}
 
-	var known Known
-	text = bytes.ReplaceAll(text, []byte("\uFEFF"), nil) // files that were joined keep their marks
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
+	var list Known
+	// Files that were joined keep their byte-order marks.
+	clean := strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n")
+	for i, line := range strings.Split(clean.Replace(string(text)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if words := strings.Fields(line); len(words) > 0 {
 			e, err := parseKnown(words)
 			if err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", file, i+1, err)
 			}
-			known = append(known, e)
+			list = append(list, e)
 		}
 	}
-	return known, nil
+	return list, nil
 }
 
 func parseKnown(words []string) (knownFailure, error) {
 	e := knownFailure{name: strings.ToLower(words[0])}
-	if !slices.Contains(conformance.Cases(), e.name) {
+	if suite.IsOwn(words[0]) {
+		e.name = words[0]
+	} else if !slices.Contains(suite.Cases(), e.name) {
 		return e, unknownCase(words[0])
 	}
 	for _, word := range words[1:] {
@@ -87,36 +93,32 @@ func parseKnown(words []string) (knownFailure, error) {
 
 func unknownCase(name string) error {
 	group, _, _ := strings.Cut(strings.ToLower(name), "/")
-	alike := slices.DeleteFunc(conformance.Cases(), func(c string) bool { return !strings.HasPrefix(c, group+"/") })
+	alike := slices.DeleteFunc(suite.Cases(), func(c string) bool { return !strings.HasPrefix(c, group+"/") })
 	if len(alike) == 0 {
 		return fmt.Errorf("unknown case %.80q; a line is %s, such as result/nan", name, knownSyntax)
 	}
 	return fmt.Errorf("unknown case %.80q; choose from %s", name, strings.Join(alike, ", "))
 }
 
-// writeKnown names a subject or a transport only where the case passes on another.
-func (rs Results) writeKnown(b *strings.Builder) {
-	fmt.Fprintf(b, "# Known failures, for acp-bench check --expect. A line is %s.\n", knownSyntax)
-	passes := func(r Result) bool { return r.Status != conformance.Skip && !r.breaks() }
-	for _, ofCase := range lists.Group(rs, func(r Result) string { return r.Case }) {
-		failures := lists.Filter(ofCase, Result.breaks)
-		if len(failures) == 0 {
+// asKnown names a subject or a transport only where the case passes on another.
+func (fs Findings) asKnown() string {
+	text := "# Known failures, for acp-bench check --expect. A line is " + knownSyntax + ".\n"
+	for _, ofCase := range fs.by(caseOf) {
+		failures := ofCase.with(failed, known)
+		if failures == nil {
 			continue
 		}
-		name := failures[0].Case
-		fmt.Fprintf(b, "\n# %s\n", failures[0].Why)
-		if ofCase.count(passes) == 0 {
-			fmt.Fprintln(b, name)
-			continue
-		}
-		for _, ofSubject := range lists.Group(ofCase, func(r Result) string { return r.Subject }) {
-			for _, r := range lists.Filter(ofSubject, Result.breaks) {
-				if ofSubject.count(passes) == 0 {
-					fmt.Fprintf(b, "%s subject=%s\n", name, r.Subject)
-					break
-				}
-				fmt.Fprintf(b, "%s subject=%s path=%s\n", name, r.Subject, r.Transport)
+		lines := failures.keys(func(f Finding) string {
+			passes := ofCase.with(passed, differs, fixed)
+			switch {
+			case passes == nil:
+				return f.Case
+			case !slices.Contains(passes.keys(subjectOf), f.Subject):
+				return f.Case + " subject=" + f.Subject
 			}
-		}
+			return f.Case + " subject=" + f.Subject + " path=" + f.Transport
+		})
+		text += "\n# " + failures[0].Why + "\n" + strings.Join(lines, "\n") + "\n"
 	}
+	return text
 }

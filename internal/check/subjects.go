@@ -9,13 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // Builtins returns this program as each contender that preset and sel name. It
@@ -38,10 +37,9 @@ func Builtins(preset matrix.Preset, sel matrix.Selection) (specs []driver.Spec, 
 	return specs, left, nil
 }
 
-// Suite runs the suite on a subject, on the transports that carry paths.
-func Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]conformance.Finding, error) {
-	subject := conformance.Subject{Name: spec.String(), Command: spec.Command, Dir: spec.Dir, Env: spec.Env, Outside: spec.Outside() || spec.Earlier, Timeout: spec.Timeout}
-	return conformance.Check(ctx, subject, lists.Keys(paths, func(p matrix.Path) string { return string(p.Transport()) })...)
+// Suite runs the cases that come before timing, on the transports that carry paths.
+func Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]record.Finding, error) {
+	return suite.Run(ctx, spec, paths, suite.BeforeTiming)
 }
 
 // Each calls audit for every subject, a few at a time, and gathers the outcomes.

@@ -2,40 +2,55 @@ package check
 
 import (
 	"fmt"
-	"strconv"
+	"path"
+	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/conformance"
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // Doc ends with the verdicts, since the end is what a terminal shows.
-func (rs Results) Doc() render.Doc {
-	asked := lists.Filter(rs, func(r Result) bool { return r.isGuarantee() && r.Status != conformance.Skip })
-	return append(rs.notices(),
-		CaseTable("Guarantees (not required)", asked.Findings(), "yes", "no"),
-		render.List{Items: lists.Keys(asked, func(r Result) string { return r.Case + ": " + r.Why })}, rs.verdicts())
-}
-
-// verdicts counts the required cases of each subject on each transport.
-func (rs Results) verdicts() render.Table {
-	t := render.Table{Title: "Required cases", Head: []string{"subject", "transport", "verdict", "passed", "failed", "skipped"}, Keys: 3}
-	for _, run := range rs.runs() {
-		t.Add(run[0].Subject, run[0].Transport, run.verdict(),
-			strconv.Itoa(run.count(Result.passed)), strconv.Itoa(run.count(Result.breaks)), strconv.Itoa(run.count(Result.skipped)))
+func (fs Findings) Doc() render.Doc {
+	var guarantees, rest Findings
+	for _, f := range fs {
+		if !suite.IsGuarantee(f.Case) || f.Required || f.Expected {
+			rest = append(rest, f)
+		}
+		if suite.IsGuarantee(f.Case) && f.Status != record.Skip {
+			guarantees = append(guarantees, f)
+		}
 	}
-	return t
+	questions := guarantees.keys(func(f Finding) string { return f.Case + ": " + f.Why })
+	doc := append(rest.notices(), CaseTable("Guarantees (not required)", guarantees.Findings(), "yes", "no"), render.List{Items: questions})
+
+	verdicts := render.Table{Title: "Required cases", Head: []string{"subject", "transport", "verdict", "passed", "failed", "skipped"}, Keys: 3}
+	var programs []string
+	for _, run := range rest.by(runOf) {
+		count := func(standings ...standing) string { return fmt.Sprint(len(run.with(standings...))) }
+		verdicts.Add(run[0].Subject, run[0].Transport, run.verdict(), count(passed, fixed), count(failed, known), count(skipped))
+		if run[0].Protocol != "" {
+			programs = append(programs, run[0].Subject+" speaks "+run[0].Protocol)
+		}
+	}
+	if doc = append(doc, verdicts); programs != nil {
+		doc = append(doc, render.Say("%s. The skipped cases need a subject (docs/your-sdk.md), which would add "+
+			"handlers that fail, panic or return what JSON cannot hold.", strings.Join(slices.Compact(programs), "; ")))
+	}
+	return doc
 }
 
-func (rs Results) verdict() string {
+func (fs Findings) verdict() string {
 	switch {
-	case rs.Problem() != "":
+	case fs.Problem() != "":
 		return "FAIL"
-	case rs.count(Result.isKnown) > 0:
+	case fs.with(known) != nil:
 		return "as expected"
-	case rs.Empty():
+	case fs.Empty():
 		return "not offered"
+	case fs[0].Protocol != "":
+		return "held where asked"
 	}
 	return "pass"
 }
@@ -43,32 +58,60 @@ func (rs Results) verdict() string {
 const fixedAdvice = "listed as a known failure, but it passes; remove it from the list"
 
 // notices gives known failures first and in brief, so that they do not bury new ones.
-func (rs Results) notices() (doc render.Doc) {
-	add := func(mark string, tone render.Tone, is func(Result) bool, detail func(Result) string) {
-		for _, alike := range lists.Group(lists.Filter(rs, is), func(r Result) [3]string { return [3]string{r.Subject, r.Case, detail(r)} }) {
-			r, where := alike[0], lists.Map(alike, func(r Result) string { return r.Transport })
-			doc = append(doc, render.Paragraph{
-				Mark: mark, Tone: tone, Text: fmt.Sprintf("%s: %s on %s", r.Case, r.Subject, strings.Join(where, ", ")), Detail: detail(r),
-			})
+func (fs Findings) notices() (doc render.Doc) {
+	add := func(s standing, mark string, tone render.Tone, detail func(Finding) string) {
+		for _, alike := range fs.with(s).by(func(f Finding) string { return f.Subject + " " + f.Case + detail(f) }) {
+			f, where := alike[0], alike.keys(func(f Finding) string { return f.Transport })
+			text := fmt.Sprintf("%s: %s on %s", f.Case, f.Subject, strings.Join(where, ", "))
+			doc = append(doc, render.Paragraph{Mark: mark, Tone: tone, Text: text, Detail: detail(f)})
 		}
 	}
-	add("KNOWN", "", Result.isKnown, func(Result) string { return "" })
-	add("STYLE", "", Result.isStyle, func(r Result) string { return "not required of an outside subject\n" + r.Detail })
-	add("FIXED", render.Good, Result.isFixed, func(Result) string { return fixedAdvice })
-	add("FAIL", render.Bad, Result.isNew, Result.explanation)
+	add(known, "KNOWN", "", func(Finding) string { return "" })
+	add(differs, "STYLE", "", func(f Finding) string { return "not required of an outside subject\n" + f.Detail })
+	add(fixed, "FIXED", render.Good, func(Finding) string { return fixedAdvice })
+	add(failed, "FAIL", render.Bad, Finding.explanation)
 	return doc
 }
 
 var grounds = map[string]string{
-	"promise":  "it breaks the promise of one valid reply to each request",
-	"protocol": "it breaks a rule of JSON-RPC 2.0 or ACP",
-	"value":    "it passes a wrong value off as right",
-	"style":    "built-in contenders are held to every case as written",
+	"promise":  "\nground: it breaks the promise of one valid reply to each request",
+	"protocol": "\nground: it breaks a rule of JSON-RPC 2.0 or ACP",
+	"value":    "\nground: it passes a wrong value off as right",
+	"style":    "\nground: built-in contenders are held to every case as written",
 }
 
-func (r Result) explanation() string {
-	if ground := grounds[r.Ground]; ground != "" {
-		return "why: " + r.Why + "\n" + r.Detail + "\nground: " + ground
+func (f Finding) explanation() string { return "why: " + f.Why + "\n" + f.Detail + grounds[f.Ground] }
+
+// CaseTable shows cases against designs, each over all its codecs and transports.
+func CaseTable(title string, found []record.Finding, pass, fail string) render.Table {
+	t := render.Table{Title: title, Head: []string{"case"}, Keys: 1}
+	designOf := func(f Finding) string { return strings.Split(f.Subject, "/")[0] }
+	for _, ofCase := range Judge(found, nil).by(caseOf) {
+		for _, own := range ofCase.by(designOf) {
+			field := render.Field{Text: "skipped", Tone: render.Faint}
+			switch good, bad := own.with(passed), own.with(failed, differs); {
+			case good != nil && bad != nil:
+				field = render.Field{Text: fail + " " + circumstance(bad, good), Tone: render.Bad}
+			case bad != nil:
+				field = render.Field{Text: fail, Tone: render.Bad}
+			case good != nil:
+				field = render.Field{Text: pass, Tone: render.Good}
+			}
+			t.Put([]string{own[0].Case}, designOf(own[0]), field)
+		}
 	}
-	return "why: " + r.Why + "\n" + r.Detail
+	return t
+}
+
+// circumstance says what sets some findings apart from the rest.
+func circumstance(some, rest Findings) string {
+	codecOf := func(f Finding) string { return "under " + path.Base(f.Subject) }
+	transportOf := func(f Finding) string { return "on " + f.Transport }
+	for _, key := range []func(Finding) string{codecOf, transportOf} {
+		values := some.keys(key)
+		if !slices.ContainsFunc(rest, func(f Finding) bool { return slices.Contains(values, key(f)) }) {
+			return strings.Join(values, ", ")
+		}
+	}
+	return fmt.Sprintf("in %d of %d", len(some), len(some)+len(rest))
 }

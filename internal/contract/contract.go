@@ -41,6 +41,8 @@ type Hello struct {
 	Name     string   `json:"name"`
 	Version  string   `json:"version"`
 	Cases    []string `json:"cases"`
+	// ObjectResults says that every result must be an object, so the suite asks for no other.
+	ObjectResults bool `json:"object_results,omitempty"`
 
 	Methods []string      `json:"methods,omitempty"` // those beyond the four, at least
 	Paths   []matrix.Path `json:"paths,omitempty"`   // stdio alone if empty

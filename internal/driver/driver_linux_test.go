@@ -58,3 +58,25 @@ func TestSubjectsEndWithADriverThatIsKilled(t *testing.T) {
 		require.Error(t, driver.Wait())
 	})
 }
+
+// A stopped process stands for one that a busy machine does not run.
+func TestAStarvedSubjectIsGivenLongerThanAnIdleOne(t *testing.T) {
+	start := func() *Process {
+		p, err := Start(t.Context(), shell(sayHello+`read l`))
+		require.NoError(t, err)
+		t.Cleanup(p.Kill)
+		return p
+	}
+	starved, idle := start(), start()
+	require.NoError(t, syscall.Kill(starved.PID(), syscall.SIGSTOP))
+	longer, cancel := starved.Allow(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	ctx, cancel := idle.Allow(t.Context(), 700*time.Millisecond)
+	defer cancel()
+
+	_, err := idle.stdio.Borrow(ctx)
+	require.ErrorIs(t, err, ErrNoReply)
+	require.NoError(t, longer.Err())
+	_, err = starved.stdio.Borrow(longer)
+	require.ErrorIs(t, err, ErrNoReply)
+}

@@ -45,13 +45,13 @@ func TestALineSurvivesATimeoutInItsMiddle(t *testing.T) {
 
 	ctx, cancel := Within(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	_, err = link.Receive(ctx)
+	_, err = link.Borrow(ctx)
 	require.ErrorIs(t, err, ErrNoReply)
 
 	line, _, err := link.RoundTrip(t.Context(), []byte("go on"))
 	require.NoError(t, err)
 	assert.Equal(t, "first half", string(line))
-	_, err = link.Receive(t.Context())
+	_, err = link.Borrow(t.Context())
 	require.ErrorIs(t, err, ErrExited)
 	assert.NoError(t, p.Close())
 }
@@ -111,7 +111,7 @@ func TestOutsideSubjectsAreSentInitialize(t *testing.T) {
 			agree() { say $1 '"result":{"protocolVersion":1}'; }
 			is() { case $l in *$1*) ;; *) exit 1;; esac; }
 		`
-		noBench = "has no _bench methods; add the four"
+		noBench = "check --program"
 	)
 	for name, tc := range map[string]struct{ script, want string }{
 		"insists on it":        {script: `next; is initialize; agree $id; next; hello`},
@@ -120,9 +120,9 @@ func TestOutsideSubjectsAreSentInitialize(t *testing.T) {
 		"ignores it":           {script: `next; is initialize; next; hello`},
 		"is slow over it":      {script: `next; first=$id; next; refuse $id -32002; agree $first; next; hello`},
 		"dies of it":           {script: `next; is hello; hello`},
-		"is a plain agent":     {`next; agree $id; next; refuse $id -32601; next; refuse $id -32601`, "is an ACP agent, but " + noBench},
-		"answers all with {}":  {`next; agree $id; next; say $id '"result":{}'`, "is an ACP agent, but " + noBench},
-		"is some other server": {`for i in 1 2 3; do next; refuse $id -32601; done`, "speaks JSON-RPC, but " + noBench},
+		"is a plain agent":     {`next; agree $id; next; refuse $id -32601; next; refuse $id -32601`, noBench},
+		"answers all with {}":  {`next; agree $id; next; say $id '"result":{}'`, noBench},
+		"is some other server": {`for i in 1 2 3; do next; refuse $id -32601; done`, noBench},
 	} {
 		spec := shell(functions + tc.script + "; next")
 		spec.Codec = matrix.OwnCodec
@@ -158,7 +158,7 @@ func TestALateReplyToInitializeIsPassedOver(t *testing.T) {
 		},
 		func(l *Link) ([]byte, error) {
 			require.NoError(t, l.Send(t.Context(), nil))
-			return l.Receive(t.Context())
+			return l.Borrow(t.Context())
 		},
 	} {
 		p, err := Start(t.Context(), spec)
@@ -177,4 +177,31 @@ func TestASubjectRunsInItsOwnFolder(t *testing.T) {
 	p, err := Start(t.Context(), Spec{Command: []string{"./subject"}, Dir: dir, Env: []string{"SIDE=base"}})
 	require.NoError(t, err)
 	assert.NoError(t, p.Close())
+}
+
+func TestAProgramIsOpenedAndItsOwnRequestsAreAnswered(t *testing.T) {
+	spec := shell(`
+		read l; echo '{"jsonrpc":"2.0","id":"a","result":{"serverInfo":{"name":"sh","version":"2"}}}'
+		read l; read l
+		echo log; echo '{"jsonrpc":"2.0","method":"notifications/progress"}'
+		for method in roots/list ping other; do
+			echo '{"method":"'$method'","jsonrpc":"2.0","id":5}'; read -r l; answers=$answers${answers:+,}$l
+		done
+		echo '{"jsonrpc":"2.0","id":5,"result":['$answers']}'`)
+	spec.Program = &Program{
+		Handshake: [][]byte{[]byte(`{"jsonrpc":"2.0","id":"a","method":"initialize"}`), []byte(`{"jsonrpc":"2.0","method":"done"}`)},
+		Answer: func(method string, _ []byte) []byte {
+			return map[string][]byte{"roots/list": []byte(`{"roots":[]}`)}[method]
+		},
+	}
+	p, err := Start(t.Context(), spec)
+	require.NoError(t, err)
+	defer p.Kill()
+	assert.Equal(t, "sh 2", p.Hello.Name+" "+p.Hello.Version)
+	reply, _, err := p.stdio.RoundTrip(t.Context(), Request(5, "tools/list", []byte(`{}`)))
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"jsonrpc":"2.0","id":5,"result":[
+		{"jsonrpc":"2.0","id":5,"result":{"roots":[]}},
+		{"jsonrpc":"2.0","id":5,"result":{}},
+		{"jsonrpc":"2.0","id":5,"error":{"code":-32601,"message":"Method not found"}}]}`, string(reply))
 }

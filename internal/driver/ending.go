@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 )
 
 // The usual causes of an [Ending].
@@ -33,12 +32,6 @@ func (e *Ending) Error() string {
 	return fmt.Sprintf("%v; its stderr ends %q", e.Cause, strings.Join(e.Stderr, "\n"))
 }
 
-// Within bounds the exchanges that use its context. One that overruns the limit
-// ends with [ErrNoReply].
-func Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w in %v", ErrNoReply, limit))
-}
-
 // explain turns the error of a read or a write into what lies behind it.
 func (p *Process) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
@@ -47,13 +40,11 @@ func (p *Process) explain(ctx context.Context, err error) error {
 		}
 		return &Ending{err, p.Stderr()}
 	}
-	select {
-	case <-p.exited: // its pipes close a moment before its status is known
-		err = fmt.Errorf("%w (%v)", ErrExited, p.cmd.ProcessState)
-	case <-time.After(exitTimeout):
-		err = fmt.Errorf("the connection ended: %w", err)
+	// Its pipes close a moment before its status is known.
+	if p.AwaitExit(ctx, exitTimeout) {
+		return &Ending{fmt.Errorf("%w (%v)", ErrExited, p.cmd.ProcessState), p.Stderr()}
 	}
-	return &Ending{err, p.Stderr()}
+	return &Ending{fmt.Errorf("the connection ended: %w", err), p.Stderr()}
 }
 
 // Stderr returns the last lines that the subject has written to stderr. If an

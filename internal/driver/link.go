@@ -1,18 +1,20 @@
 package driver
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/peer"
 )
 
 // A Link carries raw frames, valid or not, to and from a subject. One Send and
-// one Receive may run at a time.
+// one Borrow may run at a time.
 type Link struct {
 	carrier carrier
 	process *Process
@@ -45,9 +47,11 @@ func (p *Process) Link(ctx context.Context, path matrix.Path) (*Link, error) {
 	}
 	l := &Link{carrier: socket, process: p}
 	p.remotes = append(p.remotes, l)
-	if err := l.call(ctx, methodInitialize, []byte(initializeParams), nil); err != nil && (!p.Outside || !isReply(err)) {
-		l.Close()
-		return nil, err
+	if err = l.Send(ctx, initializeACP); err == nil {
+		err = l.await(ctx, peer.IntID(FirstID), nil)
+	}
+	if err != nil && (!p.Outside || !isReply(err)) {
+		return nil, fmt.Errorf("initialize: %w", err)
 	}
 	return l, nil
 }
@@ -61,17 +65,11 @@ func (l *Link) Send(ctx context.Context, frame []byte) error {
 	return nil
 }
 
-// Receive returns the next frame, in a slice of its own. If ctx ends first, it
-// returns ctx's cause and the link can still be used.
-func (l *Link) Receive(ctx context.Context) ([]byte, error) {
-	frame, err := l.Borrow(ctx)
-	return bytes.Clone(frame), err
-}
-
-// Borrow is Receive without the copy: the frame is good until the next is received.
+// Borrow returns the next frame, which is good until the one after is read. If
+// ctx ends first, the link can still be used.
 func (l *Link) Borrow(ctx context.Context) ([]byte, error) {
 	frame, err := l.next(ctx)
-	if err == nil && l.isLateHandshake(frame) {
+	if err == nil && l.answersInitialize(frame) {
 		return l.next(ctx)
 	}
 	return frame, err
@@ -82,22 +80,35 @@ func (l *Link) next(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, l.process.explain(ctx, err)
 	}
+	l.process.answer(frame)
 	return frame, nil
 }
 
 // RoundTrip times the sending of a frame and the arrival of the last byte of the
-// next, which is good only until the link is next used.
+// next, which is good only until the link is next used. From a program it takes
+// the next reply, whatever comes before that.
 func (l *Link) RoundTrip(ctx context.Context, frame []byte) ([]byte, time.Duration, error) {
 	reply, took, err := l.carrier.roundTrip(ctx, frame)
-	if err != nil {
-		return nil, 0, l.process.explain(ctx, err)
+	sent := host.Now() - took
+	for ; err == nil; took = host.Now() - sent {
+		if !l.answersInitialize(reply) && (l.process.program == nil || new(jsonscan.PeekEnvelope(reply)).IsReply()) {
+			return reply, took, nil
+		}
+		l.process.answer(reply)
+		reply, err = l.carrier.receive(ctx)
 	}
-	if l.isLateHandshake(reply) {
-		start := host.Now()
-		reply, err = l.next(ctx)
-		took += host.Now() - start
+	return nil, 0, l.process.explain(ctx, err)
+}
+
+// answersInitialize reports whether frame is a late reply to initialize, which
+// users of a link never see.
+func (l *Link) answersInitialize(frame []byte) bool {
+	p := l.process
+	if l != p.stdio || !p.initializing {
+		return false
 	}
-	return reply, took, err
+	p.initializing = string(jsonscan.PeekEnvelope(frame).ID) != strconv.Itoa(FirstID)
+	return !p.initializing
 }
 
 // Close ends a ws or http connection. Closing the Process does so too.

@@ -9,7 +9,7 @@ import (
 	"net"
 	"os"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -21,12 +21,13 @@ import (
 // and leaves the pipes at the size that an editor would.
 type pipes struct {
 	in, out pipe
-	line    []byte // of a round trip
+	line    []byte     // of a round trip
+	sending sync.Mutex // a program's requests are answered beside the user of the link
 
 	buf     []byte // buf[start:] is received and not yet returned
 	start   int
 	scanned int // buf[start:scanned] holds no line ending
-	sawCRLF atomic.Bool
+	sawCRLF bool
 }
 
 type pipe interface {
@@ -67,6 +68,8 @@ func interruptOn(ctx context.Context, p pipe) (restore func()) {
 }
 
 func (p *pipes) send(ctx context.Context, frame []byte) error {
+	p.sending.Lock()
+	defer p.sending.Unlock()
 	defer interruptOn(ctx, p.in)()
 	// A large frame is not copied for the sake of its line ending.
 	rest := max(0, len(frame)-64<<10)
@@ -106,9 +109,7 @@ func (p *pipes) readLine() ([]byte, error) {
 			p.start = p.scanned + i + 1
 			p.scanned = p.start
 			line, crlf := bytes.CutSuffix(line, []byte("\r"))
-			if crlf {
-				p.sawCRLF.Store(true)
-			}
+			p.sawCRLF = p.sawCRLF || crlf
 			return line, nil
 		}
 		if p.start > 0 {

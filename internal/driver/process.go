@@ -1,12 +1,12 @@
 package driver
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -17,31 +17,34 @@ import (
 const exitTimeout = 2 * time.Second
 
 // A Process is a running subject. One goroutine may use it at a time, though
-// any may close it.
+// any may kill it.
 type Process struct {
-	Hello   contract.Hello
-	Outside bool // it is someone else's program
+	Hello   contract.Hello // of a program, only the name and version
+	Outside bool           // it is someone else's
 	// Noise is the first line that Call met on stdout and that was no JSON-RPC
 	// message, such as a banner. Call passes over such lines.
 	Noise []byte
+
+	program  *Program // nil for a subject
+	protocol string   // that a program's handshake showed
+	// initializing is true while a subject owes a reply to initialize, which may
+	// come at any time, or never.
+	initializing bool
+	calls        int
 
 	cmd     *exec.Cmd
 	pipes   *pipes
 	stdio   *Link
 	remotes []*Link
 	stderr  excerpt
-	lastID  int
-
-	initialize handshake
-
-	exited    chan struct{}
-	waitErr   error // set before exited is closed
-	closeOnce sync.Once
-	closeErr  error
+	exited  chan struct{}
 }
 
 func launch(spec Spec) (*Process, error) {
-	p := &Process{Outside: spec.Outside(), exited: make(chan struct{})}
+	if len(spec.Command) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	p := &Process{program: spec.Program, Outside: spec.Outside(), exited: make(chan struct{})}
 	p.cmd = exec.Command(spec.Command[0], spec.Command[1:]...)
 	p.cmd.Dir = spec.Dir
 	p.cmd.Env = append(p.cmd.Environ(), spec.Env...)
@@ -66,7 +69,7 @@ func launch(spec Spec) (*Process, error) {
 	p.pipes = newPipes(ourIn, ourOut)
 	p.stdio = &Link{carrier: p.pipes, process: p}
 	go func() {
-		p.waitErr = p.cmd.Wait()
+		_ = p.cmd.Wait() // ProcessState has all that matters
 		release()
 		close(p.exited)
 	}()
@@ -83,10 +86,19 @@ func (p *Process) Offers(path matrix.Path) bool { return p.Hello.Offers(path) }
 func (p *Process) Has(method string) bool { return slices.Contains(p.Hello.Methods, method) }
 
 // SawCRLF reports whether a line on the subject's stdout has ended in CR and LF.
-func (p *Process) SawCRLF() bool { return p.pipes.sawCRLF.Load() }
+func (p *Process) SawCRLF() bool { return p.pipes.sawCRLF }
 
-// Exited is closed once the subject has ended.
-func (p *Process) Exited() <-chan struct{} { return p.exited }
+// AwaitExit reports whether the subject exits within a limit, as [Process.Allow] counts it.
+func (p *Process) AwaitExit(ctx context.Context, limit time.Duration) bool {
+	ctx, cancel := p.Allow(ctx, limit)
+	defer cancel()
+	select {
+	case <-p.exited:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
 
 // EndInput closes the subject's stdin, so that what it still writes can be
 // received to the end.
@@ -94,28 +106,33 @@ func (p *Process) EndInput() { _ = p.pipes.in.Close() }
 
 // Close ends the subject's input and gives it a moment to exit, then kills it
 // and whatever it started. The error says if it did not exit cleanly by itself.
-func (p *Process) Close() error { return p.stop(exitTimeout) }
+func (p *Process) Close() error {
+	defer p.Kill()
+	p.hangUp()
+	if !p.AwaitExit(context.Background(), exitTimeout) {
+		return fmt.Errorf("still running %v after its input ended", exitTimeout)
+	}
+	if state := p.cmd.ProcessState; !state.Success() {
+		return errors.New(state.String())
+	}
+	return nil
+}
 
 // Kill is Close without the wait.
-func (p *Process) Kill() { _ = p.stop(0) }
+func (p *Process) Kill() {
+	p.hangUp()
+	select {
+	case <-p.exited: // its id may be another's by now
+	default:
+		tree.Kill(p.cmd.Process)
+		<-p.exited
+	}
+	_ = p.pipes.out.Close()
+}
 
-func (p *Process) stop(patience time.Duration) error {
-	p.closeOnce.Do(func() {
-		for _, l := range p.remotes {
-			l.Close()
-		}
-		p.EndInput()
-		select {
-		case <-p.exited:
-			if !errors.Is(p.waitErr, exec.ErrWaitDelay) {
-				p.closeErr = p.waitErr
-			}
-		case <-time.After(patience):
-			tree.Kill(p.cmd.Process)
-			<-p.exited
-			p.closeErr = fmt.Errorf("still running %v after its input ended", patience)
-		}
-		_ = p.pipes.out.Close()
-	})
-	return p.closeErr
+func (p *Process) hangUp() {
+	for _, l := range p.remotes {
+		l.Close()
+	}
+	p.EndInput()
 }

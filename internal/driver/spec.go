@@ -22,6 +22,7 @@ type Spec struct {
 	Dir       string   // where it runs, and where a relative program path starts; the driver's own if empty
 	Env       []string // added to the driver's own
 	Reference bool     // timed without passing the suite, and never ranked
+	Program   *Program // set for a program that is no subject
 	// Earlier marks an earlier build of a built-in contender, which cannot act
 	// out the cases that were added after it.
 	Earlier bool

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"runtime"
@@ -57,24 +58,39 @@ func readThread() thread {
 // which matter when a subject is started through a launcher. It is 0 if unknown.
 func CPUTimeOf(pid int) (total time.Duration) {
 	const schedulerClock = 2 // see clock_getcpuclockid(3)
-	for _, member := range family(pid) {
+	for _, member := range Family(pid) {
 		total += readClock(int32(^member<<3 | schedulerClock))
 	}
 	return total
 }
 
-// family returns a process and its living descendants.
-func family(pid int) []int {
+// Family returns a process and its living descendants.
+func Family(pid int) []int {
 	members := []int{pid}
 	for _, id := range threadsOf(pid) {
 		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, id)) // the thread may have exited
 		for field := range strings.FieldsSeq(string(text)) {
 			if child, err := strconv.Atoi(field); err == nil {
-				members = append(members, family(child)...)
+				members = append(members, Family(child)...)
 			}
 		}
 	}
 	return members
+}
+
+// Runnable reports whether a process or a descendant has work to do: a thread of
+// it is running, or is held up by the scheduler, a disk or a stop signal.
+func Runnable(pid int) bool {
+	for _, member := range Family(pid) {
+		for _, id := range threadsOf(member) {
+			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", member, id)) // the thread may have exited
+			// The state follows the name, which may itself hold a bracket.
+			if i := bytes.LastIndex(stat, []byte(") ")); i >= 0 && bytes.ContainsAny(stat[i+2:i+3], "RDT") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func threadsOf(pid int) (ids []int) {

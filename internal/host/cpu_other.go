@@ -35,6 +35,12 @@ func ReadTicks(int) Ticks { return Ticks{} }
 // CPUTimeOf returns 0: another process's CPU time is read only on Linux.
 func CPUTimeOf(int) time.Duration { return 0 }
 
+// Family returns the process alone: descendants are found only on Linux.
+func Family(pid int) []int { return []int{pid} }
+
+// Runnable returns false: another process's state is read only on Linux.
+func Runnable(int) bool { return false }
+
 // SleepUntil is as punctual as Go's timers.
 func SleepUntil(t time.Time) { time.Sleep(time.Until(t)) }
 

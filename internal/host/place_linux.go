@@ -61,7 +61,7 @@ func Pin(cpu int) bool { return cpu != AnyCPU && unix.SchedSetaffinity(0, only(c
 // reports whether it could. [AnyCPU] lets them go again.
 func Confine(pid, cpu int) bool {
 	ok := true
-	for _, member := range family(pid) {
+	for _, member := range Family(pid) {
 		ok = moveThreads(member, only(cpu)) && ok
 	}
 	return ok

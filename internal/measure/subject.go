@@ -22,7 +22,7 @@ import (
 type Subject struct {
 	driver.Spec
 	Hello    contract.Hello // zero if it did not start
-	Findings check.Results
+	Findings check.Findings
 	// Provisional marks one that is ranked though it has not passed the whole suite.
 	Provisional bool
 	Faults      []Fault

@@ -150,8 +150,8 @@ type Finding struct {
 	Why       string `json:"why,omitempty"` // for a guarantee, the question that it asks
 	// Ground is why a failure counts: promise, protocol or value, or for a built-in contender, style.
 	Ground string `json:"ground,omitempty"`
-	// Lenient marks a case that an outside subject may pass in ways of its own.
-	Lenient bool `json:"lenient,omitempty"`
+	// Protocol is ACP or MCP for a program that was checked as it is, and so only in part.
+	Protocol string `json:"protocol,omitempty"`
 }
 
 // An Exclusion says why a contender has no numbers.

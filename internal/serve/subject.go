@@ -14,12 +14,12 @@ import (
 	"sync"
 
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/serve/agent"
+	"github.com/acp-bench/acp-bench/internal/suite"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/single"
 )
@@ -65,7 +65,7 @@ func newSubject(cfg Program) *subject {
 		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &s.logLevel})),
 	}
 	s.staged.Strategy = s.opts.Strategy
-	s.suite = conformance.Handler(s.opts)
+	s.suite = suite.Handler(s.opts)
 	s.methods = map[string]peer.Handler{
 		contract.MethodHello:  s.hello,
 		contract.MethodLoad:   s.load,
@@ -110,7 +110,7 @@ func (s *subject) hello(context.Context, *peer.Request) (any, error) {
 		Contract: contract.Version,
 		Name:     s.cfg.Name,
 		Version:  s.cfg.Version,
-		Cases:    conformance.Cases(),
+		Cases:    suite.Cases(),
 		Methods:  slices.Sorted(maps.Keys(s.methods)),
 		Paths:    matrix.Paths,
 		Forms: []contract.Form{

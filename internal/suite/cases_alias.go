@@ -1,4 +1,4 @@
-package conformance
+package suite
 
 import (
 	"github.com/acp-bench/acp-bench/codec"
@@ -14,11 +14,10 @@ var aliasCases = []*testCase{
 		Why:     "a stamp that is written into the handler's own object leaks into later replies",
 		Ground:  rightValue,
 		Handler: returnsStamped(object{"kept": keptResult}),
-		Script: always(script{
-			{asking(aliasKept.Name, anyReply)}, // again, in case the subject has been restarted
-			{asking("alias/kept-nested", stampedOrNot(`{"kept":`+keptJSON+`}`))},
-		}),
-		New: true,
+		Script: inTurn(
+			asking(aliasKept.Name, anyReply), // again, in case the subject has been restarted
+			asking("alias/kept-nested", stampedOrNot(`{"kept":`+keptJSON+`}`)),
+		),
 	},
 	{
 		Name:   "alias/frozen",
@@ -27,15 +26,13 @@ var aliasCases = []*testCase{
 		// The nearest that Go has: no field of a struct in an interface can be set.
 		Handler: returnsStamped(*fileWith(nil)),
 		Want:    anyResult,
-		New:     true,
 	},
 	{
 		Name:    "alias/odd-meta",
 		Why:     "a peer that adds to _meta fails on one that is not an object",
 		Ground:  protocol,
 		Handler: returnsStamped(object{"ok": true, "_meta": 7}),
-		Want:    result(`{"ok":true,"_meta":7}`).orOutside(resultWithMember("ok", "true")),
-		New:     true,
+		Want:    result(`{"ok":true,"_meta":7}`).orFair(`a result with "ok":true`, stillOK),
 	},
 }
 
@@ -45,7 +42,6 @@ var aliasKept = &testCase{
 	Ground:  rightValue,
 	Handler: returnsStamped(keptResult),
 	Want:    stampedOrNot(keptJSON),
-	New:     true,
 }
 
 const keptJSON = `{"ok":true,"_meta":{"mine":1}}`

@@ -1,4 +1,4 @@
-package conformance_test
+package suite_test
 
 import (
 	"bytes"
@@ -18,8 +18,8 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
-	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/suite"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/single"
 	"github.com/acp-bench/acp-bench/subject"
@@ -106,7 +106,7 @@ var mistakes = map[string]mistake{
 			}
 			return out, err
 		},
-		caught: map[string]string{"error/opaque-data": `came: no reply: the subject exited.*exit status 2.*stderr: panic: cannot encode the data`},
+		caught: map[string]string{"error/opaque-data": `came: the subject exited.*exit status 2.*stderr: panic: cannot encode the data`},
 		spares: []string{"error/data", "error/plain"},
 	},
 	"two replies": {
@@ -177,7 +177,7 @@ var mistakes = map[string]mistake{
 	},
 	"a log that drops what it cannot encode": {
 		setup: func() {
-			*conformance.Logged = func(t peer.Transport, w io.Writer) peer.Transport {
+			*suite.Logged = func(t peer.Transport, w io.Writer) peer.Transport {
 				return transport.Logged(t, messagesOnly{w})
 			}
 		},
@@ -185,7 +185,7 @@ var mistakes = map[string]mistake{
 	},
 	"a log whose failure is the connection's": {
 		setup: func() {
-			*conformance.Logged = func(t peer.Transport, w io.Writer) peer.Transport {
+			*suite.Logged = func(t peer.Transport, w io.Writer) peer.Transport {
 				return rewired{transport.Logged(t, w), func(t peer.Transport, m *peer.Message) error {
 					if _, err := w.Write(nil); err != nil {
 						return err
@@ -198,7 +198,7 @@ var mistakes = map[string]mistake{
 	},
 	"a listener's panic swallowed": {
 		setup: func() {
-			*conformance.Dispatch = func(d *transport.Dispatcher, ctx context.Context, method string, params, result any) error {
+			*suite.Dispatch = func(d *transport.Dispatcher, ctx context.Context, method string, params, result any) error {
 				deaf := *d
 				deaf.Listener = nil
 				return deaf.Call(ctx, method, params, result)
@@ -214,7 +214,7 @@ var mistakes = map[string]mistake{
 			}
 			return t.Write(m)
 		},
-		caught: map[string]string{"extra/hook-once": `no reply`, "extra/changed-after-check": `closed pipe`},
+		caught: map[string]string{"extra/hook-once": `exited`, "extra/changed-after-check": `closed pipe`},
 		spares: []string{"extra/separators"},
 	},
 	"a bad exit": {
@@ -262,7 +262,7 @@ func serveBroken(name string) error {
 	if m.setup != nil {
 		m.setup()
 	}
-	*conformance.Connect = func(t peer.Transport, opts peer.Options) *peer.Conn {
+	*suite.Connect = func(t peer.Transport, opts peer.Options) *peer.Conn {
 		if m.options != nil {
 			m.options(&opts)
 		}
@@ -280,7 +280,7 @@ func TestMistakesAreCaught(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			names := slices.Concat(slices.Collect(maps.Keys(m.caught)), m.spares, []string{"result/plain", "wire/unknown-method"})
-			requireFailures(t, m.caught, conformance.CheckOnly(t.Context(), child(t, "broken", name), matrix.Stdio, 0, names...))
+			requireFailures(t, m.caught, checkOnly(t, child(t, "broken", name), matrix.Stdio, 0, names...))
 		})
 	}
 }
@@ -301,7 +301,7 @@ func TestMistakesAreCaughtOnOtherTransports(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.mistake, " on ", c.on), func(t *testing.T) {
 			t.Parallel()
-			findings := conformance.CheckOnly(t.Context(), child(t, "broken", c.mistake), c.on, 0, c.caught, "error/plain")
+			findings := checkOnly(t, child(t, "broken", c.mistake), c.on, 0, c.caught, "error/plain")
 			requireFailures(t, map[string]string{c.caught: mistakes[c.mistake].caught[c.caught]}, findings)
 		})
 	}
@@ -309,8 +309,7 @@ func TestMistakesAreCaughtOnOtherTransports(t *testing.T) {
 
 func TestStagedCasesRunOnceAndFailEverywhere(t *testing.T) {
 	t.Parallel()
-	findings, err := conformance.Check(t.Context(), child(t, "broken", "a listener's panic swallowed"), "memory", "ws")
-	require.NoError(t, err)
+	findings := checkAll(t, child(t, "broken", "a listener's panic swallowed"), matrix.WS, matrix.Memory)
 	where := map[string][]string{}
 	for _, f := range findings {
 		where[f.Case] = append(where[f.Case], fmt.Sprint(f.Status, " on ", f.Transport))

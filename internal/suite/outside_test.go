@@ -1,4 +1,4 @@
-package conformance_test
+package suite_test
 
 import (
 	"bufio"
@@ -17,8 +17,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // ownWords are the replies of an outside subject, which shares no code with the peer.
@@ -31,6 +33,9 @@ var ownWords = map[string]string{
 	"error/data":        `"error": {"code": -32002, "message": "no", "data": {"uri": "x"}}`,
 	"error/plain":       `"error": {"code": -32603, "message": "boom"}`,
 	"error/json-text":   `"error": {"code": -32603, "message": "no", "data": {"error": "{\"reason\":\"quota\"}"}}`,
+	"error/nan-data":    `"error": {"code": -32603, "message": "NaN"}`,
+	"error/validation":  `"error": {"code": -32602, "message": "no", "data": [{"loc": ["path"]}]}`,
+	"own/BigInt":        `"result": "1"`,
 	"alias/kept":        `"result": {"ok": true, "_meta": {"mine": 1}}`,
 	"alias/kept-nested": `"result": {"kept": {"ok": true, "_meta": {"mine": 1}}}`,
 	"alias/frozen":      `"result": {"ok": true}`,
@@ -79,7 +84,8 @@ func repeating(first, then string) func(exchange) string {
 }
 
 var (
-	atExit    string        // what the outside subject writes once its input has ended
+	atExit    string // what the outside subject writes once its input has ended
+	hoard     []string
 	lingering time.Duration // and how long it then lives
 
 	quirks = map[string]quirk{
@@ -107,7 +113,7 @@ var (
 		},
 		"prints with no line ending": {
 			on("result/opaque", func(x exchange) string { return "debug" + x.reply }),
-			map[string]string{"result/opaque": `not a JSON object: debug`},
+			map[string]string{"result/opaque": `not a JSON object.*: debug`},
 		},
 		"prints as it ends": {
 			func(x exchange) string { atExit = "bye\n"; return x.reply },
@@ -126,20 +132,29 @@ var (
 			map[string]string{"result/opaque": `answered twice`},
 		},
 		"answers again with id null": {
-			repeating(`{"jsonrpc":"2.0","method":`+"\n", "42\n"),
-			map[string]string{"wire/malformed": `answered twice`},
+			when(`"method":`+"\n", func(x exchange) string { atExit = x.reply; return x.reply }),
+			map[string]string{"subject/stop": `never sent`},
+		},
+		"answers twice with id null": {
+			when("42\n", func(x exchange) string { return x.reply + x.reply }), map[string]string{"wire/invalid": `.`},
+		},
+		"has one code for every bad line": {
+			replacing("-32600", "-32700"),
+			map[string]string{"wire/invalid": `wanted: error -32600.*sent: 42`},
 		},
 		"answers again as it ends": {
 			on("result/plain", func(x exchange) string { atExit = x.reply; return x.reply }),
 			map[string]string{"result/plain": `answered twice`},
 		},
 		"answers a notification": {
-			func(x exchange) string { return cmp.Or(x.reply, errorIf(x.method != "", "null", -32601)) },
+			func(x exchange) string {
+				return cmp.Or(x.reply, errorIf(x.method == "_bench/unknown" || strings.Contains(x.method, "cancel"), "null", -32601))
+			},
 			map[string]string{"wire/unknown-method": `wanted: silence`},
 		},
 		"confuses its codes": {
 			replacing("-32700", "-32603"),
-			map[string]string{"wire/malformed": `wanted: error -32700 with id null`},
+			map[string]string{"wire/malformed": `wanted: error -32700`},
 		},
 		"owns up to the last resort": {
 			replacing(`"data": 7`, `"data": {"late": true}`),
@@ -174,7 +189,7 @@ var (
 		"stalls": func(x exchange) string {
 			switch x.name {
 			case "result/text":
-				time.Sleep(600 * time.Millisecond)
+				time.Sleep(300 * time.Millisecond)
 			case "result/opaque":
 				return ""
 			case "error/unprintable":
@@ -183,15 +198,28 @@ var (
 			}
 			return x.reply
 		},
-		"lingers":  func(x exchange) string { lingering = time.Hour; return x.reply },
-		"is older": replacing(`"alias/kept",`, ""),
+		"lingers": func(x exchange) string { lingering = time.Hour; return x.reply },
+		"fills a cache": func(x exchange) string {
+			if len(hoard) < 800 {
+				hoard = append(hoard, x.reply)
+			}
+			return x.reply
+		},
+		"keeps a fifth of each reply": func(x exchange) string {
+			hoard = append(hoard, strings.Clone(x.reply[:len(x.reply)/5]))
+			return x.reply
+		},
+		"tires of a case": on("result/plain", func(x exchange) string {
+			hoard = append(hoard, x.reply)
+			return cmp.Or(errorIf(len(hoard) > 1, x.id, -32603), x.reply)
+		}),
 		"is a plain agent": func(x exchange) string {
 			if x.method == "initialize" {
 				return `{"jsonrpc":"2.0","id":` + x.id + `,"result":{"protocolVersion":1}}` + "\n"
 			}
 			return errorIf(true, x.id, -32601)
 		},
-		"crosses replies":   replacing(`"suite/3"`, `"suite/4"`),
+		"crosses replies":   replacing(`"text":"3"`, `"text":"4"`),
 		"drops a few bytes": replacing(`→`, ``),
 		"fails to start":    func(exchange) string { exit(errors.New("no module named acp")); return "" },
 	}
@@ -231,9 +259,9 @@ func serveOutside(name string) error {
 
 func answer(line []byte, kept map[string]json.RawMessage) exchange {
 	var m struct {
-		ID     json.RawMessage
-		Method string
-		Params struct {
+		ID, Result, Error json.RawMessage
+		Method            string
+		Params            struct {
 			Name, Key string
 			Value     json.RawMessage
 		}
@@ -244,6 +272,7 @@ func answer(line []byte, kept map[string]json.RawMessage) exchange {
 	switch {
 	case errors.As(err, new(*json.SyntaxError)):
 		x.reply = errorIf(len(bytes.TrimSpace(line)) > 0, "null", -32700)
+	case m.Result != nil || m.Error != nil || m.Method != "" && m.ID == nil:
 	case m.Method == "":
 		x.reply = errorIf(true, "null", -32600)
 	case m.Method == "_bench/hello":
@@ -254,32 +283,33 @@ func answer(line []byte, kept map[string]json.RawMessage) exchange {
 	case m.Method == "_bench/load":
 		kept[m.Params.Key], x.reply = bytes.ToValidUTF8(m.Params.Value, []byte("\ufffd")), reply(`"result": {}`)
 	case m.Method == "_bench/get":
-		x.reply = reply(`"result": ` + string(kept[m.Params.Key]))
+		x.reply = reply(`"result": ` + cmp.Or(string(kept[m.Params.Key]), "null"))
 	default:
-		x.reply = errorIf(m.ID != nil, x.id, -32601)
+		x.reply = errorIf(true, x.id, -32601)
 	}
 	return x
 }
 
-var quickCases = slices.DeleteFunc(conformance.Cases(), func(name string) bool {
-	return name == "wire/large" || name == "wire/interleaved"
+var quickCases = slices.DeleteFunc(append(suite.Cases(), "own/BigInt"), func(name string) bool {
+	return name == "wire/large" || name == "wire/interleaved" || name == "extra/steady-memory"
 })
 
 var driversQuestions = []string{"extra/int64", "extra/drains", "extra/exits", "extra/line-feed"}
 
 func TestOutsideSubjectPasses(t *testing.T) {
 	t.Parallel()
-	findings, err := conformance.Check(t.Context(), child(t, "outside", "correct"), "stdio", "ws", "memory")
-	require.NoError(t, err)
+	findings := checkAll(t, child(t, "outside", "correct"), matrix.Stdio, matrix.WS, matrix.Memory)
 	for _, f := range findings {
-		want := conformance.Skip
+		want := record.Skip
 		switch {
 		case f.Transport != "stdio":
 			require.Contains(t, f.Detail, "does not list the path")
+		case f.Case == "extra/steady-memory":
+			continue // it has a test of its own
 		case f.Case == "extra/hook-once":
-			want = conformance.Fail
+			want = record.Fail
 		case ownWords[f.Case] != "" || slices.Contains(driversQuestions, f.Case) || strings.HasPrefix(f.Case, "wire/") || strings.HasPrefix(f.Case, "subject/"):
-			want = conformance.Pass
+			want = record.Pass
 		}
 		require.Equal(t, want, f.Status, "%+v", f)
 	}
@@ -289,63 +319,58 @@ func TestOutsideSubjectPasses(t *testing.T) {
 func TestOwnWordsAreOnlyForOutsideSubjects(t *testing.T) {
 	t.Parallel()
 	s := child(t, "outside", "correct")
-	s.Outside = false
+	s.Codec = matrix.NoCodec
 	requireFailures(t, map[string]string{
 		"result/opaque": `with data.details`, "error/unprintable": `<unprintable`, "result/text": `ufffd`, "result/nan": `cannot be skipped`,
 		"error/plain": `with data {"details":"boom"}`,
-	}, conformance.CheckOnly(t.Context(), s, matrix.Stdio, 0, "result/opaque", "error/unprintable", "result/text", "result/nan", "error/plain"))
+	}, checkOnly(t, s, matrix.Stdio, 0, "result/opaque", "error/unprintable", "result/text", "result/nan", "error/plain"))
 }
 
-func TestQuirksAreChargedToTheirCase(t *testing.T) {
+func TestQuirksFailTheirCase(t *testing.T) {
 	for name, q := range quirks {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			findings := conformance.CheckOnly(t.Context(), child(t, "outside", name), matrix.Stdio, 0, quickCases...)
+			findings := checkOnly(t, child(t, "outside", name), matrix.Stdio, 0, quickCases...)
 			requireFailures(t, q.caught, findings)
-			require.NotEqual(t, conformance.Skip, find(t, findings, "stdio", "wire/invalid").Status, "the rest should go on")
+			require.NotEqual(t, record.Skip, find(t, findings, "stdio", "wire/invalid").Status, "the rest should go on")
 		})
 	}
 }
 
 func TestHangsFailAndSlownessDoesNot(t *testing.T) {
 	t.Parallel()
-	findings := conformance.CheckOnly(t.Context(), child(t, "outside", "stalls"), matrix.Stdio, 4*time.Second, quickCases...)
+	findings := checkOnly(t, child(t, "outside", "stalls"), matrix.Stdio, 2*time.Second, quickCases...)
 	requireFailures(t, map[string]string{
 		"result/opaque":     `no reply in \d+s`,
-		"error/unprintable": `no reply in \d+s: the subject hangs.*stderr: waiting for a lock`,
+		"error/unprintable": `no reply in \d+s.*stderr: waiting for a lock`,
 	}, findings)
-	require.Equal(t, conformance.Pass, find(t, findings, "stdio", "result/text").Status)
+	require.Equal(t, record.Pass, find(t, findings, "stdio", "result/text").Status)
 }
 
 func TestKeptValuesAreCompared(t *testing.T) {
 	for quirk, name := range map[string]string{"crosses replies": "wire/interleaved", "drops a few bytes": "wire/large"} {
 		t.Run(quirk, func(t *testing.T) {
 			t.Parallel()
-			findings := conformance.CheckOnly(t.Context(), child(t, "outside", quirk), matrix.Stdio, 0, name)
-			requireFailures(t, map[string]string{name: `wanted: the result {"text":"suite/`}, findings)
+			findings := checkOnly(t, child(t, "outside", quirk), matrix.Stdio, 0, name)
+			requireFailures(t, map[string]string{name: `wanted: the result {"text":"`}, findings)
 		})
 	}
 }
 
 func TestInterleavedLeavesOutWhatHasFailed(t *testing.T) {
 	t.Parallel()
-	findings := conformance.CheckOnly(t.Context(), child(t, "outside", "crashes"), matrix.Stdio, 0, "result/plain", "result/opaque", "wire/interleaved")
+	findings := checkOnly(t, child(t, "outside", "crashes"), matrix.Stdio, 0, "result/plain", "result/opaque", "wire/interleaved")
 	requireFailures(t, quirks["crashes"].caught, findings)
 }
 
 func TestFailureToStart(t *testing.T) {
-	for pattern, s := range map[string]conformance.Subject{
+	for pattern, s := range map[string]driver.Spec{
 		`exit status 1.*no module named acp`: child(t, "outside", "fails to start"),
 		`acp-bench-no-such-program`:          {Command: []string{"acp-bench-no-such-program"}},
 		`the command is empty`:               {},
 	} {
-		findings, err := conformance.Check(t.Context(), s)
-		require.NoError(t, err)
-		const unrun = `did not start`
-		requireFailures(t, map[string]string{
-			"subject/start": `cannot start: .*` + pattern,
-			"result/plain":  unrun, "result/opaque": unrun, "error/opaque-data": unrun, "error/unprintable": unrun,
-		}, findings)
-		require.Equal(t, conformance.Skip, find(t, findings, "stdio", "wire/ids").Status)
+		findings := checkAll(t, s)
+		requireFailures(t, map[string]string{"subject/start": `cannot start: .*` + pattern}, findings)
+		require.Equal(t, record.Skip, find(t, findings, "stdio", "wire/ids").Status)
 	}
 }

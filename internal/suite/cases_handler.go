@@ -1,4 +1,4 @@
-package conformance
+package suite
 
 import (
 	"encoding/json"
@@ -34,13 +34,13 @@ var handlerCases = []*testCase{
 		Why:     "files and terminals hold every character, and some bytes that are none",
 		Ground:  rightValue,
 		Handler: returns("\"quoted\" \x00 \u2028 😀 \xff"),
-		Want:    result(`"\"quoted\" \u0000 \u2028 😀 \ufffd"`).orOutside(awkwardText),
+		Want:    result(`"\"quoted\" \u0000 \u2028 😀 \ufffd"`).orFair("a string with a quote, NUL, U+2028 and an emoji", awkwardText),
 	},
 	{
 		Name:    "result/raw-bad-utf8",
 		Why:     "raw JSON is copied unread, and one bad byte makes a strict client drop the line",
 		Handler: returns(json.RawMessage("{\"text\":\"a\xffb\"}")),
-		Want:    either(refused, result(`{"text":"a\ufffdb"}`).orOutside(resultHolding('\ufffd'))),
+		Want:    result(`{"text":"a\ufffdb"}`).orFair("", mended).orRefused(),
 	},
 	{
 		Name:    "result/raw-invalid",
@@ -181,7 +181,7 @@ var handlerCases = []*testCase{
 		Why:     "a nil pointer has a known type, and no fields to check",
 		Ground:  protocol,
 		Handler: returns((*acp.ReadTextFileResponse)(nil)),
-		Want:    result(`null`).orStyle(emptyObject).orStyle(anError),
+		Want:    result(`null`).orStyle(test(emptyObject).or(anError)),
 	},
 	{
 		Name:    "error/data",
@@ -219,6 +219,21 @@ var handlerCases = []*testCase{
 		Essential: true,
 	},
 	{
+		Name:    "error/nan-data",
+		Why:     "a check that is strict about results may be lax about the data of errors",
+		Ground:  rightValue,
+		Handler: failsWith(notFound(object{"value": math.NaN()})),
+		Want:    refused,
+	},
+	{
+		Name: "error/validation",
+		Why:  "an SDK builds the data of this error itself, from whatever its validator had in hand",
+		Handler: func() (any, error) {
+			return nil, peer.InvalidParams(json.Unmarshal([]byte(`{"path":7}`), new(acp.ReadTextFileRequest)))
+		},
+		Want: code(peer.CodeInvalidParams).orFair("an error", anError),
+	},
+	{
 		Name:    "error/invalid-raw-data",
 		Why:     "error data is often another service's reply, passed on unread",
 		Ground:  rightValue,
@@ -231,7 +246,6 @@ var handlerCases = []*testCase{
 		Ground:  protocol,
 		Handler: failsWith(errors.New("boom")),
 		Want:    ordinaryError(`{"details":"boom"}`, "boom"),
-		Lenient: true,
 	},
 	{
 		Name:    "error/json-text",
@@ -239,20 +253,19 @@ var handlerCases = []*testCase{
 		Ground:  protocol,
 		Handler: failsWith(errors.New(`{"reason":"quota"}`)),
 		Want:    ordinaryError(`{"reason":"quota"}`, "reason", "quota"),
-		Lenient: true,
 	},
 	{
 		Name:    "error/json-text-multiline",
 		Why:     "error text that is passed on as JSON may be indented",
 		Handler: failsWith(errors.New(strings.TrimSpace(indented))),
 		Want:    ordinaryError(`{"ok":true}`, "ok", "true"),
-		Lenient: true,
 	},
 	{
-		Name:      "error/unprintable",
-		Why:       "the code that reports a failure is the last place where one is expected",
-		Handler:   failsWith(unprintable{}),
-		Want:      failure(peer.CodeInternal, `{"details":"<unprintable conformance.unprintable>"}`).orOutside(code(peer.CodeInternal)).orStyle(anError),
+		Name:    "error/unprintable",
+		Why:     "the code that reports a failure is the last place where one is expected",
+		Handler: failsWith(unprintable{}),
+		Want: failure(peer.CodeInternal, `{"details":"<unprintable suite.unprintable>"}`).
+			orFair("error -32603", internalError).orStyle(anError),
 		Essential: true,
 	},
 	{

@@ -1,4 +1,4 @@
-package conformance
+package suite
 
 import (
 	"context"
@@ -19,18 +19,16 @@ var peerCases = []*testCase{
 		Why:    "a decoder writes through what its destination holds, which in memory may be the sender's",
 		Ground: rightValue,
 		Stage:  reusedDestination,
-		New:    true,
 	},
 	{
 		Name:  "send/waiting-hooks",
 		Why:   "a hook may wait for a lock whose holder is sending, and must not stand in its way",
 		Stage: waitingHooks,
-		New:   true,
 	},
 }
 
 // talk runs f with a client whose server has the handler given.
-func (s stage) talk(l line, handler peer.Handler, f func(client *peer.Conn) error) error {
+func (s stage) talk(l pair, handler peer.Handler, f func(client *peer.Conn) error) error {
 	opts := s.serving(nil).opts
 	opts.Handler = handler
 	server := connect(l.server, opts)
@@ -81,7 +79,7 @@ func reusedDestination(s stage) error {
 
 func waitingHooks(s stage) error {
 	const hooks = 16
-	for _, newLine := range lines {
+	for _, newPair := range pairs {
 		var waiting atomic.Int32
 		allWaiting, notified := make(chan struct{}), make(chan struct{})
 		slow := hooked{func() ([]byte, error) {
@@ -102,7 +100,7 @@ func waitingHooks(s stage) error {
 			}
 			return nil, req.Conn().Notify(ctx, "progress", nil)
 		}
-		err := s.talk(newLine(), handler, func(client *peer.Conn) error {
+		err := s.talk(newPair(), handler, func(client *peer.Conn) error {
 			var callers errgroup.Group
 			for range hooks {
 				callers.Go(func() error { return client.Call(s.ctx, "slow", nil, nil) })

@@ -1,9 +1,10 @@
-package conformance
+package suite
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/acp-bench/acp-bench/acp"
@@ -23,7 +24,7 @@ var guarantees = []*testCase{
 			}
 			return []byte(`{"ok":true}`), nil
 		}),
-		Want: either(result(`{"ok":true}`), refused),
+		Want: result(`{"ok":true}`).orRefused(),
 	},
 	{
 		Name:    "extra/hook-once",
@@ -47,32 +48,33 @@ var guarantees = []*testCase{
 		Handler: returns(fileWith(object{"text": "one\u2028two"})),
 		Want: want{
 			text: `a result with U+2028 written as \u2028`,
-			accepts: func(r *reply) bool {
-				return bytes.Contains(r.result, []byte(`\u2028`)) && !bytes.ContainsRune(r.frame, '\u2028')
+			accepts: func(r reply) bool {
+				return bytes.Contains(r.Result, []byte(`\u2028`)) && !bytes.ContainsRune(r.frame, '\u2028')
 			},
 		},
 	},
 	{
 		Name: "extra/int64",
 		Why:  "Do integers above 2^53 survive, in values and as ids?",
-		Script: always(append(
-			loadThenGet("suite/int64", `{"above":9007199254740993,"most":9223372036854775807,"least":-9223372036854775807}`),
-			[]request{withLargeID(`9007199254740993`)}, []request{withLargeID(`9223372036854775806`)},
-		)),
-		On:  ofBytes,
-		New: true,
+		Script: slices.Concat(
+			echo("int64", `{"above":9007199254740993,"most":9223372036854775807,"least":-9223372036854775807}`),
+			inTurn(withLargeID(`9007199254740993`), withLargeID(`9223372036854775806`)),
+		),
+		Echoes: true,
+		On:     ofBytes,
 	},
 }
 
 func withLargeID(id string) request {
 	r := withID(id)
 	r.mayLoseID = true
-	r.want.accepts = func(got *reply) bool { return got.id == id && got.result != nil }
+	r.want.text += " with id " + id
+	r.want.accepts = func(got reply) bool { return string(got.ID) == id && got.Result != nil }
 	return r
 }
 
 // notGuaranteed is a staged guarantee's answer of no. Any other error from one
-// is a breach of the promise.
+// breaks the promise.
 type notGuaranteed string
 
 func (n notGuaranteed) Error() string { return string(n) }
@@ -95,11 +97,11 @@ func changedAfterCheck(s stage) error {
 		}
 		return strategy.Prepare(c, r)
 	})
-	var sent *reply
-	if err := s.expect(onPipes(), 1, want{accepts: func(r *reply) bool { sent = r; return true }}); err != nil {
+	var sent reply
+	if err := s.expect(onPipes(), 1, want{accepts: func(r reply) bool { sent = r; return true }}); err != nil {
 		return err
 	}
-	if !sameJSON(sent.result, []byte(`{"state":"checked"}`)) {
+	if !sameJSON(sent.Result, []byte(`{"state":"checked"}`)) {
 		return notGuaranteed("the change was sent: " + show(sent.frame))
 	}
 	return nil

@@ -1,12 +1,14 @@
-package conformance
+package suite
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"math"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
@@ -28,22 +30,22 @@ type stage struct {
 	opts peer.Options
 }
 
-// A line is the two ends of a transport.
-type line struct{ client, server peer.Transport }
+// A pair is the two ends of a transport.
+type pair struct{ client, server peer.Transport }
 
-func inMemory() line {
+func inMemory() pair {
 	client, server := transport.Memory()
-	return line{client, server}
+	return pair{client, server}
 }
 
-func onPipes() line {
+func onPipes() pair {
 	requests, toServer := io.Pipe()
 	replies, toClient := io.Pipe()
-	return line{transport.Stream(replies, toServer), transport.Stream(requests, toClient)}
+	return pair{transport.Stream(replies, toServer), transport.Stream(requests, toClient)}
 }
 
-// lines are the two kinds of transport: of bytes, and of values.
-var lines = []func() line{onPipes, inMemory}
+// pairs are the two kinds of transport: of bytes, and of values.
+var pairs = []func() pair{onPipes, inMemory}
 
 // serving returns s with a handler for every method, and no log: whatever goes
 // wrong on a stage is meant to.
@@ -54,39 +56,20 @@ func (s stage) serving(handler func() (any, error)) stage {
 }
 
 // expect sends n requests at once, and checks that each gets one reply, as wanted.
-func (s stage) expect(l line, n int, w want) error {
-	requests := make([]json.RawMessage, n)
-	unanswered := map[string]bool{}
-	for i := range requests {
-		id := fmt.Sprint(i + 1)
-		requests[i], unanswered[id] = request{method: "staged"}.encode(id), true
-	}
-	frames, err := s.play(l, requests)
-	if err != nil {
-		return err
-	}
-	for _, frame := range frames {
-		r, err := parseReply(frame)
-		switch {
-		case err != nil:
-			return fmt.Errorf("%w: %s", err, show(frame))
-		case !unanswered[r.id]:
-			return fmt.Errorf("a reply that no request was waiting for: %s", show(frame))
-		case !w.accepts(r):
-			return fmt.Errorf("%s in place of %s", show(frame), w.text)
-		}
-		delete(unanswered, r.id)
-	}
-	if len(unanswered) > 0 {
-		return fmt.Errorf("no reply to %d of %d requests", len(unanswered), n)
-	}
-	return nil
+func (s stage) expect(l pair, n int, w want) error {
+	var failure error
+	m := newMatcher(false, nil, func(_ *testCase, f fault) {
+		failure = cmp.Or(failure, fmt.Errorf("%s in place of %s", f.came, f.wanted))
+	})
+	frames, err := s.play(l, m.enter(nil, slices.Repeat([]request{{method: "staged", want: w}}, n)))
+	m.judgeAll(nil, frames)
+	return cmp.Or(err, failure)
 }
 
 // expectOnBoth is expect for one request, on each kind of transport.
 func (s stage) expectOnBoth(w want) error {
-	for _, newLine := range lines {
-		if err := s.expect(newLine(), 1, w); err != nil {
+	for _, newPair := range pairs {
+		if err := s.expect(newPair(), 1, w); err != nil {
 			return err
 		}
 	}
@@ -95,7 +78,7 @@ func (s stage) expectOnBoth(w want) error {
 
 // play sends rounds of requests to a server on l, and returns every frame that
 // it writes before it has run out of input and closed the connection.
-func (s stage) play(l line, rounds ...[]json.RawMessage) ([][]byte, error) {
+func (s stage) play(l pair, rounds ...[]json.RawMessage) ([][]byte, error) {
 	input := &finite{Transport: l.server}
 	for _, round := range rounds {
 		input.left += len(round)

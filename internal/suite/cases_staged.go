@@ -1,4 +1,4 @@
-package conformance
+package suite
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
 )
@@ -75,14 +76,14 @@ type countedError struct{ calls atomic.Int32 }
 func (e *countedError) Error() string { return fmt.Sprintf("failure number %d", e.calls.Add(1)) }
 
 func errorPrintedOnce(s stage) error {
-	for _, newLine := range lines {
+	for _, newPair := range pairs {
 		var (
 			cause countedError
 			log   bytes.Buffer
 		)
 		s = s.serving(failsWith(&cause))
 		s.opts.Logger = slog.New(slog.NewTextHandler(&log, nil))
-		err := s.expect(newLine(), 1, failure(peer.CodeInternal, `{"details":"failure number 1"}`))
+		err := s.expect(newPair(), 1, failure(peer.CodeInternal, `{"details":"failure number 1"}`))
 		switch n := cause.calls.Load(); {
 		case n != 1:
 			return fmt.Errorf("the error's text was taken %d times", n)
@@ -161,9 +162,9 @@ func sendAliasing(s stage) error {
 			if err := respond(t, n+1); err != nil {
 				return err
 			}
-			r, err := parseReply(s.frameOf(m))
-			if err != nil || !sameJSON(r.result, mustEncode(value)) {
-				return fmt.Errorf("while the transport held it, reply %d became %s", n, show(r.frame))
+			frame := s.frameOf(m)
+			if r, err := jsonscan.ReadReply(frame); err != nil || !sameJSON(r.Result, mustEncode(value)) {
+				return fmt.Errorf("while the transport held it, reply %d became %s", n, show(frame))
 			}
 			return nil
 		}
@@ -191,7 +192,6 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 func logUnencodable(s stage) error {
 	// A strategy would keep these values from the log, so none is used.
 	unchecked := strategyFunc(func(_ codec.Codec, r *peer.Response) (peer.Outgoing, error) { return r.Value(), nil })
-	anyReply := want{text: "a reply", accepts: func(*reply) bool { return true }}
 	for _, value := range []object{{"value": opaque}, cycle()} {
 		var log bytes.Buffer
 		s, l := s.serving(returns(value)), inMemory()
@@ -210,8 +210,8 @@ func logUnencodable(s stage) error {
 		func([]byte) (int, error) { return 0, io.ErrShortWrite },
 		func([]byte) (int, error) { panic("the log is broken") },
 	} {
-		for _, newLine := range lines {
-			l := newLine()
+		for _, newPair := range pairs {
+			l := newPair()
 			l.server = logged(l.server, broken)
 			if err := s.serving(returns(object{"ok": true})).expect(l, 2, result(`{"ok":true}`)); err != nil {
 				return fmt.Errorf("with a broken log: %w", err)

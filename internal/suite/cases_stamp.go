@@ -1,4 +1,4 @@
-package conformance
+package suite
 
 import (
 	"encoding/json"
@@ -89,7 +89,7 @@ func stampRetained(s stage) error {
 func stampOddMeta(s stage) error {
 	for _, meta := range []any{"text", 7, []any{1, 2}, map[int]string{1: "one"}} {
 		value := object{"_meta": meta}
-		if err := s.stamping("suite", value).expectOnBoth(resultBytes(mustEncode(value))); err != nil {
+		if err := s.stamping("suite", value).expectOnBoth(result(string(mustEncode(value)))); err != nil {
 			return err
 		}
 	}

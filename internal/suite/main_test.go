@@ -1,18 +1,22 @@
-package conformance_test
+package suite_test
 
 import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/suite"
 	"github.com/acp-bench/acp-bench/subject"
 	"github.com/acp-bench/acp-bench/transport"
 )
@@ -28,6 +32,8 @@ func TestMain(m *testing.M) {
 		exit(serveBroken(name))
 	case "outside":
 		exit(serveOutside(name))
+	case "program":
+		exit(serveProgram(name))
 	}
 	goleak.VerifyTestMain(m)
 }
@@ -54,23 +60,45 @@ func serveBuiltin(name string) (err error) {
 	return goleak.Find(before)
 }
 
-func child(t *testing.T, kind, name string) conformance.Subject {
+func child(t *testing.T, kind, name string) driver.Spec {
 	t.Helper()
 	exe, err := os.Executable()
 	require.NoError(t, err)
-	return conformance.Subject{
-		Name:    name,
-		Command: []string{exe},
-		Env:     []string{roleVar + "=" + kind + ":" + name, "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
-		Outside: kind == "outside",
+	spec := driver.Spec{
+		Contender: matrix.Contender{Strategy: name, Codec: matrix.NoCodec},
+		Command:   []string{exe},
+		Env:       []string{roleVar + "=" + kind + ":" + name, "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
 	}
+	if kind == "outside" || kind == "program" {
+		spec.Codec = matrix.OwnCodec
+	}
+	if kind == "program" {
+		spec.Program = new(driver.Program)
+	}
+	return spec
+}
+
+func checkAll(t *testing.T, spec driver.Spec, paths ...matrix.Path) []record.Finding {
+	t.Helper()
+	findings, err := suite.Run(t.Context(), spec, paths, suite.All)
+	require.NoError(t, err)
+	return findings
+}
+
+// checkOnly plays the cases named, with a timeout of its own unless that is zero.
+func checkOnly(t *testing.T, spec driver.Spec, path matrix.Path, timeout time.Duration, names ...string) []record.Finding {
+	t.Helper()
+	spec.Timeout = timeout
+	findings, err := suite.Run(t.Context(), spec, []matrix.Path{path}, func(name string) bool { return slices.Contains(names, name) })
+	require.NoError(t, err)
+	return findings
 }
 
 // failures returns the details of the required cases that failed, by case.
-func failures(findings []conformance.Finding) map[string]string {
+func failures(findings []record.Finding) map[string]string {
 	failed := map[string]string{}
 	for _, f := range findings {
-		if f.Required && f.Status == conformance.Fail {
+		if f.Required && f.Status == record.Fail {
 			failed[f.Case] = f.Detail
 		}
 	}
@@ -79,7 +107,7 @@ func failures(findings []conformance.Finding) map[string]string {
 
 // requireFailures asserts that just the cases in want failed, each with a detail
 // that matches its pattern.
-func requireFailures(t *testing.T, want map[string]string, findings []conformance.Finding) {
+func requireFailures(t *testing.T, want map[string]string, findings []record.Finding) {
 	t.Helper()
 	got := failures(findings)
 	for name, pattern := range want {
@@ -90,7 +118,7 @@ func requireFailures(t *testing.T, want map[string]string, findings []conformanc
 	require.Empty(t, got, "these should have passed")
 }
 
-func find(t *testing.T, findings []conformance.Finding, transport, name string) conformance.Finding {
+func find(t *testing.T, findings []record.Finding, transport, name string) record.Finding {
 	t.Helper()
 	for _, f := range findings {
 		if f.Transport == transport && f.Case == name {
@@ -98,5 +126,5 @@ func find(t *testing.T, findings []conformance.Finding, transport, name string) 
 		}
 	}
 	require.Failf(t, "missing finding", "%s on %s", name, transport)
-	return conformance.Finding{}
+	return record.Finding{}
 }

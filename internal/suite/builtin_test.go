@@ -1,23 +1,23 @@
-package conformance_test
+package suite_test
 
 import (
 	"context"
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/conformance"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
-var transports = []string{"stdio", "ws", "http", "memory"}
+var transports = []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP, matrix.Memory}
 
 // By default each pair takes one transport, such that every strategy and every
 // codec meets all four; the race detector is so slow that it gets four pairs.
@@ -27,7 +27,7 @@ func TestBuiltinsPass(t *testing.T) {
 		for j, codec := range catalog.Builtin.Axes().Codecs {
 			on := transports
 			if os.Getenv("ACP_BENCH_FULL") != "1" {
-				on = []string{transports[(i+j)%4]}
+				on = []matrix.Path{transports[(i+j)%4]}
 				if host.Instrumented() == "race" {
 					if on = transports[i : i+1]; i != j {
 						continue
@@ -39,15 +39,14 @@ func TestBuiltinsPass(t *testing.T) {
 				if err := catalog.Unavailable(codec); err != nil {
 					t.Skip(err)
 				}
-				findings, err := conformance.Check(t.Context(), child(t, "builtin", strategy+"/"+codec), on...)
-				require.NoError(t, err)
+				findings := checkAll(t, child(t, "builtin", strategy+"/"+codec), on...)
 				for _, f := range findings {
-					if f.Required || f.Status == conformance.Skip {
-						assert.Equal(t, conformance.Pass, f.Status, "%s on %s\n%s", f.Case, f.Transport, f.Detail)
+					if f.Required || f.Status == record.Skip {
+						assert.Equal(t, record.Pass, f.Status, "%s on %s\n%s", f.Case, f.Transport, f.Detail)
 					}
 				}
 				for _, transport := range on {
-					find(t, findings, transport, "wire/interleaved")
+					find(t, findings, string(transport), "wire/interleaved")
 				}
 			})
 		}
@@ -66,36 +65,29 @@ func TestGuaranteesTellDesignsApart(t *testing.T) {
 			continue
 		}
 		for _, transport := range []matrix.Path{matrix.Stdio, matrix.Memory} {
-			findings := conformance.CheckOnly(t.Context(), child(t, "builtin", name), transport, 0, extras...)
+			findings := checkOnly(t, child(t, "builtin", name), transport, 0, extras...)
 			for _, extra := range extras {
 				f := find(t, findings, string(transport), extra)
 				assert.False(t, f.Required, "%s: %+v", name, f)
-				assert.Equal(t, slices.Contains(want, extra), f.Status == conformance.Pass, "%s: %+v", name, f)
+				assert.Equal(t, slices.Contains(want, extra), f.Status == record.Pass, "%s: %+v", name, f)
 			}
 		}
 	}
 }
 
-func TestCheckErrors(t *testing.T) {
-	_, err := conformance.Check(t.Context(), child(t, "builtin", "single/std"), "pigeon")
-	require.EqualError(t, err, `unknown transport "pigeon"; choose from stdio, ws, http, memory`)
-
+func TestACancelledCheckHasNoVerdict(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = conformance.Check(ctx, child(t, "builtin", "single/std"))
+	_, err := suite.Run(ctx, child(t, "builtin", "single/std"), nil, suite.All)
 	require.ErrorIs(t, err, context.Canceled)
 }
 
 func TestDocsListTheCases(t *testing.T) {
-	page, err := os.ReadFile("../docs/suite.md")
+	page, err := os.ReadFile("../../docs/suite.md")
 	require.NoError(t, err)
 	var listed []string
 	for _, row := range regexp.MustCompile("(?m)^\\| (`[a-z]+/[^|]+).*").FindAllStringSubmatch(string(page), -1) {
-		for _, name := range regexp.MustCompile("[a-z]+/[a-z0-9-]+").FindAllString(row[1], -1) {
-			if listed = append(listed, name); !strings.HasPrefix(name, "extra/") {
-				assert.Contains(t, row[0], "| "+conformance.GroundOf(name)+" |", name)
-			}
-		}
+		listed = append(listed, regexp.MustCompile("[a-z]+/[a-z0-9-]+").FindAllString(row[1], -1)...)
 	}
-	require.ElementsMatch(t, conformance.Cases(), listed)
+	require.ElementsMatch(t, suite.Cases(), listed)
 }

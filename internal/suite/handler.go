@@ -1,10 +1,11 @@
-package conformance
+package suite
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/acp-bench/acp-bench/codec"
@@ -59,18 +60,19 @@ func (s stage) act(req *peer.Request) (any, error) {
 	if err := req.Decode(&params); err != nil {
 		return nil, err
 	}
-	c := caseNamed(params.Name)
-	switch {
-	case c == nil || !c.isActed():
+	i := slices.IndexFunc(cases, func(c *testCase) bool { return c.Name == params.Name && c.isActed() })
+	if i < 0 {
 		return nil, peer.InvalidParams(fmt.Errorf("no handler acts out a case %q", params.Name))
-	case c.Handler != nil:
+	}
+	c := cases[i]
+	if c.Handler != nil {
 		return c.Handler()
 	}
 	err := c.Stage(s)
 	if err == nil {
 		return report{Held: true}, nil
 	}
-	if c.isGuarantee() && !errors.As(err, new(notGuaranteed)) {
+	if IsGuarantee(c.Name) && !errors.As(err, new(notGuaranteed)) {
 		return nil, err // the question went unanswered
 	}
 	return report{Saw: err.Error()}, nil
