@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/render"
 )
 
@@ -25,6 +27,7 @@ const (
 	exitUnable      = 2 // the job could not be done
 	exitUndecided   = 3 // something looks worse, and the samples cannot tell
 	exitInterrupted = 130
+	exitBrokenPipe  = 141 // as a shell reports death by SIGPIPE
 )
 
 // errFailed marks an error as a finding about what was examined, not as a
@@ -38,6 +41,9 @@ var errUndecided = errors.New("undecided")
 func Main(cat catalog.Catalog) {
 	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	// Go would end the program at its first write to a closed stdout or stderr, and
+	// lose a run to "| head". Ignoring the signal would pass that on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	status := execute(ctx, cat, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(status)
@@ -72,8 +78,12 @@ func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, st
 	case ctx.Err() != nil:
 		fmt.Fprintln(stderr, "acp-bench: interrupted")
 		return exitInterrupted
+	case readerLeft(err):
+		return exitBrokenPipe
 	}
-	fmt.Fprintf(stderr, "acp-bench: %s\n", render.Lines(err.Error())) // it may quote any input
+	// The error may quote any input, the command line included.
+	message := mask.Text(err.Error(), append([]string{root.Name()}, args...)...)
+	fmt.Fprintf(stderr, "acp-bench: %s\n", render.Lines(message))
 	if errors.Is(err, errFailed) {
 		return exitFailed
 	}
@@ -83,9 +93,15 @@ func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, st
 	return exitUnable
 }
 
+// readerLeft reports whether err is only that the reader of stdout has gone.
+func readerLeft(err error) bool {
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	return ok && pathErr.Path == os.Stdout.Name() && errors.Is(pathErr, syscall.EPIPE)
+}
+
 func warn(cmd *cobra.Command, warnings []string) {
 	for _, w := range warnings {
-		fmt.Fprintf(cmd.ErrOrStderr(), "acp-bench: warning: %s\n", render.Text(w))
+		fmt.Fprintf(cmd.ErrOrStderr(), "acp-bench: warning: %s\n", render.Text(mask.Text(w)))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -24,8 +23,8 @@ func (r *Run) Failures() (all []Failure) {
 			all = append(all, Failure{e.String(), e.Path, e.Reason})
 		}
 	}
-	for _, f := range lists.Filter(r.Suite, breaks) {
-		if slices.Contains(r.Subject(f.Subject).Known, f.Case) {
+	for _, f := range r.Suite {
+		if !f.Required || f.Status != Fail || slices.Contains(r.Subject(f.Subject).Known, f.Case) {
 			continue
 		}
 		path := matrix.Path(f.Transport)
@@ -38,9 +37,14 @@ func (r *Run) Failures() (all []Failure) {
 }
 
 // Failed returns the first failure of each subject that had to pass.
-func (r *Run) Failed() []Failure {
-	failures := lists.Filter(r.Failures(), func(f Failure) bool { return !r.Subject(f.Subject).Reference })
-	return lists.Unique(failures, func(f Failure) string { return f.Subject })
+func (r *Run) Failed() (firsts []Failure) {
+	seen := map[string]bool{}
+	for _, f := range r.Failures() {
+		if !seen[f.Subject] && !r.Subject(f.Subject).Reference {
+			seen[f.Subject], firsts = true, append(firsts, f)
+		}
+	}
+	return firsts
 }
 
 // Bars returns a test of whether a contender failed on a path.
@@ -61,8 +65,6 @@ func Caveat(who string, known []string) []string {
 	}
 	return []string{fmt.Sprintf("%s is known to fail %s", who, strings.Join(known, ", "))}
 }
-
-func breaks(f Finding) bool { return f.Required && f.Status == Fail }
 
 // Subject returns the subject with a contender's name, or else the zero Subject.
 func (r *Run) Subject(name string) Subject {

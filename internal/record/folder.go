@@ -1,17 +1,15 @@
 package record
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // The files of a run folder.
@@ -67,103 +65,77 @@ func probe(dir string) error {
 	return os.Remove(trial)
 }
 
-// Write stores run in dir, whole or not at all, and sets its Format and ID.
-// If extra is not nil, it is then called to add files to the folder, which is
-// still under a temporary name.
+// Write stores run in dir, whole or not at all, and sets its Format and ID. Its
+// commands are masked first. If extra is not nil, it is then called to add files
+// to the folder, and if it fails the run is kept without them.
 //
-// If dir has been filled since [Reserve], the run is kept in a folder beside it,
-// and the error says which.
+// If dir cannot take the run after all, as when it has been filled since [Reserve],
+// the run is kept beside it or among the temporary files, and the error says where.
 func Write(dir string, run *Run, extra func(dir string) error) error {
-	dir = filepath.Clean(dir)
+	run.mask()
 	files, err := encode(run)
 	if err != nil {
 		return fmt.Errorf("cannot write a run to %s: %w", dir, err)
 	}
-	fill := func(stage string) error {
-		for name, data := range files {
-			if err := os.WriteFile(filepath.Join(stage, name), data, 0o666); err != nil {
-				return err
-			}
+	if err = store(dir, files); err == nil {
+		return addExtra(dir, files, extra)
+	}
+	err = fmt.Errorf("cannot write a run to %s: %w", dir, Cause(err))
+	abs, _ := filepath.Abs(dir) // at worst, the spare is in the working directory
+	for _, spare := range []string{abs + "-" + tag(), filepath.Join(os.TempDir(), "acp-bench-run-"+tag())} {
+		if store(spare, files) == nil {
+			return errors.Join(fmt.Errorf("%w; this run is in %s instead", err, spare), addExtra(spare, files, extra))
 		}
-		if extra == nil {
-			return nil
-		}
-		return extra(stage)
-	}
-
-	if info, statErr := os.Stat(dir); statErr == nil && info.IsDir() {
-		err = writeInto(dir, fill)
-	} else {
-		err = writeNew(dir, fill)
-	}
-	if errors.Is(err, errTaken) {
-		if abs, absErr := filepath.Abs(dir); absErr == nil {
-			if spare := abs + "-" + tag(); writeNew(spare, fill) == nil {
-				err = fmt.Errorf("%w; this run is in %s instead", err, spare)
-			}
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write a run to %s: %w", dir, err)
-	}
-	return nil
-}
-
-// writeNew makes dir appear in one rename, which fails if a rival got there first.
-func writeNew(dir string, fill func(stage string) error) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
-	}
-	stage := filepath.Join(filepath.Dir(dir), partial+"-"+tag())
-	if err := os.Mkdir(stage, 0o777); err != nil { // MkdirTemp would shut other users out
-		return err
-	}
-	defer os.RemoveAll(stage)
-	if err := fill(stage); err != nil {
-		return err
-	}
-	err := os.Rename(stage, dir)
-	if _, statErr := os.Lstat(dir); err != nil && statErr == nil {
-		return errTaken
 	}
 	return err
 }
 
-// writeInto fills an empty folder that cannot be replaced, since it may be a
-// mount point or a shell's working directory. The stage's fixed name is the lock.
-func writeInto(dir string, fill func(stage string) error) error {
+// store fills dir, which must be new or empty. The stage's fixed name is the lock
+// against another writer.
+func store(dir string, files map[string][]byte) error {
 	stage := filepath.Join(dir, partial)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
 	if err := os.Mkdir(stage, 0o777); errors.Is(err, fs.ErrExist) {
 		return errTaken
 	} else if err != nil {
 		return err
 	}
 	defer os.RemoveAll(stage)
-	if entries, err := os.ReadDir(dir); err != nil {
-		return err
-	} else if len(entries) > 1 {
-		return errTaken
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 1 {
+		return cmp.Or(err, errTaken)
 	}
-	if err := fill(stage); err != nil {
-		return err
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(stage, name), data, 0o666); err != nil {
+			return err
+		}
 	}
-
-	entries, err := os.ReadDir(stage)
-	if err != nil {
-		return err
-	}
-	names := lists.Map(entries, fs.DirEntry.Name)
 	// A folder is not a run until it has its run.json, so that goes last.
-	names = append(slices.DeleteFunc(names, func(name string) bool { return name == RunFile }), RunFile)
-	for i, name := range names {
+	for _, name := range []string{BenchFile, ReferenceFile, RunFile} {
 		if err := os.Rename(filepath.Join(stage, name), filepath.Join(dir, name)); err != nil {
-			for _, moved := range names[:i] {
-				err = errors.Join(err, os.RemoveAll(filepath.Join(dir, moved)))
-			}
 			return err
 		}
 	}
 	return nil
+}
+
+// addExtra calls extra, and if that fails removes the half-written files that it left.
+func addExtra(dir string, own map[string][]byte, extra func(dir string) error) error {
+	if extra == nil {
+		return nil
+	}
+	err := extra(dir)
+	if err == nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // the error that matters is extra's
+	for _, entry := range entries {
+		if _, ok := own[entry.Name()]; !ok {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return fmt.Errorf("the run is saved in %s, but not its report: %w; \"acp-bench report\" makes that again", dir, err)
 }
 
 func tag() string { return strings.ToLower(rand.Text()[:5]) }

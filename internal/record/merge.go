@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -28,13 +27,16 @@ func Merge(runs []*Run) (*Run, error) {
 	whole.Shard, whole.Command = nil, withoutShard(whole.Command)
 	whole.Subjects, whole.Suite, whole.Excluded, whole.Cold, whole.Seals = nil, nil, nil, nil, nil
 	whole.Loads, whole.Series, whole.Profiles, whole.Warnings = nil, nil, nil, nil
-	whole.Seconds, whole.Method = 0, joinMethods(shards)
+	whole.Seconds, whole.Method = 0, Method{}
 	var ids []string
 	for _, shard := range shards {
 		ids = append(ids, shard.ID)
 		whole.add(shard)
 	}
 	whole.ID = shortHash(ids)
+	if err := whole.checkCells(shards); err != nil {
+		return nil, err
+	}
 
 	// A contender that failed on any machine has no numbers from the others.
 	barred := whole.Bars()
@@ -86,43 +88,25 @@ func inOrder(runs []*Run) ([]*Run, error) {
 	if len(shards) < first.Shard.Count {
 		return nil, missing(shards)
 	}
-	if err := oneMethod(shards); err != nil {
-		return nil, err
-	}
+	return shards, nil
+}
+
+// checkCells checks that one shard timed each cell, by the method that the joined run claims.
+func (r *Run) checkCells(shards []*Run) error {
 	owner := map[matrix.Cell]*Shard{}
 	for _, shard := range shards {
 		for _, s := range shard.Series {
 			if other, ok := owner[s.Cell]; ok && other != shard.Shard {
-				return nil, fmt.Errorf("shards %s and %s are not of one run: both timed %s", other, shard.Shard, s.Cell)
+				return fmt.Errorf("shards %s and %s are not of one run: both timed %s", other, shard.Shard, s.Cell)
 			}
 			owner[s.Cell] = shard.Shard
-		}
-	}
-	return shards, nil
-}
-
-// oneMethod checks that the joined method would be true of every shard's cells.
-func oneMethod(shards []*Run) error {
-	joined := joinMethods(shards)
-	for _, shard := range shards {
-		for _, s := range shard.Series {
-			if own, others := shard.Method.In(s.Cell), joined.In(s.Cell); own != others {
+			if own, others := shard.Method.In(s.Cell), r.Method.In(s.Cell); own != others {
 				return fmt.Errorf("the shards are not of one run: their methods differ (%q in shard %s, and %q); "+
 					"make every shard with the same build and flags, on one kind of system", own, shard.Shard, others)
 			}
 		}
 	}
 	return nil
-}
-
-// joinMethods takes what any shard did, since one may have had no cell to do it in.
-func joinMethods(shards []*Run) (m Method) {
-	for _, shard := range shards {
-		m.Fresh, m.OneCPU = m.Fresh || shard.Method.Fresh, m.OneCPU || shard.Method.OneCPU
-		m.Repeated = lists.Unique(slices.Concat(m.Repeated, shard.Method.Repeated), matrix.Cell.String)
-		m.ClockStepNs = max(m.ClockStepNs, shard.Method.ClockStepNs)
-	}
-	return m
 }
 
 func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
@@ -173,32 +157,53 @@ func (r *Run) add(shard *Run) {
 	r.Seconds += shard.Seconds
 	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
 	r.Machine.Steal = max(r.Machine.Steal, shard.Machine.Steal)
-	r.Subjects = lists.Map(lists.Group(append(r.Subjects, shard.Subjects...), func(s Subject) matrix.Contender { return s.Contender }), joinSubject)
-	r.Cold = lists.Unique(append(r.Cold, shard.Cold...), func(c Cold) matrix.Contender { return c.Contender })
-	r.Excluded = lists.Unique(append(r.Excluded, shard.Excluded...), func(e Exclusion) Exclusion { return e })
+
+	// The method is what any shard did, since one may have had no cell to do it in.
+	m, theirs := &r.Method, shard.Method
+	m.Fresh, m.OneCPU = m.Fresh || theirs.Fresh, m.OneCPU || theirs.OneCPU
+	m.Repeated, m.ClockStepNs = union(m.Repeated, theirs.Repeated), max(m.ClockStepNs, theirs.ClockStepNs)
+
+	r.Excluded = union(r.Excluded, shard.Excluded)
 	r.Seals = append(r.Seals, shard.Seals...)
 	r.Loads = append(r.Loads, shard.Loads...)
 	r.Series = append(r.Series, shard.Series...)
 	r.Profiles = append(r.Profiles, shard.Profiles...)
 	r.Warnings = append(r.Warnings, shard.Warnings...)
-
-	key := func(f Finding) [3]string { return [3]string{f.Subject, f.Transport, f.Case} }
-	r.Suite = lists.Unique(append(r.Suite, shard.Suite...), key)
+	for _, c := range shard.Cold {
+		if !slices.ContainsFunc(r.Cold, func(d Cold) bool { return d.Contender == c.Contender }) {
+			r.Cold = append(r.Cold, c)
+		}
+	}
+	for _, s := range shard.Subjects {
+		i := slices.IndexFunc(r.Subjects, func(t Subject) bool { return t.Contender == s.Contender })
+		if i < 0 {
+			r.Subjects = append(r.Subjects, s)
+			continue
+		}
+		// Each shard checks only the transports that it times.
+		r.Subjects[i].Known = union(r.Subjects[i].Known, s.Known)
+		r.Subjects[i].Provisional = r.Subjects[i].Provisional || s.Provisional
+	}
 	for _, f := range shard.Suite {
-		if f.Status == Fail {
-			r.Suite[slices.IndexFunc(r.Suite, func(g Finding) bool { return key(g) == key(f) })] = f
+		i := slices.IndexFunc(r.Suite, func(g Finding) bool {
+			return g.Case == f.Case && g.Subject == f.Subject && g.Transport == f.Transport
+		})
+		if i < 0 {
+			r.Suite = append(r.Suite, f)
+		} else if f.Status == Fail {
+			r.Suite[i] = f
 		}
 	}
 }
 
-// joinSubject gathers a subject's known failures, since each shard checks only the transports that it times.
-func joinSubject(copies []Subject) Subject {
-	s := copies[0]
-	for _, c := range copies[1:] {
-		s.Provisional = s.Provisional || c.Provisional
-		s.Known = lists.Unique(slices.Concat(s.Known, c.Known), func(name string) string { return name })
+// union returns a, and then what only b has.
+func union[T comparable](a, b []T) []T {
+	for _, v := range b {
+		if !slices.Contains(a, v) {
+			a = append(slices.Clip(a), v)
+		}
 	}
-	return s
+	return a
 }
 
 // Kind describes the machine. Machines of one kind are taken to be alike.

@@ -53,6 +53,7 @@ func Read(dir string) (*Run, error) {
 		run.warn("%s was changed after it was written: its data does not match its id", dir)
 	}
 	run.readProfiles(filepath.Join(dir, ProfilesFile))
+	run.migrate()
 	return run, nil
 }
 
@@ -77,12 +78,8 @@ func readHeader(dir string) (run *Run, meta []byte, err error) {
 
 // notRun explains a folder with no run.json, which is often the parent of runs.
 func notRun(dir string) error {
-	entries, _ := os.ReadDir(dir) // only for a hint
-	for i := len(entries) - 1; i >= 0; i-- {
-		inner := filepath.Join(dir, entries[i].Name())
-		if _, err := os.Stat(filepath.Join(inner, RunFile)); err == nil {
-			return fmt.Errorf("%s is not a run but holds some; name one, such as %s", dir, inner)
-		}
+	if runs, _, _ := Find(dir); len(runs) > 0 { // an error leaves none
+		return fmt.Errorf("%s is not a run but holds some; name one, such as %s", dir, runs[len(runs)-1])
 	}
 	return fmt.Errorf("%s has no %s; name a folder that \"acp-bench run\" wrote", dir, RunFile)
 }
@@ -127,8 +124,7 @@ func (r *Run) readSeries(path string, text []byte, reference bool) error {
 			}
 			if _, ok := index[name]; !ok {
 				index[name] = len(r.Series)
-				provisional := r.Subject(contender.String()).Provisional
-				r.Series = append(r.Series, Series{Contender: contender, Cell: cell, Reference: reference && !provisional, Provisional: provisional})
+				r.Series = append(r.Series, Series{Contender: contender, Cell: cell, Reference: reference})
 			}
 			series := &r.Series[index[name]]
 			series.Samples = append(series.Samples, sample)

@@ -2,11 +2,13 @@ package record
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,23 +53,68 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-func TestFormat1StaysReadable(t *testing.T) {
-	got, err := Read("testdata/format1")
-	require.NoError(t, err)
-	want := example(matrix.KB)
-	want.Format, want.ID = 1, got.ID
-	assert.Equal(t, want, got)
+// Each folder was written by the commit that it is named for.
+func TestOldRunsOpenWhole(t *testing.T) {
+	for _, dir := range []string{"testdata/4e011bb", "testdata/6dccf49"} {
+		run, err := Read(dir)
+		require.NoError(t, err)
+		assert.Empty(t, run.Warnings, "the id matches, and no round is missing")
+		assert.NotEmpty(t, run.Suite)
+		assert.NotEmpty(t, run.Traffic.Mix)
+		for file, references := range map[string]bool{BenchFile: false, ReferenceFile: true} {
+			stored, err := os.ReadFile(filepath.Join(dir, file))
+			require.NoError(t, err)
+			again, err := benchText(run, references)
+			require.NoError(t, err)
+			assert.Equal(t, string(stored), string(again))
+		}
+	}
 }
 
-func TestFailedWriteLeavesNothing(t *testing.T) {
-	root := t.TempDir()
-	for _, out := range []string{root, filepath.Join(root, "run")} {
-		dir, err := Reserve(out, time.Now())
-		require.NoError(t, err)
-		require.Error(t, Write(dir, example(matrix.KB), func(string) error { return errors.New("disk full") }))
-		entries, _ := os.ReadDir(root)
-		assert.Empty(t, entries)
+func TestFailedReportCostsNoSamples(t *testing.T) {
+	dir, run := t.TempDir(), example(matrix.KB)
+	err := Write(dir, run, func(dir string) error {
+		return errors.Join(os.WriteFile(filepath.Join(dir, "report.html"), []byte("<ht"), 0o666), syscall.ENOSPC)
+	})
+	require.ErrorIs(t, err, syscall.ENOSPC)
+	got, err := Read(dir)
+	require.NoError(t, err)
+	assert.Equal(t, run, got)
+	assert.NoFileExists(t, filepath.Join(dir, "report.html"))
+}
+
+func TestLostFolderCostsNoSamples(t *testing.T) {
+	temp, file := t.TempDir(), filepath.Join(t.TempDir(), "file")
+	t.Setenv("TMPDIR", temp)
+	t.Setenv("TMP", temp)
+	require.NoError(t, os.WriteFile(file, nil, 0o666))
+	require.ErrorContains(t, Write(filepath.Join(file, "run"), example(matrix.KB), nil), temp)
+	dirs, _, _ := Find(temp)
+	assert.Len(t, dirs, 1)
+}
+
+func TestSecretsAreMaskedOnWritingAndOnReading(t *testing.T) {
+	leaky := func() *Run {
+		run := example(matrix.KB)
+		run.Command = []string{"acp-bench", "run", "--subject", "x=env A=hunter2 prog"}
+		run.Subjects = []Subject{{Contender: gate, Command: []string{"env", "A=hunter2", "prog"}}}
+		run.Suite[0].Detail = "it said hunter2"
+		run.Excluded = []Exclusion{{Contender: gate, Reason: "it said hunter2"}}
+		return run
 	}
+	dir := t.TempDir()
+	require.NoError(t, Write(dir, leaky(), nil))
+	stored, _ := os.ReadFile(filepath.Join(dir, RunFile))
+	assert.NotContains(t, string(stored), "hunter2")
+
+	old, unmasked := t.TempDir(), leaky()
+	files, err := encode(unmasked)
+	require.NoError(t, errors.Join(err, store(old, files)))
+	run, err := Read(old)
+	require.NoError(t, err)
+	assert.NotContains(t, fmt.Sprintf("%+v", *run), "hunter2")
+	assert.Equal(t, unmasked.ID, run.ID)
+	assert.Empty(t, run.Warnings)
 }
 
 func TestReserve(t *testing.T) {
