@@ -70,7 +70,11 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 // publish prints a run even if it cannot be saved, so that it is not lost.
 func publish(cmd *cobra.Command, run *record.Run, dir, format string, write reportWriter) error {
 	saveErr := record.Write(dir, run, func(dir string) error { return report.Save(dir, run, report.Options{}) })
-	if err := errors.Join(saveErr, write(cmd.OutOrStdout(), format, run, report.Options{})); err != nil {
+	printErr := write(cmd.OutOrStdout(), format, run, report.Options{})
+	if readerLeft(printErr) {
+		printErr = nil
+	}
+	if err := errors.Join(saveErr, printErr); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "\nSaved in %s; open report.html there.\n", dir)

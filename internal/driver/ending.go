@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/acp-bench/acp-bench/internal/mask"
 )
 
 // The usual causes of an [Ending].
@@ -53,6 +55,8 @@ func (p *Process) Stderr() []string { return p.stderr.lines() }
 
 // An excerpt is a Writer that keeps the end of what it is given.
 type excerpt struct {
+	command []string // whose secrets it hides
+
 	mu     sync.Mutex
 	end    []byte
 	reason string // from what has been dropped
@@ -81,7 +85,7 @@ func (e *excerpt) Write(p []byte) (int, error) {
 func (e *excerpt) drop(n int) {
 	for line := range bytes.Lines(e.end[:n]) {
 		if e.reason == "" || crashReason.Match(line) {
-			e.reason = clip(line)
+			e.reason = e.clip(line)
 		}
 	}
 	e.end = e.end[n:]
@@ -98,13 +102,13 @@ func (e *excerpt) lines() (lines []string) {
 		lines = []string{e.reason, "…"}
 	}
 	for line := range bytes.Lines(e.end) {
-		if text := clip(line); text != "" {
+		if text := e.clip(line); text != "" {
 			lines = append(lines, text)
 		}
 	}
 	return lines
 }
 
-func clip(line []byte) string {
-	return fmt.Sprintf("%.*s", lineWidth, bytes.TrimRight(line, " \r\n"))
+func (e *excerpt) clip(line []byte) string {
+	return fmt.Sprintf("%.*s", lineWidth, mask.Text(string(bytes.TrimRight(line, " \r\n")), e.command...))
 }

@@ -3,6 +3,7 @@ package driver
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -73,7 +75,8 @@ func ParseSpec(text string) (Spec, error) {
 }
 
 // SplitCommand splits a command into words as a POSIX shell would, with no
-// expansion. On Windows a backslash stands for itself, as it does in paths.
+// expansion but of a leading ~/, which is how a stored command gives the home folder.
+// On Windows a backslash stands for itself, as it does in paths.
 func SplitCommand(command string) ([]string, error) {
 	const standIn = "\x00" // cannot occur in an argument
 	text := command
@@ -82,13 +85,16 @@ func SplitCommand(command string) ([]string, error) {
 	}
 	words, err := shellquote.Split(text)
 	if err != nil {
-		return nil, fmt.Errorf("cannot split the command %q: %s", command, strings.ToLower(err.Error()))
+		return nil, fmt.Errorf("cannot split the command %q: %s", mask.Line(command), strings.ToLower(err.Error()))
 	}
 	if len(words) == 0 {
 		return nil, fmt.Errorf("the command %q is empty", command)
 	}
 	for i, word := range words {
 		words[i] = strings.ReplaceAll(word, standIn, `\`)
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(word, "~/") {
+			words[i] = home + words[i][1:]
+		}
 	}
 	return words, nil
 }

@@ -56,10 +56,10 @@ func First(items []string) string {
 	return fmt.Sprintf("%s (and %d more)", items[0], len(items)-1)
 }
 
-var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
+var bareWord = regexp.MustCompile(`^(?:~/|[\w@%+:,./-])[\w@%+:,./=-]*$`)
 
 // Command quotes words so that a shell reads them back exactly, in printable
-// characters on one line.
+// characters on one line. A leading ~/ is left for the shell to expand.
 func Command(words ...string) string {
 	return strings.Join(lists.Map(words, func(w string) string {
 		switch {

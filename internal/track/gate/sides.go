@@ -8,6 +8,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/checkout"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
@@ -82,7 +83,7 @@ func (g Gate) Commands(ctx context.Context, sides Sides, baseCommand, headComman
 	}
 	pair := CommandPair(words[base], words[head])
 	pair[base].Env, pair[head].Env = sides.Base.Env, sides.Head.Env
-	result := &compare.Outcome{Old: baseCommand, New: headCommand, Threshold: g.Threshold, Strict: g.Strict}
+	result := &compare.Outcome{Old: mask.Line(baseCommand), New: mask.Line(headCommand), Threshold: g.Threshold, Strict: g.Strict}
 	return result, g.judge(ctx, pair, result)
 }
 
