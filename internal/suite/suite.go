@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -42,6 +43,7 @@ func Run(ctx context.Context, spec driver.Spec, paths []matrix.Path, chosen func
 		k.run(ctx)
 		for _, c := range k.cases {
 			f := k.finding(c)
+			f.Detail = mask.Text(f.Detail, spec.Command...)
 			if chosen(c.Name) || (c == startCase || c == stopCase) && f.Status == record.Fail {
 				all = append(all, f)
 			}
