@@ -53,11 +53,13 @@ func (t Test) means() Test {
 // overrule returns the one of t's two readings that stands. doubt says that the mean
 // looks too bad for t to be cleared, whether or not it is shown to be worse.
 func (t Test) overrule(robust, mean Judgement, rule Rule, doubt bool) Judgement {
+	_, _, most := t.Worsening(robust.Change)
+	least, _, _ := t.Worsening(mean.Change)
 	switch {
 	case t.Exact, t.Undirected, t.Wavers(), t.Count && math.Abs(mean.New-mean.Old) < 0.5:
 		return robust // the mean has nothing to add
-	case robust.Verdict == Worse:
-		return robust
+	case robust.Verdict == Worse && (mean.Verdict != Worse || !rule.passedBy(least-most)):
+		return robust // the mean is not shown to be worse still
 	case mean.Verdict == Worse, mean.Verdict == Better && !rule.passedBy(math.Abs(robust.Delta)):
 		return mean
 	case doubt && (robust.Cleared || mean.Undecided && !robust.Undecided):

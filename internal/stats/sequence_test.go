@@ -127,6 +127,13 @@ func TestStallsWithinSamplesCount(t *testing.T) {
 	}
 }
 
+func TestASmallSlowdownDoesNotHideALargeStall(t *testing.T) {
+	rng, s := seeded(), Sequence{Rule: DefaultThreshold.Rule()}
+	old := noisy(rng, 9, 100, 0.01)
+	s.Look(Test{Old: old, New: noisy(rng, 9, 114, 0.01), OldMeans: old, NewMeans: noisy(rng, 9, 750, 0.01), Paired: true})
+	assert.InDelta(t, 6.5, s.Delta, 0.2)
+}
+
 func TestASpeedUpIsConfirmed(t *testing.T) {
 	rng := seeded()
 	for range 50 {

@@ -111,10 +111,11 @@ func (sp *sampler[B]) begin(ctx context.Context, s Sampling, stderr io.Writer) e
 		}
 		cost = time.Since(start)
 	}
-	fmt.Fprintf(stderr, "Timing %s takes at least %v, for %d rounds; the budget is %v\n",
-		render.Plural(len(sp.all), "benchmark"), max(time.Second, cost*time.Duration(s.Rounds)).Round(time.Second), s.Rounds, s.Budget)
+	least := max(time.Second, cost*time.Duration(s.Rounds)).Round(time.Second)
+	fmt.Fprintf(stderr, "Timing %s takes at least %d rounds, or about %v; the budget is %v\n",
+		render.Plural(len(sp.all), "benchmark"), s.Rounds, least, s.Budget)
 	sp.bar = progress.New(stderr, 0) // nobody knows how many rounds it will take
-	for sp.taken < s.Rounds {
+	for sp.taken < s.Rounds && slices.ContainsFunc(sp.all, (*tracked[B]).counts) {
 		if err := sp.take(ctx, sp.where((*tracked[B]).counts)); err != nil {
 			sp.bar.Close()
 			return err

@@ -94,7 +94,7 @@ func TestACostlyBenchmarkDoesNotStarveTheCheap(t *testing.T) {
 	assert.False(t, outcome.Comparisons[0].Cleared)
 	assert.Equal(t, compare.Passed, status(outcome))
 	first, _, _ := strings.Cut(stderr.String(), "\n")
-	assert.Equal(t, "Timing 2 benchmarks takes at least 24s, for 6 rounds; the budget is 30s", first)
+	assert.Equal(t, "Timing 2 benchmarks takes at least 6 rounds, or about 24s; the budget is 30s", first)
 }
 
 // TestErrorRates runs whole gates on a host that slows one run in twenty by half again.

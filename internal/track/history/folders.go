@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -38,7 +39,7 @@ func (h *History) list(root string) ([][]folder, error) {
 		case seen[run.ID] != "" && len(run.Warnings) == 0:
 			h.skip("%s is a copy of %s", dir, seen[run.ID])
 		default:
-			seen[run.ID], folders = dir, append(folders, folder{dir, run.Started, run.Commit, run.Shard})
+			seen[run.ID], folders = dir, append(folders, folder{dir, run.Started, cmp.Or(run.Project, run.Commit), run.Shard})
 		}
 	}
 	slices.SortStableFunc(folders, func(a, b folder) int { return a.started.Compare(b.started) })

@@ -179,11 +179,13 @@ func TestVariantsAreFollowedOverTheirBaseline(t *testing.T) {
 			s.Contender, s.Reference, s.Provisional = matrix.Contender{Strategy: name, Codec: matrix.OwnCodec}, false, j == 0
 			r.Subjects = append(r.Subjects, record.Subject{Contender: s.Contender})
 		}
+		r.Project.Hash = fmt.Sprint("theirs", i)
 		r.Subjects[0].Provisional, r.Subjects[0].Known = true, []string{"result/nan"}
 		return r
 	})
 	require.Len(t, h.Series, 1)
 	assert.Equal(t, "new over old", h.Series[0].ratio())
+	assert.Equal(t, "theirs6", h.Series[0].Steps[0].Commit)
 	assert.True(t, h.Series[0].Provisional)
 	assert.Contains(t, h.Fault(), "strategy=new has become worse")
 	assert.Contains(t, text, "old is known to fail result/nan")

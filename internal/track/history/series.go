@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -69,8 +70,9 @@ type Drift struct {
 // add appends a run's ratios to the series.
 func (h *History) add(run wholeRun) {
 	index := len(h.Runs)
+	commit := cmp.Or(run.Project, run.Commit) // outside subjects change with their own repository
 	h.Runs = append(h.Runs, Run{
-		ID: run.ID, Commit: run.Commit.Hash, Dirty: run.Commit.Dirty,
+		ID: run.ID, Commit: commit.Hash, Dirty: commit.Dirty,
 		Started: run.Started, Machine: run.Machine.Kind(), Go: run.Go,
 	})
 	h.Warnings = append(h.Warnings, run.Warnings...)
