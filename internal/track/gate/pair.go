@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -191,7 +192,7 @@ func accountForFaults(before, after *measure.Subject, outcome *compare.Outcome) 
 		fail("fails what the base passes: " + render.Join(failed, 5))
 	}
 	if skipped != nil {
-		fail("skips what the base was put to: " + render.Join(skipped, 5))
+		fail("no longer lists or runs " + render.Join(skipped, 5))
 	}
 	if before.Faults != nil {
 		outcome.LeaveOut(fmt.Sprintf("%s is not compared, since its base %s", after.Contender, before.Faults[0]))
@@ -201,15 +202,19 @@ func accountForFaults(before, after *measure.Subject, outcome *compare.Outcome) 
 // lostCases names the cases in which the head does less well than the base. A list of
 // known failures excuses none of them: it is for what was broken before the change.
 func lostCases(before, after *measure.Subject) (failed, skipped []string) {
-	was := map[[2]string]record.Status{}
-	for _, f := range before.Findings {
-		was[[2]string{f.Transport, f.Case}] = f.Status
-	}
+	now := map[string]map[string]record.Status{} // by transport and case
 	for _, f := range after.Findings {
-		switch old := was[[2]string{f.Transport, f.Case}]; {
-		case f.Status == record.Fail && old == record.Pass && !slices.Contains(failed, f.Case):
+		if now[f.Transport] == nil {
+			now[f.Transport] = map[string]record.Status{}
+		}
+		now[f.Transport][f.Case] = f.Status
+	}
+	for _, f := range before.Findings {
+		switch status := cmp.Or(now[f.Transport][f.Case], record.Skip); {
+		case now[f.Transport] == nil, f.Status == record.Skip, f.Status == status:
+		case status == record.Fail && !slices.Contains(failed, f.Case):
 			failed = append(failed, f.Case)
-		case f.Status == record.Skip && (old == record.Pass || old == record.Fail) && !slices.Contains(skipped, f.Case):
+		case status == record.Skip && !slices.Contains(skipped, f.Case):
 			skipped = append(skipped, f.Case)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
@@ -60,6 +61,30 @@ func TestFaults(t *testing.T) {
 			outcome.Strict = true
 			assert.Equal(t, test.strict, status(outcome), name)
 		})
+	}
+}
+
+func TestAKnownFailureExcusesNoCaseThatTheHeadLoses(t *testing.T) {
+	const absent = record.Status("")
+	subject := func(status record.Status) *measure.Subject {
+		found := []record.Finding{{Transport: "stdio", Case: "result/plain", Status: record.Pass}}
+		if status != absent {
+			found = append(found, record.Finding{Transport: "stdio", Case: "own/cycle", Status: status, Required: true})
+		}
+		s := &measure.Subject{Findings: check.Judge(found, nil)}
+		for i := range s.Findings {
+			s.Findings[i].Expected = true
+		}
+		return s
+	}
+	for sides, failures := range map[[2]record.Status]int{
+		{record.Pass, record.Fail}: 1, {record.Pass, record.Skip}: 1, {record.Pass, absent}: 1, {record.Fail, record.Skip}: 1,
+		{record.Fail, record.Fail}: 0, {record.Fail, record.Pass}: 0, {record.Skip, record.Fail}: 0, {absent, record.Fail}: 0,
+		{record.Skip, absent}: 0,
+	} {
+		var outcome compare.Outcome
+		accountForFaults(subject(sides[base]), subject(sides[head]), &outcome)
+		assert.Len(t, outcome.Failures, failures, sides)
 	}
 }
 
