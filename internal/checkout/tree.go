@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/driver/tree"
+	"github.com/acp-bench/acp-bench/internal/mask"
 )
 
 // A Tree is the copy of one side. Anything may be written to it.
@@ -32,6 +33,9 @@ func (t *Tree) Name() string {
 	name := "the working tree"
 	if t.Hash != "" {
 		name = fmt.Sprintf("%s (%.12s)", t.Side.Rev, t.Hash)
+	}
+	if t.Side.Env != nil {
+		name += " with " + strings.Join(mask.Command(t.Side.Env), " ")
 	}
 	return name
 }
@@ -61,7 +65,7 @@ func (s *Set) Setup(ctx context.Context, command string) error {
 			const shown = 20 // an installer's complaint comes last
 			lines := strings.Split(strings.TrimSpace(said.String()), "\n")
 			tail := strings.Join(lines[max(0, len(lines)-shown):], "\n")
-			return &BuildError{t, fmt.Errorf("--setup failed %s: %w\n%s", t.Where, err, tail)}
+			return &BuildError{t, fmt.Errorf("--setup failed %s: %w\n%s", t.Where, err, mask.Text(tail, "sh", "-c", command))}
 		}
 	}
 	return nil

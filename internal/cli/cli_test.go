@@ -4,12 +4,14 @@ import (
 	"errors"
 	"flag"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -23,10 +25,12 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	python, err := filepath.Abs("../../examples/python/subject.py")
+	require.NoError(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
-		Setup:               shareGoCache,
+		Setup:               func(env *testscript.Env) error { env.Setenv("PYTHON_SUBJECT", python); return shareGoCache(env) },
 		UpdateScripts:       *update,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
 		Condition: func(cond string) (bool, error) {

@@ -18,7 +18,8 @@ func gateCommand(cat catalog.Catalog) *cobra.Command {
 		Use:   "gate --base REV [--bench REGEXP [PACKAGE...] [-- FLAGS] | --build PACKAGE | --cmd CMD]",
 		Short: "Fail if a change made replies, or any Go benchmark, slower, costlier or wrong",
 		Long: `Gate checks a base and a head, and times them against each other until each benchmark is
-cleared or worse. It exits 1 if anything is worse by more than the threshold, or if the head fails.`,
+cleared or worse. It exits 1 if anything is worse by more than the threshold, or if the head fails;
+2 if nothing could be compared; and 3 if something looks worse and the samples cannot tell.`,
 		Example: `  acp-bench gate --base origin/main --bench . ./... -- -short
   acp-bench gate --base origin/main --build ./cmd/subject
   acp-bench gate --base origin/main --setup 'npm ci' --cmd 'node subject.js'
@@ -30,7 +31,7 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 	options := planFlags(cmd, cat, "ci")
 	var g gate.Gate
 	flags.IntVar(&g.Rounds, "rounds", gate.DefaultRounds, "rounds before the first look")
-	flags.DurationVar(&g.Budget, "budget", gate.DefaultBudget, "start no extra round after timing for this long")
+	flags.DurationVar(&g.Budget, "budget", gate.DefaultBudget, "how long to time; what then looks worse gets up to as long again")
 	flags.BoolVar(&g.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 

@@ -40,30 +40,36 @@ func planFlags(cmd *cobra.Command, cat catalog.Catalog, defaultPreset string) fu
 }
 
 // subjectFlags is [planFlags] with --subject, --reference, --only-subjects and --concurrency.
-func subjectFlags(cmd *cobra.Command, cat catalog.Catalog, concurrencyUsage string) func() (measure.Options, error) {
+// The subjects of revs come first.
+func subjectFlags(cmd *cobra.Command, cat catalog.Catalog, revs *revisions, concurrencyUsage string) func() (measure.Options, error) {
 	options := planFlags(cmd, cat, "quick")
 	subjects := cmd.Flags().StringArray("subject", nil, "also check and rank the program `NAME=CMD`; may be repeated")
 	references := cmd.Flags().StringArray("reference", nil, "also time the program `NAME=CMD`, unchecked and unranked; may be repeated")
 	only := cmd.Flags().Bool("only-subjects", false, "leave out the built-in contenders; the first --subject is the baseline")
 	n := cmd.Flags().Int("concurrency", 0, concurrencyUsage)
 	return func() (measure.Options, error) {
+		revised, err := revs.subjects()
+		if err != nil {
+			return measure.Options{}, err
+		}
+		subjects, only := append(revised, *subjects...), *only || revised != nil
 		opts, err := options()
 		if opts.Concurrency = *n; cmd.Flags().Changed("concurrency") && (*n < 1 || *n > stress.MaxConcurrency) {
 			return opts, fmt.Errorf("--concurrency must be from 1 to %d", stress.MaxConcurrency)
 		}
-		switch opts.OnlyOutside = *only; {
-		case *only && len(*subjects) == 0:
+		switch opts.OnlyOutside = only; {
+		case only && len(subjects) == 0:
 			return opts, errors.New("--only-subjects needs a --subject NAME=CMD for each program to rank")
-		case *only && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
+		case only && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
 			warn(cmd, []string{"--strategy and --codec choose among built-in contenders, and have no effect with --only-subjects"})
-		case len(opts.Known) > 0 && len(*subjects) == 0:
+		case len(opts.Known) > 0 && len(subjects) == 0:
 			warn(cmd, []string{"--expect has no effect without --subject: a built-in contender must pass the whole suite"})
 		}
 		if err == nil {
-			opts.Outside, err = driver.ParseSpecs(slices.Concat(*subjects, *references))
+			opts.Outside, err = driver.ParseSpecs(slices.Concat(subjects, *references))
 		}
 		for i := range opts.Outside {
-			opts.Outside[i].Reference = i >= len(*subjects)
+			opts.Outside[i].Reference = i >= len(subjects)
 		}
 		return opts, err
 	}

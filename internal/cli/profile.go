@@ -24,7 +24,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
   acp-bench profile --out results/my-run`,
 		Args: cobra.NoArgs,
 	}
-	options := subjectFlags(cmd, cat, "profile with `N` requests in flight, adding mutex and block profiles")
+	options := subjectFlags(cmd, cat, new(revisions), "profile with `N` requests in flight, adding mutex and block profiles")
 	out := cmd.Flags().String("out", "profiles", "the `folder` to save in; a run's folder has its reports updated")
 	duration := cmd.Flags().Duration("duration", profile.DefaultDuration, "how long to sample each for")
 	format := formatFlag(cmd)

@@ -24,10 +24,12 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		Example: `  acp-bench run
   acp-bench run --codec std --shape file --size 1KB,1MB
   acp-bench run --path stdio --subject mine='python3 subject.py'
+  acp-bench run --rev old=main --rev new=my-branch --cmd 'python3 subject.py'
   acp-bench run --only-subjects --subject old='node old.js' --subject new='node new.js' --expect known.txt`,
 		Args: cobra.NoArgs,
 	}
-	options := subjectFlags(cmd, cat, "also measure under load, with `N` requests in flight")
+	revs := revisionFlags(cmd)
+	options := subjectFlags(cmd, cat, revs, "also measure under load, with `N` requests in flight")
 	flags := cmd.Flags()
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
@@ -51,6 +53,11 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		if err != nil {
 			return err
 		}
+		removeCopies, err := revs.place(cmd, opts.Outside)
+		if err != nil {
+			return err
+		}
+		defer removeCopies()
 		plan, runner, err := newPlan(cmd, opts)
 		if err != nil {
 			return err

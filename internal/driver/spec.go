@@ -23,6 +23,7 @@ type Spec struct {
 	Command   []string
 	Dir       string   // where it runs, and where a relative program path starts; the driver's own if empty
 	Env       []string // added to the driver's own
+	Revision  string   // what Dir is a copy of, if anything
 	Reference bool     // timed without passing the suite, and never ranked
 	Program   *Program // set for a program that is no subject
 	// Earlier marks an earlier build of a built-in contender, which cannot act

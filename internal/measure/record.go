@@ -100,6 +100,7 @@ func projectCommit(ctx context.Context) (commit record.Commit) {
 func (p *Plan) addSubject(run *record.Run, s *Subject) {
 	who := record.Subject{Contender: s.Contender, Reference: s.Reference, Name: s.Hello.Name, Version: s.Hello.Version}
 	if s.Outside() {
+		who.Revision = s.Revision
 		who.Command, who.Known, who.Provisional = s.Command, s.Known(), s.Provisional && s.Faults == nil
 	}
 	run.Subjects = append(run.Subjects, who)

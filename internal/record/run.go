@@ -122,7 +122,8 @@ type Subject struct {
 	Reference bool     `json:"reference,omitempty"` // timed, never ranked
 	Name      string   `json:"name"`
 	Version   string   `json:"version"`
-	Command   []string `json:"command,omitempty"` // outside subjects only
+	Command   []string `json:"command,omitempty"`  // outside subjects only
+	Revision  string   `json:"revision,omitempty"` // under run --rev, as in "main (1a2b3c4d5e6f)"
 	// Provisional marks an outside subject that was timed though it failed the
 	// required cases in Known, which its user had listed.
 	Provisional bool     `json:"provisional,omitempty"`
