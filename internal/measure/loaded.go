@@ -39,40 +39,52 @@ type replies struct {
 
 var errRejected = errors.New("the subject rejected the payload")
 
-func load(ctx context.Context, into *driver.Process, key string, task *Task) (l *loaded, err error) {
-	l = &loaded{process: into, key: key, task: task, want: task.Payloads}
-	switch {
-	case task.Own:
-		return l, l.haveMade(ctx)
-	case into.Hello.Fresh:
-		return l, l.send(ctx, key, l.want)
+// load gives the subject a task's payloads under a key, in the quickest way that it offers.
+func (s *Session) load(ctx context.Context, key string, task *Task) (err error) {
+	l := &loaded{process: s.Process, key: key, task: task, want: task.Payloads}
+	s.sets[key] = l
+	params := contract.Load{Key: key, Method: l.want[0].Method, Form: l.want[0].Form}
+	if task.Own {
+		return l.haveMade(ctx)
+	}
+	if s.files != nil && s.Process.Hello.Files && !task.Recorded { // a user's traffic is never written down
+		if params.File = s.files.name(task); params.File != "" {
+			return l.send(ctx, params)
+		}
+	}
+	if s.Process.Hello.Fresh {
+		return l.send(ctx, withValues(params, l.want))
 	}
 	for i := 0; i < len(l.want) && err == nil; i++ {
-		err = l.send(ctx, contract.KeyOf(key, i), l.want[i:i+1])
+		params.Key = contract.KeyOf(key, i)
+		err = l.send(ctx, withValues(params, l.want[i:i+1]))
 	}
-	return l, err
+	return err
 }
 
-func (l *loaded) send(ctx context.Context, key string, set []payloads.Payload) error {
+// withValues splices a set into a load, which spares the values a scan.
+func withValues(params contract.Load, set []payloads.Payload) json.RawMessage {
 	var values []json.RawMessage
 	for _, p := range set {
 		values = append(values, p.JSON)
 	}
-	// The values are spliced in, to spare them a scan.
-	params, _ := codec.Std().Append(nil, contract.Load{Key: key, Method: set[0].Method, Form: set[0].Form})
-	params = slices.Grow(params[:len(params)-1], totalBytes(set)+len(set)*(len(key)+16)+32)
-	params = append(append(params, `,"value":`...), values[0]...)
+	b, _ := codec.Std().Append(nil, params) // it holds only strings
+	b = slices.Grow(b[:len(b)-1], totalBytes(set)+len(set)*(len(params.Key)+16)+32)
+	b = append(append(b, `,"value":`...), values[0]...)
 	if len(set) > 1 {
-		params = contract.AppendSet(append(params, `,"more":`...), key, values, 1)
+		b = contract.AppendSet(append(b, `,"more":`...), params.Key, values, 1)
 	}
+	return append(b, '}')
+}
 
+func (l *loaded) send(ctx context.Context, params any) error {
 	// The contract asks only that it succeed, so an outside subject's result goes unread.
 	var sealed contract.Loaded
 	var result any
-	if set[0].Form == contract.Sealed {
+	if l.want[0].Form == contract.Sealed {
 		result = &sealed
 	}
-	err := l.process.Call(ctx, contract.MethodLoad, json.RawMessage(append(params, '}')), result)
+	err := l.process.Call(ctx, contract.MethodLoad, params, result)
 	if refusal, ok := errors.AsType[*peer.Error](err); ok {
 		text, _ := json.Marshal(refusal) // it was JSON a moment ago
 		return fmt.Errorf("%w: %.500s", errRejected, text)
@@ -109,26 +121,20 @@ func (l *loaded) callForSet(ctx context.Context, method string, params any) ([]j
 	return set, nil
 }
 
-// expect has replies on a path judged with the help of right, and noted there. That
-// starts as the plainest right replies, and starts again for a user's own shape,
-// whose values may differ from one process to the next.
-func (l *loaded) expect(right *replies, path matrix.Path) {
-	l.right = right
-	if right.digests != nil && !l.task.Own {
-		return
-	}
+// plainDigests returns those of the plainest right reply with each payload on a path,
+// where that is known.
+func plainDigests(set []payloads.Payload, path matrix.Path) []jsonscan.Digest {
 	id := firstID
 	if path.InProcess() {
 		id = contract.InProcessID
 	}
-	right.digests = make([]jsonscan.Digest, len(l.want))
-	var reply []byte
-	for i, p := range l.want {
+	digests := make([]jsonscan.Digest, len(set))
+	for i, p := range set {
 		if p.IsResult() {
-			reply = fmt.Appendf(reply[:0], `{"jsonrpc":"2.0","id":%d,"result":%s}`, id, []byte(p.JSON))
-			right.digests[i] = jsonscan.DigestOf(reply)
+			digests[i] = jsonscan.DigestOf(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"result":%s}`, id, []byte(p.JSON)))
 		}
 	}
+	return digests
 }
 
 // check says what is wrong with a reply for the payload at an index, or returns nil.

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -45,12 +46,16 @@ func (s *sampler) load(ctx context.Context) error {
 	if task.Connect != nil {
 		return s.session.start(ctx)
 	}
-	if err := s.session.hold(ctx, task); err != nil {
+	if err := s.session.hold(ctx, task); errors.Is(err, errRejected) && s.right.audited {
+		return errors.New(err.Error() + ", though an earlier process took it") // which makes it a fault
+	} else if err != nil {
 		return err
 	}
 	set := s.session.sets[Key]
-	set.expect(s.right, task.Cell.Path)
-	s.SealNs = set.sealNs
+	if task.Own { // whose values may differ from one process to the next
+		s.right.digests = plainDigests(set.want, task.Cell.Path)
+	}
+	set.right, s.SealNs = s.right, set.sealNs
 	return nil
 }
 

@@ -24,6 +24,7 @@ type Session struct {
 	Process *driver.Process // nil until it is started, and once it is closed
 
 	spec    driver.Spec
+	files   *files       // nil if payloads go only by pipe
 	path    matrix.Path  // of the task in hand
 	link    *driver.Link // nil unless that path is a wire
 	sets    map[string]*loaded
@@ -63,6 +64,9 @@ func (s *Session) start(ctx context.Context) (err error) {
 	if os.Getenv("GOMAXPROCS") == "" { // or Go's runtime would change it when the process is confined to one CPU
 		spec.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(runtime.GOMAXPROCS(0))}, spec.Env)
 	}
+	if s.files != nil {
+		spec.Env = slices.Concat(spec.Env, []string{contract.FilesEnv + "=" + s.files.dir})
+	}
 	s.sets = map[string]*loaded{}
 	s.Process, err = driver.Start(ctx, spec)
 	return err
@@ -82,7 +86,7 @@ func (s *Session) disconnect() {
 
 // hold leaves the subject holding a task's payloads and nothing else, since an
 // unrelated live value slows an encode. One that has them from another path keeps them.
-func (s *Session) hold(ctx context.Context, task *Task) (err error) {
+func (s *Session) hold(ctx context.Context, task *Task) error {
 	s.path = task.Cell.Path
 	if old := s.sets[Key]; old != nil && s.Process != nil {
 		if &old.task.Payloads[0] == &task.Payloads[0] {
@@ -95,18 +99,17 @@ func (s *Session) hold(ctx context.Context, task *Task) (err error) {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	s.sets[Key], err = load(ctx, s.Process, Key, task)
-	return err
+	return s.load(ctx, Key, task)
 }
 
 // add loads a task's payloads under a key, and checks a reply with each.
-func (s *Session) add(ctx context.Context, key string, task *Task) (err error) {
+func (s *Session) add(ctx context.Context, key string, task *Task) error {
 	ctx, cancel := driver.Within(ctx, max(stepTimeout, s.spec.Timeout))
 	defer cancel()
-	if s.sets[key], err = load(ctx, s.Process, key, task); err != nil {
+	if err := s.load(ctx, key, task); err != nil {
 		return err
 	}
-	s.sets[key].expect(new(replies), s.path)
+	s.sets[key].right = &replies{digests: plainDigests(s.sets[key].want, s.path)}
 	return s.audit(ctx, key)
 }
 

@@ -37,7 +37,7 @@ func keysOf(method, sent string) (keys []string) {
 
 func TestASubjectWithoutSetsIsTimedOnlyOverAWire(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "sent")
-	old := piped(t, `tee -a "$1" | "$0" serve | sed -u 's/,"fresh":true//'`, log)
+	old := piped(t, `tee -a "$1" | ACP_BENCH_PAYLOADS= "$0" serve | sed -u 's/,"fresh":true//'`, log)
 	assert.ErrorContains(t, old.Offers(subjecttest.Task(t, matrix.Encode, matrix.List, matrix.KB)), "rebuild")
 
 	round(t, group(subjecttest.Task(t, matrix.Stdio, matrix.List, matrix.KB), old))
@@ -53,7 +53,7 @@ func TestASubjectWithoutSetsIsTimedOnlyOverAWire(t *testing.T) {
 
 func TestARejectedPayloadCostsOnlyItsCell(t *testing.T) {
 	timeShapes := func(shapes ...matrix.Shape) *record.Run {
-		picky := piped(t, `sed -u 's/"sessions":\[/"sessions":[7,/' | "$0" serve`)
+		picky := piped(t, `sed -u 's/"sessions":\[/"sessions":[7,/' | ACP_BENCH_PAYLOADS= "$0" serve`)
 		p := &measure.Plan{Options: measure.Options{Rounds: 2}}
 		for _, shape := range shapes {
 			p.Tasks = append(p.Tasks, subjecttest.Task(t, matrix.Stdio, shape, matrix.KB))

@@ -1,16 +1,19 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -111,12 +114,14 @@ func (t *Timer) Round(ctx context.Context, groups []Group, after func(Group, tim
 		t.begin()
 	}
 	groups = byPayloads(groups)
+	files := newFiles()
+	defer files.remove()
 	sessions := map[*Subject]*Session{}
 	lastGroup := map[*Subject]int{}
 	for i, group := range groups {
 		for _, s := range group.Subjects {
 			if s.Counts(group.Task) {
-				sessions[s], lastGroup[s] = &Session{spec: s.Spec}, i
+				sessions[s], lastGroup[s] = &Session{spec: s.Spec, files: files}, i
 			}
 		}
 	}
@@ -161,14 +166,15 @@ func (t *Timer) Round(ctx context.Context, groups []Group, after func(Group, tim
 	return measured, nil
 }
 
-// byPayloads puts groups that share payloads together, so that subjects load them once.
+// byPayloads puts groups that share payloads together, so that subjects load them
+// once. It puts small ones first, so that subjects need not shed large buffers.
 func byPayloads(groups []Group) []Group {
 	first := map[*payloads.Payload]int{}
 	for i, g := range slices.Backward(groups) {
 		first[&g.Task.Payloads[0]] = i
 	}
 	return slices.SortedStableFunc(slices.Values(groups), func(a, b Group) int {
-		return first[&a.Task.Payloads[0]] - first[&b.Task.Payloads[0]]
+		return cmp.Or(cmp.Compare(a.Task.Cell.Size, b.Task.Cell.Size), first[&a.Task.Payloads[0]]-first[&b.Task.Payloads[0]])
 	})
 }
 
@@ -178,13 +184,14 @@ func (t *Timer) newGroupTimer(group Group, sessions map[*Subject]*Session) *grou
 	if t.opts.Free && !task.Cell.Path.InProcess() {
 		g.cpu = host.AnyCPU
 	}
+	plain := sync.OnceValue(func() []jsonscan.Digest { return plainDigests(task.Payloads, task.Cell.Path) })
 	for _, s := range group.Subjects {
 		if !s.Counts(task) {
 			continue
 		}
 		entry := Entry{s, task}
 		if t.right[entry] == nil {
-			t.right[entry] = new(replies)
+			t.right[entry] = &replies{digests: slices.Clone(plain())}
 		}
 		g.samplers = append(g.samplers, &sampler{
 			subject: s, session: sessions[s], group: g, handicap: group.Handicaps[s], right: t.right[entry],

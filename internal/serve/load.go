@@ -1,13 +1,13 @@
 package serve
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -16,12 +16,23 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
+func (s *subject) load(_ context.Context, req *peer.Request) (_ any, err error) {
 	params, err := decodeLoad(req)
 	if err != nil {
 		return nil, err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // nearly all that a load allocates is kept
+	// Nearly all that a load allocates is kept, so a cycle now would be wasted. Before a
+	// measurement, which begins with a cycle of its own, one straight after would be too.
+	s.mu.Lock()
+	s.collector.pause()
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if params.File == "" || err != nil {
+			s.collector.resume()
+		}
+	}()
 	var result any
 	if params.Make != nil {
 		result, err = s.make(params.Key, *params.Make)
@@ -34,19 +45,33 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	return result, nil
 }
 
-func (s *subject) take(params contract.Load) (_ contract.Loaded, err error) {
-	if params.Value == nil {
-		return contract.Loaded{}, errors.New(`"value" is missing`)
-	}
-	var more []json.RawMessage
-	if params.More != nil {
-		if more, err = contract.ReadSet(params.More); err != nil {
-			return contract.Loaded{}, fmt.Errorf(`"more": %w`, err)
+// valuesOf returns the set that a load holds or names.
+func (s *subject) valuesOf(params contract.Load) (values []json.RawMessage, err error) {
+	switch {
+	case params.File != "" && s.files != nil:
+		data, err := s.files.ReadFile(params.File)
+		for line := range bytes.SplitSeq(data, []byte("\n")) {
+			values = append(values, line)
 		}
+		return values, err
+	case params.Value == nil:
+		return nil, errors.New(`"value" is missing`)
+	case params.More != nil:
+		if values, err = contract.ReadSet(params.More); err != nil {
+			return nil, fmt.Errorf(`"more": %w`, err)
+		}
+	}
+	return slices.Insert(values, 0, params.Value), nil
+}
+
+func (s *subject) take(params contract.Load) (contract.Loaded, error) {
+	values, err := s.valuesOf(params)
+	if err != nil {
+		return contract.Loaded{}, err
 	}
 	var set []*Held
 	payload := payloads.Payload{Method: params.Method, Form: params.Form}
-	for _, payload.JSON = range slices.Insert(more, 0, params.Value) {
+	for _, payload.JSON = range values {
 		held, err := Hold(payload, s.opts)
 		if err != nil {
 			return contract.Loaded{}, err
@@ -104,7 +129,7 @@ func decodeLoad(req *peer.Request) (params contract.Load, err error) {
 	if req.Params.JSON == nil {
 		return params, req.Decode(&params)
 	}
-	fields := map[string]any{"key": &params.Key, "method": &params.Method, "form": &params.Form, "make": &params.Make}
+	fields := map[string]any{"key": &params.Key, "method": &params.Method, "form": &params.Form, "make": &params.Make, "file": &params.File}
 	scanErr := jsonscan.Members(req.Params.JSON, func(name, value []byte) {
 		if field := fields[string(name)]; field != nil && json.Unmarshal(value, field) != nil {
 			err = fmt.Errorf("%q has the wrong type", name)
@@ -126,6 +151,7 @@ func (s *subject) get(_ context.Context, req *peer.Request) (any, error) {
 		return nil, err
 	}
 	s.mu.Lock()
+	s.collector.resume()
 	set, err := s.find(params.Key)
 	if s.measurement.served != nil {
 		s.measurement.served.Request()

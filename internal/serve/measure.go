@@ -74,6 +74,7 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 	defer s.mu.Unlock()
 	s.endMeasurement()
 	if !params.Path.InProcess() {
+		s.collector.resume()
 		s.logLevel.Set(levelSilent)
 		s.measurement.served = beginServed(params.WarmUp)
 		return contract.Begun{}, nil
@@ -82,6 +83,7 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.collector.resume() // as late as may be, so that no cycle starts before the meter's own
 	bursts, begun := beginBursts(work[0].Run, work[0].Renew, params)
 	s.measurement = measurement{bursts: bursts, peer: p, work: work[0]}
 	return begun, nil

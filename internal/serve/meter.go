@@ -52,14 +52,38 @@ var litter []byte
 // pays for that once; a fresh one would pay in every sample.
 func touchHeap(runway uint64) {
 	const piece = 64 << 10
+	free := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}}
+	metrics.Read(free)
 	_, used := heap()
-	for ; used < min(runway, maxGarbage); used += piece {
+	if runway = min(runway, maxGarbage); used+free[0].Value.Uint64() >= runway {
+		return // they are mapped already
+	}
+	for ; used < runway; used += piece {
 		litter = make([]byte, piece)
 		for i := 0; i < piece; i += page {
 			litter[i] = 1
 		}
 	}
 	litter = nil
+}
+
+// A collector turns garbage collection off for a while.
+type collector struct {
+	paused  bool
+	percent int // to go back to
+}
+
+func (c *collector) pause() {
+	if !c.paused {
+		c.paused, c.percent = true, debug.SetGCPercent(-1)
+	}
+}
+
+func (c *collector) resume() {
+	if c.paused {
+		c.paused = false
+		debug.SetGCPercent(c.percent)
+	}
 }
 
 // quiet turns the collector off and leaves one processor. With more, a

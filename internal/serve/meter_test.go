@@ -57,7 +57,7 @@ func TestStrayAllocationsAreLeftOutButRareLargeOnesAreNot(t *testing.T) {
 }
 
 func TestHandicapAddsItsShareOfWork(t *testing.T) {
-	b, _ := beginBursts(func() { spin(time.Millisecond) }, func(int, int) {}, contract.Begin{
+	b, _ := beginBursts(func() { time.Sleep(time.Millisecond) }, func(int, int) {}, contract.Begin{
 		CPU: host.AnyCPU, Handicap: contract.Handicap{Work: 3},
 	})
 	defer b.End()

@@ -49,10 +49,12 @@ type subject struct {
 	logLevel slog.LevelVar
 	suite    peer.Handler
 	methods  map[string]peer.Handler
+	files    *os.Root // nil unless the driver has named a folder
 
 	mu          sync.Mutex
 	held        map[string][]*Held // sets, by key
 	measurement measurement
+	collector   collector
 	stopProfile func() contract.Profiles // nil unless one is being taken
 	endpoint    *endpoint
 }
@@ -64,6 +66,7 @@ func newSubject(cfg Program) *subject {
 		Codec:    cmp.Or(cfg.Codec, codec.Std()),
 		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &s.logLevel})),
 	}
+	s.files, _ = os.OpenRoot(os.Getenv(contract.FilesEnv)) // the hello says if there is none
 	s.staged.Strategy = s.opts.Strategy
 	s.suite = suite.Handler(s.opts)
 	s.methods = map[string]peer.Handler{
@@ -118,6 +121,7 @@ func (s *subject) hello(context.Context, *peer.Request) (any, error) {
 			contract.Notification, contract.Request,
 		},
 		Fresh:        true,
+		Files:        s.files != nil,
 		Shapes:       payloads.Names(s.cfg.Shapes),
 		Instrumented: host.Instrumented(),
 	}, nil
@@ -127,6 +131,10 @@ func (s *subject) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.endMeasurement()
+	s.collector.resume()
+	if s.files != nil {
+		_ = s.files.Close() // it was only read
+	}
 	if s.endpoint != nil {
 		_ = s.endpoint.server.Close() // nobody is left to tell
 	}
