@@ -50,16 +50,16 @@ func (t *Tree) copyFile(name string) error {
 func (t *Tree) redirect(list string) string {
 	paths := filepath.SplitList(list)
 	for i, path := range paths {
-		if name, ok := within(t.set.repo.root, path); ok {
+		if name, ok := Within(t.set.repo.root, path); ok {
 			paths[i] = filepath.Join(t.Root, name)
 		}
 	}
 	return strings.Join(paths, string(filepath.ListSeparator))
 }
 
-// within returns the name from root of an absolute path, if it lies there as it is
+// Within returns the name from root of an absolute path, if it lies there as it is
 // written or once its links are followed.
-func within(root, path string) (string, bool) {
+func Within(root, path string) (string, bool) {
 	if !filepath.IsAbs(path) {
 		return "", false
 	}

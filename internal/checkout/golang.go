@@ -48,13 +48,13 @@ func (t *Tree) Packages(ctx context.Context, args ...string) (map[string]string,
 	for line := range strings.Lines(text) {
 		pkg, dir, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		pkg, _, _ = strings.Cut(pkg, " ") // a package built for a test has that test in brackets
-		if _, ok := within(cache, dir); ok {
+		if _, ok := Within(cache, dir); ok {
 			continue // CI often keeps the cache in the working tree
 		}
 		if err := t.own(dir, "an absolute replace or use line for "+pkg, "make that path relative"); err != nil {
 			return nil, err
 		}
-		if _, ok := within(t.Root, dir); ok {
+		if _, ok := Within(t.Root, dir); ok {
 			dirs[pkg] = dir
 		}
 	}
@@ -107,7 +107,7 @@ func (s *Set) EnterModuleOf(ctx context.Context, pkg string) bool {
 	for _, dir := range dirs {
 		list := last.Command(ctx, dir, "go", "list", "-find", "-buildvcs=false", "-f", "{{if .Module.Main}}{{.Module.Dir}}{{end}}", "--", pkg)
 		module, _ := output(list)
-		if name, ok := within(last.Root, module); ok {
+		if name, ok := Within(last.Root, module); ok {
 			for _, t := range s.Trees {
 				t.Dir = filepath.Join(t.Root, name)
 			}

@@ -26,7 +26,7 @@ func (t *Tree) own(path, how, advice string) error {
 		return nil // even if temporary folders are kept in the working tree
 	}
 	for root, whose := range roots {
-		if name, ok := within(root, path); ok && root != t.Root {
+		if name, ok := Within(root, path); ok && root != t.Root {
 			return fmt.Errorf("the copy of %s would run %s (%s), through %s; %s", t.Name(), whose, name, how, advice)
 		}
 	}
@@ -60,7 +60,7 @@ func (t *Tree) checkCommand(ctx context.Context, words []string) error {
 			if err := t.own(path, "a path in its command", "name it from the current directory, and have --setup make what git ignores"); err != nil {
 				return err
 			}
-			if _, inside := within(t.Root, filepath.Join(t.Dir, path)); !inside && strings.HasPrefix(path, "..") {
+			if _, inside := Within(t.Root, filepath.Join(t.Dir, path)); !inside && strings.HasPrefix(path, "..") {
 				return fmt.Errorf("%s leads out of the repository, to what all sides would share; if that is meant, give its absolute path", path)
 			}
 		}
@@ -131,7 +131,7 @@ func (t *Tree) checkPrograms(ctx context.Context, words []string) error {
 		if err := t.own(program, "the program "+name, "have --setup make one in each copy, and name it from the current directory"); err != nil {
 			return err
 		}
-		_, inside := within(t.Scratch, program)
+		_, inside := Within(t.Scratch, program)
 		if info, err := os.Stat(program); err == nil && !inside && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && info.ModTime().After(t.set.made) {
 			return fmt.Errorf("--setup wrote %s, which all sides would share; have it build in the current directory", program)
 		}

@@ -100,7 +100,7 @@ func (r repository) survey(name string) (ignored, error) {
 			return err
 		}
 		name, _ := filepath.Rel(r.root, path)
-		if d.Type().IsRegular() && isProgram(path) {
+		if d.Type().IsRegular() && IsProgram(path) {
 			entry.programs = append(entry.programs, name)
 			return nil
 		}
@@ -117,7 +117,8 @@ func (r repository) survey(name string) (ignored, error) {
 // WebAssembly files, static libraries, and scripts.
 var programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90\x00", "MZx\x00", "\x00asm", "!<arch>\n", "#!"}
 
-func isProgram(path string) bool {
+// IsProgram reports whether a file is an executable, a library or a script.
+func IsProgram(path string) bool {
 	start := firstBytes(path)
 	return slices.ContainsFunc(programMarks, func(mark string) bool { return bytes.HasPrefix(start, []byte(mark)) })
 }

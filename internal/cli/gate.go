@@ -57,8 +57,9 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 }
 
 func (s *gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Outcome, error) {
-	if s.bench != "" {
-		return g.Benchmarks(ctx, s.Sides, s.bench, s.packages, opts.Seed)
+	if s.bench.Pattern != "" {
+		s.bench.Seed = opts.Seed
+		return g.Benchmarks(ctx, s.Sides, s.bench)
 	}
 
 	builtin := s.Base.Rev != "" && s.build == "" && s.command == ""

@@ -9,15 +9,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/track/gate"
+	"github.com/acp-bench/acp-bench/internal/track/gate/gobench"
 )
 
 // gateSides are the flags and arguments that say what a gate compares.
 type gateSides struct {
 	gate.Sides
-	bench            string
-	packages         []string
-	testFlags        []string // those after --
+	bench            gobench.Options
+	shard            string
 	build            string
 	command          string
 	baseCmd, headCmd string
@@ -29,7 +30,8 @@ func sidesFlags(flags *pflag.FlagSet) *gateSides {
 	flags.StringVar(&s.Head.Rev, "head", "", "the git `revision` after the change (default: the working tree)")
 	flags.StringArrayVar(&s.Base.Env, "base-env", nil, "build and run the base with `K=V` in its environment; may be repeated")
 	flags.StringArrayVar(&s.Head.Env, "head-env", nil, "build and run the head with `K=V` in its environment; may be repeated")
-	flags.StringVar(&s.bench, "bench", "", "time the Go benchmarks that match `regexp`, in the packages named or ./...")
+	flags.StringVar(&s.bench.Pattern, "bench", "", "time the Go benchmarks that match `regexp`, in the packages named or ./...")
+	flags.StringVar(&s.shard, "shard", "", "with --bench, time only part `I/N` of the benchmarks")
 	flags.StringVar(&s.build, "build", "", "time the subject in this Go `package`")
 	flags.StringVar(&s.command, "cmd", "", "time the subject that this `command` starts in each side's own copy")
 	flags.StringVar(&s.Setup, "setup", "", "a shell `command` that prepares each side's copy, such as 'npm ci'")
@@ -46,9 +48,9 @@ var benchFlags = []string{
 
 // read takes the command's arguments, and refuses flags that do not go together.
 func (s *gateSides) read(cmd *cobra.Command, args []string) (err error) {
-	s.packages = args
+	s.bench.Packages = args
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-		s.packages, s.testFlags = args[:dash], args[dash:]
+		s.bench.Packages, s.bench.Flags = args[:dash], args[dash:]
 	}
 	for _, setting := range slices.Concat(s.Base.Env, s.Head.Env) {
 		if strings.Index(setting, "=") < 1 {
@@ -74,14 +76,21 @@ func (s *gateSides) read(cmd *cobra.Command, args []string) (err error) {
 		return errors.New("gate takes either --base REV, or both --base-cmd CMD and --head-cmd CMD")
 	case slices.Index(given, "base") > 1:
 		return fmt.Errorf("--%s and --%s each say what to time; give one of them", given[0], given[1])
-	case s.bench == "" && len(args) > 0:
+	case s.bench.Pattern == "" && len(args) > 0:
 		return fmt.Errorf("unexpected argument %q; packages, and flags for go test after --, go with --bench REGEXP", args[0])
-	case s.bench == "" && flags.Changed("shard"):
+	case s.bench.Pattern == "" && flags.Changed("shard"):
 		return errors.New("--shard goes with --bench REGEXP")
-	case s.bench == "":
+	case s.bench.Pattern == "":
 		return nil
-	case len(s.packages) == 0:
-		s.packages = []string{"./..."}
+	case len(s.bench.Packages) == 0:
+		s.bench.Packages = []string{"./..."}
+	}
+	if flags.Changed("shard") {
+		shard, err := measure.ParseShard(s.shard)
+		if err != nil {
+			return err
+		}
+		s.bench.Shard, s.bench.Shards = shard.Index, shard.Count
 	}
 	flags.Visit(func(f *pflag.Flag) {
 		if !slices.Contains(benchFlags, f.Name) {

@@ -46,6 +46,7 @@ type Benchmark struct {
 	Labels  map[string]string
 	Units   []string // in base units, such as sec/op, in order of appearance
 	Samples map[string][]float64
+	Iters   int // of the latest sample; too high if the program's output ran into it
 }
 
 // Add appends a sample.
@@ -190,6 +191,7 @@ func (r *reader) add(result *benchfmt.Result, job string, line int) {
 			r.Benchmarks = append(r.Benchmarks, b)
 		}
 		r.index[id].Add(unit, value)
+		r.index[id].Iters = result.Iters
 	}
 }
 

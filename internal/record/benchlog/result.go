@@ -28,8 +28,8 @@ var (
 	resultName   = regexp.MustCompile(`^Benchmark[\p{Lu}\pN_/-]\S*[^:]$|^Benchmark\p{Lu}$`)
 	wholeFigures = regexp.MustCompile(`^\d+(?:` + pair + `)+`)
 	cutFigures   = regexp.MustCompile(`^(?:\d+(?:` + pair + `)*(?:` + value + `)?)?$`)
-	// Other output may run into the count, which is then wrong, but nothing uses it.
-	lateFigures = regexp.MustCompile(`^\d+` + value + ` \pL\S*/.*|\d` + value + ` ns/op.*`)
+	// Other output may run into the count, which is then too high.
+	lateFigures = regexp.MustCompile(`^\d+` + value + ` \pL\S*/.*|\d{1,10}` + value + ` ns/op.*`)
 	rate        = regexp.MustCompile(`\S/(?:op|s|sec)$`)
 	// stump matches the beginning of a unit that go test prints.
 	stump = regexp.MustCompile(` (?:(?:ns|B|allocs)(?:/o?)?|n|M|MB/?|a|all?|alloc?)$`)

@@ -1,146 +1,183 @@
-// Package gobench finds, sizes and runs the benchmarks of a Go test binary, one
-// short fresh process at a time.
+// Package gobench times the Go benchmarks of two copies of a repository.
+//
+// The truth is a reading: what "go test -bench" shows for a whole package, at the
+// user's -benchtime, in its order and on all CPUs. One reading is too noisy to judge
+// by and twenty take too long, so each benchmark is sampled by the cheapest [method]
+// that gives the same ratio of head to base as its reading did.
 package gobench
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"regexp"
-	"runtime"
+	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/driver/tree"
-	"github.com/acp-bench/acp-bench/internal/host"
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/checkout"
+	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
 
-// A Binary is what "go test -c" made of a package.
-type Binary struct {
-	Program string
-	Dir     string        // the package's folder
-	Limit   time.Duration // on each run; go test has none for benchmarks
+// The sides, as indexes.
+const (
+	base = iota
+	head
+)
+
+// Options say which benchmarks to time, and how.
+type Options struct {
+	Pattern       string        // as for -bench
+	Packages      []string      // as for go test
+	Flags         []string      // of go test
+	Shard, Shards int           // take part Shard, from 1, of Shards; all if there are none
+	Seed          uint64        // settles which side goes first
+	Limit         time.Duration // on one run of one benchmark
 }
 
-// An Outcome is how one benchmark ended: with figures, skipped or failed.
-type Outcome struct {
-	Name    string // with "Benchmark", and no suffix for GOMAXPROCS; empty for the whole package
-	Figures []Figure
-	Err     error // wraps [ErrSkipped] if it did not fail
+// A Suite is the selected benchmarks of both sides. Whatever keeps one from being
+// compared, it adds to the outcome that it was built with.
+type Suite struct {
+	Benchmarks []*Benchmark // those that both sides run; set by [Suite.Plan]
+
+	opts     Options
+	sides    [2]*side
+	packages []*testPackage
+	outcome  *compare.Outcome
+	rng      *rand.Rand
+	missed   bool // some benchmark failed or gave no result
 }
 
-// ErrSkipped is the end of a benchmark that called Skip.
-var ErrSkipped = errors.New("skipped")
-
-// A Figure is one of a run's metrics.
-type Figure struct {
-	Unit     string // in base units, such as sec/op
-	Value    float64
-	Declared map[string]string // by "Unit" lines, such as better=higher
+// A side is a copy, and the flags that go test would take there.
+type side struct {
+	*checkout.Tree
+	flags  testFlags
+	listed map[string]*listed // by import path; with all that they import
 }
 
-// List runs one iteration of each benchmark that pattern selects, as go test's
-// -bench does, because only running a benchmark tells what sub-benchmarks it has.
-// The error is for a job that cannot be done.
-func (b Binary) List(ctx context.Context, pattern string) ([]Outcome, error) {
-	var crashed []Outcome
-	for {
-		// One crash must not hide the benchmarks after it.
-		skip := lists.Map(crashed, func(o Outcome) string { return exactly(o.Name) })
-		t := b.run(ctx, nil, pattern, strings.Join(skip, "|"), 1)
-		if cause, ok := strings.CutPrefix(t.text, "testing: invalid regexp for "); ok {
-			return nil, errors.New(strings.Replace(strings.TrimSpace(cause), "-test.bench", "--bench", 1))
+// Build builds the test binaries of the base and the head, which it gives the same
+// test files and test data.
+func Build(ctx context.Context, trees [2]*checkout.Tree, opts Options, outcome *compare.Outcome) (*Suite, error) {
+	s := &Suite{opts: opts, outcome: outcome, rng: rand.New(rand.NewPCG(opts.Seed, 0))}
+	changed, err := s.choose(ctx, trees)
+	if err != nil {
+		return nil, err
+	}
+	tests := s.testFiles(changed)
+	for _, p := range s.packages {
+		if err := p.buildOwn(ctx, tests); err != nil {
+			return nil, err
 		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+	}
+	s.packages = slices.DeleteFunc(s.packages, func(p *testPackage) bool { return p.broken })
+	if err := s.lend(tests); err != nil {
+		return nil, err
+	}
+	for _, p := range s.packages {
+		if err := p.buildLent(ctx); err != nil {
+			return nil, err
 		}
-		outcomes, crash := t.outcomes()
-		if crash == nil {
-			return append(outcomes, crashed...), nil
+	}
+	return s, ctx.Err()
+}
+
+// choose finds the packages to time, and returns the files that differ between the sides.
+func (s *Suite) choose(ctx context.Context, trees [2]*checkout.Tree) (changed []string, err error) {
+	for _, i := range []int{head, base} { // the head's errors are the ones that can be mended
+		s.sides[i] = &side{Tree: trees[i]}
+		if err := s.sides[i].list(ctx, s.opts); err != nil {
+			return nil, err
 		}
-		if t.stopped == nil {
-			crash.Name = cmp.Or(b.culprit(ctx, t.begun()), crash.Name)
+	}
+	if changed, err = checkout.Changed(trees[base], trees[head]); err != nil {
+		return nil, err
+	}
+	return changed, s.choosePackages(changed)
+}
+
+// fail records that a benchmark, or with no name its package, failed on one side.
+func (p *testPackage) fail(side int, name string, err error) {
+	p.missed = true
+	if side == head {
+		p.outcome.Failures = append(p.outcome.Failures, fmt.Sprintf("%s failed in the head: %v", p.label(name), err))
+		return
+	}
+	// That does not fail the change, which may be the one that mends it.
+	p.outcome.LeaveOut(fmt.Sprintf("%s is not compared, since it failed in the base: %v", p.label(name), err))
+}
+
+// account sorts a package's benchmarks by their first reading, and returns those
+// that both sides ran.
+func (p *testPackage) account(ctx context.Context, first [2]transcript) (both []*Benchmark) {
+	for _, side := range []int{head, base} {
+		for _, f := range first[side].failures {
+			if p.has(f.name) && (side == head || first[head].failure(f.name) == nil) {
+				p.fail(side, f.name, f.err)
+			}
 		}
-		if crashed = append(crashed, *crash); crash.Name == "" || slices.Contains(skip, exactly(crash.Name)) {
-			return crashed, nil
+	}
+	for _, name := range first[head].names {
+		switch {
+		case !p.has(name), first[head].failure(name) != nil, first[base].failure(name) != nil:
+		case first[base].ran(name):
+			both = append(both, &Benchmark{Name: p.label(name), Package: p.path, Func: funcOf(name), pkg: p, name: name})
+		case !p.unbuilt:
+			p.outcome.OnlyNew = append(p.outcome.OnlyNew, p.label(name))
 		}
+	}
+
+	var lost []string
+	inBase := slices.Concat(p.ownNames, first[base].names)
+	for _, name := range inBase {
+		if p.has(name) && !first[head].ran(name) && first[head].failure(name) == nil && !slices.Contains(lost, name) {
+			lost = append(lost, name)
+		}
+	}
+	skipped := p.binaries[head].skipped(ctx, lost, first[head].names)
+	for _, name := range lost {
+		if why, ok := skipped[name]; ok {
+			p.outcome.Failures = append(p.outcome.Failures, fmt.Sprintf("%s runs in the base, and skips itself in the head: %s", p.label(name), why))
+		} else {
+			p.outcome.OnlyOld = append(p.outcome.OnlyOld, p.label(name))
+		}
+	}
+
+	var silent []string
+	for _, name := range p.funcs {
+		heard := slices.ContainsFunc(slices.Concat(inBase, first[head].names), func(n string) bool { return funcOf(n) == name })
+		if !heard && !strings.Contains(p.opts.Pattern, "/") && !first[head].failedIn(name) && !first[base].failedIn(name) {
+			silent = append(silent, p.label(name))
+		}
+	}
+	if silent != nil {
+		p.missed = true
+		p.outcome.Notes = append(p.outcome.Notes, "Skipped on both sides: "+render.Join(silent, 5)+".")
+	}
+	return both
+}
+
+// Note adds to the outcome what a reader should know of how the benchmarks were run.
+func (s *Suite) Note() {
+	var full []string
+	for _, b := range s.Benchmarks {
+		if b.Counts() && !b.method.short {
+			full = append(full, b.Name)
+		}
+	}
+	if full != nil {
+		s.outcome.Notes = append(s.outcome.Notes, "Timed at full length, since short runs did not agree with go test: "+render.Join(full, 5)+".")
+	}
+	if leftOut := s.sides[head].LeftOut; s.missed && len(leftOut) > 0 {
+		s.outcome.Notes = append(s.outcome.Notes, "A benchmark may need what git ignores and the copies lack, being a program or too large: "+
+			render.Join(leftOut, 10)+". --setup can make it in each copy.")
 	}
 }
 
-// culprit returns the last of the benchmarks named that crashes alone, if any does.
-// The one running at a crash may be innocent: given a second processor, the testing
-// package goes on to the next while a panic unwinds.
-func (b Binary) culprit(ctx context.Context, names []string) string {
-	for _, name := range slices.Backward(names) {
-		if _, crash := b.runOne(ctx, &Placement{CPU: host.AnyCPU}, name, 1).outcomes(); crash != nil {
-			return name
-		}
-	}
-	return ""
-}
+// A usageError is a test binary's refusal of its flags.
+type usageError struct{ error }
 
-// A Placement confines a run to one processor, on the CPU given if that is not
-// [host.AnyCPU]. A nil one leaves it the whole machine, as go test does.
-type Placement struct{ CPU int }
-
-// Run runs n iterations of the benchmark of that name, and of no other.
-func (b Binary) Run(ctx context.Context, at *Placement, name string, n int) ([]Figure, error) {
-	return b.runOne(ctx, at, name, n).figuresOf(name)
-}
-
-func (b Binary) runOne(ctx context.Context, at *Placement, name string, n int, flags ...string) transcript {
-	// A sibling may be named as if it were a sub-benchmark: "a/b" beside "a".
-	return b.run(ctx, at, exactly(name), exactly(name)+"/.*", n, flags...)
-}
-
-// exactly returns the pattern for a name. The testing package matches it level by level.
-func exactly(name string) string {
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
-}
-
-func (b Binary) run(ctx context.Context, at *Placement, bench, skip string, n int, flags ...string) transcript {
-	ctx, cancel := context.WithTimeoutCause(ctx, b.Limit, fmt.Errorf("no result in %v (see --timeout)", b.Limit))
-	defer cancel()
-	cmd := exec.CommandContext(ctx, b.Program, append(flags, "-test.run=^$", "-test.bench="+bench, "-test.skip="+skip,
-		fmt.Sprintf("-test.benchtime=%dx", n), "-test.benchmem", "-test.v=test2json", "-test.paniconexit0")...)
-	var out bytes.Buffer
-	cmd.Dir, cmd.Stdout, cmd.Stderr = b.Dir, &out, &out
-	cmd.WaitDelay = time.Second // a child that it leaves behind may hold the pipe
-
-	began := time.Now()
-	release, err := at.start(cmd)
-	if err == nil {
-		err = cmd.Wait()
-		defer release()
-	}
-	switch {
-	case ctx.Err() != nil:
-		return transcript{text: out.String(), stopped: context.Cause(ctx)}
-	case errors.Is(err, exec.ErrWaitDelay):
-		err = nil
-	}
-	return transcript{text: out.String(), exit: err, wall: time.Since(began)}
-}
-
-// start starts cmd from a thread that is pinned, so that the process is from its
-// first instruction.
-func (p *Placement) start(cmd *exec.Cmd) (release func(), err error) {
-	if p == nil {
-		return tree.Start(cmd, false)
-	}
-	cmd.Env = append(cmd.Environ(), "GOMAXPROCS=1")
-	var starting sync.WaitGroup
-	starting.Go(func() {
-		runtime.LockOSThread() // and never unlocked, so that the thread ends with its pinning
-		host.Pin(p.CPU)
-		release, err = tree.Start(cmd, false)
-	})
-	starting.Wait()
-	return release, err
+func isUsage(err error) bool {
+	_, ok := errors.AsType[usageError](err)
+	return ok
 }

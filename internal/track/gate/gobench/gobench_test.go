@@ -1,229 +1,222 @@
 package gobench
 
 import (
-	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"runtime"
-	"sync"
-	"sync/atomic"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/host"
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/checkout"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
 
-// The benchmarks here are specimens, which this test binary runs for its own tests.
-const specimens = "GOBENCH_SPECIMENS"
-
-func self(t *testing.T) Binary {
-	t.Setenv(specimens, "1")
-	exe, err := os.Executable()
+// enter makes a repository of an archive. Files under head/ are its uncommitted change,
+// and an empty one there is deleted.
+func enter(t *testing.T, name string) {
+	archive, err := txtar.ParseFile(filepath.Join("testdata", name+".txtar"))
 	require.NoError(t, err)
-	return Binary{Program: exe, Dir: ".", Limit: time.Minute}
-}
-
-func specimen(b *testing.B) {
-	if os.Getenv(specimens) == "" {
-		b.Skip("a specimen")
+	t.Chdir(t.TempDir())
+	write(t, "go.mod", "module example.com/w\n\ngo 1.26\n")
+	for _, f := range archive.Files {
+		if !strings.HasPrefix(f.Name, "head/") {
+			write(t, f.Name, string(f.Data))
+		}
+	}
+	for _, args := range []string{"init", "add .", "-c user.name=t -c user.email=t@example.com commit -m base"} {
+		out, err := exec.Command("git", strings.Fields(args)...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	for _, f := range archive.Files {
+		if name, ok := strings.CutPrefix(f.Name, "head/"); ok {
+			write(t, name, string(f.Data))
+		}
 	}
 }
 
-var oddNames = []string{"a", "a/b", "a", "a.", "[x", "(y|z)+", `back\slash`, "size-1024", "two words", "", "é\x01", "$^"}
-
-func BenchmarkNames(b *testing.B) {
-	specimen(b)
-	for i, name := range oddNames {
-		b.Run(name, func(b *testing.B) {
-			fmt.Print("Unit index better=higher\n7\t5 ns/op\nno end of line")
-			for b.Loop() {
-			}
-			b.ReportMetric(float64(i), "index")
-			b.ReportMetric(float64(b.N), "N")
-			b.ReportMetric(float64(runtime.GOMAXPROCS(0)), "procs")
-			b.ReportMetric(float64(runtime.NumCPU()), "CPUs")
-		})
+func write(t *testing.T, name, text string) {
+	if text == "" {
+		require.NoError(t, os.Remove(name))
+		return
 	}
+	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o777))
+	require.NoError(t, os.WriteFile(name, []byte(text), 0o666))
 }
 
-func BenchmarkEnds(b *testing.B) {
-	specimen(b)
-	b.Run("skip", func(b *testing.B) { b.Skip("no disk") })
-	b.Run("fatal", func(b *testing.B) { b.Log("so far so good"); b.Fatal("wrong sum") })
-	b.Run("panic", func(*testing.B) { panic("boom") })
-	b.Run("exit", func(*testing.B) { os.Exit(3) })
-	b.Run("late", func(b *testing.B) {
-		if b.N > 1 {
-			b.Error("too many")
-		}
-	})
-}
-
-// A slowPanic is printed only once the next benchmark has begun, as any panic may
-// be when there is a second processor.
-type slowPanic struct{ next chan struct{} }
-
-func (p slowPanic) Error() string {
-	if runtime.GOMAXPROCS(0) > 1 {
-		<-p.next
-	}
-	return "boom"
-}
-
-func BenchmarkOvertaken(b *testing.B) {
-	specimen(b)
-	var panicking atomic.Bool
-	next := make(chan struct{})
-	b.Run("guilty", func(*testing.B) { panicking.Store(true); panic(slowPanic{next}) })
-	b.Run("innocent", func(*testing.B) {
-		if panicking.Load() {
-			close(next)
-			time.Sleep(time.Minute)
-		}
-	})
-}
-
-func BenchmarkHangs(b *testing.B) {
-	specimen(b)
-	time.Sleep(time.Hour)
-}
-
-var sink []byte
-
-func BenchmarkKinds(b *testing.B) {
-	specimen(b)
-	b.Run("alone", func(b *testing.B) {
-		for range b.N {
-			sink = make([]byte, 1<<16)
-		}
-	})
-	b.Run("choosy", func(b *testing.B) {
-		if runtime.GOMAXPROCS(0) < 2 {
-			b.Skip("needs two processors")
-		}
-	})
-	b.Run(fmt.Sprint("procs=", runtime.GOMAXPROCS(0)), func(*testing.B) {})
-	b.Run("RunParallel", func(b *testing.B) {
-		b.RunParallel(func(pb *testing.PB) {
-			for pb.Next() {
-				time.Sleep(time.Millisecond)
-			}
-		})
-	})
-	b.Run("fan-out", func(b *testing.B) {
-		for b.Loop() {
-			var wg sync.WaitGroup
-			wg.Go(func() { time.Sleep(time.Millisecond) })
-			wg.Wait()
-		}
-	})
-}
-
-func TestEachNameRunsAlone(t *testing.T) {
-	binary := self(t)
-	outcomes, err := binary.List(t.Context(), "Names")
+func copies(t *testing.T, headEnv ...string) [2]*checkout.Tree {
+	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{Env: headEnv})
 	require.NoError(t, err)
-	require.Len(t, outcomes, len(oddNames))
-	for i, o := range outcomes {
-		run := binary.runOne(t.Context(), &Placement{CPU: host.Claim()}, o.Name, 7)
-		alone, _ := run.outcomes()
-		assert.Len(t, alone, 1, o.Name)
-		figures, err := run.figuresOf(o.Name)
-		require.NoError(t, err, o.Name)
-		assert.Contains(t, figures, Figure{"index", float64(i), map[string]string{"better": "higher"}}, o.Name)
-		assert.Contains(t, figures, Figure{Unit: "N", Value: 7})
-		assert.Contains(t, figures, Figure{Unit: "procs", Value: 1})
-		if host.Claim() != host.AnyCPU {
-			assert.Contains(t, figures, Figure{Unit: "CPUs", Value: 1})
-		}
+	t.Cleanup(set.Close)
+	return [2]*checkout.Tree(set.Trees)
+}
+
+// timed plans the whole suite, and takes more rounds than planning leaves over.
+func timed(t *testing.T, allowance time.Duration, flags ...string) (*Suite, *compare.Outcome) {
+	var outcome compare.Outcome
+	opts := Options{Pattern: ".", Packages: []string{"./..."}, Flags: flags, Limit: time.Minute}
+	s, err := Build(t.Context(), copies(t), opts, &outcome)
+	require.NoError(t, err)
+	require.NoError(t, s.Plan(t.Context(), allowance, io.Discard))
+	for range mostReadings + 1 {
+		require.NoError(t, s.Round(t.Context(), s.Benchmarks))
+	}
+	return s, &outcome
+}
+
+// ratios returns each benchmark's time in the head over that in the base.
+func ratios(s *Suite) map[string]float64 {
+	ratios := map[string]float64{}
+	for _, b := range s.Benchmarks {
+		ratios[b.Name] = b.Median(head, secPerOp) / b.Median(base, secPerOp)
+	}
+	return ratios
+}
+
+func TestSamplesShowWhatGoTestWould(t *testing.T) {
+	enter(t, "methods")
+	t.Setenv("CPUS", strconv.Itoa(runtime.NumCPU()))
+	for name, allowance := range map[string]time.Duration{"one reading": 0, "many": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			s, outcome := timed(t, allowance, "-benchtime", "1000x")
+			assert.Empty(t, outcome.Failures)
+			want := map[string]float64{
+				"Plain": 4, "FullCache": 2.5, "RareCall": 2, "FirstCall": 3.5, "SetUp": 1.03, "RareAllocation": 1,
+				"Background": 4, "Disturbed": 1, "Put": 1, "Get": 1, "Scan": 4,
+			}
+			assert.InDeltaMapValues(t, want, ratios(s), 0.01)
+
+			by := map[string]*Benchmark{}
+			for _, b := range s.Benchmarks {
+				by[b.Name] = b
+			}
+			assert.Equal(t, 4.0, by["RareAllocation"].Median(head, "allocs/op"))
+			for _, name := range []string{"Plain", "Disturbed", "Put", "Get"} {
+				assert.True(t, by[name].method.short, name)
+			}
+			assert.Equal(t, allowance == 0, by["FullCache"].Alone(), "the earlier ones are spared where readings are dear")
+
+			got, err := by["Scan"].Run(t.Context(), head, 600)
+			require.NoError(t, err)
+			assert.InDelta(t, 0.004, got[secPerOp], 1e-9)
+		})
 	}
 }
 
 func TestEveryEndHasItsReason(t *testing.T) {
-	binary := self(t)
-	outcomes, err := binary.List(t.Context(), "Ends")
-	require.NoError(t, err)
-	want := []string{`skip: skipped \(.*no disk\)`, "fatal: .*wrong sum", "late: <nil>", "panic: panic: boom", "exit: exit status 3"}
-	got := lists.Map(outcomes, func(o Outcome) string { return fmt.Sprintf("%s: %v", o.Name, o.Err) })
-	require.Len(t, got, len(want), got)
-	for i := range want {
-		assert.Regexp(t, "^BenchmarkEnds/"+want[i]+"$", got[i])
-	}
-	_, err = binary.Run(t.Context(), nil, "BenchmarkEnds/late", 2)
-	assert.ErrorContains(t, err, "too many")
-
-	_, err = binary.List(t.Context(), "Ends/*")
-	assert.ErrorContains(t, err, `element 1 of --bench ("*")`)
-
-	binary.Limit = 200 * time.Millisecond
-	_, err = binary.Run(t.Context(), nil, "BenchmarkHangs", 1)
-	assert.EqualError(t, err, "no result in 200ms (see --timeout)")
-}
-
-func TestAPanicIsNotBlamedOnTheNextBenchmark(t *testing.T) {
-	binary := self(t)
+	enter(t, "endings")
 	t.Setenv("GOMAXPROCS", "2")
-	outcomes, err := binary.List(t.Context(), "Overtaken")
-	require.NoError(t, err)
-	got := lists.Map(outcomes, func(o Outcome) string { return fmt.Sprintf("%s: %v", path.Base(o.Name), o.Err) })
-	assert.Equal(t, []string{"innocent: <nil>", "guilty: panic: boom"}, got)
-}
+	s, outcome := timed(t, 0, "-benchtime=50x")
+	assert.ElementsMatch(t, []string{
+		"Ends/fatal failed in the head: w_test.go:28: wrong sum",
+		"Ends/late failed in the head: w_test.go:33: too many",
+		"Ends/exit failed in the head: exit status 3",
+		"Overtaken/guilty failed in the head: panic: boom",
+		"Ends/skip runs in the base, and skips itself in the head: w_test.go:27: no disk",
+		"Ends/tired runs in the base, and skips itself in the head: no reason given",
+	}, outcome.Failures)
+	assert.Equal(t, []string{"Ends/mended is not compared, since it failed in the base: panic: too little"}, outcome.Warnings)
+	assert.Equal(t, []string{"Skipped on both sides: Never."}, outcome.Notes)
+	assert.Empty(t, outcome.OnlyOld)
+	assert.Empty(t, outcome.OnlyNew)
 
-func TestWhatNeedsSeveralProcessorsIsParallel(t *testing.T) {
-	binary := self(t)
-	t.Setenv("GOMAXPROCS", "2")
-	outcomes, err := binary.List(t.Context(), "Kinds")
-	require.NoError(t, err)
-	parallel := map[string]bool{}
-	for _, o := range outcomes {
-		require.NoError(t, o.Err, o.Name)
-		plan, err := binary.Plan(t.Context(), o.Name)
-		require.NoError(t, err)
-		parallel[path.Base(o.Name)] = plan.Parallel
+	require.Len(t, s.Benchmarks, 13)
+	assert.Equal(t, "Overtaken/innocent", s.Benchmarks[0].Name)
+	for i, b := range s.Benchmarks[1:] {
+		assert.True(t, b.Alone(), b.Name)
+		assert.Equal(t, float64(i), b.Median(head, "index"), b.Name)
+		assert.Equal(t, []string{b.name}, b.pkg.binaries[head].run(t.Context(), b.invocation(b.method)).names)
 	}
-	assert.Equal(t, map[string]bool{"alone": false, "choosy": true, "procs=2": true, "RunParallel": true, "fan-out": true}, parallel)
 }
 
-func TestSize(t *testing.T) {
-	const start = 0.003 // of a process
-	for name, test := range map[string]struct {
-		each, timedSetUp, setUp, untimedEach float64
-		want                                 int
-	}{
-		"a microsecond":     {each: 1e-6, want: 25_000},
-		"nothing":           {each: 1e-12, want: maxIterations},
-		"a tenth":           {each: 0.1, want: 2},
-		"seconds":           {each: 2, want: 1},
-		"slow set-up":       {each: 1e-6, setUp: 0.397, want: 100_000},
-		"timed set-up":      {each: 1e-6, timedSetUp: 0.02, want: 200_000},
-		"long timed set-up": {each: 1e-6, timedSetUp: 0.3, want: 1_000_000},
-		"a stopped timer":   {each: 1e-6, untimedEach: 999e-6, want: 250},
+func TestBothSidesRunTheHeadsTests(t *testing.T) {
+	enter(t, "files")
+	s, outcome := timed(t, 0, "-benchtime=2x")
+	assert.InDeltaMapValues(t, map[string]float64{"NewName": 0.5, "Tool": 13.0 / 7, "Call": 2, "Untouched": 1, "Expects": 3}, ratios(s), 0.01)
+	assert.Equal(t, []string{"OldName", "Cases/dropped", "Gone"}, outcome.OnlyOld)
+	assert.Equal(t, []string{"Added"}, outcome.OnlyNew)
+
+	require.Len(t, outcome.Failures, 3)
+	assert.Contains(t, outcome.Failures[0], "cannot build example.com/w/broken")
+	assert.Equal(t, []string{
+		"Silenced runs in the base, and skips itself in the head: w_test.go:16: too slow",
+		"Cases/silenced runs in the base, and skips itself in the head: no reason given",
+	}, outcome.Failures[1:])
+
+	require.Len(t, outcome.Warnings, 3)
+	assert.Contains(t, outcome.Warnings[0], "example.com/w/mended is not compared")
+	for i, differ := range []string{"Call", "Expects"} {
+		assert.True(t, strings.HasSuffix(outcome.Warnings[i+1], ": "+differ), outcome.Warnings[i+1])
+	}
+}
+
+// chosen returns the benchmark functions that would be timed, and the packages not reached.
+func chosen(t *testing.T, trees [2]*checkout.Tree, opts Options) (funcs string, outcome *compare.Outcome) {
+	opts.Pattern, opts.Packages = ".", []string{"./..."}
+	s := &Suite{opts: opts, outcome: &compare.Outcome{}}
+	_, err := s.choose(t.Context(), trees)
+	require.NoError(t, err)
+	for _, p := range s.packages {
+		funcs += strings.ReplaceAll(strings.Join(p.funcs, ""), "Benchmark", "")
+	}
+	return funcs, s.outcome
+}
+
+func TestOnlyWhatIsReachedIsTimed(t *testing.T) {
+	enter(t, "reach")
+	trees := copies(t)
+	funcs, outcome := chosen(t, trees, Options{})
+	assert.Equal(t, "CDEF", funcs)
+	assert.Equal(t, []string{"example.com/w/apart", "example.com/w/tagged"}, outcome.NotReached)
+
+	funcs, _ = chosen(t, trees, Options{Flags: []string{"-tags", "extra"}})
+	assert.Equal(t, "CDEFG", funcs)
+	funcs, _ = chosen(t, copies(t, "GOGC=50"), Options{})
+	assert.Equal(t, "ABCDEFG", funcs)
+
+	for name, want := range map[string]string{
+		"notes.txt": "ABCDEFG", "lib/testdata/input.go": "ABCDEFG", "apart/new_test.go": "ABCDEF", "mid/mid_test.go": "CDEF",
 	} {
-		tries := 0
-		n, err := size(func(n int) (probe, error) {
-			tries++
-			p := probe{n: float64(n)}
-			p.timed = test.timedSetUp + p.n*test.each
-			p.wall = start + test.setUp + p.timed + p.n*test.untimedEach
-			return p, nil
-		})
-		require.NoError(t, err)
-		assert.InEpsilon(t, test.want, n, 0.01, name)
-		assert.LessOrEqual(t, tries, 6, name)
+		file := filepath.Join(trees[head].Root, name)
+		write(t, file, "package "+strings.Replace(path.Dir(name), "apart", "w", 1))
+		funcs, _ = chosen(t, trees, Options{})
+		assert.Equal(t, want, funcs, name)
+		write(t, file, "")
 	}
 }
 
-func TestAPlanThatIsTooShortGrows(t *testing.T) {
-	each := func(seconds float64) []Figure { return []Figure{{Unit: "sec/op", Value: seconds}} }
-	plan := Plan{N: 100}
-	for range 20 {
-		plan.Correct(10*time.Millisecond, each(1e-9), each(1e-6))
+func TestShardsShareOutTheBenchmarks(t *testing.T) {
+	enter(t, "reach")
+	write(t, "lib/lib.go", "package lib\n") // with no change, all are timed
+	trees := copies(t)
+	for i, want := range []string{"ABC", "DE", "FG"} {
+		funcs, _ := chosen(t, trees, Options{Shard: i + 1, Shards: 3})
+		assert.Equal(t, want, funcs)
 	}
-	assert.Equal(t, 12_800, plan.N, "until the slower side is long enough")
-	plan.Correct(time.Second, each(1e-9))
-	assert.Equal(t, 12_800, plan.N, "its time goes outside the timer")
+	funcs, outcome := chosen(t, trees, Options{Shard: 8, Shards: 8})
+	assert.Empty(t, funcs)
+	assert.NotEmpty(t, outcome.Excuse)
+}
+
+func TestFlagsGoWhereGoTestSendsThem(t *testing.T) {
+	f, err := parseFlags("-mod=mod -short -benchtime=5x -cpu=1", strings.Fields("-tags a,b --test.cpu 2,4 -size 9 -vet off -trimpath -args -v"))
+	require.NoError(t, err)
+	assert.Equal(t, testFlags{
+		build:   []string{"-tags=a,b", "-trimpath"},
+		testing: map[string]string{"run": "^$", "short": "true", "benchtime": "5x", "cpu": "2,4"},
+		own:     []string{"-size", "9", "-v"},
+	}, f)
+
+	for _, bad := range []string{"./pkg", "-bench=.", "-benchtime"} {
+		_, err := parseFlags("", []string{bad})
+		assert.Error(t, err, bad)
+	}
 }

@@ -1,128 +1,242 @@
 package gobench
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"io"
+	"math"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/google/pprof/profile"
-
-	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/render/progress"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 const (
-	// runLength is short enough that the two runs of a pair meet the same machine,
-	// and long enough to outweigh a new process's cold caches and heap.
-	runLength = 25 * time.Millisecond
-	// longestRun is how long go test runs a benchmark.
-	longestRun = time.Second
-	// maxIterations is go test's.
-	maxIterations = 1e9
+	// trialPairs is how many short pairs are held against a reading.
+	trialPairs = 5
+	// Where readings are cheap a benchmark gets at least fewReadings, since a single one
+	// can agree with short runs by chance. One that disagrees gets up to mostReadings.
+	fewReadings, mostReadings = 3, stats.FirstLook
+	// mostNoise is the largest factor that is put down to the machine without a second reading.
+	mostNoise = 1.6
 )
 
-// A Plan is how a benchmark should be run.
-type Plan struct {
-	N int // iterations
-	// Parallel marks one that waits for other goroutines, which on a single processor
-	// would never contend for a lock or share out the work; or that will not run on one.
-	Parallel bool
-}
-
-// Plan tries a benchmark at growing lengths, to find out how to run it.
-func (b Binary) Plan(ctx context.Context, name string) (plan Plan, err error) {
-	waits := b.Program + ".block"
-	plan.N, err = size(func(n int) (probe, error) {
-		t := b.runOne(ctx, nil, name, n, "-test.blockprofile="+waits)
-		figures, err := t.figuresOf(name)
-		plan.Parallel = plan.Parallel || err == nil && waitsForOthers(waits)
-		return newProbe(n, figures, t.wall), err
-	})
-	if err == nil && !plan.Parallel {
-		_, onOne := b.Run(ctx, &Placement{CPU: host.AnyCPU}, name, 1)
-		plan.Parallel = onOne != nil
+// Plan takes the readings, and chooses each benchmark's method. It reads the whole suite
+// more than once only as far as that fits in the allowance.
+func (s *Suite) Plan(ctx context.Context, allowance time.Duration, stderr io.Writer) error {
+	if len(s.packages) == 0 {
+		return nil
 	}
-	return plan, err
-}
-
-// A probe is a trial run. Its times are in seconds: timed is what the benchmark
-// reported for all n iterations, and wall is the life of the process.
-type probe struct{ n, timed, wall float64 }
-
-func newProbe(n int, figures []Figure, wall time.Duration) probe {
-	p := probe{n: float64(n), wall: wall.Seconds()}
-	if i := slices.IndexFunc(figures, func(f Figure) bool { return f.Unit == "sec/op" }); i >= 0 {
-		p.timed = p.n * figures[i].Value
+	if err := s.announce(ctx, stderr); err != nil {
+		return err
 	}
-	return p
-}
+	bar := progress.New(stderr, 0)
+	defer bar.Close()
 
-// Correct doubles the plan's iterations if runs by it, each with its figures and
-// all within wall, were far too short. One interruption of a trial is enough for that.
-func (p *Plan) Correct(wall time.Duration, runs ...[]Figure) {
-	long := func(figures []Figure) bool { return newProbe(p.N, figures, 0).timed >= runLength.Seconds()/2 }
-	if wall < longestRun/4 && !slices.ContainsFunc(runs, long) {
-		p.N = min(2*p.N, maxIterations)
-	}
-}
-
-// size returns the number of iterations for a run.
-func size(try func(n int) (probe, error)) (int, error) {
-	// With two or more, a loop over b.N is first run once, which does any lazy set-up.
-	const fewest, growth, trusted = 2, 100, 4
-	first, err := try(fewest)
-	if err != nil || first.timed > longestRun.Seconds()/2 {
-		return 1, err
-	}
-	n := min(max(trusted*fewest, fewest*runLength.Seconds()/first.timed), growth*fewest)
-	for {
-		last, err := try(int(n))
-		if err != nil {
-			return 0, err
+	start := time.Now()
+	for i, p := range s.packages {
+		bar.Add(0, fmt.Sprintf("Reading %s (%d of %d)", p.path, i+1, len(s.packages)))
+		if err := p.firstReading(ctx); err != nil {
+			return err
 		}
-		want := wanted(first, last)
-		if want <= trusted*last.n {
-			return max(fewest, int(want)), nil
-		}
-		n = min(want, growth*last.n)
 	}
-}
+	affordable := min(mostReadings, int(allowance/max(1, time.Since(start))))
 
-// wanted returns the iterations that two probes call for. Each of their times is
-// taken to be a set-up plus a cost for each iteration.
-func wanted(first, last probe) float64 {
-	fit := func(a, b float64) (setUp, each float64) {
-		each = max((b-a)/(last.n-first.n), 1e-12)
-		return max(0, a-first.n*each), each
-	}
-	timedSetUp, timedEach := fit(first.timed, last.timed)
-	wallSetUp, wallEach := fit(first.wall, last.wall)
-
-	// Set-up that is timed would hide a change in the loop, unless the loop dwarfs
-	// it. Any other only makes runs dear, so each should learn more.
-	length := min(max(runLength.Seconds(), 10*timedSetUp, wallSetUp/4), longestRun.Seconds())
-	// A loop that stops the timer can take far longer than it reports.
-	return min(length/timedEach, max(2*length, longestRun.Seconds()/4)/wallEach, maxIterations)
-}
-
-// waitsForOthers reports whether, by a block profile, the goroutine that runs a
-// benchmark ever waited on a channel, a lock or a WaitGroup, as RunParallel does.
-func waitsForOthers(file string) bool {
-	data, _ := os.ReadFile(file) // a TestMain may have done away with the flag
-	blocks, err := profile.ParseData(data)
-	return err == nil && slices.ContainsFunc(blocks.Sample, func(s *profile.Sample) bool {
-		var stack []string
-		for _, location := range s.Location {
-			for _, line := range location.Line {
-				stack = append(stack, line.Function.Name)
+	bar.Add(0, "Trying short runs")
+	for range trialPairs { // in rounds, so that each benchmark meets the machine in several moods
+		for _, b := range s.Benchmarks {
+			if b.tryShort(ctx); ctx.Err() != nil {
+				return ctx.Err()
 			}
 		}
-		if !slices.Contains(stack, "testing.(*B).runN") {
+	}
+	noise := s.noise()
+
+	for n := 2; n <= affordable; n++ {
+		bar.Add(0, fmt.Sprintf("Taking reading %d", n))
+		err := s.readAgain(ctx, func(b *Benchmark) bool { return n <= fewReadings || b.support(b.readings, tolerance) < 2 })
+		if err != nil {
+			return err
+		}
+	}
+
+	var doubtful []*Benchmark
+	for _, b := range s.where(func(b *Benchmark) bool { return !b.trusted(noise) }) {
+		bar.Add(0, "Reading "+b.Name+" again")
+		if !b.retakeAlone(ctx, noise) {
+			doubtful = append(doubtful, b)
+		}
+	}
+	// Either the earlier benchmarks matter to these, or their one reading was disturbed.
+	err := s.readAgain(ctx, func(b *Benchmark) bool { return len(b.readings) == 1 && slices.Contains(doubtful, b) })
+	for _, b := range doubtful {
+		if len(b.readings) > 2 || b.support(b.readings, tolerance) == 0 {
+			b.method, b.spare, b.cost = method{}, b.readings, b.readingCost
+		}
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// announce counts the benchmarks by running one iteration of each, and says how long the
+// least that can be done with them will take.
+func (s *Suite) announce(ctx context.Context, stderr io.Writer) error {
+	var count int
+	var least time.Duration
+	for _, p := range s.packages {
+		t := p.binaries[head].run(ctx, invocation{benchtime: "1x"})
+		if isUsage(t.crash) {
+			return fmt.Errorf("%s: %w", p.path, t.crash)
+		}
+		for _, name := range t.names {
+			// The testing package aims a fifth past its -benchtime.
+			least += 2 * s.sides[head].benchtime() * 6 / 5
+			if p.has(name) {
+				count++
+				least += 2 * trialPairs * shortRun
+			}
+		}
+		least += 2 * t.wall
+	}
+	fmt.Fprintf(stderr, "Reading %s on both sides as go test would, before any round, takes at least %v\n",
+		render.Plural(count, "benchmark"), max(time.Second, least).Round(time.Second))
+	return ctx.Err()
+}
+
+// firstReading reads both sides, and adds to the suite the benchmarks that they share.
+func (p *testPackage) firstReading(ctx context.Context) error {
+	runs := [2]transcript{p.binaries[base].read(ctx, ""), p.binaries[head].read(ctx, "")}
+	// The head's tests may build against the base and yet expect what only the head does.
+	lost := func(name string) bool {
+		return runs[head].ran(name) && (!runs[base].ran(name) || runs[base].failure(name) != nil)
+	}
+	if len(p.lent) > 0 && slices.ContainsFunc(p.ownNames, lost) {
+		if err := cmp.Or(p.takeBack(p.lent), p.buildLent(ctx)); err != nil {
+			return err
+		}
+		runs[base] = p.binaries[base].read(ctx, "")
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+
+	p.order = runs[head].names
+	benchmarks := p.account(ctx, runs)
+	for _, b := range benchmarks {
+		b.readingCost = (runs[base].wall + runs[head].wall) / time.Duration(len(benchmarks))
+		b.take(&b.readings, runs)
+	}
+	p.warnOfDifferences(benchmarks)
+	p.Benchmarks = append(p.Benchmarks, benchmarks...)
+	return nil
+}
+
+func (s *Suite) where(keep func(*Benchmark) bool) []*Benchmark {
+	return slices.DeleteFunc(slices.Clone(s.Benchmarks), func(b *Benchmark) bool { return b.failed || !keep(b) })
+}
+
+// readAgain takes another reading of some benchmarks.
+func (s *Suite) readAgain(ctx context.Context, keep func(*Benchmark) bool) error {
+	return runAll(ctx, s.where(keep), func(b *Benchmark) (method, *[]pair) { return method{}, &b.readings })
+}
+
+// tryShort takes one more short pair. The first time, it finds the shortcuts with which
+// the benchmark runs at all.
+func (b *Benchmark) tryShort(ctx context.Context) {
+	if b.turns == 0 {
+		b.method = b.shortcuts(ctx)
+	}
+	if !b.method.short {
+		return
+	}
+	p, _, ok := b.try(ctx, b.method)
+	if b.spare = append(b.spare, p); !ok {
+		b.method, b.spare = method{}, nil
+	}
+}
+
+func (b *Benchmark) shortcuts(ctx context.Context) method {
+	m := method{short: true, alone: true}
+	_, runs, ok := b.try(ctx, m)
+	if !ok {
+		m.alone = false
+		_, runs, m.short = b.try(ctx, m)
+	}
+	// One CPU is steadier, but not for a user who chose how many, nor for a benchmark that
+	// uses more: its goroutines would never contend for a lock or share out the work.
+	for side, s := range b.pkg.sides {
+		if !m.short || s.flags.testing["cpu"] != "" || procsIn(append(os.Environ(), s.Env...)) != "" || runs[side].cpu > runs[side].wall*5/4 {
+			return m
+		}
+	}
+	_, _, m.oneCPU = b.try(ctx, method{short: true, alone: m.alone, oneCPU: true})
+	return m
+}
+
+// noise returns the factor by which this machine alone can slow a run, going by how far
+// apart short runs of the same code have been.
+func (s *Suite) noise() float64 {
+	spreads := []float64{tolerance}
+	for _, b := range s.Benchmarks {
+		for _, times := range valuesOf(b.spare, secPerOp) {
+			if times != nil {
+				spreads = append(spreads, slices.Max(times)/slices.Min(times))
+			}
+		}
+	}
+	slices.Sort(spreads)
+	return min(max(tolerance, spreads[len(spreads)*3/4]), mostNoise)
+}
+
+// trusted reports whether the readings bear out the short runs.
+func (b *Benchmark) trusted(noise float64) bool {
+	if len(b.readings) == 1 {
+		return b.support(b.readings, noise) > 0
+	}
+	return b.support(b.readings, tolerance) == 2 || len(b.readings) == mostReadings && b.agrees(typical(b.readings), tolerance)
+}
+
+// retakeAlone runs a benchmark at full length without the earlier ones, which is far
+// cheaper than a reading, and reports whether that settles its method. Such runs stand
+// for the readings only if no more than noise lies between the two.
+func (b *Benchmark) retakeAlone(ctx context.Context, noise float64) bool {
+	if len(b.readings) == mostReadings || b.method.short && !b.method.alone {
+		return false
+	}
+	read := fastest(b.readings)
+	slack := max(tolerance, math.Pow(noise, 1/float64(len(b.readings))))
+	if b.name == b.pkg.order[0] {
+		slack = math.Inf(1) // it has no earlier ones
+	}
+	m := method{alone: true}
+	var pairs []pair
+	var cost time.Duration
+	for range mostReadings - len(b.readings) {
+		// The side that the machine seems to have held up goes first, and may be enough.
+		first := head
+		if all := slices.Concat(b.readings, pairs); change(fastest(all), secPerOp) < change(typical(b.spare), secPerOp) {
+			first = base
+		}
+		pairs, cost = append(pairs, pair{}), 0
+		for _, side := range []int{first, 1 - first} {
+			t := b.pkg.binaries[side].run(ctx, b.invocation(m))
+			var err error
+			if pairs[len(pairs)-1][side], err = t.result(b.name); err != nil {
+				return false
+			}
+			cost += t.wall
+			all := slices.Concat(b.readings, pairs)
+			if b.support(all, noise) > 0 && alike(typical(b.spare), read, slack*tolerance) {
+				return true
+			}
+		}
+		if (len(pairs) > 1 || len(b.readings) > 1) && !alike(fastest(pairs), read, slack*tolerance) {
 			return false
 		}
-		// The collector and the testing package have waits of their own.
-		waiter := stack[1]
-		return waiter == "testing.(*B).RunParallel" || !strings.HasPrefix(waiter, "runtime.") && !strings.HasPrefix(waiter, "testing.")
-	})
+	}
+	b.method, b.spare, b.cost = m, slices.Concat(b.readings, pairs), cost
+	return true
 }

@@ -3,143 +3,137 @@ package gobench
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/perf/benchfmt"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/record/benchlog"
 )
 
-// A transcript is all that one run of a test binary printed, and how it ended.
+// A transcript is what one process of a test binary printed, and how it ended.
 type transcript struct {
-	text    string
-	exit    error // nil for status 0
-	stopped error // why we killed it, if we did
-	wall    time.Duration
+	stdout    string
+	names     []string // of the benchmarks with a result, in order, without the suffix for GOMAXPROCS
+	results   map[string]*benchlog.Benchmark
+	units     map[string]map[string]string // what "Unit" lines declare
+	failures  []failure
+	crash     error // why it failed, if the failures do not explain that
+	timedOut  bool
+	wall, cpu time.Duration
 }
 
-// Under -test.v=test2json this byte begins each of the testing package's own
-// lines but the results, which sets them apart from whatever a benchmark prints.
-const marker = "\x16"
-
-// outcomes returns those of the benchmarks that ended. If the program failed in a
-// way that they do not explain, crash blames the one that was running.
-func (t transcript) outcomes() (outcomes []Outcome, crash *Outcome) {
-	declared := t.declarations()
-	sections := strings.Split(t.text, marker)
-	running, said, finished := "", sections[0], false
-	for _, section := range sections[1:] {
-		line, body, _ := strings.Cut(section, "\n")
-		verb, name := splitLast(line)
-		switch verb {
-		case "=== RUN":
-			running, said = name, ""
-			body = strings.TrimPrefix(body, name+"\n")
-			if figures, ok := readResult(name, body, declared); ok {
-				outcomes = append(outcomes, Outcome{Name: name, Figures: figures})
-				running, _, _ = strings.Cut(name, "/") // all that can be said of a crash from here on
-			}
-		case "--- SKIP:":
-			outcomes = append(outcomes, Outcome{Name: name, Err: fmt.Errorf("%w (%s)", ErrSkipped, cmp.Or(reason(said), "no reason given"))})
-		case "--- FAIL:":
-			// A parent fails with its child.
-			if !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.failed() && strings.HasPrefix(o.Name, name+"/") }) {
-				outcomes = append(outcomes, Outcome{Name: name, Err: errors.New(cmp.Or(reason(said), "no reason given"))})
-			}
-		case "":
-			if name == "PASS" || name == "FAIL" {
-				running, said, finished = "", "", true
-			}
-		}
-		said += body
-	}
-	switch {
-	case t.stopped != nil:
-		crash = &Outcome{Name: running, Err: t.stopped}
-	case t.exit != nil && (!finished || !slices.ContainsFunc(outcomes, Outcome.failed)):
-		crash = &Outcome{Name: running, Err: errors.New(cmp.Or(reason(said), t.exit.Error()))}
-	}
-	return outcomes, crash
+// A failure is of a benchmark and all below it, or with no name of the whole package.
+type failure struct {
+	name string
+	err  error
 }
 
-var runLine = regexp.MustCompile(marker + `=== RUN +(\S+)`)
+// Under -test.v=test2json, the byte 0x16 begins each of the testing package's own lines.
+var (
+	runLine    = regexp.MustCompile(`\x16=== RUN +(Benchmark\S*)`)
+	skipLine   = regexp.MustCompile(`(?m)(^ .*\n)?\x16--- SKIP: (\S+)`)
+	nameColumn = regexp.MustCompile(`Benchmark\S* *\t`)
+	failLine   = regexp.MustCompile(`--- FAIL: (\S+).*\n((?:[ \t].*\n)*)`)
+	finished   = regexp.MustCompile(`(?m)^\x16?(PASS|FAIL)$`)
+	crashLine  = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+	refusal    = regexp.MustCompile(`(?m)^testing: (invalid .*)|^(.*)\nUsage of `)
+)
 
-// begun returns the names of the benchmarks that began, in order.
-func (t transcript) begun() []string {
-	return lists.Map(runLine.FindAllStringSubmatch(t.text, -1), func(match []string) string { return match[1] })
-}
+const noReason = "no reason given"
 
-func (o Outcome) failed() bool { return o.Err != nil && !errors.Is(o.Err, ErrSkipped) }
-
-// splitLast parts a line's last word from those before it.
-func splitLast(line string) (before, last string) {
-	line = strings.TrimSpace(line)
-	i := strings.LastIndexByte(line, ' ') + 1
-	return strings.TrimSpace(line[:i]), line[i:]
-}
-
-// figuresOf returns the result of a run that was meant to have just that one.
-func (t transcript) figuresOf(name string) ([]Figure, error) {
-	outcomes, crash := t.outcomes()
-	if crash != nil {
-		return nil, crash.Err
+// parse finds the results and failures. It drops from their names whichever of
+// suffixes all of the results have.
+func (t *transcript) parse(suffixes []string) {
+	// What a benchmark prints need not end its line before the testing package names it.
+	log, err := benchlog.Read(strings.NewReader(nameColumn.ReplaceAllString(t.stdout, "\n$0")), "")
+	if err != nil {
+		t.failures = []failure{{"", err}}
+		return
 	}
-	if i := slices.IndexFunc(outcomes, Outcome.failed); i >= 0 {
-		return nil, outcomes[i].Err
-	}
-	if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.Name == name }); i >= 0 {
-		return outcomes[i].Figures, outcomes[i].Err
-	}
-	return nil, fmt.Errorf("%w (it gave no result when run alone)", ErrSkipped)
-}
-
-var goCrash = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
-
-// reason picks the line of some output that says why it ended.
-func reason(output string) string {
-	output = strings.TrimSpace(output)
-	return cmp.Or(goCrash.FindString(output), strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:]))
-}
-
-// readResult finds a benchmark's result in what was printed while it ran. The line
-// need not start at the margin, since the benchmark's own may have had no end.
-func readResult(name, output string, declared map[string]map[string]string) (figures []Figure, ok bool) {
-	lines := regexp.MustCompile(regexp.QuoteMeta(name)+`(?:-\d+)? *(\t *\d+\t.*)`).FindAllStringSubmatch(output, -1)
-	if lines == nil {
-		return nil, false
-	}
-	reader := benchfmt.NewReader(strings.NewReader("BenchmarkX"+lines[len(lines)-1][1]), name)
-	reader.Scan()
-	result, ok := reader.Result().(*benchfmt.Result)
-	if !ok {
-		return nil, false
-	}
-	for _, v := range result.Values {
-		if !math.IsNaN(v.Value) && !math.IsInf(v.Value, 0) {
-			figures = append(figures, Figure{v.Unit, v.Value, declared[v.Unit]})
+	var suffix string
+	for _, procs := range suffixes {
+		if !slices.ContainsFunc(log.Benchmarks, func(b *benchlog.Benchmark) bool { return !strings.HasSuffix(b.Name, "-"+procs) }) {
+			suffix = "-" + procs
 		}
 	}
-	return figures, true
-}
-
-var unitLine = regexp.MustCompile(`(?m)^Unit .*\n`)
-
-// declarations returns what "Unit" lines say: unit, then key.
-func (t transcript) declarations() map[string]map[string]string {
-	declared := map[string]map[string]string{}
-	reader := benchfmt.NewReader(strings.NewReader(strings.Join(unitLine.FindAllString(t.text, -1), "")), "")
-	for reader.Scan() {
-		if u, ok := reader.Result().(*benchfmt.UnitMetadata); ok {
-			if declared[u.Unit] == nil {
-				declared[u.Unit] = map[string]string{}
-			}
-			declared[u.Unit][u.Key] = u.Value
+	t.results, t.units = map[string]*benchlog.Benchmark{}, log.Units
+	for _, b := range log.Benchmarks {
+		// One that skips itself after its first iteration prints a result of none.
+		if name := "Benchmark" + strings.TrimSuffix(b.Name, suffix); b.Iters > 0 && !t.ran(name) {
+			t.names, t.results[name] = append(t.names, name), b
 		}
 	}
-	return declared
+	for _, m := range failLine.FindAllStringSubmatch(t.stdout, -1) {
+		name := strings.TrimSuffix(m[1], suffix)
+		if !strings.HasPrefix(name, "Benchmark") {
+			name = "" // a test that -run selected, after which no benchmark is run
+		}
+		// A parent fails with its child, which is printed first.
+		if !t.failedIn(name) {
+			t.failures = append(t.failures, failure{name, errors.New(cmp.Or(brief(m[2]), noReason))})
+		}
+	}
+}
+
+func (t transcript) ran(name string) bool { return t.results[name] != nil }
+
+// failure returns why a benchmark has no result, or none that counts, if that is a failure.
+func (t transcript) failure(name string) error {
+	for _, f := range t.failures {
+		if covers(f.name, name) && (f.name == "" || !t.ran(name)) {
+			return f.err
+		}
+	}
+	return nil
+}
+
+// failedIn reports whether a benchmark failed, or anything above or below it.
+func (t transcript) failedIn(name string) bool {
+	return slices.ContainsFunc(t.failures, func(f failure) bool { return f.name == "" || covers(name, f.name) })
+}
+
+var procsSuffix = regexp.MustCompile(`^-\d+$`)
+
+// covers reports whether name is that of parent, with or without a suffix from -cpu,
+// or of a benchmark below it.
+func covers(parent, name string) bool {
+	rest, ok := strings.CutPrefix(name, parent)
+	return ok && (parent == "" || rest == "" || rest[0] == '/' || procsSuffix.MatchString(rest))
+}
+
+// result returns the figures of one benchmark, from a process that must have ended well.
+func (t transcript) result(name string) (figures, error) {
+	if err := cmp.Or(t.crash, t.failure(name)); err != nil {
+		return nil, err
+	}
+	if !t.ran(name) {
+		return nil, errors.New("it gave no result, as if it skipped itself")
+	}
+	f := figures{}
+	for unit, samples := range t.results[name].Samples {
+		f[unit] = samples[0]
+	}
+	if _, timed := f[secPerOp]; timed {
+		delete(f, "B/s") // it only restates the time
+	}
+	return f, nil
+}
+
+// begun returns the benchmarks that began in a verbose run, in order.
+func (t transcript) begun() (names []string) {
+	for _, m := range runLine.FindAllStringSubmatch(t.stdout, -1) {
+		names = append(names, m[1])
+	}
+	return names
+}
+
+// brief returns the end of some output, on one line.
+func brief(output string) string {
+	const longest = 300
+	text := strings.Join(strings.Fields(output), " ")
+	if len(text) > longest {
+		text = "…" + strings.ToValidUTF8(text[len(text)-longest:], "")
+	}
+	return text
 }
