@@ -46,7 +46,7 @@ func TestTheComparisonWithGateIsBenchstats(t *testing.T) {
 		require.NoError(t, err)
 		assert.InEpsilon(t, seconds*1e9, row.Ns.Value, 1e-9, row.Strategy)
 		want := []string{fmt.Sprintf("%.0f%%", 100*max(row.Ns.High/row.Ns.Value-1, 1-row.Ns.Low/row.Ns.Value))}
-		if v := row.Versus; v != nil {
+		if v := row.Versus; v.Time != nil {
 			want = append(want, fmt.Sprintf("%+.2f%%", 100*v.MedianDelta), fmt.Sprintf("p=%.3f n=10", v.UnpairedP))
 		}
 		assert.Equal(t, fields[1:1+len(want)], want, row.Strategy)

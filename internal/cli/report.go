@@ -28,13 +28,13 @@ func reportCommand() *cobra.Command {
 	}
 	format, write := formatFlag(cmd, "html", "csv"), detailsFlag(cmd)
 	mix := cmd.Flags().String("mix", "", "how often each kind of reply is sent, as a `list` of SHAPE:SIZE=WEIGHT, SHAPE=WEIGHT or SIZE=WEIGHT")
-	out := cmd.Flags().String("out", "", "save report.md, its charts and report.html in `DIR`, and print only if --format or --details is given")
+	out := cmd.Flags().String("out", "", "save report.md, its charts and report.html in `DIR`, over no file but its own, and print only if --format or --details is given")
 	cmd.Flags().StringVar(&opts.Baseline, "baseline", "", "the strategy, or STRATEGY/CODEC, to compare with (default gate)")
 	cmd.Flags().StringVar(&opts.Codec, "codec", "", "the codec to answer for (default: the baseline's, or std)")
-	cmd.Flags().Float64Var(&opts.Rate, "rate", advice.DefaultRate, "replies a second at which to state the cost in CPU")
+	cmd.Flags().Float64Var(&opts.Rate, "rate", 0, "state the answer's cost in CPU at this `number` of replies a second")
 
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) (err error) {
-		if opts.Rate == 0 {
+		if cmd.Flags().Changed("rate") && opts.Rate == 0 {
 			return fmt.Errorf("--rate %v: give a number of replies a second above 0", opts.Rate)
 		}
 		if cmd.Flags().Changed("mix") {

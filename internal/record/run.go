@@ -43,6 +43,7 @@ type Run struct {
 	Seals    []Seal      `json:"seals,omitempty"`
 	Traffic  *Traffic    `json:"traffic,omitempty"`
 	Loads    []Load      `json:"loads,omitempty"`
+	Notes    []string    `json:"notes,omitempty"` // what a reader of the figures should know
 
 	Series   []Series  `json:"-"`
 	Profiles []Profile `json:"-"` // from the folder's profiles, if it has any

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A Doc is blocks in the order of reading. One that is empty is left out.
@@ -77,21 +75,29 @@ func (h Heading) empty() bool   { return h == "" }
 func (p Paragraph) empty() bool { return p.Text == "" }
 func (l List) empty() bool      { return len(l.Items) == 0 }
 func (c Code) empty() bool      { return c == "" }
-func (f Fold) empty() bool      { return f.Body.shown() == nil }
+func (f Fold) empty() bool      { return len(f.Body.shown()) == 0 }
 func (f Figure) empty() bool    { return f.File == "" }
 func (t Table) empty() bool     { return len(t.Rows) == 0 }
 
-func (d Doc) shown() Doc { return lists.Filter(d, func(b Block) bool { return !b.empty() }) }
+func (d Doc) shown() Doc { return slices.DeleteFunc(slices.Clone(d), Block.empty) }
 
 // Say returns a plain paragraph.
 func Say(format string, args ...any) Paragraph { return Paragraph{Text: fmt.Sprintf(format, args...)} }
 
 // Blocks makes a document of blocks of one kind.
-func Blocks[B Block](all []B) Doc { return lists.Map(all, func(b B) Block { return b }) }
+func Blocks[B Block](all []B) (d Doc) {
+	for _, b := range all {
+		d = append(d, b)
+	}
+	return d
+}
 
 // Fields returns a row of plain fields.
-func Fields(texts ...string) []Field {
-	return lists.Map(texts, func(s string) Field { return Field{Text: s} })
+func Fields(texts ...string) (row []Field) {
+	for _, s := range texts {
+		row = append(row, Field{Text: s})
+	}
+	return row
 }
 
 func (f Field) String() string {

@@ -4,24 +4,27 @@ import (
 	"html"
 	"regexp"
 	"strings"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // Markdown returns d in GitHub's dialect.
-func (d Doc) Markdown() string { return strings.Join(lists.Map(d.shown(), markdown), "\n") }
+func (d Doc) Markdown() string { return joined(d.shown(), markdown, "\n") }
+
+func joined[T any](items []T, write func(T) string, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = write(item)
+	}
+	return strings.Join(texts, separator)
+}
 
 // Within returns the blocks of d whose Markdown fits in limit bytes, and whether
 // those are all of them.
-func (d Doc) Within(limit int) (_ Doc, whole bool) {
-	kept := lists.Filter(d.shown(), func(b Block) bool {
-		size := len(markdown(b)) + 1
-		if size > limit {
-			return false
+func (d Doc) Within(limit int) (kept Doc, whole bool) {
+	for _, b := range d.shown() {
+		if size := len(markdown(b)) + 1; size <= limit {
+			kept, limit = append(kept, b), limit-size
 		}
-		limit -= size
-		return true
-	})
+	}
 	return kept, len(kept) == len(d.shown())
 }
 
@@ -36,7 +39,7 @@ func markdown(block Block) string {
 		}
 		return Doc{Code(b.Detail)}.after(text + "\n")
 	case List:
-		return titled(b.Title, "- "+strings.Join(lists.Map(b.Items, prose), "\n- ")+"\n")
+		return titled(b.Title, "- "+joined(b.Items, prose, "\n- ")+"\n")
 	case Code:
 		fence := "```"
 		for strings.Contains(string(b), fence) {
@@ -48,9 +51,9 @@ func markdown(block Block) string {
 	case Figure:
 		return "![" + prose(b.Title) + "](" + b.File + ")\n"
 	case Table:
-		line := func(row []Field) string { return "| " + strings.Join(lists.Map(row, stressed), " | ") + " |\n" }
+		line := func(row []Field) string { return "| " + joined(row, stressed, " | ") + " |\n" }
 		rule := strings.Repeat("|---", b.Keys) + strings.Repeat("|--:", len(b.Head)-b.Keys) + "|\n"
-		grid := line(Fields(b.Head...)) + rule + strings.Join(lists.Map(b.Rows, line), "")
+		grid := line(Fields(b.Head...)) + rule + joined(b.Rows, line, "")
 		if b.Note != "" {
 			grid = prose(b.Note) + "\n\n" + grid
 		}
@@ -60,7 +63,7 @@ func markdown(block Block) string {
 }
 
 func (d Doc) after(text string) string {
-	if d.shown() == nil {
+	if len(d.shown()) == 0 {
 		return text
 	}
 	return text + "\n" + d.Markdown()

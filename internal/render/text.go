@@ -9,8 +9,6 @@ import (
 
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // Width is the number of columns that text fits.
@@ -119,7 +117,10 @@ func (t *terminal) lines(prefix, text string, tone Tone) {
 // A table that is too wide makes subheadings of its first column, and continues
 // below itself with the columns that still do not fit.
 func (t *terminal) table(tb Table) {
-	head := lists.Map(tb.Head, func(s string) Field { return Field{Text: s, Tone: Faint} })
+	head := Fields(tb.Head...)
+	for i := range head {
+		head[i].Tone = Faint
+	}
 	rows := append([][]Field{head}, tb.Rows...)
 	widths := make([]int, len(head))
 	for _, row := range rows {

@@ -7,16 +7,17 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // Text spells out whatever could command a terminal, break XML, end a line or
 // turn the text around it backwards.
-func Text(s string) string {
+func Text(s string) string { return strings.ReplaceAll(Lines(s), "\n", `\n`) }
+
+// Lines is [Text], but line feeds stay.
+func Lines(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if unicode.IsPrint(r) {
+		if unicode.IsPrint(r) || r == '\n' {
 			b.WriteRune(r)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
@@ -24,9 +25,6 @@ func Text(s string) string {
 	}
 	return b.String()
 }
-
-// Lines is [Text], but line feeds stay.
-func Lines(s string) string { return strings.Join(lists.Map(strings.Split(s, "\n"), Text), "\n") }
 
 // Plural counts things. A noun whose plural is not made with an s is followed by it.
 func Plural(n int, noun string, irregular ...string) string {
@@ -61,21 +59,27 @@ var bareWord = regexp.MustCompile(`^(?:~/|[\w@%+:,./-])[\w@%+:,./=-]*$`)
 // Command quotes words so that a shell reads them back exactly, in printable
 // characters on one line. A leading ~/ is left for the shell to expand.
 func Command(words ...string) string {
-	return strings.Join(lists.Map(words, func(w string) string {
-		switch {
-		case bareWord.MatchString(w):
-			return w
-		case Text(w) == w:
-			return "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
+	var line strings.Builder
+	for _, w := range words {
+		line.WriteString(" " + quote(w))
+	}
+	return strings.TrimPrefix(line.String(), " ")
+}
+
+func quote(word string) string {
+	switch {
+	case bareWord.MatchString(word):
+		return word
+	case Text(word) == word:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	quoted := "$'"
+	for _, b := range []byte(word) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			quoted += fmt.Sprintf(`\%03o`, b)
+		} else {
+			quoted += string(rune(b))
 		}
-		quoted := "$'"
-		for _, b := range []byte(w) {
-			if b < ' ' || b > '~' || b == '\'' || b == '\\' {
-				quoted += fmt.Sprintf(`\%03o`, b)
-			} else {
-				quoted += string(rune(b))
-			}
-		}
-		return quoted + "'"
-	}), " ")
+	}
+	return quoted + "'"
 }

@@ -1,218 +1,247 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// An answer is a brief in words: what every format shows first.
-type answer struct {
-	Question string
-	Headline headline
-	// Traffic says what the choice is worth over all of some recorded traffic.
-	// Every format begins with it.
-	Traffic []string
-	Table   render.Table   // the choice for each kind of transport, or each outside subject's place
-	Points  []string       // what it is worth, where it changes, and what another codec adds
-	Legend  []string       // what the figures were taken from
-	Parts   []render.Table // the choice for each kind of result, own shapes' costs, outside subjects
+// readers say who is in each situation, as the rest of "if you", in full and in short.
+var readers = map[advice.Situation]struct {
+	you, short, transports string
+	path                   matrix.Path
+}{
+	advice.WritesFrame:   {"own the code that writes the frame", "write the frame", "stdio, ws, http", matrix.Encode},
+	advice.CallsSDK:      {"call an SDK that you cannot change", "call an SDK", "stdio, ws, http", matrix.Wrap},
+	advice.HandsOnValues: {"hand on values", "hand on values", "memory", matrix.Memory},
+}
+
+// ofSubjects reports whether the answer ranks outside subjects, not strategies.
+func (r *report) ofSubjects() bool { return r.Brief.Codec == matrix.OwnCodec }
+
+// replayed reports whether the cells are a program's own methods, which come with percentiles.
+func (r *report) replayed() bool { return len(r.Rows) > 0 && r.Rows[0].P50Ns != nil }
+
+// where says whom a pick is for.
+func where(p advice.Pick) string {
+	if p.Use.Outside() {
+		return p.Path.Where()
+	}
+	return "if you " + readers[p.Situation].short
+}
+
+// setting is what an answer about strategies holds for.
+func (r *report) setting() string {
+	return codecName(r.Brief.Codec) + " on " + cmp.Or(r.run.Go, "an unknown Go")
+}
+
+func (r *report) question() string {
+	if r.ofSubjects() {
+		return "Which subject is fastest?"
+	}
+	return fmt.Sprintf("Which strategy, with %s?", r.setting())
 }
 
 type headline struct {
 	Text        string             `json:"text"`
-	Winners     []matrix.Contender `json:"winners"` // for the first kind of transport that was timed
+	Winners     []matrix.Contender `json:"winners"` // of the first pick
 	Provisional bool               `json:"provisional"`
 }
 
-var transports = map[advice.Situation]struct{ name, gloss string }{
-	advice.TakesBytes:        {"takes bytes", " that you encoded"},
-	advice.EncodesInternally: {"encodes internally", ", as in most SDKs"},
-	advice.InMemory:          {"hands on values", " in memory"},
-}
-
-func (r *report) answer(b advice.Brief) answer {
-	var a answer
-	if b.Codec == matrix.OwnCodec {
-		a = r.subjectsAnswer(b)
-	} else {
-		a = r.strategiesAnswer(b)
+// headline answers for some of the brief's picks.
+func (r *report) headline(picks ...advice.Pick) headline {
+	h := headline{Winners: []matrix.Contender{}, Provisional: r.provisional() != nil}
+	var said, uses []string
+	if len(picks) > 0 {
+		if h.Winners = picks[0].Winners(); picks[0].Worth != nil && picks[0].Worth.Change.Untested() {
+			said = append(said, "Undecided, as one round allows no test.")
+		}
 	}
-	a.Legend = r.legend(b)
-	a.Parts = lists.Filter(a.Parts, func(t render.Table) bool { return len(t.Rows) > 0 })
-	a.Headline.Winners, a.Headline.Provisional = []matrix.Contender{}, r.provisional() != nil
+	traffic, lead := r.inTraffic(picks), "With "+r.setting()
 	switch {
-	case len(b.Picks) == 0:
-		a.Headline.Text = "Nothing can be ranked: no contender that passed has times for these replies."
-	case behindBy("untested", b.Picks[0].Ranking) != nil:
-		a.Headline.Text = "Undecided, as one round allows no test. " + a.Headline.Text
-		fallthrough
-	default:
-		a.Headline.Winners = b.Picks[0].Winners()
+	case r.hardlyMatters(picks):
+		said = append(said, lead+", "+r.simplestWillDo())
+		h.Winners = append([]matrix.Contender{}, r.Brief.Whole.Strategies...)
+		picks, lead = picks[min(1, len(picks)):], "For the replies alone"
+	case len(picks) == 0:
+		said = append(said, "Nothing can be ranked: no contender that passed has times for these replies.")
 	}
-	if a = r.inTraffic(a, b); a.Headline.Provisional {
-		a.Headline.Text += fmt.Sprintf(" The figures for %s are provisional, because of known failures.", render.Join(lists.Map(r.provisional(), record.Subject.String), 4))
-	}
-	return a
-}
-
-func (r *report) strategiesAnswer(b advice.Brief) answer {
-	setting := codecName(b.Codec)
-	if own := ownShapes(b); own != "" {
-		setting += ", for " + own
-	}
-	a := answer{
-		Question: fmt.Sprintf("Which strategy, with %s?", setting),
-		Table:    choiceTable(b),
-		Parts:    []render.Table{r.kindTable(b), r.ownTable(b), r.outsideTable(b)},
-	}
-	var clauses []string
-	transport, rival := "your transport", ""
-	for _, p := range b.Picks {
-		clauses = append(clauses, fmt.Sprintf("%s if %s %s (%s)", p.Use.Strategy, transport, transports[p.Situation].name, r.grounds(p.Choice, rival)))
-		if transport, rival = "it", ""; p.Worth != nil && p.Worth.Change.Verdict != stats.Same {
-			rival = beside(p.Use, p.Worth.Against)
+	for _, p := range picks {
+		if r.ofSubjects() {
+			said = append(said, fastestSubject(p))
+		} else {
+			uses = append(uses, fmt.Sprintf("%s if you %s (%s)", p.Use.Strategy, readers[p.Situation].you, grounds(p.Choice)))
 		}
 	}
-	a.Headline.Text = fmt.Sprintf("With %s, use %s.", setting, render.Join(clauses, len(clauses)))
-	a.Points = append(r.points(b), sentences(untimed(b))...)
-	return a
-}
-
-// ownShapes names the shapes that a brief rests on, if all are a user's own.
-func ownShapes(b advice.Brief) string {
-	var shapes []string
-	for _, p := range b.Picks {
-		for _, s := range p.Ranking.Shares {
-			if !slices.ContainsFunc(p.Parts, func(part advice.Part) bool { return part.Kind == "" && part.Shapes[0] == s.Shape }) {
-				return ""
-			}
-			shapes = append(shapes, string(s.Shape))
-		}
+	if uses != nil {
+		said = append(said, fmt.Sprintf("%s, use %s.", lead, render.Join(uses, len(uses))))
 	}
-	if shapes == nil {
-		return ""
+	if said = append(said, traffic...); h.Provisional {
+		said = append(said, fmt.Sprintf("The figures for %s are provisional.", strategies(r.provisional())))
 	}
-	return render.Join(lists.Unique(shapes, strings.Clone), 4)
+	h.Text = strings.Join(said, " ")
+	return h
 }
 
-func sentences(all ...string) []string {
-	return lists.Filter(all, func(s string) bool { return s != "" })
-}
-
-// either joins alternatives, of which there is at least one.
-func either(all []string) string {
-	last := len(all) - 1
-	return strings.TrimPrefix(strings.Join(all[:last], ", ")+" or "+all[last], " or ")
-}
-
-// beside names c without a codec that goes without saying.
-func beside(other, c matrix.Contender) string {
-	if c.Codec == other.Codec {
-		return c.Strategy
+func fastestSubject(p advice.Pick) string {
+	switch {
+	case p.Worth == nil:
+		return fmt.Sprintf("Only %s could be ranked %s.", p.Use, where(p))
+	case len(p.Winners()) < len(p.Standings):
+		return fmt.Sprintf("The fastest %s is %s (%s).", where(p), p.Use, grounds(p.Choice))
+	case len(p.Unsure) > 0:
+		return fmt.Sprintf("Undecided %s, though %s leads (%s).", where(p), p.Use, grounds(p.Choice))
 	}
-	return c.String()
+	return fmt.Sprintf("It is a tie %s between %s: take the simplest.", where(p), strategies(p.Winners()))
 }
 
-func names(other matrix.Contender, all []matrix.Contender) string {
-	return render.Join(lists.Map(all, func(c matrix.Contender) string { return beside(other, c) }), 4)
-}
-
-// grounds gives the reason for a choice in a few words. A rival that was just
-// named is not named again.
-func (r *report) grounds(c advice.Choice, named string) string {
+// grounds gives the reason for a choice in a few words.
+func grounds(c *advice.Choice) string {
 	if c.Worth == nil {
 		return "nothing else was ranked"
 	}
 	var reasons []string
-	d, rival, ties := c.Worth.Change, c.Worth.Against, c.Ties
-	if d.Verdict != stats.Same {
-		lead := lessOrMore(d.Delta)
-		if beside(c.Use, rival) != named {
-			lead += " time than " + beside(c.Use, rival)
-		}
-		if d.Verdict == stats.Unsure {
-			lead += ", but that may be noise"
-		}
-		reasons = append(reasons, lead)
-	} else if !slices.Contains(ties, rival) {
-		ties = append(slices.Clip(ties), rival)
+	if !slices.Contains(c.Ties, c.Worth.Against) {
+		reasons = append(reasons, than(c.Worth.Change, beside(c.Use, c.Worth.Against)))
 	}
-	if len(ties) > 0 {
-		tie := "ties with " + names(c.Use, ties)
-		if !slices.ContainsFunc(ties, func(t matrix.Contender) bool { return !r.Results.Simpler(c.Use, t) }) {
-			tie += ", and is simpler"
-		}
-		reasons = append(reasons, tie)
+	if c.Simpler {
+		reasons = append(reasons, "ties with "+strategies(c.Ties)+", and is simpler")
+	} else if len(c.Ties) > 0 {
+		reasons = append(reasons, "ties with "+strategies(c.Ties))
 	}
-	if others := lists.Filter(c.Unsure, func(u matrix.Contender) bool { return u != rival }); others != nil && d.Verdict != stats.Unsure {
-		reasons = append(reasons, names(c.Use, others)+" may be as fast")
+	if len(c.Unsure) > 0 && c.Worth.Change.Verdict != stats.Unsure {
+		reasons = append(reasons, strategies(c.Unsure)+" may be as fast")
 	}
 	return strings.Join(reasons, "; ")
 }
 
-func lessOrMore(delta float64) string {
-	if delta > 0 {
-		return roughPercent(delta) + " more"
+// answerTable has the choice for each reader, or else the place of each subject.
+func (r *report) answerTable() render.Table {
+	if r.ofSubjects() {
+		var choices []*advice.Choice
+		for _, p := range r.Brief.Picks {
+			choices = append(choices, p.Choice)
+		}
+		return r.subjectTable("", choices...)
 	}
-	return roughPercent(-delta) + " less"
-}
-
-// saving writes a fall in time as a share saved, with its interval.
-func saving(d *advice.Difference) string {
-	if d.Untested() {
-		return render.Percent(-d.Delta) + " (untested)"
+	t := render.Table{Keys: 4, Head: []string{"if you", "over", "use", "against", "its time"}}
+	if r.run.Traffic != nil {
+		t.Note = "This table is for the replies alone."
 	}
-	return fmt.Sprintf("%s (%s to %s)", render.Percent(-d.Delta), render.Percent(-d.High), render.Percent(-d.Low))
-}
-
-func choiceTable(b advice.Brief) render.Table {
-	t := render.Table{Keys: 2, Head: []string{"if your transport", "use", "a reply takes", "against", "saves", "of its time"}}
-	for _, p := range b.Picks {
-		words := transports[p.Situation]
-		row := render.Fields(words.name+words.gloss, p.Use.Strategy, render.Duration(p.Ranking.Leader().Ns.Value), "-", "-", "-")
+	for _, p := range r.Brief.Picks {
+		row := render.Fields(readers[p.Situation].you, readers[p.Situation].transports, p.Use.Strategy, "-", "-")
 		if g := p.Worth; g != nil {
-			row = append(row[:2], render.Fields(render.Duration(g.Ns), beside(p.Use, g.Against), render.Duration(g.SavedNs()), shareSaved(g.Change))...)
-			if !g.Change.Verdict.Decided() {
-				row[5].Aside = g.Change.Finding()
+			row[3].Text, row[4].Text = beside(p.Use, g.Against), margin(g.Change)
+			if !p.Equal {
+				row[2].Aside, row[4].Aside = render.Duration(g.Ns), signedDuration(g.Ns-g.AgainstNs)
 			}
 		}
-		row[1].Tone = render.Bold
+		row[2].Tone = render.Bold
 		t.Rows = append(t.Rows, row)
 	}
 	return t
 }
 
-// subjectsAnswer is for a run of outside subjects alone.
-func (r *report) subjectsAnswer(b advice.Brief) answer {
-	a := answer{Question: "Which subject is fastest?", Parts: []render.Table{r.kindTable(b)}}
-	if len(b.Picks) == 0 {
-		return a
-	}
-	a.Table = r.placeTable(lists.Map(b.Picks, func(p advice.Pick) *advice.Ranking { return p.Ranking }),
-		r.Results.BaselineFor(b.Baseline, b.Picks[0].Use), matrix.Contender.Outside)
-	a.Points = r.points(b)
-	a.Headline.Text = strings.Join(lists.Map(b.Picks, func(p advice.Pick) string {
-		on := over(p.Path)
-		switch {
-		case p.Worth == nil:
-			return fmt.Sprintf("Only %s could be ranked %s.", p.Use, on)
-		case len(p.Unsure) > 0:
-			return fmt.Sprintf("Undecided %s, though %s leads (%s).", on, p.Use, r.grounds(p.Choice, ""))
-		case len(p.Ties) > 0 && !p.Worth.Change.Verdict.Decided():
-			return fmt.Sprintf("It is a tie %s between %s: take the simplest.", on, names(p.Use, p.Winners()))
-		case len(p.Ties) > 0:
-			return fmt.Sprintf("It is a tie %s between %s, at about %s time than %s: take the simplest.",
-				on, names(p.Use, p.Winners()), lessOrMore(p.Worth.Change.Delta), p.Worth.Against)
+// subjectTable lists the outside subjects of some choices, fastest first.
+func (r *report) subjectTable(title string, choices ...*advice.Choice) render.Table {
+	t := render.Table{Title: title, Keys: 4, Head: []string{"path", "subject", "suite", "against", "its time"}}
+	for _, c := range choices {
+		for _, g := range slices.Concat(c.Standings, c.Others) {
+			if g.Outside() {
+				t.Rows = append(t.Rows, []render.Field{
+					{Text: string(c.Path)}, place(c, g), {Text: r.suiteResult(g.Contender)}, {Text: g.Against.String()}, gapField(g),
+				})
+			}
 		}
-		return fmt.Sprintf("The fastest %s is %s, which takes %s.", on, p.Use, r.grounds(p.Choice, ""))
-	}), " ")
-	return a
+	}
+	return t
+}
+
+// place names a contender of a choice, and says if it wins or was not ranked.
+func place(c *advice.Choice, g advice.Gap) render.Field {
+	f := render.Field{Text: g.String()}
+	if slices.Contains(c.Winners(), g.Contender) {
+		f.Tone = render.Bold
+	} else if slices.Contains(c.Others, g) && (g.Outside() || g.IsReference() || g.Codec == c.Use.Codec) {
+		f.Aside = "not ranked"
+	}
+	return f
+}
+
+// gapField gives a gap's change and, over a mix, the time of a reply.
+func gapField(g advice.Gap) render.Field {
+	f := judged(g.Change)
+	if g.Ns > 0 {
+		f.Aside = render.Duration(g.Ns)
+	}
+	return f
+}
+
+// kindTable is left out if it would only repeat the answer.
+func (r *report) kindTable() render.Table {
+	t := render.Table{
+		Title: fmt.Sprintf("The best for each kind of result, and its time against %s", r.Baseline),
+		Keys:  1, Head: []string{"if your results are"},
+	}
+	for _, p := range r.Brief.Picks {
+		for _, part := range p.Parts {
+			f := render.Field{Text: part.Use.Strategy}
+			if len(part.Unsure) > 0 {
+				f.Text += "?"
+			}
+			if g := part.Worth; g != nil && g.Against == r.BaselineUnder(r.Baseline, part.Use.Codec) {
+				f.Aside = change(g.Change.Delta) + doubts[g.Change.Verdict]
+			}
+			t.Put([]string{cmp.Or(string(part.Kind), string(part.Shapes[0]))}, where(p), f)
+		}
+	}
+	if len(t.Rows) < 2 || r.replayed() {
+		return render.Table{}
+	}
+	return t
+}
+
+// addedTable gives the time that each strategy adds in some cells of one path.
+// For replayed requests it gives their latencies instead.
+func (r *report) addedTable(cells []matrix.Cell) render.Table {
+	if r.replayed() {
+		return r.latencyTable(cells)
+	}
+	t := render.Table{Keys: 2, Head: []string{"shape", "size"}}
+	for _, a := range r.BySize {
+		if !slices.Contains(cells, a.Cell) {
+			continue
+		}
+		key := []string{string(a.Shape), sizeName(a.Size)}
+		t.Title = cmp.Or(t.Title, fmt.Sprintf("Time a reply on %s with %s, and what each of the others adds", a.Path, a.Over.Strategy))
+		t.Put(key, a.Over.Strategy, render.Field{Text: render.Duration(a.OverNs)})
+		if a.Change != nil {
+			f := render.Field{Text: signedDuration(a.Ns), Aside: a.Change.Finding()}
+			if a.Change.Verdict.Decided() {
+				f.Aside = change(a.Change.Delta)
+			}
+			t.Put(key, a.Strategy, f)
+		}
+	}
+	return t
+}
+
+func (r *report) latencyTable(cells []matrix.Cell) render.Table {
+	t := render.Table{
+		Title: "Time a reply, by method", Keys: 2,
+		Head: []string{"method", "subject", "p50", "p95", "p99", "against " + r.Baseline.String()},
+	}
+	for _, row := range r.Against(r.Baseline, r.Brief.Codec) {
+		if slices.Contains(cells, row.Cell) && row.P50Ns != nil && row.P95Ns != nil && row.P99Ns != nil {
+			t.Rows = append(t.Rows, append(render.Fields(string(row.Shape), row.Strategy, render.Duration(row.P50Ns.Value),
+				render.Duration(row.P95Ns.Value), render.Duration(row.P99Ns.Value)), judged(row.Versus.Time)))
+		}
+	}
+	return t
 }

@@ -13,13 +13,10 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
 )
 
 // A browser is one tab of headless Chromium, driven over the DevTools protocol
@@ -187,7 +184,7 @@ func (b *browser) each(selector, expression string) []any {
 // text returns what can be read in the elements that match, with bars between them.
 func (b *browser) text(selector string) string {
 	b.t.Helper()
-	return strings.Join(lists.Map(b.each(selector, `e.innerText ?? e.textContent`), func(v any) string { return v.(string) }), "|")
+	return b.eval(visible(selector) + `.map(e => e.innerText ?? e.textContent).join("|")`).(string)
 }
 
 func visible(selector string) string {

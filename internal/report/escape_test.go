@@ -23,6 +23,7 @@ func hostileRun(text string) *record.Run {
 	outside := matrix.Contender{Strategy: text, Codec: matrix.OwnCodec}
 	run.ID, run.Preset, run.Go, run.Commit.Hash, run.Machine.CPU, run.Machine.OS = text, text, text, text, text, text
 	run.Command, run.Warnings = []string{"acp-bench", text}, []string{text}
+	run.Notes, run.Project.Hash = []string{text}, text
 	run.Settings[text], run.Modules[text] = text, text
 	run.Subjects = []record.Subject{{Contender: outside, Name: text, Version: text, Command: []string{text}}}
 	run.Sources[0].Strategy, run.Loads[0].Contender, run.Cold[0].Contender = text, outside, outside
@@ -51,7 +52,7 @@ func TestUsersTextStaysText(t *testing.T) {
 
 	// What is left of the Markdown without its code spans and escapes.
 	live := regexp.MustCompile("(?s)\\\\.|\n```+\n.*?\n```+\n").ReplaceAllString(all[MarkdownFile], "")
-	live = regexp.MustCompile(`<summary>[^<]*</summary>|</?details>|!\[.*\]\(\w+\.svg\)|\[!WARNING\]`).ReplaceAllString(live, "")
+	live = regexp.MustCompile(`<summary>[^<]*</summary>|</?details>|<!-- acp-bench report [\w+/= ]+-->|!\[.*\]\(\w+\.svg\)|\[!WARNING\]`).ReplaceAllString(live, "")
 	assert.NotRegexp(t, "[<`\\[]|@a|(?m)^#世", live)
 
 	records, err := csv.NewReader(strings.NewReader(all["csv"])).ReadAll()

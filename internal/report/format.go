@@ -3,14 +3,110 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
+
+// percent has a decimal only under 10%.
+func percent(share float64) string {
+	if math.Abs(share) < 0.0995 || math.IsInf(share, 0) {
+		return render.Percent(share)
+	}
+	return render.Count(100*share) + "%"
+}
+
+// figure keeps three digits of a number, however small it is.
+func figure(v float64) string {
+	if v >= 1000 {
+		return render.Count(v)
+	}
+	return render.Terse(render.Digits(v))
+}
+
+// From a change of so much, a factor reads better than a percentage.
+const manyTimes = 9
+
+// change writes a relative change with its sign, or as a factor.
+func change(delta float64) string {
+	if delta >= manyTimes && !math.IsInf(delta, 0) {
+		return figure(1+delta) + "×"
+	}
+	return render.Signed(percent(delta))
+}
+
+// than says how a time compares with a rival's.
+func than(d *advice.Difference, rival string) string {
+	text := percent(-d.Delta) + " less time than " + rival
+	switch {
+	case d.Verdict == stats.Same:
+		return "the same time as " + rival
+	case d.Delta >= manyTimes:
+		text = figure(1+d.Delta) + " times the time of " + rival
+	case d.Delta > 0:
+		text = percent(d.Delta) + " more time than " + rival
+	}
+	if d.Verdict == stats.Unsure {
+		text += ", which may be noise"
+	}
+	return text
+}
+
+// lopsided reports whether one arm of an interval would not stand for both.
+func lopsided(value, low, high float64) bool {
+	return max(high-value, value-low) > 1.25*min(high-value, value-low)
+}
+
+// estimate writes a figure with its interval, if it has one.
+func estimate(e *stats.Estimate, format func(float64) string) string {
+	switch {
+	case e == nil:
+		return "-"
+	case !e.Bounded() || e.Low == e.High:
+		return format(e.Value)
+	case lopsided(e.Value, e.Low, e.High) || e.Value <= 0:
+		return fmt.Sprintf("%s [%s, %s]", format(e.Value), format(e.Low), format(e.High))
+	}
+	return format(e.Value) + " ±" + percent(max(e.High-e.Value, e.Value-e.Low)/e.Value)
+}
+
+// margin writes a change with its interval, and marks one that was not shown to be real.
+func margin(d *advice.Difference) string {
+	interval := " ±" + percent(max(d.High-d.Delta, d.Delta-d.Low))
+	switch {
+	case d.Untested():
+		interval = ""
+	case lopsided(d.Delta, d.Low, d.High) || d.Delta >= manyTimes:
+		interval = fmt.Sprintf(" [%s, %s]", change(d.Low), change(d.High))
+	}
+	return change(d.Delta) + interval + doubts[d.Verdict]
+}
+
+var doubts = map[stats.Verdict]string{stats.Same: " ~", stats.Unsure: " ?"}
+
+const doubtsNote = "~ is a tie, and ? is too noisy to tell."
+
+// judged is [margin] as a field, which is a dash for no difference.
+func judged(d *advice.Difference) render.Field {
+	if d == nil {
+		return render.Field{Text: "-"}
+	}
+	return render.Field{Text: margin(d), Tone: map[stats.Verdict]render.Tone{stats.Better: render.Good, stats.Worse: render.Bad}[d.Verdict]}
+}
+
+func signedDuration(ns float64) string { return render.Signed(render.Duration(ns)) }
+
+// cores writes a use of CPU.
+func cores(n float64) string {
+	if n >= 1 {
+		return figure(n) + " cores"
+	}
+	return figure(100*n) + "% of a core"
+}
 
 // sizeName is a size's own name if that is short, and otherwise close to it.
 func sizeName(s matrix.Size) string {
@@ -20,101 +116,64 @@ func sizeName(s matrix.Size) string {
 	return render.Terse(render.Bytes(float64(s)))
 }
 
-// roughPercent has a decimal only under 10%.
-func roughPercent(share float64) string {
-	if size := math.Abs(share); size < 0.0995 || size > 9999 {
-		return render.Percent(share)
-	}
-	return render.Count(100*share) + "%"
-}
-
-// smallPercent keeps the digits of a share however small it is.
-func smallPercent(share float64) string { return render.Terse(render.Digits(100*share)) + "%" }
-
-// spread writes an interval as benchstat does: its longer arm, relative to the value.
-func spread(e stats.Estimate) string {
-	switch {
-	case !e.Bounded():
-		return "±∞"
-	case e.Value == 0:
-		return ""
-	}
-	return fmt.Sprintf("±%.0f%%", 100*max(e.High-e.Value, e.Value-e.Low)/e.Value)
-}
-
-func timeAndSpread(ns stats.Estimate) string { return render.Duration(ns.Value) + " " + spread(ns) }
-
-// judged writes a difference with its interval, and says so if it is not one.
-func judged(d *advice.Difference) string {
-	if d.Untested() {
-		return render.Change(d.Delta) + ", untested"
-	}
-	finding := d.Finding()
-	if d.Verdict.Decided() {
-		finding = render.Change(d.Delta)
-	}
-	return fmt.Sprintf("%s [%s, %s]", finding, render.Change(d.Low), render.Change(d.High))
-}
-
-// margin writes a change with the longer arm of its interval.
-func margin(d *advice.Difference) string { return render.Signed(roughPercent(d.Delta)) + arm(d) }
-
-// shareSaved is [margin] for a fall in time.
-func shareSaved(d *advice.Difference) string { return roughPercent(-d.Delta) + arm(d) }
-
-func arm(d *advice.Difference) string {
-	if d.Untested() {
-		return ""
-	}
-	return " ±" + roughPercent(max(d.High-d.Delta, d.Delta-d.Low))
-}
-
-func payloadAt(c matrix.Cell) string   { return fmt.Sprintf("%s at %s", c.Shape, sizeName(c.Size)) }
-func payloadName(c matrix.Cell) string { return fmt.Sprintf("%s %s", c.Shape, sizeName(c.Size)) }
+func payloadName(c matrix.Cell) string { return fmt.Sprintf("%s at %s", c.Shape, sizeName(c.Size)) }
 func cellName(c matrix.Cell) string    { return fmt.Sprintf("%s on %s", payloadName(c), c.Path) }
 
-// cellsInBrief names cells as in "file and list at 1KB and 1MB; raw at 1KB on ws",
-// leaving out a path that goes without saying.
-func cellsInBrief(cells []matrix.Cell, understood matrix.Path) string {
-	const most = 3
-	at := func(sizes []matrix.Cell) string {
-		text := " at " + render.Join(lists.Map(sizes, func(c matrix.Cell) string { return sizeName(c.Size) }), 5)
-		if sizes[0].Path != understood {
-			text += " on " + string(sizes[0].Path)
-		}
-		return text
+// payloadNames names cells as in "file and list at 1KB and 1MB; raw at 1KB".
+func payloadNames(cells []matrix.Cell) string {
+	sizes := func(sweep []matrix.Cell) string {
+		return " at " + join(sweep, func(c matrix.Cell) string { return sizeName(c.Size) })
 	}
-	sweeps := lists.Group(cells, func(c matrix.Cell) sweep { return sweep{c.Path, c.Shape} })
-	parts := lists.Map(lists.Group(sweeps, at), func(alike [][]matrix.Cell) string {
-		return render.Join(lists.Map(alike, func(sizes []matrix.Cell) string { return string(sizes[0].Shape) }), 4) + at(alike[0])
-	})
-	if len(parts) > most {
-		parts = append(parts[:most], "and more")
+	var parts []string
+	for _, alike := range groupBy(groupBy(cells, func(c matrix.Cell) matrix.Shape { return c.Shape }), sizes) {
+		parts = append(parts, join(alike, func(sweep []matrix.Cell) string { return string(sweep[0].Shape) })+sizes(alike[0]))
+	}
+	if len(parts) > 3 {
+		parts = append(parts[:3], "and more")
 	}
 	return strings.Join(parts, "; ")
 }
 
-func toneOf(d *advice.Difference) render.Tone {
-	return map[stats.Verdict]render.Tone{stats.Better: render.Good, stats.Worse: render.Bad}[d.Verdict]
-}
-
-// A spot is where an item goes in a pivot table.
-type spot struct {
-	row    []string // a value for each key
-	column string
-}
-
-// pivot lays out items in the order that they come.
-func pivot[T any](title, note string, keys []string, items []T, place func(T) (spot, render.Field)) render.Table {
-	t := render.Table{Title: title, Note: note, Head: keys, Keys: len(keys)}
-	for _, item := range items {
-		s, f := place(item)
-		t.Put(s.row, s.column, f)
+// join names the items in prose, each name once, and counts those past the sixth.
+func join[T any](items []T, name func(T) string) string {
+	var names []string
+	for _, same := range groupBy(items, name) {
+		names = append(names, name(same[0]))
 	}
-	return t
+	return render.Join(names, 6)
 }
 
-// doubt marks a change that was not shown to be one.
-func doubt(d *advice.Difference) string {
-	return map[stats.Verdict]string{stats.Same: "~", stats.Unsure: "?"}[d.Verdict]
+// strategies names contenders whose codec goes without saying.
+func strategies(all []matrix.Contender) string {
+	return join(all, func(c matrix.Contender) string { return c.Strategy })
+}
+
+// beside names c, without its codec if that is the other's.
+func beside(other, c matrix.Contender) string {
+	if c.Codec == other.Codec {
+		return c.Strategy
+	}
+	return c.String()
+}
+
+// groupBy divides items by key, in the order that the keys first appear.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
+	for _, item := range items {
+		i, ok := index[key(item)]
+		if !ok {
+			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+// sentences leaves out those that are empty.
+func sentences(all ...string) []string {
+	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
+}
+
+func faint(texts ...string) render.Paragraph {
+	return render.Paragraph{Text: strings.Join(sentences(texts...), " "), Tone: render.Faint}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -15,105 +14,84 @@ import (
 )
 
 func codecName(name string) string {
-	if i := slices.Index(catalog.Builtin.Axes().Codecs, name); i >= 0 {
-		return catalog.Builtin.Codecs[i].Words
+	for _, c := range catalog.Builtin.Codecs {
+		if c.Name == name {
+			return c.Words
+		}
 	}
 	return name
 }
 
-// strategyLegend explains the built-in strategies of a brief.
-func strategyLegend(b advice.Brief) render.List {
-	l := render.List{Title: "A strategy makes sure that a reply can be encoded. Only those that pass the suite are ranked:"}
-	for _, s := range catalog.Builtin.Strategies {
-		ranks := func(p advice.Pick) bool {
-			return slices.ContainsFunc(p.Ranking.Standings, func(in advice.Standing) bool { return in.Strategy == s.Name && !in.Outside() })
-		}
-		if slices.ContainsFunc(b.Picks, ranks) {
-			l.Items = append(l.Items, s.Name+" "+s.Words)
+// strategyLegend explains those of some designs that were timed.
+func (r *report) strategyLegend(designs ...catalog.Strategy) string {
+	var words []string
+	for _, s := range designs {
+		if slices.ContainsFunc(r.Contenders, func(c matrix.Contender) bool { return c.Strategy == s.Name && !c.Outside() }) {
+			words = append(words, s.Name+" "+s.Words+".")
 		}
 	}
-	return l
+	return strings.Join(words, " ")
 }
 
-// shapeLegend explains the generated shapes among cells, or returns "".
-func shapeLegend(cells []matrix.Cell) string {
+// cellLegend explains the generated shapes and the paths among cells.
+func cellLegend(cells []matrix.Cell) string {
 	var words []string
 	for _, s := range payloads.Shapes {
 		if slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Shape == s.Name }) {
-			words = append(words, fmt.Sprintf("%s (%s)", s.Name, s.Words))
+			words = append(words, fmt.Sprintf("%s is %s.", s.Name, s.Words))
 		}
 	}
-	if words == nil {
-		return ""
+	for _, on := range groupBy(cells, func(c matrix.Cell) matrix.Path { return c.Path }) {
+		words = append(words, fmt.Sprintf("%s times %s.", on[0].Path, on[0].Path.Words()))
 	}
-	return "Shapes: " + strings.Join(words, ", ") + "."
+	return strings.Join(words, " ")
 }
 
-var pathWords = map[matrix.Path]string{
-	matrix.Encode: "making the reply's bytes",
-	matrix.Wrap:   "marshalling the result, then its envelope",
-	matrix.Stdio:  "a round trip over pipes",
-	matrix.WS:     "a round trip over a WebSocket",
-	matrix.HTTP:   "a round trip over HTTP",
-	matrix.Memory: "a round trip in one process",
-}
-
-// over says where a time was taken.
-func over(path matrix.Path) string {
-	switch path {
-	case matrix.Memory:
-		return "in memory"
-	case matrix.Encode, matrix.Wrap:
-		return "on " + string(path)
-	}
-	return "over " + string(path)
-}
-
-// pathLegend explains the paths among cells, or returns "".
-func pathLegend(cells []matrix.Cell) string {
-	paths := lists.Keys(cells, func(c matrix.Cell) matrix.Path { return c.Path })
-	words := lists.Map(paths, func(p matrix.Path) string {
-		return fmt.Sprintf("%s (%s)", p, cmp.Or(pathWords[p], "unknown"))
-	})
-	if len(words) == 0 {
-		return ""
-	}
-	return "Paths: " + strings.Join(words, ", ") + "."
-}
-
-// legend says what the figures of a brief were taken from.
-func (r *report) legend(b advice.Brief) []string {
-	if len(b.Picks) == 0 {
-		return nil
-	}
-	var cells []matrix.Cell
-	for _, p := range b.Picks {
-		cells = slices.Concat(cells, lists.Map(p.Ranking.Shares, func(s advice.Share) matrix.Cell { return s.Cell }),
-			lists.Map(p.Upsets, func(u advice.Upset) matrix.Cell { return *u.Cell }))
-	}
-	mix := map[advice.MixSource]string{
-		advice.GivenMix:    "the mix that you gave",
-		advice.RecordedMix: "the mix of replies in your traffic",
-		advice.DefaultMix:  "equal bytes of each shape and size (see report --mix)",
+// weighing says how the answer weighs its cells.
+func (r *report) weighing() string {
+	return map[advice.MixSource]string{
+		advice.GivenMix:    "The answer is for the mix that you gave.",
+		advice.RecordedMix: "The answer is for the mix of replies in your traffic.",
+		advice.DefaultMix:  "Each shape and size counts equally (see --mix).",
 	}[r.MixSource]
-	times := "Times are means over " + mix + ", with 95% intervals."
-	return sentences(shapeLegend(cells), pathLegend(cells), times)
 }
 
-// sampling says by which method the run's samples were taken.
-func (r *report) sampling() string {
-	m := r.run.Method
-	text := "Each cell repeated one payload, which a processor can learn."
-	if m.Fresh {
-		text = "Each operation met another payload than the one before."
+func (r *report) origin() string {
+	run, m := r.run, r.run.Machine
+	source := "commit " + run.Commit.Short()
+	if run.Project.Hash != "" {
+		source = fmt.Sprintf("of a project at commit %s (acp-bench at %s)", run.Project.Short(), run.Commit.Short())
 	}
-	if m.OneCPU {
-		text += " In round trips, the driver and the subject shared one CPU."
-	} else {
-		text += " In round trips, the system placed the driver and the subject."
+	for _, s := range run.Subjects {
+		if s.Revision != "" {
+			source += fmt.Sprintf(", %s from %s", s, s.Revision)
+		}
+	}
+	return fmt.Sprintf("acp-bench run %s, %s, %s, on %s (%s, %s/%s) with %s.", run.ID, source, render.Plural(run.Rounds, "round"),
+		cmp.Or(m.CPU, "unknown CPU"), render.Plural(m.Cores, "core"), m.OS, m.Arch, run.Go)
+}
+
+// method says how the figures were taken and judged.
+func (r *report) method() render.List {
+	sampling := ""
+	if len(r.Cells) > 0 {
+		sampling = "This run used " + join(r.Cells, r.run.Method.In) + "."
 	}
 	if steal := r.run.Machine.Steal; steal > 0 {
-		text += fmt.Sprintf(" The host took away %s of the CPU's time.", render.Percent(steal))
+		sampling += fmt.Sprintf(" The host took away %s of the CPU's time.", render.Percent(steal))
 	}
-	return text
+	if t := r.run.Traffic; t != nil && len(t.Calls) > 0 {
+		sampling += " No strategy touches a recorded notification or request, so those are timed as unchecked."
+	}
+	return render.List{Items: sentences(
+		"A cell is one shape of reply, at one size, on one path. "+cellLegend(r.Cells),
+		r.strategyLegend(slices.Concat(catalog.Builtin.Strategies, catalog.References)...),
+		"A round is a fresh process for each contender, and gives one sample of each. Within it, rivals take turns in short bursts. "+
+			"The typical time best fits the median ratios of their bursts, which cancels the machine's drift and sets stalls aside. "+
+			"The plain mean drops nothing, and nobody wins while it says otherwise. CPU time includes garbage collection.",
+		sampling,
+		"With no mix, a contender's score in a round is the geometric mean of its cells, and with one it is the mean time of a reply. "+r.weighing(),
+		"Verdicts come from a paired t-test on the rounds, with Holm's correction. A tie is a difference under 1%, or one that the test "+
+			"does not show and whose interval is within 10%. Intervals are at 95% and not corrected, so a tie's may exclude zero. "+doubtsNote,
+	)}
 }

@@ -2,48 +2,85 @@ package report
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
-// notices are what a reader must know before any figure.
-func (r *report) notices() []render.Paragraph { return r.noticesNaming(math.MaxInt) }
-
-// noticesNaming names at most so many known failures of each subject.
-func (r *report) noticesNaming(most int) (all []render.Paragraph) {
+// notices are what a reader must know before any figure. They name at most so
+// many of a subject's known failures.
+func (r *report) notices(most int) (all []render.Paragraph) {
 	add := func(mark, format string, args ...any) {
 		all = append(all, render.Paragraph{Mark: mark, Text: fmt.Sprintf(format, args...), Tone: render.Bad})
 	}
 	for _, warning := range r.run.Warnings {
 		add("WARNING", "%s", warning)
 	}
-	for _, alike := range lists.Group(r.provisional(), func(s record.Subject) string { return strings.Join(s.Known, "\n") }) {
-		add("PROVISIONAL", "%s failed %s, listed as known: %s.", render.Join(lists.Map(alike, record.Subject.String), len(alike)),
-			render.Plural(len(alike[0].Known), "required case"), render.Join(alike[0].Known, most))
+	known := func(c matrix.Contender) []string { return r.run.Subject(c.String()).Known }
+	for _, alike := range groupBy(r.provisional(), func(c matrix.Contender) string { return fmt.Sprint(known(c)) }) {
+		if cases := known(alike[0]); len(cases) > 0 {
+			add("PROVISIONAL", "%s failed %s, listed as known: %s.", strategies(alike), render.Plural(len(cases), "required case"), render.Join(cases, most))
+		} else {
+			add("PROVISIONAL", "The suite was not played against %s.", strategies(alike))
+		}
 	}
 	if failed := r.run.Failed(); failed != nil {
-		add("FAIL", "Not ranked where they failed: %s.", render.Join(lists.Map(failed, r.fault), 4))
+		add("FAIL", "Not ranked where they failed: %s.", join(failed, r.fault))
+	}
+	oneCell := slices.DeleteFunc(slices.Clone(r.run.Excluded), func(e record.Exclusion) bool { return e.Shape == "" })
+	for _, alike := range groupBy(oneCell, func(e record.Exclusion) matrix.Shape { return e.Shape }) {
+		add("LEFT OUT", "%s, for %s: %.300s", join(alike, record.Exclusion.String), join(alike, excluded), alike[0].Reason)
 	}
 	if s := r.run.Shard; s != nil && s.Count > 1 {
 		add("WARNING", "This is only shard %s. For the whole run's answer, give all the shards to acp-bench report.", s)
 	}
 	if steal := r.run.Machine.Steal; steal > record.HighSteal {
-		add("WARNING", "Steal was high: the host took %s of the CPU's time, which blurs differences.", roughPercent(steal))
+		add("WARNING", "Steal was high: the host took %s of the CPU's time, which blurs differences.", percent(steal))
 	}
 	if what := r.repeated(); what != "" {
 		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", what)
 	}
+	for _, note := range r.run.Notes {
+		add("NOTE", "%s", note)
+	}
 	return all
 }
 
-func (r *report) noticeTexts() []string {
-	return lists.Map(r.notices(), func(p render.Paragraph) string { return p.Text })
+// excluded says what an exclusion is from.
+func excluded(e record.Exclusion) string {
+	switch {
+	case e.Shape != "":
+		return cellName(matrix.Cell{Path: e.Path, Shape: e.Shape, Size: e.Size})
+	case e.Path != "":
+		return string(e.Path)
+	}
+	return "every path"
 }
 
-func (r *report) provisional() []record.Subject {
-	return lists.Filter(r.run.Subjects, func(s record.Subject) bool { return s.Provisional })
+func (r *report) provisional() (all []matrix.Contender) {
+	for _, s := range r.run.Subjects {
+		if s.Provisional {
+			all = append(all, s.Contender)
+		}
+	}
+	return all
+}
+
+// repeated names what had too few distinct payloads, or returns "". Any recording
+// has some rare messages, so its cells count by their bytes.
+func (r *report) repeated() string {
+	cells, share := slices.Clone(r.run.Method.Repeated), ""
+	if c := r.Coverage; c != nil {
+		for _, w := range slices.Concat(r.run.Traffic.Mix, r.run.Traffic.Calls) {
+			cells = slices.DeleteFunc(cells, w.Describes)
+		}
+		if part := float64(c.RepeatedBytes) / float64(c.TimedBytes); part >= advice.Negligible {
+			share = percent(min(part, 1)) + " of the timed traffic (a longer recording has more)"
+		}
+	}
+	return strings.Join(sentences(share, payloadNames(cells)), ", and for ")
 }

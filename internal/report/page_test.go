@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,9 +37,11 @@ func pageRun() *record.Run {
 	name := func(strategy string) string {
 		return matrix.Name(matrix.Cell{Path: matrix.Encode, Shape: matrix.Blob, Size: matrix.MB}, matrix.Contender{Strategy: strategy, Codec: "std"})
 	}
-	gate, single := profile(name("gate"), 1), profile(name("single"), 1)
+	gate, single := madeProfile(name("gate"), 1), madeProfile(name("single"), 1)
 	single.Flame.Samples, single.Flame.Children = 550, single.Flame.Children[1:]
 	single.Stages = map[string]float64{"encode": 400.0 / 550, "gc": 100.0 / 550, "other": 50.0 / 550}
+	// The two reach the same encoder through callers of different names.
+	single.Flame.Children[0].Name = "example.com/strategies/single.Strategy.Encode"
 	gate.CPUNs, single.CPUNs = 1e6, 0.55e6
 	run.Profiles = []record.Profile{gate, single}
 	return run
@@ -66,6 +69,13 @@ func TestPageInChromium(t *testing.T) {
 		"print":                        testPrint,
 		"a phone":                      testPhone,
 		"hostile text":                 testHostilePage,
+		"a reload":                     testReload,
+		"a shared link":                testSharedLink,
+		"the baselines on offer":       testBaselinesOnOffer,
+		"the suite":                    testSuiteSection,
+		"the gate's cost":              testGateCost,
+		"the caption":                  testCaption,
+		"the gate's page":              testDifferencePage,
 		"no script":                    testNoScript,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -103,7 +113,7 @@ func (b *browser) sizes() string {
 	return fmt.Sprint(b.each("#sizes select", "e.value"), b.each("#sizes details", `e.querySelector("summary").textContent`), b.each("#sizes .chart", "e.ariaLabel"))
 }
 
-const pickedSizes = "[wrap list sonic typed] [list on wrap under sonic] [Time a reply Time relative to typed]"
+const pickedSizes = "[wrap list sonic typed] [list on wrap] [Time a reply Time relative to typed]"
 
 func (b *browser) pickSizes() {
 	b.pick("sizes", "path=wrap", "shape=list", "codec=sonic", "baseline=typed")
@@ -127,47 +137,48 @@ func (b *browser) firstScreen(selector string) string {
 }
 
 func testFirstScreen(t *testing.T, b *browser) {
-	assert.Regexp(t, `^\[If your transport takes bytes.*\ssingle\s\d+% less time than gate; saves \S+ a reply If your transport encodes internally[^|]*in memory\styped\s\d+% less`,
-		b.firstScreen(".cards button"))
-	assert.Regexp(t, `With encoding/json, use single if your transport takes bytes \(\d+% less time than gate\).\s+A reply takes`, b.firstScreen(".verdict"))
-	assert.Regexp(t, `^\[Mean time a reply on encode *\]$`, b.firstScreen(".chart"), "one chart")
+	assert.Equal(t, "[single typed typed]", b.firstScreen(".cards b"))
+	r := reportOf(t, pageRun(), Options{})
+	assert.Equal(t, "["+r.headline(r.Brief.Picks[0]).Text+"]", b.firstScreen(".verdict h3"))
+	assert.Equal(t, []any{"Time on encode, against gate/std"}, b.each("#answer .chart", "e.ariaLabel"))
 
 	b.click(visible("button[value=memory]") + "[0]")
-	assert.Contains(t, b.text(".verdict"), "use typed")
+	assert.Equal(t, r.headline(r.Brief.Picks[2]).Text, b.text(".verdict h3"))
 	assert.Equal(t, []any{"memory"}, b.each(".cards [aria-pressed=true]", "e.value"))
 	b.pick("answer", "codec=sonic")
-	assert.Contains(t, b.text("#answer"), "run with --path memory --codec sonic")
+	assert.Contains(t, b.text("#answer"), "--path memory --codec sonic")
 	b.click(visible("button[value=values]") + "[0]")
-	assert.Contains(t, b.text(".verdict"), "With bytedance/sonic")
-	assert.Equal(t, []any{"Mean time a reply on wrap"}, b.each("#answer .chart", "e.ariaLabel"))
+	assert.Equal(t, []any{"Time on wrap, against gate/sonic"}, b.each("#answer .chart", "e.ariaLabel"))
 }
 
 func testOtherRuns(t *testing.T, b *browser) {
-	run := subjectsRun([]string{"theirs", "mine"}, 4, 2)
-	run.Subjects[1].Provisional, run.Subjects[1].Known = true, []string{"id/large"}
-	b.open(pageFile(t, run), 1280)
-	assert.Regexp(t, "PROVISIONAL mine .*id/large", b.firstScreen(".alert"))
-	assert.Regexp(t, `is mine, which takes [\d.]+% less time than theirs`, b.firstScreen(".verdict"))
-	assert.NotRegexp(t, "Codec|encoding/json|persite|under own", b.text("#answer, #sizes"))
-	b.pick("answer", "baseline=mine")
-	assert.Contains(t, b.text("#answer thead"), "against mine")
-	assert.Contains(t, b.sizes(), "Time relative to mine")
+	b.open(pageFile(t, designsRun()), 1280)
+	assert.Contains(t, b.firstScreen(".alert"), "id/large")
+	assert.Equal(t, []any{"baseline"}, b.each("#answer select", "e.name"))
+	b.pick("answer", "baseline=single")
+	assert.Equal(t, []any{"Time on stdio, against single"}, b.each("#answer .chart", "e.ariaLabel"))
+	assert.Contains(t, b.sizes(), "Time relative to single")
 
-	b.open(pageFile(t, trafficRun(matrix.Encode, 10, 1, 99)), 1280)
-	assert.Regexp(t, `(?s)^\[With encoding/json, the strategy is worth .*hardly matters.*replies are 1.0% of the bytes.*For the replies alone`, b.firstScreen(".verdict"))
-	assert.Equal(t, 1, strings.Count(b.text("#answer"), "hardly matters"))
+	r := reportOf(t, trafficRun(1, 99, matrix.Encode, matrix.Wrap), Options{})
+	b.open(pageFile(t, r.run), 1280)
+	assert.Contains(t, b.text(".verdict h3"), r.simplestWillDo())
+	b.click(visible("button[value=values]") + "[0]")
+	assert.Equal(t, r.headline(r.Brief.Picks[1]).Text, b.text(".verdict h3"))
+	assert.NotContains(t, b.text(".verdict h3"), r.simplestWillDo(), "that was timed on another path")
 }
 
 func testAddress(t *testing.T, b *browser) {
 	b.pickSizes()
 	b.click(visible("button[value=values]") + "[0]")
-	b.pick("profiles", "flame=difference")
+	b.click(visible("#answer .fold summary") + "[0]")
+	require.Len(t, b.each(".fold[open]", "1"), 1)
+	b.pick("profiles", "graph=difference")
 	b.click(frame("Prepare"))
 	b.click(visible("#profiles input") + "[0]")
 	b.press("e", "n", "c")
 	b.click(frame("send"))
 	b.click(visible("nav a[href*='#costs']") + "[0]")
-	view := func() []any { return []any{b.sizes(), b.text("main"), b.widths("send")} }
+	view := func() []any { return []any{b.sizes(), b.text("main"), b.widths("send"), b.each(".fold", "e.open")} }
 	want := view()
 	require.Equal(t, pickedSizes, want[0])
 
@@ -177,7 +188,7 @@ func testAddress(t *testing.T, b *browser) {
 	b.load("Page.navigate", object{"url": "about:blank"})
 	b.load("Page.navigate", object{"url": address})
 	assert.Equal(t, want, view(), "for whoever is sent the address")
-	assert.InDelta(t, 0, b.each("#costs", "e.getBoundingClientRect().top")[0], 1, "who starts at the same section")
+	b.awaitSection("costs")
 
 	b.eval(`location.hash = "#sizes?shape=raw&path=<b>&zoom=length&%"`)
 	b.await(`document.querySelector("#sizes .missing").textContent !== ""`)
@@ -189,6 +200,7 @@ func testBack(t *testing.T, b *browser) {
 	b.pickSizes()
 	b.load("Page.navigate", object{"url": "about:blank"})
 	b.back()
+	b.awaitSection("sizes")
 	assert.Equal(t, pickedSizes, b.sizes())
 
 	b.click(visible("nav a[href*='#costs']") + "[0]")
@@ -201,7 +213,7 @@ func testBack(t *testing.T, b *browser) {
 func testGaps(t *testing.T, b *browser) {
 	b.pickSizes()
 	b.pick("sizes", "path=stdio")
-	assert.Contains(t, b.sizes(), "[stdio file std typed] [file on stdio under std]")
+	assert.Contains(t, b.sizes(), "[stdio file std typed] [file on stdio]")
 	assert.Equal(t, []any{1.0}, b.each("#sizes [name=codec]", "e.length"))
 	assert.Contains(t, b.text("#sizes .missing"), "The codec sonic is not on offer here, so this shows std.")
 	b.pick("sizes", "path=wrap")
@@ -210,17 +222,16 @@ func testGaps(t *testing.T, b *browser) {
 }
 
 func testBaseline(t *testing.T, b *browser) {
-	b.pick("profiles", "flame=difference")
+	b.pick("profiles", "graph=difference")
 	b.click(visible("button[value='single/std']") + "[0]")
 	assert.Contains(t, b.text("#profiles"), "single/std, against gate/std")
 	b.pick("sizes", "codec=std", "baseline=single")
 	b.click(visible("button[value='gate/std']") + "[0]")
 
 	assert.NotContains(t, b.each("select[name=baseline]", `e.value === "single"`), false)
-	assert.NotRegexp(t, `(against|relative to|than) gate`, b.text("#answer, #sizes, #sizes text, #profiles"))
-	assert.Regexp(t, `in memory\styped\s\d+% less time than single`, b.text(".cards"))
+	assert.Equal(t, []any{"Time on encode, against single/std", "Time a reply", "Time relative to single"}, b.each("#answer .chart, #sizes .chart", "e.ariaLabel"))
 	assert.Contains(t, b.text("#profiles"), "gate/std, against single/std")
-	assert.Regexp(t, `^\+(99|10[01])\.\d% .*\|\+(99|10[01])\.\d% [^|]*$`, b.text("#sizes .below tbody tr:first-child td:last-child small"), "gate's wall and CPU times")
+	assert.Regexp(t, `^\+(99|10[01])% .*\|\+(99|10[01])% [^|]*$`, b.text("#sizes .below tbody tr:first-child td:last-child small"), "gate's wall and CPU times")
 	assert.Empty(t, b.text("#sizes .below tbody tr:nth-child(3) small"), "single's own")
 }
 
@@ -230,6 +241,7 @@ func testStageBars(t *testing.T, b *browser) {
 	assert.InDelta(t, 0.55, bars[1].(float64)/bars[0].(float64), 0.005)
 	assert.InDelta(t, encodes[0], encodes[1], 1, "the same time has the same length")
 	assert.Equal(t, "1.00ms|550µs", b.text(".stacks b"))
+	assert.Contains(t, b.text(".stacks small span"), "|frame 20.0µs|", "however small the stage")
 }
 
 func testFlameZoom(t *testing.T, b *browser) {
@@ -259,13 +271,13 @@ func testFlameSearch(t *testing.T, b *browser) {
 }
 
 func testFlameDifference(t *testing.T, b *browser) {
-	shade := func(name string) any { return b.eval(frame(name) + `.parentNode.classList[1]`) }
-	b.pick("profiles", "flame=difference")
-	assert.Equal(t, []any{"change3", "change2", "change0"}, []any{shade("Prepare"), shade("structEncoder"), shade("send")})
+	b.pick("profiles", "graph=difference")
+	assert.Equal(t, []any{"change3", "change2"}, []any{b.shade("all"), b.shade("Prepare")})
 	assert.Equal(t, "encoding/json.structEncoder.encode1\t510µs\t240µs\t+270µs", b.text("#profiles tbody tr:first-child"))
 
 	b.click(visible("button[value='single/std']") + "[0]")
-	assert.Equal(t, []any{"change-3", "change0"}, []any{shade("all"), shade("structEncoder")}, "its encoding is the same")
+	assert.Equal(t, []any{"change-3", "change-3"}, []any{b.shade("all"), b.shade("single.Strategy")})
+	assert.Empty(t, b.each(".frame:is(.change1, .change2, .change3)", "1"), "nothing on the faster side is slower")
 	assert.Contains(t, b.text("#profiles tbody"), "Prepare\t0ns\t45.0µs\t-45.0µs", "only the baseline calls it")
 }
 
@@ -287,18 +299,16 @@ func testFlameKeys(t *testing.T, b *browser) {
 }
 
 func testPrint(t *testing.T, b *browser) {
-	const folded = "#costs .fold table"
-	require.Contains(t, b.text("#costs summary"), "What gate costs")
+	const folded = "#method .fold table"
 	require.Empty(t, b.text(folded))
 
 	b.call("Emulation.setEmulatedMedia", object{"media": "print"}, nil)
 	defer b.call("Emulation.setEmulatedMedia", object{"media": ""}, nil)
 	b.resize(688) // A4, within the margins
-	assert.Contains(t, b.text(folded), "1MB")
-	assert.EqualValues(t, b.eval(`document.querySelectorAll(".fold table").length`), len(b.each(".fold table", "1")), "every fold")
+	assert.Contains(t, b.text(folded), "GOGC")
 	assert.NotContains(t, b.each("table", "e.getBoundingClientRect().right <= innerWidth"), false)
 	assert.Len(t, b.each(".verdict h3", "1"), 3, "the answer for every transport")
-	assert.Equal(t, "file on encode under std", b.text("#sizes summary"), "in place of the pickers")
+	assert.Equal(t, "file on encode", b.text("#sizes summary"), "in place of the pickers")
 }
 
 const fitsWidth = `document.documentElement.scrollWidth <= innerWidth`
@@ -307,12 +317,8 @@ func testPhone(t *testing.T, b *browser) {
 	b.resize(360)
 	b.eval(`document.querySelectorAll(".fold").forEach(e => e.open = true)`)
 	assert.Equal(t, true, b.eval(fitsWidth))
-	require.Contains(t, b.each(".scroll", "(e.scrollLeft = 1e4, e.scrollLeft > 0)"), true, "some table is too wide")
-	assert.NotContains(t, b.each("tr", `{
-		const [label, last] = [e.firstChild, e.lastChild].map(cell => cell.getBoundingClientRect());
-		return label.left >= 0 && label.right <= Math.max(last.left + 1, innerWidth / 2) && last.right <= innerWidth;
-	}`), false, "a row keeps its label in view, and has room for figures")
-	assert.Contains(t, b.text("#costs tbody th"), "|wrap list 1MB|", "all its labels")
+	assert.NotContains(t, b.each(".scroll", "e.scrollWidth <= e.clientWidth"), false, "no figure is cut off")
+	assert.Equal(t, `"1MB"`, b.each("#costs td:last-child", `getComputedStyle(e, "::before").content`)[0], "each keeps its column's name")
 }
 
 func testHostilePage(t *testing.T, b *browser) {
@@ -332,7 +338,112 @@ func testNoScript(t *testing.T, b *browser) {
 	b.load("Page.reload", nil)
 	assert.Empty(t, b.text(".pickers"))
 	assert.Len(t, b.each(".verdict h3", "1"), 3)
-	assert.Contains(t, b.text("#sizes summary"), "file on encode under std|list on encode")
+	assert.Contains(t, b.text("#sizes summary"), "file on encode|list on encode")
 	b.click(visible("#sizes summary") + "[0]")
 	assert.Equal(t, []any{"Time a reply", "Time relative to gate"}, b.each("#sizes .chart", "e.ariaLabel"))
+}
+
+// awaitSection waits until a section is the first in view below the warnings.
+func (b *browser) awaitSection(id string) {
+	b.t.Helper()
+	b.await(`Math.abs(document.getElementById("` + id + `").getBoundingClientRect().top - (document.querySelector(".alerts")?.offsetHeight ?? 0)) < 2`)
+}
+
+func (b *browser) shade(name string) any { return b.eval(frame(name) + `.parentNode.classList[1]`) }
+
+// The views above are of another height once they are chosen.
+func testReload(t *testing.T, b *browser) {
+	b.click(visible("button[value=memory]") + "[0]")
+	b.pick("answer", "codec=sonic")
+	b.pick("costs", "shape=raw")
+	b.eval("scrollTo(0, 0)")
+	b.load("Page.reload", nil)
+	b.awaitSection("costs")
+	assert.Equal(t, []any{"encode", "raw"}, b.each("#costs select", "e.value"))
+}
+
+func testSharedLink(t *testing.T, b *browser) {
+	b.open(pageFile(t, designsRun()), 1280)
+	address := b.address + "#sizes?shape=raw"
+	b.load("Page.navigate", object{"url": "about:blank"})
+	b.load("Page.navigate", object{"url": address})
+	b.awaitSection("sizes")
+	require.Positive(t, b.eval("scrollY"))
+	assert.Equal(t, []any{true, true}, b.each(".alert", "e.getBoundingClientRect().top >= 0"))
+}
+
+// sdkRun has an SDK as a reference, which is timed on stdio alone.
+func sdkRun() *record.Run {
+	run := sampleRun()
+	for i, s := range run.Series {
+		run.Series[i].Reference = s.Reference || s.Outside()
+	}
+	return run
+}
+
+func testBaselinesOnOffer(t *testing.T, b *browser) {
+	b.open(pageFile(t, sdkRun()), 1280)
+	offered := b.each("#answer [name=baseline]", "[...e.options].map(o => o.value)")[0].([]any)
+	require.ElementsMatch(t, []any{"gate", "single", "typed", "unchecked"}, offered)
+	for _, baseline := range offered {
+		b.pick("answer", fmt.Sprint("baseline=", baseline))
+		assert.Contains(t, b.each("#answer .chart", "e.ariaLabel")[0], fmt.Sprint("against ", baseline))
+	}
+	b.pick("sizes", "path=stdio", "baseline=mine")
+	assert.Contains(t, b.sizes(), "Time relative to mine")
+	assert.Contains(t, b.text("#answer .missing"), "mine", "the answer says that it cannot follow")
+}
+
+func testSuiteSection(t *testing.T, b *browser) {
+	run := sdkRun()
+	b.open(pageFile(t, run), 1280)
+	for _, f := range run.Suite {
+		if !f.Required {
+			assert.Contains(t, b.text("#suite li"), f.Case+": "+f.Why)
+		} else if f.Status == record.Skip {
+			assert.Contains(t, b.text("#suite .finding"), f.Detail)
+		}
+	}
+	b.pick("sizes", "path=stdio")
+	assert.Contains(t, b.text("#sizes tbody th"), "mine (passes, skips 1)")
+
+	run.Suite = slices.DeleteFunc(run.Suite, func(f record.Finding) bool { return f.Subject == "mine" })
+	b.open(pageFile(t, run), 1280)
+	assert.Contains(t, b.text("#answer tbody th"), "|not checked|")
+}
+
+func testGateCost(t *testing.T, b *browser) {
+	b.pick("costs", "path=wrap", "shape=list")
+	assert.Equal(t, "|100B|1KB|1MB", b.text("#costs [data-axis] thead th"))
+	assert.Equal(t, "std|sonic", b.text("#costs [data-axis] tbody th"))
+}
+
+func testCaption(t *testing.T, b *browser) {
+	run := pageRun()
+	run.Profiles[0] = madeProfile(run.Profiles[0].Name, 8)
+	b.open(pageFile(t, run), 360)
+	b.eval(frame("all") + `.parentNode.focus(); ` + frame("Prepare") + `.scrollIntoView({block: "end"})`)
+	for range 6 {
+		b.press("ArrowDown")
+		b.await(`document.activeElement.querySelector("rect").getBoundingClientRect().bottom <= ` + visible("figcaption") + `[0].getBoundingClientRect().top + 1`)
+	}
+	assert.Contains(t, b.text("figcaption"), "structEncoder")
+}
+
+func testDifferencePage(t *testing.T, b *browser) {
+	base, head := madeProfile("", 1).Flame, madeProfile("", 1).Flame
+	for _, f := range []*record.Frame{head, head.Children[1], head.Children[1].Children[0]} {
+		f.Samples += 500
+	}
+	html, err := DifferencePage(hostile, render.Doc{render.Heading("1 worse")}, []FlamePair{
+		{"time", base, head, render.Duration}, {"no samples", base, nil, render.Bytes}, {"new", nil, head, render.Bytes},
+	})
+	require.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "gate.html")
+	require.NoError(t, os.WriteFile(file, html, 0o666))
+	b.open(file, 1280)
+	assert.Equal(t, "1 worse", b.text("#verdict h3"))
+	assert.Equal(t, []any{"change3", "change0"}, []any{b.shade("send"), b.shade("Prepare")}, "another caller of the same function is not blamed")
+	b.pick("profiles", "profile=new")
+	assert.Equal(t, "change3", b.shade("all"))
 }

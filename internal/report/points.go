@@ -6,142 +6,188 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// points are the sentences under an answer's table.
-func (r *report) points(b advice.Brief) []string {
-	if len(b.Picks) == 0 {
+// points are the sentences under the answer for some picks, the weightiest first.
+func (r *report) points(picks ...advice.Pick) []string {
+	if len(picks) == 0 {
 		return nil
 	}
-	first := b.Picks[0]
-	all := []string{worth(first), r.atRate(first), dependence(b), noise(b)}
-	for _, p := range b.Picks {
-		all = slices.Concat(all, []string{byCPU(p)}, r.pickGaps(p))
+	var all []string
+	for _, p := range picks {
+		all = append(all, r.cautions(p)...)
 	}
-	return lists.Unique(sentences(append(all, otherCodecs(first))...), strings.Clone)
+	first := picks[0]
+	if r.opts.Rate > 0 {
+		all = append(all, r.price(first))
+	}
+	if first.Situation != advice.HandsOnValues && !r.ofSubjects() {
+		all = append(all, r.insideAnSDK())
+	}
+	return sentences(append(all, r.overTheWinner(first), dependence(picks), roundTrip(first), r.otherCodecs(first))...)
 }
 
-// where names the transport of a pick.
-func where(p advice.Pick) string {
-	if p.Use.Outside() {
-		return over(p.Path)
+// cautions say what a pick leaves out, or what casts doubt on it.
+func (r *report) cautions(p advice.Pick) (all []string) {
+	say := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	if p.Unit == record.MeanNsPerOp {
+		say("On %s, the ranking is by plain means, which count stalls. The table by size gives typical times, which disagree.", p.Path)
 	}
-	return "if it " + transports[p.Situation].name
+	for _, alike := range groupBy(p.Lacks, func(l advice.Lack) string { return fmt.Sprint(l.Missing) }) {
+		who, cells := join(alike, advice.Lack.String), payloadNames(alike[0].Missing)
+		if alike[0].Ranked {
+			say("The ranking on %s leaves out %s, for want of times from %s.", p.Path, cells, who)
+		} else {
+			say("Not ranked on %s, for lack of %s: %s.", p.Path, cells, who)
+		}
+	}
+	if !p.Equal && p.Covered < 1-1e-9 {
+		say("The cells timed on %s stand for only %s%% of the replies in the mix.", p.Path, figure(100*p.Covered))
+	}
+	if base := r.BaselineUnder(r.Baseline, r.Brief.Codec); p.Worth != nil && p.Standings[0].Against != base {
+		say("The baseline, %s, was not timed in all of the cells on %s, so the runner-up stands in for it.", base, p.Path)
+	}
+	if g := p.CPUWinner; g != nil {
+		say("CPU time, which includes garbage collection, disagrees %s: %s takes %s.", where(p), g.Strategy, than(g.Change, p.Use.Strategy))
+	}
+	if len(p.Unsure) > 0 && !p.Worth.Change.Untested() {
+		say("On %s, %s could not be told from %s. Run more --rounds, or on a quieter machine.", p.Path, strategies(p.Unsure), p.Use.Strategy)
+	}
+	return all
 }
 
-// atRate prices the choice for a reader who gave a rate.
-func (r *report) atRate(p advice.Pick) string {
-	if r.Rate == advice.DefaultRate {
+// insideAnSDK is for the maintainer of an SDK that marshals the result already.
+func (r *report) insideAnSDK() string {
+	b := r.Brief
+	if b.Inside == nil {
 		return ""
 	}
-	return r.price(lists.Filter(p.Ranking.Standings, func(s advice.Standing) bool {
-		return s.Contender == p.Use || p.Worth != nil && s.Contender == p.Worth.Against
-	}))
+	text := fmt.Sprintf("Inside an SDK that marshals already, single costs what unchecked does on wrap: %s in front.",
+		than(b.Inside.Change, b.Inside.Against.Strategy))
+	if b.Spliced != nil {
+		text += fmt.Sprintf(" With the envelope written around the result's bytes (spliced), a reply takes %s.", than(b.Spliced.Change, "that"))
+	}
+	return text
 }
 
-func byCPU(p advice.Pick) string {
-	if p.CPUWinner == nil {
+// overTheWinner turns the table by size around, if that is over a subject that lost.
+func (r *report) overTheWinner(p advice.Pick) string {
+	var costs []string
+	var last advice.Added
+	for _, a := range r.BySize {
+		if a.Path == p.Path && a.Shape == p.Shares[0].Shape && a.Strategy == p.Use.Strategy && a.Change != nil {
+			costs, last = append(costs, fmt.Sprintf("%s at %s", signedDuration(-a.Ns), sizeName(a.Size))), a
+		}
+	}
+	if costs == nil || !r.ofSubjects() || r.replayed() || slices.Contains(p.Winners(), last.Over) {
 		return ""
 	}
-	return fmt.Sprintf("CPU time, which includes garbage collection, disagrees %s: %s uses %s less than %s.",
-		where(p), p.CPUWinner.Rival.Strategy, shareSaved(p.CPUWinner.Change), p.Ranking.Leader().Strategy)
+	return fmt.Sprintf("Over %s, %s adds to a reply of %s: %s.", p.Use, last.Over, last.Shape, render.Join(costs, 6))
 }
 
-// worth says what a choice is worth in whole round trips, if any were timed.
-func worth(p advice.Pick) string {
-	if len(p.Stakes) == 0 {
+// price states a pick in cores: over the mix, or else at the least and the
+// greatest size of the first shape.
+func (r *report) price(p advice.Pick) string {
+	ends := groupBy(p.Prices, func(price advice.Price) matrix.Shape { return price.Cell.Shape })[0]
+	var figures []string
+	for _, price := range slices.Compact([]advice.Price{ends[0], ends[len(ends)-1]}) {
+		text := cores(price.Cores) + " with " + p.Use.Strategy
+		if p.Worth != nil {
+			text += " and " + cores(price.AgainstCores) + " with " + beside(p.Use, p.Worth.Against)
+		}
+		if p.Equal {
+			text += " for " + payloadName(price.Cell)
+		}
+		figures = append(figures, text)
+	}
+	clock := ""
+	if ends[0].FromWall {
+		clock = " (from wall time, as CPU time is missing)"
+	}
+	return fmt.Sprintf("CPU at %s replies a second%s: %s.", figure(r.Rate), clock, strings.Join(figures, "; "))
+}
+
+// roundTrip gives the least and the most that is at stake for a caller.
+func roundTrip(p advice.Pick) string {
+	if len(p.Stakes) == 0 || p.Use.Outside() || p.Worth.Change.Verdict != stats.Better {
 		return ""
 	}
-	return roundTrip(p.Stakes, p.Use.Strategy, beside(p.Use, p.Worth.Against))
-}
-
-// roundTrip gives the least and the most that is at stake.
-func roundTrip(stakes []advice.Stake, choice, rival string) string {
-	byShare := func(a, b advice.Stake) int { return cmp.Compare(a.Share(), b.Share()) }
-	ends := slices.Compact([]advice.Stake{slices.MinFunc(stakes, byShare), slices.MaxFunc(stakes, byShare)})
-	figures := lists.Map(ends, func(s advice.Stake) string {
-		return fmt.Sprintf("%s for %s (%s of %s)", shareSaved(s.Change), payloadAt(s.Cell), render.Duration(s.SavedNs), render.Duration(s.RoundTripNs))
-	})
-	text := fmt.Sprintf("Of a whole round trip %s with %s, %s saves %s.", over(ends[0].Path), rival, choice, strings.Join(figures, " and "))
-	if !slices.ContainsFunc(stakes, advice.Stake.MayMatter) {
+	bySaving := func(a, b advice.Stake) int { return cmp.Compare(b.Change.Delta, a.Change.Delta) }
+	ends := []advice.Stake{slices.MinFunc(p.Stakes, bySaving), slices.MaxFunc(p.Stakes, bySaving)}
+	text := fmt.Sprintf("Against %s, a whole round trip on %s changes by %s.", beside(p.Use, p.Worth.Against), ends[0].Path,
+		join(ends, func(s advice.Stake) string {
+			return fmt.Sprintf("%s for %s (%s of %s)", margin(s.Change), payloadName(s.Cell), signedDuration(-s.SavedNs), render.Duration(s.RoundTripNs))
+		}))
+	if !slices.ContainsFunc(p.Stakes, func(s advice.Stake) bool { return max(-s.Change.Low, s.Change.High) >= advice.Negligible }) {
 		text += " That hardly matters."
 	}
 	return text
 }
 
-// dependence names the widest upset on each transport.
-func dependence(b advice.Brief) string {
-	var upsets []string
-	for _, p := range lists.Filter(b.Picks, func(p advice.Pick) bool { return len(p.Upsets) > 0 }) {
-		u := p.Upsets[0]
-		upsets = append(upsets, fmt.Sprintf("%s, %s beats %s by %s for %s", where(p), u.Rival.Strategy, p.Use.Strategy, roughPercent(-u.Change.Delta), payloadAt(*u.Cell)))
+// dependence says where the winner changes.
+func dependence(picks []advice.Pick) string {
+	var changes []string
+	for _, p := range picks {
+		for _, won := range groupBy(p.Upsets, func(u advice.Upset) matrix.Contender { return u.Rival }) {
+			var cells []matrix.Cell
+			lead, by := 0.0, "by "
+			for _, u := range won {
+				cells, lead = append(cells, u.Cell), max(lead, -u.Change.Delta)
+			}
+			if len(won) > 1 {
+				by = "by up to "
+			}
+			changes = append(changes, fmt.Sprintf("%s, %s beats %s %s for %s", where(p), won[0].Rival.Strategy, p.Use.Strategy, by+percent(lead), payloadNames(cells)))
+		}
 	}
 	switch {
-	case upsets != nil:
-		return "The winner depends on your mix: " + strings.Join(upsets, "; ") + "."
-	case slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 || len(p.Ranking.Shares) < 2 }):
+	case changes != nil:
+		return "The winner depends on your mix: " + strings.Join(changes, "; ") + "."
+	case slices.ContainsFunc(picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 || len(p.Shares) < 2 }):
 		return ""
 	}
-	return fmt.Sprintf("For ordinary replies, no shape or size that was timed had another winner by over %s.", smallPercent(advice.Negligible))
+	return fmt.Sprintf("No ordinary shape or size was shown to have another winner by over %s%%.", figure(100*advice.Negligible))
 }
 
-func noise(b advice.Brief) string {
-	if !slices.ContainsFunc(b.Picks, func(p advice.Pick) bool { return behindBy("unsure", p.Ranking) != nil }) {
+// otherCodecs names those that were shown to be faster. What they save on the
+// replies alone would mislead where it is known over all of some traffic.
+func (r *report) otherCodecs(p advice.Pick) string {
+	if len(p.Codecs) == 0 || r.wholeFor([]advice.Pick{p}) != nil {
 		return ""
 	}
-	return "The run is too noisy to settle every choice, as a lead must hold with all pairs tested at once. Run more --rounds, or on a quieter machine."
-}
-
-// otherCodecs names those that were shown to be faster.
-func otherCodecs(p advice.Pick) string {
-	if len(p.Codecs) == 0 {
-		return ""
-	}
-	faster := lists.Filter(p.Codecs, func(g advice.Gap) bool { return g.Change.Verdict == stats.Better })
-	if faster == nil {
+	faster := fasterOf(p.Codecs)
+	if len(faster) == 0 {
 		return "No other codec was shown to be faster."
 	}
-	figures := lists.Map(faster, func(g advice.Gap) string {
-		name := codecName(g.Codec)
-		if g.Strategy != p.Use.Strategy {
-			name += ", with " + g.Strategy
-		}
-		return shareSaved(g.Change) + " (" + name + ")"
-	})
-	return fmt.Sprintf("If it %s, a faster codec cuts %s's time by %s.", transports[p.Situation].name, p.Use.Strategy, either(figures))
+	return fmt.Sprintf("If you %s, a faster codec changes %s's time by %s.", readers[p.Situation].short, p.Use.Strategy,
+		join(faster, func(g advice.Gap) string {
+			return fmt.Sprintf("%s (%s)", change(g.Change.Delta), strings.TrimPrefix(g.String(), p.Use.Strategy+"/"))
+		}))
 }
 
-// pickGaps says what a pick leaves out.
-func (r *report) pickGaps(p advice.Pick) []string {
-	gaps := r.gaps(p.Ranking)
-	if p.Situation == advice.EncodesInternally && p.Path != matrix.Wrap {
-		gaps = append(gaps, fmt.Sprintf("The answer for a transport that encodes internally is from the path %s, without single.", p.Path))
+func fasterOf(gaps []advice.Gap) []advice.Gap {
+	return slices.DeleteFunc(slices.Clone(gaps), func(g advice.Gap) bool { return g.Change.Verdict != stats.Better })
+}
+
+// untimed returns the situations that the answer has no pick for.
+func (r *report) untimed() []advice.Situation {
+	return slices.DeleteFunc(slices.Clone(advice.Situations), func(s advice.Situation) bool {
+		return r.ofSubjects() || slices.ContainsFunc(r.Brief.Picks, func(p advice.Pick) bool { return p.Situation == s })
+	})
+}
+
+func (r *report) howToTime(all ...advice.Situation) string {
+	var paths, who []string
+	for _, s := range all {
+		paths, who = append(paths, string(readers[s].path)), append(who, readers[s].short)
 	}
-	return gaps
-}
-
-// untimed says how to get the answers that a run lacks.
-func untimed(b advice.Brief) string {
-	missing := lists.Filter(advice.Situations, func(s advice.Situation) bool {
-		i := slices.IndexFunc(b.Picks, func(p advice.Pick) bool { return p.Situation == s })
-		return i < 0 || s == advice.EncodesInternally && b.Picks[i].Path != matrix.Wrap
-	})
-	if missing == nil || len(b.Picks) == 0 {
+	if paths == nil || len(r.Brief.Picks) == 0 {
 		return ""
 	}
-	return howToTime(b.Codec, missing...)
-}
-
-func howToTime(codec string, all ...advice.Situation) string {
-	flags := "--path " + strings.Join(lists.Map(all, func(s advice.Situation) string { return string(s.Paths()[0]) }), ",")
-	if codec != catalog.Builtin.Codecs[0].Name {
-		flags += " --codec " + codec
-	}
-	return fmt.Sprintf("To time a transport that %s, run with %s.", either(lists.Map(all, func(s advice.Situation) string { return transports[s].name })), flags)
+	return fmt.Sprintf("For an answer if you %s, run with --path %s --codec %s.", strings.Join(who, " or "), strings.Join(paths, ","), r.Brief.Codec)
 }

@@ -1,13 +1,18 @@
 package report
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/report/advice"
+	"github.com/acp-bench/acp-bench/internal/report/chart"
 )
 
 func TestReferenceRunStaysReadable(t *testing.T) {
@@ -37,19 +42,39 @@ func TestRunOfTheFirstMethod(t *testing.T) {
 	run, err := record.Read(filepath.Join("testdata", "first-method"))
 	require.NoError(t, err)
 	require.Empty(t, run.Warnings, "its id must still match its data")
-	r, err := newReport(run, Options{Baseline: "gate/std"})
-	require.NoError(t, err)
+	golden(t, filepath.Join("testdata", "answers", "first-method.txt"), rendered(t, "text", run, Options{Baseline: "gate/std"}))
+}
 
-	// Its encode cells were timed while the machine was slow. A saving from there
-	// came to 106% of a round trip.
-	stakes := r.Answers[0].Margins[0].Stakes
-	require.Len(t, stakes, 6)
-	for _, s := range stakes {
-		assert.Less(t, s.Share(), 1.0, s.Cell)
-		assert.InDelta(t, -s.Change.Delta, s.Share(), 1e-9, s.Cell)
+// The README's picture is drawn from the reference run, so that it cannot go stale.
+func TestPictureOfTheReferenceRun(t *testing.T) {
+	t.Parallel()
+	r, err := newReport(storedRun(t, "reference"), Options{})
+	require.NoError(t, err)
+	var panels []chart.Drawing
+	for _, shape := range []matrix.Shape{matrix.File, matrix.List} {
+		added := slices.DeleteFunc(slices.Clone(r.BySize), func(a advice.Added) bool {
+			return a.Path != matrix.Encode || a.Shape != shape
+		})
+		var groups []chart.Group
+		for _, atSize := range groupBy(added, func(a advice.Added) matrix.Size { return a.Size }) {
+			group := chart.Group{Name: fmt.Sprint(shape, " ", atSize[0].Size)}
+			for _, a := range atSize {
+				bar := chart.Bar{Name: a.Strategy, Class: r.class(matrix.Contender{Strategy: a.Strategy}), Label: a.Change.Finding()}
+				if bar.Value = a.Change.Delta; a.Change.Verdict.Decided() {
+					bar.Label = fmt.Sprintf("%s (%s)", signedDuration(a.Ns), change(a.Change.Delta))
+				}
+				group.Bars = append(group.Bars, bar)
+			}
+			groups = append(groups, group)
+		}
+		panels = append(panels, chart.Bars("", 420, groups))
 	}
-	assert.Equal(t, "single/direct", r.conclusions()[0].Choice, "as released")
-	assert.Equal(t, "With encoding/json, use single if your transport takes bytes (48% less time than gate), "+
-		"typed if it encodes internally (35% less) and typed if it hands on values (71% less).", r.answer(r.Brief).Headline.Text)
-	assert.Contains(t, r.details().Markdown(), "Each cell repeated one payload")
+	golden(t, filepath.Join("..", "..", "docs", "added.svg"), chart.File("The time that each strategy adds to a reply, over no check at all",
+		"On the path encode, with "+r.setting()+". A bar's length is the share added; a tie is with no check.\n"+r.origin(), 2, panels...))
+}
+
+func storedRun(t *testing.T, name string) *record.Run {
+	run, err := record.Read(filepath.Join("..", "..", record.ResultsDir, name))
+	require.NoError(t, err)
+	return run
 }

@@ -2,19 +2,15 @@
 // output depends on nothing but the run and the options, except that text has
 // colour on a terminal.
 //
-// Judging is left to package advice and drawing to package chart. This package
-// puts their results into words and tables once, and each format lays those out
-// and escapes them in its own way.
+// Package advice decides everything, in figures. This package puts those into
+// words and tables once, and each format lays them out.
 package report
 
 import (
 	"fmt"
 	"io"
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
@@ -22,22 +18,24 @@ import (
 // Options adjust a report. The zero value gives the defaults.
 type Options = advice.Options
 
-// The files that Save writes, besides the charts that the Markdown shows.
-const (
-	MarkdownFile = "report.md"
-	HTMLFile     = "report.html"
-)
-
 // A report is a run with what follows from it.
 type report struct {
 	*advice.Advice
-	run  *record.Run
-	opts Options
+	run    *record.Run
+	opts   Options
+	labels map[matrix.Contender]string // kept, since a table asks for each many times
 }
 
 func newReport(run *record.Run, opts Options) (*report, error) {
 	a, err := advice.New(run, opts)
-	return &report{a, run, opts}, err
+	if err != nil {
+		return nil, err
+	}
+	r := &report{a, run, opts, map[matrix.Contender]string{}}
+	for _, c := range a.Contenders {
+		r.labels[c] = r.label(c)
+	}
+	return r, nil
 }
 
 // Write writes the report of run as text, markdown, html, csv or json. Markdown
@@ -57,57 +55,27 @@ func write(w io.Writer, format string, run *record.Run, opts Options, details bo
 	if err != nil {
 		return err
 	}
-	var out []byte
+	var out string
 	switch format {
 	case "text":
 		if details {
 			return r.details().WriteText(w)
 		}
 		return r.text().WriteText(w)
-	case "markdown":
-		out = []byte(r.markdown(nil, details))
-	case "html":
-		out, err = r.html()
 	case "csv":
-		out, err = r.csv()
+		return r.writeCSV(w)
 	case "json":
 		out, err = r.json()
+	case "markdown":
+		out = r.markdown(nil, details)
+	case "html":
+		out, err = r.html()
+		out = r.signed(out)
 	default:
 		err = fmt.Errorf("unknown format %q; choose from text, markdown, html, csv, json", format)
 	}
 	if err == nil {
-		_, err = w.Write(out)
+		_, err = io.WriteString(w, out)
 	}
 	return err
-}
-
-// Save writes report.md, its chart files and report.html into dir, which it
-// makes if need be. They replace any earlier report there.
-func Save(dir string, run *record.Run, opts Options) error {
-	r, err := newReport(run, opts)
-	if err != nil {
-		return err
-	}
-	page, err := r.html()
-	if err != nil {
-		return err
-	}
-	figures := r.figures()
-	files := map[string][]byte{MarkdownFile: []byte(r.markdown(figures, true)), HTMLFile: page}
-	for _, f := range figures {
-		files[f.file] = f.svg
-	}
-	return writeFiles(dir, files)
-}
-
-func writeFiles(dir string, files map[string][]byte) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("cannot save the report: %w", err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := os.WriteFile(filepath.Join(dir, name), files[name], 0o666); err != nil {
-			return fmt.Errorf("cannot save the report: %w", err)
-		}
-	}
-	return nil
 }

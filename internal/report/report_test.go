@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,12 +19,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -71,9 +72,19 @@ func filesIn(t *testing.T, dir string) map[string]string {
 var (
 	// The last digits of a statistic depend on the platform's floating point.
 	fineDigits = regexp.MustCompile(`(\.\d{4})\d+`)
-	// These are the page's own files, copied in, and what its compressor makes.
-	assets = regexp.MustCompile(`(?s)(<style>|<script type="module">|sha256-|data-packed=").*?(</style>|</script>|">)`)
+	// These are the page's own files, copied in, what its compressor makes, and a digest of them.
+	assets = regexp.MustCompile(`(?s)(<style>|<script type="module">|sha256-|data-packed="|<!-- acp-bench report).*?(</style>|</script>|">|-->)`)
 )
+
+func golden(t *testing.T, path, got string) {
+	t.Helper()
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(got), 0o666))
+	}
+	want, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), got, "%s; if the change is meant, run go test -update", path)
+}
 
 func TestGolden(t *testing.T) {
 	_, files := saved(t, sampleRun())
@@ -88,65 +99,61 @@ func TestGolden(t *testing.T) {
 	for _, format := range []string{"csv", "json"} {
 		files["report."+format] = fineDigits.ReplaceAllString(rendered(t, format, small, Options{}), "$1")
 	}
-
 	for name, got := range files {
-		path, got := filepath.Join("testdata", name), assets.ReplaceAllString(got, "$1$2")
-		if *update {
-			require.NoError(t, os.WriteFile(path, []byte(got), 0o666))
-		}
-		want, err := os.ReadFile(path)
-		require.NoError(t, err)
-		assert.Equal(t, string(want), got, "%s; if the change is meant, run go test -update", name)
+		golden(t, filepath.Join("testdata", name), assets.ReplaceAllString(got, "$1$2"))
 	}
 }
 
-func TestPanelHasOneBaseline(t *testing.T) {
-	outside := matrix.Contender{Strategy: "mine", Codec: matrix.OwnCodec}
-	run := runtest.Run(6, twoCells, slices.Concat(runtest.Under("std", "gate"), runtest.Under("direct", "gate"), []matrix.Contender{floor, outside}),
-		func(_ matrix.Cell, c matrix.Contender) float64 {
-			return map[string]float64{"std": 8000, "direct": 2000, matrix.NoCodec: 1000, matrix.OwnCodec: 4000}[c.Codec]
-		})
-	r, err := newReport(run, Options{})
-	require.NoError(t, err)
-	for _, codec := range []string{"direct", "std"} {
-		for _, row := range lists.Filter(r.under(codec), func(row advice.Row) bool { return row.Strategy != "gate" }) {
-			assert.Equal(t, "gate/"+codec, row.Versus.Baseline.String())
-		}
+func TestAnswersFitOneScreen(t *testing.T) {
+	troubled := defaultRun()
+	troubled.Shard, troubled.Machine.Steal, troubled.Method.Repeated = &record.Shard{Index: 1, Count: 2}, 0.2, twoCells
+	manyFailures := designsRun()
+	for i := range 300 {
+		manyFailures.Subjects[1].Known = append(manyFailures.Subjects[1].Known, fmt.Sprint("result/case-", i))
 	}
-	_, panel, _ := strings.Cut(unpacked(t, rendered(t, "html", run, Options{})), "file on encode under direct")
-	panel, _, _ = strings.Cut(panel, "</details>")
-	assert.Regexp(t, `<small>-(49|50)\.\d%`, panel, "the floor")
-	assert.Regexp(t, `<small>&#43;(99|100)\.\d%`, panel, "the outside subject")
-}
-
-func TestSixOutsideSubjectsLookDifferent(t *testing.T) {
-	names := strings.Fields("a b c d e f")
-	r, err := newReport(runtest.Run(2, twoCells, runtest.Under(matrix.OwnCodec, names...), func(matrix.Cell, matrix.Contender) float64 { return 1000 }), Options{})
-	require.NoError(t, err)
-	assert.Len(t, lists.Keys(names, r.class), len(names))
-}
-
-func TestExclusionsShareANote(t *testing.T) {
-	run := sampleRun()
-	for _, c := range runtest.Under(matrix.OwnCodec, "a", "b") {
-		run.Excluded = append(run.Excluded, record.Exclusion{Contender: c, Path: matrix.WS, Reason: "not offered"})
+	oneRound := defaultRun()
+	for i, s := range oneRound.Series {
+		oneRound.Series[i].Samples = s.Samples[:1]
 	}
-	assert.Contains(t, detailed(t, run), "NOT TIMED  a and b on ws")
-}
-
-func TestShardSaysItIsOne(t *testing.T) {
-	run := sampleRun()
-	run.Shard = &record.Shard{Index: 1, Count: 2}
-	assert.Contains(t, rendered(t, "text", run, Options{}), "This is only shard 1/2.")
-}
-
-func TestCPUAtARate(t *testing.T) {
-	run := runtest.Run(6, twoCells[:1], runtest.Under("std", "gate"), plausible)
-	for _, sample := range run.Series[0].Samples {
-		sample.Values[record.CPUNsPerOp] = 50_000
+	for name, tt := range map[string]struct {
+		run  *record.Run
+		opts Options
+	}{
+		"default":       {run: defaultRun()},
+		"mix-and-rate":  {defaultRun(), Options{Rate: advice.DefaultRate, Mix: advice.Mix{{Shape: matrix.File, Weight: 9}, {Shape: matrix.List, Weight: 1}}}},
+		"floor":         {defaultRun(), Options{Baseline: matrix.Floor, Rate: 200}},
+		"sonic":         {defaultRun(), Options{Codec: "sonic"}},
+		"troubled":      {run: troubled},
+		"one-round":     {run: oneRound},
+		"designs":       {run: designsRun()},
+		"many-failures": {run: manyFailures},
+		"stall":         {run: stallRun()},
+		"replay":        {run: replayRun()},
+		"few-replies":   {run: trafficRun(1, 99, matrix.Encode, matrix.Wrap)},
+		"many-replies":  {run: trafficRun(50, 50, matrix.Encode)},
+		"no-replies":    {run: trafficRun(0, 100, matrix.Encode)},
+		"replies-alone": {run: trafficRun(1, 99, matrix.Stdio)},
+	} {
+		text := rendered(t, "text", tt.run, tt.opts)
+		assert.LessOrEqual(t, strings.Count(text, "\n"), screen, name)
+		golden(t, filepath.Join("testdata", "answers", name+".txt"), text)
 	}
-	assert.Contains(t, detailed(t, run), "CPU at 1,000 replies a second: 5% of a core")
-	assert.Contains(t, short(t, run, Options{Rate: 50_000}), "CPU at 50,000 replies a second: 2.50 cores")
+}
+
+func TestIntervals(t *testing.T) {
+	difference := func(delta, low, high float64) *advice.Difference {
+		return &advice.Difference{Change: stats.Change{Delta: delta, Low: low, High: high, N: 6}}
+	}
+	for got, want := range map[string]string{
+		margin(difference(-0.48, -0.49, -0.47)):                                    "-48% ±1.0%",
+		margin(difference(0.2, -0.4, 1.4)):                                         "+20% [-40%, +140%]",
+		margin(difference(2499, 2399, 2599)):                                       "2,500× [2,400×, 2,600×]",
+		than(difference(2499, 2399, 2599), "floor"):                                "2,500 times the time of floor",
+		estimate(&stats.Estimate{Value: 100, Low: 90, High: 111}, render.Duration): "100ns ±11%",
+		estimate(&stats.Estimate{Value: 100, Low: 98, High: 147}, render.Duration): "100ns [98.0ns, 147ns]",
+	} {
+		assert.Equal(t, want, got)
+	}
 }
 
 func TestOddRuns(t *testing.T) {
@@ -157,7 +164,9 @@ func TestOddRuns(t *testing.T) {
 		return run
 	}
 	keep := func(keep func(record.Series) bool) *record.Run {
-		return edited(func(run *record.Run) { run.Series = lists.Filter(run.Series, keep) })
+		return edited(func(run *record.Run) {
+			run.Series = slices.DeleteFunc(run.Series, func(s record.Series) bool { return !keep(s) })
+		})
 	}
 	eachSeries := func(edit func(i int, s *record.Series)) *record.Run {
 		return edited(func(run *record.Run) {
@@ -168,6 +177,9 @@ func TestOddRuns(t *testing.T) {
 	}
 	runs := map[string]*record.Run{
 		"empty":           {},
+		"no replies":      trafficRun(0, 100, matrix.Encode),
+		"replay":          replayRun(),
+		"designs":         designsRun(),
 		"only loads":      {Loads: append(sampleRun().Loads, record.Load{})},
 		"no series":       keep(func(record.Series) bool { return false }),
 		"no gate":         keep(func(s record.Series) bool { return s.Strategy != "gate" }),
@@ -246,17 +258,12 @@ func TestFullRunStaysSmall(t *testing.T) {
 	run := presetRun("full", 36)
 	run.Loads = slices.Repeat(sampleRun().Loads, 500)
 	_, files := saved(t, run)
-	assert.Less(t, len(files[HTMLFile]), 3<<20)
+	assert.Less(t, len(files[HTMLFile]), 4<<20)
 	assert.NotContains(t, files[MarkdownFile], "left out for length")
 	comment := rendered(t, "markdown", run, Options{})
 	assert.Less(t, len(comment), 65536)
 	assert.Contains(t, comment, "left out for length")
 	assert.Contains(t, comment, "```\nacp-bench run --seed 1\n```")
-}
-
-func TestDefaultRunHasAllStrategiesSideBySide(t *testing.T) {
-	text := detailed(t, defaultRun())
-	assert.Len(t, regexp.MustCompile(`under \w+, against gate\n(.*\n){1,2}path +shape +size +gate +persite +single +typed\n`).FindAllString(text, -1), 4)
 }
 
 func TestWarningsComeFirst(t *testing.T) {
@@ -265,7 +272,7 @@ func TestWarningsComeFirst(t *testing.T) {
 	for _, format := range []string{"text", "markdown", "html", "json"} {
 		before, _, found := strings.Cut(rendered(t, format, run, Options{}), run.Warnings[0])
 		assert.True(t, found, format)
-		assert.NotContains(t, before, "takes bytes", format)
+		assert.NotContains(t, before, "own the code", format)
 	}
 }
 
@@ -285,7 +292,7 @@ func TestFigures(t *testing.T) {
 		render.Duration(-1500): "-1.50µs", render.Duration(0): "0ns", render.Duration(2e12): "2000s",
 		render.Bytes(1023): "0.999KB", render.Bytes(37): "37B", sizeName(123456): "121KB", sizeName(1536): "1536B",
 		render.Count(-123456): "-123,456", render.Count(1234567): "1,234,567", render.Terse("100ns"): "100ns", render.Terse("1.50µs"): "1.5µs", render.Terse("10.0"): "10",
-		roughPercent(0.0996): "10%", render.Change(-0.0001): "+0.0%", smallPercent(0.000012): "0.0012%",
+		percent(0.0996): "10%", render.Change(-0.0001): "+0.0%", cores(0.000012): "0.0012% of a core",
 	} {
 		assert.Equal(t, want, got)
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
@@ -20,7 +19,10 @@ func plausible(cell matrix.Cell, c matrix.Contender) float64 {
 	if fails && (c == floor || c.Strategy == matrix.Unchecked) || c.Outside() && cell.Path != matrix.Stdio {
 		return 0
 	}
-	perByte := map[string]float64{"std": 2, "goccy": 1, "sonic": 0.5, "direct": 0.625, matrix.OwnCodec: 4}[c.Codec]
+	if c.Strategy == matrix.Spliced && cell.Path != matrix.Wrap {
+		return 0
+	}
+	perByte := map[string]float64{"std": 2, "jsonv2": 1.5, "goccy": 1, "sonic": 0.5, "direct": 0.625, matrix.OwnCodec: 4}[c.Codec]
 	if cell.Shape == matrix.Raw {
 		perByte *= map[bool]float64{true: 2, false: 4}[c.Codec == "direct"]
 	}
@@ -40,6 +42,8 @@ func plausible(cell matrix.Cell, c matrix.Contender) float64 {
 	switch {
 	case cell.Path == matrix.Wrap && c.Strategy == "single":
 		return 3.5 * encode
+	case c.Strategy == matrix.Spliced:
+		return 1.125 * encode
 	case cell.Path == matrix.Wrap:
 		return 2*encode + check
 	case cell.Path == matrix.Memory && c.Strategy == "single":
@@ -55,7 +59,7 @@ func plausible(cell matrix.Cell, c matrix.Contender) float64 {
 func withReferences(codecs ...string) []matrix.Contender {
 	all := []matrix.Contender{floor}
 	for _, codec := range codecs {
-		all = append(all, runtest.Under(codec, "gate", "persite", "single", "typed", matrix.Unchecked)...)
+		all = append(all, runtest.Under(codec, "gate", "persite", "single", "typed", matrix.Unchecked, matrix.Spliced)...)
 	}
 	return all
 }
@@ -94,7 +98,9 @@ func subjectsRun(names []string, perByte ...float64) *record.Run {
 		return 30000 + perByte[slices.Index(field, c)]*float64(cell.Size)
 	})
 	furnish(run, 0)
-	run.Subjects = lists.Map(field, func(c matrix.Contender) record.Subject { return record.Subject{Contender: c} })
+	for _, c := range field {
+		run.Subjects = append(run.Subjects, record.Subject{Contender: c})
+	}
 	return run
 }
 
@@ -128,8 +134,9 @@ func furnish(run *record.Run, profiles int) {
 	for i, s := range catalog.Builtin.Axes().Strategies {
 		run.Sources = append(run.Sources, record.Source{Strategy: s, Lines: []int{11, 278, 9, 810}[i], Sites: 1 + i})
 	}
-	for _, c := range lists.Keys(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
-		if c == floor || c.Strategy == matrix.Unchecked {
+	for _, own := range groupBy(run.Series, func(s record.Series) matrix.Contender { return s.Contender }) {
+		c := own[0].Contender
+		if c.IsReference() {
 			continue
 		}
 		add := func(name string, status record.Status, why string) {
@@ -139,6 +146,7 @@ func furnish(run *record.Run, profiles int) {
 		add("result/plain", record.Pass, "")
 		if c.Outside() {
 			add("handler/goexit", record.Skip, "")
+			run.Suite[len(run.Suite)-1].Detail = "the subject does not list it"
 			continue
 		}
 		add("handler/goexit", record.Pass, "")
@@ -152,12 +160,12 @@ func furnish(run *record.Run, profiles int) {
 			run.Seals = append(run.Seals, record.Seal{Contender: s.Contender, Cell: s.Cell, Ns: []float64{float64(s.Cell.Size)}})
 		}
 		if !s.Reference && len(run.Profiles) < profiles {
-			run.Profiles = append(run.Profiles, profile(matrix.Name(s.Cell, s.Contender), 1+profiles/6))
+			run.Profiles = append(run.Profiles, madeProfile(matrix.Name(s.Cell, s.Contender), 1+profiles/6))
 		}
 	}
 }
 
-func profile(name string, depth int) record.Profile {
+func madeProfile(name string, depth int) record.Profile {
 	var calls func(samples, depth int) []*record.Frame
 	calls = func(samples, depth int) []*record.Frame {
 		if depth == 0 {
@@ -178,4 +186,82 @@ func profile(name string, depth int) record.Profile {
 			{Name: "runtime.gcBgMarkWorker", Stage: "gc", Samples: 100},
 		}},
 	}
+}
+
+// trafficRun has so many replies and notifications of 1,000 bytes. Under std each
+// takes 1µs, or 2µs for a reply under gate; under direct, a quarter of that. The
+// notifications are timed only on encode.
+func trafficRun(replies, notifications int, paths ...matrix.Path) *record.Run {
+	const reply, update = "recorded-session.new", "recorded-notification-session.update"
+	t := new(record.Traffic)
+	weigh := func(shape matrix.Shape, n int, v *record.Volume) []record.Weight {
+		if v.Add(n, int64(1000*n)); n == 0 {
+			return nil
+		}
+		return []record.Weight{{Shape: shape, Size: 1000, Share: 1, Bytes: v.Bytes, Messages: float64(n)}}
+	}
+	t.Mix, t.Calls = weigh(reply, replies, &t.Replies), weigh(update, notifications, &t.Notifications)
+	var cells []matrix.Cell
+	for _, path := range paths {
+		if replies > 0 {
+			cells = append(cells, matrix.Cell{Path: path, Shape: reply, Size: 1000})
+		}
+		if notifications > 0 && path == matrix.Encode {
+			cells = append(cells, matrix.Cell{Path: path, Shape: update, Size: 1000})
+		}
+	}
+	run := runtest.Run(10, cells, slices.Concat(
+		runtest.Under("std", "gate", "single", matrix.Unchecked), runtest.Under("direct", "gate", "single", matrix.Unchecked),
+	), func(cell matrix.Cell, c matrix.Contender) float64 {
+		if cell.Shape == update && !c.IsReference() {
+			return 0
+		}
+		return map[string]float64{"std": 1000, "direct": 250}[c.Codec] * map[bool]float64{true: 2, false: 1}[c.Strategy == "gate"]
+	})
+	run.Traffic = t
+	return run
+}
+
+// designsRun has three designs in a project of their own, of which one rejected a shape.
+func designsRun() *record.Run {
+	run := subjectsRun([]string{"gate", "persite", "single"}, 6.4, 4.01, 4)
+	run.Project = record.Commit{Hash: "fedcba9876543210fedcba9876543210fedcba98", Dirty: true}
+	run.Subjects[0].Revision = "main (1a2b3c4d5e6f)"
+	run.Subjects[1].Provisional, run.Subjects[1].Known = true, []string{"id/large"}
+	run.Suite = append(run.Suite, record.Finding{Subject: "persite", Transport: "stdio", Case: "id/large", Status: record.Fail, Required: true})
+	lost := run.Series[len(run.Series)-1]
+	run.Series = run.Series[:len(run.Series)-1]
+	run.Excluded = []record.Exclusion{{
+		Contender: lost.Contender, Path: lost.Cell.Path, Shape: lost.Cell.Shape, Size: lost.Cell.Size, Reason: "error -32602: unknown field",
+	}}
+	return run
+}
+
+// replayRun has a program's own methods.
+func replayRun() *record.Run {
+	cells := []matrix.Cell{{Path: matrix.Stdio, Shape: "ping", Size: 2}, {Path: matrix.Stdio, Shape: "search_nodes", Size: 5310}}
+	field := runtest.Under(matrix.OwnCodec, "old", "new")
+	run := runtest.Run(6, cells, field, func(cell matrix.Cell, c matrix.Contender) float64 {
+		return 200000 + map[string]float64{"old": 100, "new": 150}[c.Strategy]*float64(cell.Size)
+	})
+	for _, s := range run.Series {
+		for _, sample := range s.Samples {
+			ns := sample.Values[record.NsPerOp]
+			sample.Values[record.P50Ns], sample.Values[record.P95Ns], sample.Values[record.P99Ns] = ns, 2*ns, 4*ns
+		}
+	}
+	run.Subjects = []record.Subject{{Contender: field[0], Provisional: true}, {Contender: field[1], Provisional: true}}
+	run.Notes = []string{"Left out delete_entities; add it with --allow delete_entities."}
+	return run
+}
+
+// stallRun has a subject that is typically the faster, and far slower on the mean.
+func stallRun() *record.Run {
+	run := subjectsRun([]string{"sound", "stall"}, 4, 3)
+	for _, s := range run.Series {
+		for _, sample := range s.Samples {
+			sample.Values[record.MeanNsPerOp] = sample.Values[record.NsPerOp] * map[string]float64{"sound": 1, "stall": 8}[s.Strategy]
+		}
+	}
+	return run
 }

@@ -1,12 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -14,22 +13,38 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-var cellKeys = []string{"path", "shape", "size"}
-
-func cellKey(c matrix.Cell) []string {
-	return []string{string(c.Path), string(c.Shape), sizeName(c.Size)}
+// A grid is a table with a figure for each contender in each cell.
+type grid struct {
+	render.Table
+	// bySize lays out one shape on one path, with a row for each contender.
+	// Otherwise each cell has a row.
+	bySize bool
 }
 
-// codecs returns at least one name.
-func (r *report) codecs() []string {
-	if codecs := r.Results.Codecs(); codecs != nil {
-		return codecs
+func newGrid(title, note string, bySize bool) *grid {
+	head := []string{"path", "shape", "size"}
+	if bySize {
+		head = []string{""}
 	}
-	return []string{matrix.OwnCodec}
+	return &grid{render.Table{Title: title, Note: note, Head: head, Keys: len(head)}, bySize}
 }
 
-// under returns the rows of one codec, with the floor and the outside subjects.
-func (r *report) under(codec string) []advice.Row { return r.Results.Under(codec, r.Baseline, r.Rows) }
+func (g *grid) put(c matrix.Cell, who string, f render.Field) {
+	if g.bySize {
+		g.Put([]string{who}, sizeName(c.Size), f)
+	} else {
+		g.Put([]string{string(c.Path), string(c.Shape), sizeName(c.Size)}, who, f)
+	}
+}
+
+// label names a contender whose codec goes without saying. Someone else's program
+// carries its result in the suite, since it may be fast by being wrong.
+func (r *report) label(c matrix.Contender) string {
+	if c.Outside() {
+		return fmt.Sprintf("%s (%s)", c, r.suiteResult(c))
+	}
+	return c.Strategy
+}
 
 // underCodec ends a title. Outside subjects have no codec that is known.
 func underCodec(codec string) string {
@@ -39,115 +54,102 @@ func underCodec(codec string) string {
 	return " under " + codec
 }
 
-func columnName(row advice.Row) string {
-	if row.Reference && row.Outside() {
-		return row.Strategy + " (reference)"
+// rowTables lays out rows of one codec that are set against b. A table by size
+// has room for each median beside its change.
+func (r *report) rowTables(rows []advice.Row, b advice.Baseline, bySize bool) (typical, mean, cpu render.Table) {
+	table := func(title, note string, of func(advice.Row) (*stats.Estimate, *advice.Difference)) render.Table {
+		g := newGrid(title+" against "+b.String(), note, bySize)
+		for _, row := range rows {
+			e, d := of(row)
+			f := judged(d)
+			switch {
+			case e == nil:
+				continue
+			case d == nil:
+				f.Text = estimate(e, render.Duration)
+			case bySize:
+				f.Text, f.Aside = render.Duration(e.Value), f.Text
+			}
+			g.put(row.Cell, r.labels[row.Contender], f)
+		}
+		return g.Table
 	}
-	return row.Strategy
+	typical = table("Time a reply", "The median and the paired change, with 95% intervals. "+doubtsNote,
+		func(row advice.Row) (*stats.Estimate, *advice.Difference) { return row.Ns, row.Versus.Time })
+	mean = table("Plain mean", "Stalls included.",
+		func(row advice.Row) (*stats.Estimate, *advice.Difference) { return row.MeanNs, row.Versus.Mean })
+	cpu = table("CPU time", "Garbage collection included.",
+		func(row advice.Row) (*stats.Estimate, *advice.Difference) { return row.CPUNs, row.Versus.CPU })
+	return typical, mean, cpu
 }
 
-func timeField(row advice.Row) render.Field {
-	f := render.Field{Text: timeAndSpread(row.Ns)}
-	return compared(f, row, func(c *advice.Comparison) *advice.Difference { return c.Time })
-}
-
-func cpuField(row advice.Row) render.Field {
-	f := render.Field{Text: timeAndSpread(*row.CPUNs)}
-	return compared(f, row, func(c *advice.Comparison) *advice.Difference { return c.CPU })
-}
-
-func compared(f render.Field, row advice.Row, pick func(*advice.Comparison) *advice.Difference) render.Field {
-	if row.Versus != nil && pick(row.Versus) != nil {
-		if f.Aside = judged(pick(row.Versus)); !row.Reference {
-			f.Tone = toneOf(pick(row.Versus))
+func (r *report) allocationTable(rows []advice.Row) render.Table {
+	g := newGrid("Bytes and allocations a reply", "", true)
+	for _, row := range rows {
+		if row.Bytes != nil && row.Allocs != nil {
+			g.put(row.Cell, r.labels[row.Contender], render.Field{Text: render.Bytes(row.Bytes.Value), Aside: render.Count(row.Allocs.Value)})
 		}
 	}
-	return f
+	return g.Table
 }
 
-func allocationField(row advice.Row) render.Field {
-	f := render.Field{Text: render.Bytes(row.Bytes.Value)}
-	if row.Allocs != nil {
-		f.Aside = render.Plural(int(row.Allocs.Value+0.5), "allocation")
+func (r *report) benchstatTable(codec string) render.Table {
+	g := newGrid("As benchstat gives it", "The change in the median, and p from an unpaired U-test: only a cross-check.", false)
+	for _, row := range r.Rows {
+		if v := row.Versus; v.Time != nil && (row.Codec == codec || v.Baseline.Codec == codec && !advice.SharesCodec(row.Contender)) {
+			g.put(row.Cell, r.labels[row.Contender], render.Field{Text: change(v.MedianDelta), Aside: fmt.Sprintf("p=%.3f", v.UnpairedP)})
+		}
 	}
-	return f
+	return g.Table
 }
 
-func (r *report) timeNote() string {
-	return fmt.Sprintf("Medians, and the paired change against %s, each with its 95%% interval. "+
-		"A median's includes the machine's drift between rounds, which pairing cancels.", r.Baseline)
+func (r *report) overheadTable(cells []matrix.Cell, bySize bool) render.Table {
+	g := newGrid("What gate costs over unchecked", "The time added to a reply, and the paired change. "+doubtsNote, bySize)
+	for _, o := range r.Overheads {
+		if slices.Contains(cells, o.Cell) {
+			g.put(o.Cell, o.Codec, render.Field{Text: estimate(o.Added, signedDuration), Aside: margin(o.Change)})
+		}
+	}
+	return g.Table
 }
 
-func (r *report) rankingTable(title string, ranking *advice.Ranking) render.Table {
+// rankingTable has everyone who was timed in the cells of a pick.
+func rankingTable(p advice.Pick) render.Table {
 	t := render.Table{
-		Title: title, Keys: 1, Head: []string{"contender", "mean time a reply", "CPU", "the leader against it"},
-		Note: fmt.Sprintf("On the %s path, over the mix.", ranking.Path),
+		Title: "The whole ranking " + where(p), Keys: 1,
+		Note: "Each is compared in the cells that it shares with " + p.Standings[0].Against.String() + ".",
+		Head: []string{"contender", "cells", "its time"},
 	}
-	for _, s := range ranking.Standings {
-		row := render.Fields(r.entrant(s.Contender), timeAndSpread(s.Ns), "-", "-")
-		if s.CPUNs != nil {
-			row[2].Text = render.Duration(s.CPUNs.Value)
-		}
-		if s.Lead != nil {
-			row[3].Text = judged(s.Lead)
-		}
-		if s.Wins() {
-			row[0].Tone = render.Bold
-		}
-		t.Rows = append(t.Rows, row)
+	for _, g := range slices.Concat(p.Standings, p.Others) {
+		t.Rows = append(t.Rows, []render.Field{place(p.Choice, g), {Text: strconv.Itoa(g.Cells)}, gapField(g)})
 	}
 	return t
 }
 
-func (r *report) mixTable() render.Table {
-	var shares []advice.Share
-	for _, a := range r.Answers {
-		if a.Ranking != nil && !slices.Contains(shares, a.Ranking.Shares[0]) {
-			shares = append(shares, a.Ranking.Shares...)
+func upsetTable(p advice.Pick) render.Table {
+	t := render.Table{Title: fmt.Sprintf("Where %s loses %s", p.Use.Strategy, where(p)), Keys: 2, Head: []string{"reply", "to", "its time"}}
+	for _, u := range p.Upsets {
+		t.Add(payloadName(u.Cell), u.Rival.Strategy, margin(u.Change))
+	}
+	return t
+}
+
+// fitTable is for those of one codec in some cells.
+func (r *report) fitTable(codec string, cells []matrix.Cell) render.Table {
+	t := render.Table{
+		Title: "Fixed and per-byte cost", Keys: 2, Head: []string{"path", "shape"},
+		Note: "A straight line through the measured sizes. One marked * misses some size by over 25%.",
+	}
+	for _, f := range r.Fits {
+		if f.Codec == codec && slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Path == f.Path && c.Shape == f.Shape }) {
+			text := fmt.Sprintf("%s + %s/B", render.Duration(f.FixedNs), render.Duration(f.PerByteNs))
+			if f.Misfit > 0.25 {
+				text += "*"
+			}
+			t.Put([]string{string(f.Path), string(f.Shape)}, f.Strategy, render.Field{Text: text})
 		}
 	}
-	return pivot("Share of replies in each cell", "", cellKeys, shares, func(s advice.Share) (spot, render.Field) {
-		return spot{cellKey(s.Cell), "share"}, render.Field{Text: smallPercent(s.Share)}
-	})
-}
-
-func (r *report) overheadTable() render.Table {
-	return pivot("What gate costs over unchecked",
-		"The time added to each reply, with its 95% interval, and the paired change. ~ is a tie, and ? is too noisy to tell.",
-		cellKeys, r.Overheads, func(o advice.Overhead) (spot, render.Field) {
-			f := render.Field{Text: render.Signed(render.Duration(o.Ns)), Aside: margin(o.Change) + doubt(o.Change)}
-			if o.Added.Bounded() {
-				f.Text += " ±" + render.Duration(max(o.Added.High-o.Ns, o.Ns-o.Added.Low))
-			}
-			if !o.Change.Verdict.Decided() {
-				f.Tone = render.Faint
-			}
-			return spot{cellKey(o.Cell), o.Codec}, f
-		})
-}
-
-// roughFit is the error beyond which a straight line describes a cost badly.
-const roughFit = 0.25
-
-const fitNote = "A straight line through the measured sizes. One marked * misses some size by over 25%."
-
-func fitField(f advice.Fit) render.Field {
-	text := fmt.Sprintf("%s + %s/B", render.Duration(f.FixedNs), render.Duration(f.PerByteNs))
-	if f.Misfit > roughFit {
-		text += "*"
-	}
-	return render.Field{Text: text}
-}
-
-// fitTable leaves out the paths whose fixed cost is mostly the transport's,
-// unless an answer rests on one.
-func (r *report) fitTable(codec string) render.Table {
-	fits := lists.Filter(r.Fits, func(f advice.Fit) bool {
-		return f.Codec == codec && slices.ContainsFunc(r.Answers, func(a advice.Answer) bool { return a.Ranking != nil && a.Ranking.Path == f.Path })
-	})
-	return pivot("Fixed and per-byte cost"+underCodec(codec), fitNote, cellKeys[:2], fits, func(f advice.Fit) (spot, render.Field) {
-		return spot{[]string{string(f.Path), string(f.Shape)}, f.Strategy}, fitField(f)
-	})
+	return t
 }
 
 func (r *report) crossingTable() render.Table {
@@ -157,8 +159,8 @@ func (r *report) crossingTable() render.Table {
 		Head: []string{"path", "shape", "codec", "faster below", "faster above", "crossing"},
 	}
 	for _, c := range r.Crossings {
-		t.Rows = append(t.Rows, append(render.Fields(string(c.Path), string(c.Shape), c.Codec, c.Below, c.Above),
-			render.Field{Text: "about " + render.Terse(render.Bytes(float64(c.Size))), Aside: sizeName(c.From) + " to " + sizeName(c.To)}))
+		t.Add(string(c.Path), string(c.Shape), c.Codec, c.Below, c.Above,
+			fmt.Sprintf("about %s (%s to %s)", render.Terse(render.Bytes(float64(c.Size))), sizeName(c.From), sizeName(c.To)))
 	}
 	return t
 }
@@ -177,67 +179,59 @@ func (r *report) sealTable() render.Table {
 		if p.Reuses == 0 {
 			saved, reuses = "none shown", "-"
 		}
-		t.Rows = append(t.Rows, render.Fields(string(p.Path), sizeName(p.Size), p.Contender.String(), against, render.Duration(p.SealNs), saved, reuses))
+		t.Add(string(p.Path), sizeName(p.Size), p.Contender.String(), against, render.Duration(p.SealNs), saved, reuses)
 	}
 	return t
 }
 
 func median(samples []float64, format func(float64) string) string {
-	if e := stats.Summarize(samples); e != nil {
-		return format(e.Value)
+	if len(samples) == 0 {
+		return "-"
 	}
-	return "-"
+	return format(stats.Median(samples))
 }
 
 func (r *report) coldTable() render.Table {
-	cold := slices.SortedStableFunc(slices.Values(r.run.Cold), func(a, b record.Cold) int {
-		return advice.CompareContenders(a.Contender, b.Contender)
-	})
-	return pivot("Cold first reply", "The median first reply of a fresh process, before anything is compiled or pooled.",
-		[]string{"cell", "strategy"}, cold, func(c record.Cold) (spot, render.Field) {
-			return spot{[]string{cellName(c.Cell), c.Strategy}, c.Codec}, render.Field{Text: median(c.Ns, render.Duration)}
-		})
+	t := render.Table{
+		Title: "Cold first reply", Keys: 2, Head: []string{"cell", "strategy"},
+		Note: "The median first reply of a fresh process, before anything is compiled or pooled.",
+	}
+	for _, c := range r.run.Cold {
+		t.Put([]string{cellName(c.Cell), r.label(c.Contender)}, c.Codec, render.Field{Text: median(c.Ns, render.Duration)})
+	}
+	return t
 }
 
-func (r *report) loadTables() []render.Table {
-	type setting struct {
-		cell        matrix.Cell
-		concurrency int
+func (r *report) loadTables() (tables []render.Table) {
+	title := func(l record.Load) string {
+		return fmt.Sprintf("Under load: %s, %d in flight", cellName(l.Cell), l.Concurrency)
 	}
-	return lists.Map(lists.Group(r.run.Loads, func(l record.Load) setting { return setting{l.Cell, l.Concurrency} }), func(loads []record.Load) render.Table {
+	for _, loads := range groupBy(r.run.Loads, title) {
 		t := render.Table{
-			Title: fmt.Sprintf("Under load: %s, %d in flight", cellName(loads[0].Cell), loads[0].Concurrency), Keys: 1,
+			Title: title(loads[0]), Keys: 1,
 			Note: "Medians over rounds. Latency is at the scheduled rate; behind is a 1KB reply's among 1MB ones.",
 			Head: []string{"contender", "replies/s", "scheduled", "p50", "p99", "behind p50", "behind p99", "peak memory"},
 		}
-		slices.SortStableFunc(loads, func(a, b record.Load) int { return advice.CompareContenders(a.Contender, b.Contender) })
 		for _, l := range loads {
-			name, perSecond := r.entrant(l.Contender), "-"
-			if l.Reference {
-				name = l.String() + " (reference)"
+			name := l.String()
+			if l.Outside() {
+				name = r.label(l.Contender)
 			}
-			if e := stats.Summarize(l.PerSecond); e != nil {
-				perSecond = render.Count(e.Value) + " " + spread(*e)
-			}
-			t.Rows = append(t.Rows, render.Fields(name, perSecond, render.Count(l.Rate)+"/s", median(l.P50Ns, render.Duration), median(l.P99Ns, render.Duration),
-				median(l.BehindP50Ns, render.Duration), median(l.BehindP99Ns, render.Duration), median(l.PeakBytes, render.Bytes)))
+			t.Add(name, estimate(stats.Summarize(l.PerSecond), render.Count), render.Count(l.Rate)+"/s",
+				median(l.P50Ns, render.Duration), median(l.P99Ns, render.Duration),
+				median(l.BehindP50Ns, render.Duration), median(l.BehindP99Ns, render.Duration), median(l.PeakBytes, render.Bytes))
 		}
-		return t
-	})
-}
-
-func profileName(p record.Profile) string {
-	if cell, c, err := matrix.ParseName(p.Name); err == nil {
-		return fmt.Sprintf("%s, %s", c, cellName(cell))
+		tables = append(tables, t)
 	}
-	return p.Name
+	return tables
 }
 
 func (r *report) stageTable() render.Table {
-	t := render.Table{Title: "CPU time by stage", Keys: 1, Head: slices.Concat([]string{"profile"}, record.Stages)}
+	t := render.Table{Title: "CPU time by stage", Keys: 1, Head: []string{"profile"}}
 	for _, p := range r.run.Profiles {
-		shares := lists.Map(record.Stages, func(stage string) string { return render.Percent(p.Stages[stage]) })
-		t.Rows = append(t.Rows, render.Fields(slices.Concat([]string{profileName(p)}, shares)...))
+		for _, stage := range record.Stages {
+			t.Put([]string{r.profileOf(p).String()}, stage, render.Field{Text: render.Percent(p.Stages[stage])})
+		}
 	}
 	return t
 }
@@ -247,16 +241,31 @@ func (r *report) sourceTable() render.Table {
 		Title: "What each strategy costs to maintain", Keys: 1, Head: []string{"strategy", "lines of code", "check sites"},
 		Note: "Counted from the source when the program was built, without comments or tests.",
 	}
-	if r.Results.OnlySubjects {
-		return t
-	}
 	for _, s := range r.run.Sources {
-		t.Rows = append(t.Rows, render.Fields(s.Strategy, strconv.Itoa(s.Lines), strconv.Itoa(s.Sites)))
+		if !r.ofSubjects() {
+			t.Add(s.Strategy, strconv.Itoa(s.Lines), strconv.Itoa(s.Sites))
+		}
 	}
 	return t
 }
 
-func (r *report) machine() string {
-	m := r.run.Machine
-	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(m.CPU, "unknown CPU"), render.Plural(m.Cores, "core"), m.OS, m.Arch)
+// factTable has what is needed to repeat a run, beyond its origin and its command.
+func (r *report) factTable() render.Table {
+	run, t := r.run, render.Table{Title: "Settings and versions", Head: []string{"what", "value"}, Keys: 2}
+	t.Add("Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), render.Count(run.Seconds)))
+	t.Add("Plan", fmt.Sprintf("preset %q, seed %d, pinned to one CPU: %t", run.Preset, run.Seed, run.Machine.Pinned))
+	if run.Traffic != nil {
+		t.Add("Recorded traffic", run.Traffic.Digest)
+	}
+	for _, s := range run.Subjects {
+		if len(s.Command) > 0 {
+			t.Add(s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, render.Command(s.Command...)))
+		}
+	}
+	for _, m := range []map[string]string{run.Settings, run.Modules} {
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			t.Add(key, m[key])
+		}
+	}
+	return t
 }

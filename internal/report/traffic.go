@@ -2,138 +2,87 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
-	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// inTraffic sets an answer, which is about replies, in all of the recorded traffic.
-func (r *report) inTraffic(a answer, b advice.Brief) answer {
-	if r.run.Traffic == nil {
-		return a
+// wholeFor returns what choices are worth over all of the recorded traffic, if
+// that speaks for the first of picks. It was timed on encode alone, and a reader
+// who gives a mix has asked about other replies.
+func (r *report) wholeFor(picks []advice.Pick) *advice.Whole {
+	if r.MixSource == advice.GivenMix || len(picks) > 0 && picks[0].Path != matrix.Encode {
+		return nil
 	}
-	if r.Coverage == nil {
-		a.Traffic = []string{"This run timed only the replies in its traffic, and did not record what share of the bytes they are."}
-		return a
+	return r.Brief.Whole
+}
+
+func (r *report) hardlyMatters(picks []advice.Pick) bool {
+	w := r.wholeFor(picks)
+	return w != nil && w.HardlyMatters
+}
+
+func (r *report) simplestWillDo() string {
+	w, text := r.Brief.Whole, "no strategy has anything to save on this traffic"
+	if w.Strategy != nil {
+		text = fmt.Sprintf("the strategy is worth %s on this traffic if you %s", percent(-w.Strategy.Change.Delta), readers[advice.WritesFrame].you)
 	}
-	w, replies := b.Whole, render.Percent(r.run.Traffic.Share(r.run.Traffic.Replies))
-	a.Traffic = sentences(r.shares(), r.strategyWorth(b), codecWorth(b))
+	text += ", so it hardly matters: take the simplest that passes"
+	if len(w.Strategies) > 0 {
+		text += ", which here is " + w.Strategies[0].Strategy
+	}
+	return text + "."
+}
+
+// inTraffic sets a headline, which is about replies, in all of the recorded traffic.
+func (r *report) inTraffic(picks []advice.Pick) (said []string) {
+	w, t := r.wholeFor(picks), r.run.Traffic
 	switch {
-	case r.MixSource == advice.GivenMix: // the reader has asked about other replies
-		return a
+	case t == nil || r.MixSource == advice.GivenMix:
+		return nil
+	case r.Coverage == nil:
+		return []string{"That is for the replies alone."}
 	case w == nil:
-		a.Headline.Text += fmt.Sprintf(" That is for the replies alone, which are %s of this traffic's bytes.", replies)
-		return a
+		return []string{fmt.Sprintf("That is for the replies alone, which are %s of this traffic's bytes.", render.Percent(t.Share(t.Replies)))}
 	case !w.HardlyMatters && w.Strategy != nil:
-		a.Headline.Text += fmt.Sprintf(" Over all of this traffic, the strategy is worth about %s.", roughPercent(-w.Strategy.Change.Delta))
-	case w.HardlyMatters:
-		a.Headline.Text = fmt.Sprintf("No strategy was timed, as replies are %s of this traffic", replies)
-		if w.Strategy != nil {
-			a.Headline.Text = fmt.Sprintf("With %s, the strategy is worth %s on this traffic", codecName(b.Codec), render.Percent(-w.Strategy.Change.Delta))
-		}
-		a.Headline.Text += ", so it hardly matters: take the simplest that passes"
-		if len(w.Strategies) > 0 {
-			a.Headline.Text += ", which here is " + w.Strategies[0].Strategy
-		}
-		a.Headline.Text += "."
-		a.Headline.Winners = notNull(w.Strategies)
-		a.Points, a.Parts = nil, nil
+		said = append(said, fmt.Sprintf("Over all of this traffic, the strategy is worth about %s if you write the frame.", percent(-w.Strategy.Change.Delta)))
 	}
-	a.Table.Note = "This table is for the replies alone."
-	// What a codec saves on the replies alone would only mislead.
-	a.Points = lists.Filter(a.Points, func(point string) bool { return point != otherCodecs(b.Picks[0]) })
-	if faster := fasterCodecs(w); faster != nil {
-		a.Headline.Text += fmt.Sprintf(" The fastest codec, %s, saves %s of the time spent encoding.", faster[0].Codec, roughPercent(-faster[0].Change.Delta))
+	if faster := fasterOf(w.Codecs); len(faster) > 0 {
+		said = append(said, fmt.Sprintf("The fastest codec, %s, saves %s of the time spent encoding.", faster[0].Codec, percent(-faster[0].Change.Delta)))
 	}
 	if timed := r.Coverage.Timed(); timed < 1-advice.Negligible {
-		a.Headline.Text += fmt.Sprintf(" But what was timed stands for only %s of the bytes.", render.Percent(timed))
+		said = append(said, fmt.Sprintf("But what was timed stands for only %s of the bytes.", render.Percent(timed)))
 	}
-	return a
+	return said
 }
 
-func (a answer) traffic() render.List {
-	return render.List{Title: "Over all of the recorded traffic:", Items: a.Traffic}
-}
-
-func (r *report) shares() string {
-	t, whose := r.run.Traffic, "The traffic"
+// traffic says what the recorded traffic is, and what the choices are worth over all of it.
+func (r *report) traffic() render.List {
+	l := render.List{Title: "Over all of the recorded traffic:"}
+	if r.Coverage == nil {
+		return l
+	}
+	say := func(format string, args ...any) { l.Items = append(l.Items, fmt.Sprintf(format, args...)) }
+	t, w, whose := r.run.Traffic, r.Brief.Whole, "The traffic"
 	if t.Side != "" {
 		whose = "What the " + t.Side + " sent"
 	}
-	return fmt.Sprintf("%s is %s, %s: replies are %s of the bytes, notifications %s and requests %s. What was timed stands for %s.",
+	say("%s is %s, %s: replies are %s of the bytes, notifications %s and requests %s. What was timed stands for %s.",
 		whose, render.Plural(t.Total().Messages, "message"), render.Bytes(float64(r.Coverage.Bytes)),
 		render.Percent(t.Share(t.Replies)), render.Percent(t.Share(t.Notifications)), render.Percent(t.Share(t.Requests)),
 		render.Percent(r.Coverage.Timed()))
-}
-
-func (r *report) strategyWorth(b advice.Brief) string {
-	const lead = "The strategy touches only replies"
-	switch w := b.Whole; {
-	case b.Codec == matrix.OwnCodec:
-		return "Your subjects were timed on the replies alone, so their ranking speaks only for those."
-	case w == nil:
-		return lead + ". What it and the codec are worth over the whole takes a full run with --path encode."
-	case w.Strategies == nil:
-		return lead + ", and there were none to time."
-	case w.Strategy == nil:
-		return lead + ". What it is worth over the whole takes a run of two or more."
+	if w == nil {
+		say("What the strategy and the codec are worth over the whole takes a run of the strategies with --path encode.")
+		return l
 	}
-	g := b.Whole.Strategy
-	return fmt.Sprintf("%s. Encoding the whole traffic with %s takes %s under the slowest, %s; the fastest, %s, saves %s.",
-		lead, codecName(b.Codec), render.Duration(g.AgainstNs), g.Against.Strategy, g.Strategy, saving(g.Change))
-}
-
-func codecWorth(b advice.Brief) string {
-	const lead = "The codec touches every message. "
-	switch {
-	case b.Whole == nil:
-		return ""
-	case b.Whole.Codecs == nil:
-		return lead + "What it is worth takes a run of two or more."
+	if g := w.Strategy; g != nil {
+		say("The strategy touches only replies. On encode, the whole traffic takes %s with the slowest, %s, and %s with the fastest, %s.",
+			render.Duration(g.AgainstNs), g.Against.Strategy, margin(g.Change), g.Strategy)
 	}
-	figures := lists.Map(b.Whole.Codecs, func(g advice.Gap) string {
-		figure := fmt.Sprintf("%s time with %s", lessOrMore(g.Change.Delta), codecName(g.Codec))
-		if !g.Change.Verdict.Decided() {
-			figure += " (" + g.Change.Finding() + ")"
-		}
-		return figure
-	})
-	return fmt.Sprintf("%sAgainst %s, the whole traffic takes %s.", lead, codecName(b.Codec), render.Join(figures, len(figures)))
-}
-
-func fasterCodecs(w *advice.Whole) []advice.Gap {
-	return lists.Filter(w.Codecs, func(g advice.Gap) bool { return g.Change.Verdict == stats.Better })
-}
-
-// callLegend explains the cells that hold no replies, or returns "".
-func (r *report) callLegend() string {
-	if t := r.run.Traffic; t == nil || len(t.Calls) == 0 {
-		return ""
+	if w.Codecs != nil {
+		say("The codec touches every message. Against %s, the whole traffic takes %s.", r.Brief.Codec,
+			join(w.Codecs, func(g advice.Gap) string { return margin(g.Change) + " with " + g.Codec }))
 	}
-	return "A shape that begins recorded-notification or recorded-request holds such messages instead. No strategy touches them, so they are timed as unchecked."
-}
-
-// repeated names what had too few distinct payloads, or returns "". Any recording
-// has some rare messages, so its cells count by their bytes.
-func (r *report) repeated() string {
-	cells, c := r.run.Method.Repeated, r.Coverage
-	var what []string
-	if c != nil {
-		weights := slices.Concat(r.run.Traffic.Mix, r.run.Traffic.Calls)
-		for _, w := range weights {
-			cells = slices.DeleteFunc(slices.Clone(cells), w.Describes)
-		}
-		if share := float64(c.RepeatedBytes) / float64(c.TimedBytes); share >= advice.Negligible {
-			what = append(what, roughPercent(min(share, 1))+" of the timed traffic (a longer recording has more)")
-		}
-	}
-	if len(cells) > 0 {
-		what = append(what, cellsInBrief(cells, matrix.Encode))
-	}
-	return strings.Join(what, ", and for ")
+	return l
 }

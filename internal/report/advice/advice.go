@@ -1,6 +1,6 @@
 // Package advice judges a stored run: how its contenders compare, which to
-// choose in each situation, and what the choice is worth. It holds numbers and
-// verdicts only; wording and drawing are left to its callers.
+// choose, and what the choice is worth. It holds figures and verdicts only, and
+// every format of a report is drawn from them.
 package advice
 
 import (
@@ -14,74 +14,69 @@ import (
 // DefaultRate is the replies a second at which CPU is priced, unless told otherwise.
 const DefaultRate = 1000
 
+// Negligible is the share of a time below which a saving does not matter.
+const Negligible = 0.05
+
 // Options adjust the advice. The zero value gives the defaults.
 type Options struct {
-	Mix      Mix     // if empty, the run's recorded traffic, or else every size with an equal share of the bytes
-	Baseline string  // a strategy, or one contender such as "gate/std"; if empty, gate or the first there is
+	Mix      Mix     // if empty, the run's recorded traffic, or else every cell counts equally
+	Baseline string  // a strategy, or one contender such as "gate/std"; if empty, the first there is
 	Rate     float64 // replies a second
-	Codec    string  // of the brief; if empty, the baseline's, or else std or the first there is
+	Codec    string  // if empty, the baseline's, or else the first there is
 }
 
 // Advice is everything that follows from a run. Its JSON is the report's.
 type Advice struct {
-	Results *Results `json:"-"`
+	*Results `json:"-"`
 
 	Baseline  Baseline  `json:"baseline"`
 	MixSource MixSource `json:"mix_source"`
 	Rate      float64   `json:"rate"`
+	Coverage  *Coverage `json:"coverage,omitempty"`
 
-	Coverage *Coverage `json:"coverage,omitempty"` // of recorded traffic
+	Brief  Brief   `json:"brief"`
+	BySize []Added `json:"by_size"`
+	// Outside sets outside subjects beside the strategies, on each path that has both.
+	Outside []*Choice `json:"outside"`
 
-	// Brief is the answer under one codec, and Answers that over all of them.
-	Brief   Brief    `json:"brief"`
-	Answers []Answer `json:"answers"`
-	// Outside ranks outside subjects beside the rest, on each path that they
-	// were timed on and where no answer already ranks them.
-	Outside   []*Ranking `json:"outside"`
 	Rows      []Row      `json:"results"`
 	Overheads []Overhead `json:"gate_overheads"`
 	Fits      []Fit      `json:"costs"`
 	Crossings []Crossing `json:"crossings"`
 	Seals     []Payback  `json:"sealing"`
 
-	mix weigher
+	mix Mix
 }
 
 // New judges run. It fails if the options name something that was not timed.
 func New(run *record.Run, opts Options) (*Advice, error) {
-	if opts.Rate < 0 || math.IsNaN(opts.Rate) || math.IsInf(opts.Rate, 0) {
+	if !(opts.Rate >= 0) || math.IsInf(opts.Rate, 0) {
 		return nil, fmt.Errorf("rate %v is not a number of replies a second; give one above 0", opts.Rate)
 	}
-	res := index(run)
-	baseline, err := res.baseline(opts.Baseline)
+	r := index(run)
+	baseline, err := r.baseline(opts.Baseline)
 	if err != nil {
 		return nil, err
 	}
-	mix, err := res.weigher(opts.Mix, run.Traffic)
+	mix, source, err := r.mixFor(opts.Mix)
 	if err != nil {
 		return nil, err
 	}
-	codec, err := res.codec(opts.Codec, baseline)
+	codec, err := r.codec(opts.Codec, baseline)
 	if err != nil {
 		return nil, err
 	}
 	a := &Advice{
-		mix:       mix,
-		Results:   res,
-		Baseline:  baseline,
-		MixSource: mix.source,
-		Coverage:  res.coverage(),
-		Rate:      cmp.Or(opts.Rate, DefaultRate),
-		Rows:      res.Against(baseline),
-		Overheads: res.overheads(),
-		Fits:      res.fits(),
-		Crossings: res.crossings(),
-		Seals:     res.paybacks(run.Seals),
+		Results: r, MixSource: source, Rate: cmp.Or(opts.Rate, DefaultRate), Coverage: r.coverage(),
+		Rows: r.crossChecked(r.Against(baseline, "")), Overheads: r.overheads(),
+		Fits: r.fits(), Crossings: r.crossings(), Seals: r.paybacks(), mix: mix,
 	}
-	for _, s := range Situations {
-		a.Answers = append(a.Answers, res.answer(s, mix, baseline))
-	}
-	a.Outside = res.outside(mix, a.Answers)
-	a.Brief = a.BriefFor(codec, baseline)
-	return a, nil
+	return a.For(codec, baseline), nil
+}
+
+// For returns the advice with its answer given for any codec and baseline of the run.
+func (a Advice) For(codec string, b Baseline) *Advice {
+	a.Baseline = b
+	a.Brief, a.BySize, a.Outside = a.brief(codec), a.bySize(codec), a.outside(codec)
+	return &a
 }

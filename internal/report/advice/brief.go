@@ -2,140 +2,262 @@ package advice
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/acp-bench/acp-bench/acp"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
+
+// A Situation is where a reader stands, which decides the path that speaks for them.
+type Situation string
+
+// The situations.
+const (
+	WritesFrame   Situation = "bytes"  // they own the code that writes the frame
+	CallsSDK      Situation = "values" // they hand a value to an SDK that they cannot change
+	HandsOnValues Situation = "memory"
+)
+
+// Situations are in the order that reports use.
+var Situations = []Situation{WritesFrame, CallsSDK, HandsOnValues}
+
+func situationOf(path matrix.Path) Situation {
+	return cmp.Or(map[matrix.Path]Situation{matrix.Wrap: CallsSDK, matrix.Memory: HandsOnValues}[path], WritesFrame)
+}
 
 // A Brief is the answer for someone who has a codec, and must choose a strategy.
 type Brief struct {
-	Codec    string   `json:"codec"` // matrix.OwnCodec in a run of outside subjects alone
-	Baseline Baseline `json:"baseline"`
-	// Picks has one for each situation that was timed. Outside subjects alone
-	// have one for each path.
+	Codec string `json:"codec"` // matrix.OwnCodec in a run of outside subjects alone
+	// Picks has one for each situation that was timed, on the first of its paths.
+	// Outside subjects alone have one for each path.
 	Picks []Pick `json:"picks"`
-	// Whole is set if all of some recorded traffic was timed under the codec.
-	Whole *Whole `json:"whole_traffic,omitempty"`
+	// Inside an SDK that marshals the result already, single is only an error
+	// branch, and costs what unchecked does on wrap. Inside sets that against the
+	// best strategy in front of the SDK, and Spliced sets spliced against it.
+	Inside  *Gap   `json:"inside,omitempty"`
+	Spliced *Gap   `json:"spliced,omitempty"`
+	Whole   *Whole `json:"whole_traffic,omitempty"`
 }
 
-// A Pick is the choice for one kind of transport.
+// A Pick is the choice for one situation, with what qualifies it.
 type Pick struct {
-	Situation Situation   `json:"situation"`
-	Path      matrix.Path `json:"path"`
-	Choice
+	Situation Situation `json:"situation"`
+	*Choice
 	// Stakes are Worth in whole round trips, where any were timed.
 	Stakes []Stake `json:"stakes,omitempty"`
+	Prices []Price `json:"prices,omitempty"`
 	Parts  []Part  `json:"parts,omitempty"`
-	// Upsets are where a rival beats Use by more than is [Negligible], the widest
-	// first. If there are any, the choice depends on the mix.
+	// Upsets are the cells where a rival beats Use by more than is [Negligible].
+	// If there are any, the choice depends on the mix.
 	Upsets []Upset `json:"upsets,omitempty"`
-	// CPUWinner is set if, by CPU time, another beats the leader by that much.
-	CPUWinner *Upset `json:"cpu_winner,omitempty"`
-	// Codecs sets the best strategy under each other codec against Use,
-	// in the cells that all share. The fastest is first.
+	// CPUWinner is set if another beats Use by that much in CPU time.
+	CPUWinner *Gap `json:"cpu_winner,omitempty"`
+	// Codecs sets the choice under each other codec against Use, fastest first.
 	Codecs []Gap `json:"codecs,omitempty"`
+}
+
+// A Stake is what a choice saves of its rival's median round trip in one cell.
+type Stake struct {
+	matrix.Cell
+	SavedNs     float64     `json:"saved_ns"` // negative for a loss
+	RoundTripNs float64     `json:"round_trip_ns"`
+	Change      *Difference `json:"change"`
+}
+
+// A Price is the CPU that a choice and its rival use at the advice's rate: over
+// the mix or, where there is none, in one cell.
+type Price struct {
+	Cell         matrix.Cell `json:"cell,omitzero"`
+	Cores        float64     `json:"cores"`
+	AgainstCores float64     `json:"against_cores,omitempty"`
+	FromWall     bool        `json:"from_wall_time,omitempty"` // as CPU time was not measured
 }
 
 // A Part is the choice for one kind of result, or for one of a user's own shapes.
 type Part struct {
 	Kind   matrix.Kind    `json:"kind,omitempty"` // empty for an own shape
 	Shapes []matrix.Shape `json:"shapes"`
-	Choice
+	*Choice
 }
 
-// codec returns the one that a report's brief is for.
-func (r *Results) codec(name string, b Baseline) (string, error) {
-	codecs := codecsOf(r.rankedIn(anyone, r.Cells...))
-	if t := r.run.Traffic; codecs == nil && t != nil && len(t.Mix) == 0 { // notifications and requests alone
-		codecs = r.Codecs()
-	}
-	if i := slices.IndexFunc(codecs, func(c string) bool { return strings.EqualFold(c, cmp.Or(name, b.Codec)) }); i >= 0 {
-		return codecs[i], nil
-	}
-	switch {
-	case name != "":
-		return "", fmt.Errorf("codec %q was not timed in this run, which has %q", name, codecs)
-	case codecs != nil:
-		return codecs[0], nil
-	case len(r.rankedIn(anyone, r.Cells...)) > 0 || r.OnlySubjects:
-		return matrix.OwnCodec, nil
-	}
-	return axes.Codecs[0], nil
+// An Upset is the fastest rival in a cell, with its time against the choice's.
+type Upset struct {
+	Cell   matrix.Cell      `json:"cell"`
+	Rival  matrix.Contender `json:"rival"`
+	Change *Difference      `json:"change"`
 }
 
-// BriefFor returns the brief under any codec and baseline of the run.
-func (a *Advice) BriefFor(codec string, b Baseline) Brief {
-	r, brief := a.Results, Brief{Codec: codec, Baseline: b, Picks: []Pick{}, Whole: a.Results.whole(codec, a.Coverage)}
-	under := func(c matrix.Contender) bool { return c.Codec == codec }
-	add := func(s Situation, ranking *Ranking) {
-		if ranking != nil {
-			brief.Picks = append(brief.Picks, r.pick(s, ranking, a.mix, b))
-		}
+// paths returns those that were timed.
+func (r *Results) paths() (paths []matrix.Path) {
+	for _, c := range r.Cells {
+		paths = addOnce(paths, c.Path)
 	}
-	if codec == matrix.OwnCodec {
-		for _, path := range slices.Concat(wirePaths, []matrix.Path{matrix.Encode}) {
-			add(TakesBytes, r.rank(path, a.mix, under))
-		}
-		add(EncodesInternally, r.rank(matrix.Wrap, a.mix, under))
-		add(InMemory, r.rank(matrix.Memory, a.mix, under))
-		return brief
-	}
+	return paths
+}
+
+// cellsOn returns the cells of a path in which someone under one of the codecs is ranked.
+func (r *Results) cellsOn(path matrix.Path, codecs ...string) []matrix.Cell {
+	return slices.DeleteFunc(slices.Clone(r.Cells), func(c matrix.Cell) bool {
+		return c.Path != path || r.field([]matrix.Cell{c}, codecs) == nil
+	})
+}
+
+func (a *Advice) chooseOn(path matrix.Path, codecs ...string) *Choice {
+	return a.choose(a.mix.basis(a.cellsOn(path, codecs...)), codecs...)
+}
+
+func (a *Advice) brief(codec string) Brief {
+	b := Brief{Codec: codec, Picks: []Pick{}, Whole: a.whole(codec)}
 	for _, s := range Situations {
-		add(s, r.rankFor(s, a.mix, under))
+		for _, path := range a.paths() {
+			if situationOf(path) != s {
+				continue
+			}
+			c := a.chooseOn(path, codec)
+			if c == nil {
+				continue
+			}
+			b.Picks = append(b.Picks, a.pick(a.withOthers(c)))
+			if s == CallsSDK {
+				b.Inside = a.gap(c.Basis, unchecked(codec), c.Use)
+				b.Spliced = a.gap(c.Basis, matrix.Contender{Strategy: matrix.Spliced, Codec: codec}, unchecked(codec))
+			}
+			if codec != matrix.OwnCodec {
+				break
+			}
+		}
 	}
-	return brief
+	return b
 }
 
-func (r *Results) pick(s Situation, ranking *Ranking, mix weigher, b Baseline) Pick {
-	p := Pick{Situation: s, Path: ranking.Path, Choice: *r.choose(ranking, b)}
-	if p.Worth != nil {
-		p.Stakes = r.stakes(ranking, p.Use, p.Worth.Against)
+func (a *Advice) outside(codec string) []*Choice {
+	all := []*Choice{}
+	for _, path := range a.paths() {
+		timed := slices.ContainsFunc(a.rows, func(row Row) bool { return row.Path == path && row.Outside() })
+		if !timed || codec == matrix.OwnCodec {
+			continue
+		}
+		if c := a.chooseOn(path, codec, matrix.OwnCodec); c != nil {
+			all = append(all, a.withOthers(c))
+		}
 	}
-	field := contenders(ranking.Standings)
-	inField := func(c matrix.Contender) bool { return slices.Contains(field, c) }
-	cells := Term{}.cells(lists.Filter(r.cellsOn(ranking.Path), func(cell matrix.Cell) bool { return r.ranked(cell, p.Use) }))
-	p.Parts = r.parts(cells, ranking.Shares, inField, b)
+	return all
+}
 
-	upsets, _ := r.upsets(cells, p.Use, inField)
-	p.Upsets = lists.Filter(upsets, Upset.matters)
-	slices.SortStableFunc(p.Upsets, func(a, b Upset) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) })
-	if u := r.cpuWinner(ranking); u != nil && u.matters() && u.Rival != p.Use {
-		p.CPUWinner = u
+func (a *Advice) pick(c *Choice) Pick {
+	p := Pick{Situation: situationOf(c.Path), Choice: c, Stakes: a.stakes(c), Prices: a.prices(c)}
+	var field []matrix.Contender
+	for _, g := range c.Standings {
+		field = append(field, g.Contender)
+	}
+	cells := Term{}.cells(a.cellsOn(c.Path, c.Use.Codec))
+	p.Parts = a.parts(c, cells)
+
+	tests := family{Results: a.Results}
+	for _, cell := range cells {
+		best := Upset{Cell: cell}
+		for _, rival := range field {
+			d := tests.change(cell, c.Unit, rival, c.Use)
+			if d != nil && d.matters() && (best.Change == nil || d.Delta < best.Change.Delta) {
+				best.Rival, best.Change = rival, d
+			}
+		}
+		if best.Change != nil {
+			p.Upsets = append(p.Upsets, best)
+		}
 	}
 
-	if SharesCodec(p.Use) {
-		p.Codecs = r.otherCodecs(r.rank(ranking.Path, mix, func(c matrix.Contender) bool { return SharesCodec(c) && s.admits(ranking.Path)(c) }), p.Use)
+	if cpu := c.in(record.CPUNsPerOp); a.order(cpu, field) && field[0] != c.Use {
+		if g := a.gap(cpu, field[0], c.Use); g.Change.matters() {
+			p.CPUWinner = g
+		}
 	}
+
+	for _, codec := range a.Codecs {
+		theirs := a.chooseOn(c.Path, codec)
+		if theirs == nil || codec == c.Use.Codec || c.Use.Outside() {
+			continue
+		}
+		if g := tests.gap(c.Basis, theirs.Use, c.Use); g != nil {
+			p.Codecs = append(p.Codecs, *g)
+		}
+	}
+	tests.judge()
+	slices.SortStableFunc(p.Codecs, byChange)
 	return p
 }
 
-// parts weighs the cells of a part as the mix does, or evenly if it has none of them.
-func (r *Results) parts(cells []matrix.Cell, mix []Share, admit func(matrix.Contender) bool, b Baseline) (parts []Part) {
-	type key struct {
-		kind matrix.Kind
-		own  matrix.Shape
-	}
-	keyOf := func(c matrix.Cell) key {
-		if kind, known := r.kind(c); known {
-			return key{kind: kind}
-		}
-		return key{own: c.Shape}
-	}
-	for _, group := range lists.Group(cells, keyOf) {
-		if keyOf(group[0]) == (key{}) {
+func byChange(a, b Gap) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) }
+
+// stakes are from the cells of a choice, on the first path of its situation
+// that times a whole round trip.
+func (r *Results) stakes(c *Choice) (stakes []Stake) {
+	for _, path := range slices.Concat([]matrix.Path{c.Path}, r.paths()) {
+		roundTrip := !path.InProcess() || path == matrix.Memory
+		if stakes != nil || c.Worth == nil || !roundTrip || situationOf(path) != situationOf(c.Path) {
 			continue
 		}
-		shares := lists.Filter(mix, func(s Share) bool { return slices.Contains(group, s.Cell) })
-		if rescale(shares) == 0 {
-			shares, _ = evenMix.shares(group)
+		tests := family{Results: r}
+		for _, cell := range c.Cells() {
+			cell.Path = path
+			if d := tests.change(cell, c.Unit, c.Use, c.Worth.Against); d != nil {
+				stakes = append(stakes, Stake{Cell: cell, RoundTripNs: stats.Median(r.times(cell, c.Worth.Against, c.Unit)), Change: d})
+			}
 		}
-		shapes := lists.Keys(group, func(c matrix.Cell) matrix.Shape { return c.Shape })
-		parts = append(parts, Part{keyOf(group[0]).kind, shapes, *r.choose(r.rankOver(shares, 1, admit), b)})
+		tests.judge()
+	}
+	for i, s := range stakes {
+		stakes[i].SavedNs = -s.Change.Delta * s.RoundTripNs
+	}
+	return stakes
+}
+
+// prices use one clock for both whom they name.
+func (a *Advice) prices(c *Choice) (prices []Price) {
+	var rival matrix.Contender
+	if c.Worth != nil {
+		rival = c.Worth.Against
+	}
+	unit, cpu := record.CPUNsPerOp, c.in(record.CPUNsPerOp)
+	if a.score(cpu, c.Use) == nil || c.Worth != nil && a.score(cpu, rival) == nil {
+		unit = c.Unit
+	}
+	total := Price{FromWall: unit != record.CPUNsPerOp}
+	for _, s := range c.Shares {
+		cores := func(who matrix.Contender) float64 { return stats.Median(a.times(s.Cell, who, unit)) * a.Rate / 1e9 }
+		prices = append(prices, Price{s.Cell, cores(c.Use), cores(rival), total.FromWall})
+		total.Cores += s.Share * cores(c.Use)
+		total.AgainstCores += s.Share * cores(rival)
+	}
+	if c.Equal {
+		return prices
+	}
+	return []Price{total}
+}
+
+// parts weighs the cells of a part as the choice does, or equally if its mix has none of them.
+func (a *Advice) parts(c *Choice, cells []matrix.Cell) (parts []Part) {
+	for _, cell := range cells {
+		kind, known := a.kind(cell)
+		i := slices.IndexFunc(parts, func(p Part) bool { return p.Kind == kind && (known || p.Shapes[0] == cell.Shape) })
+		switch {
+		case known && kind == "":
+		case i < 0:
+			parts = append(parts, Part{Kind: kind, Shapes: []matrix.Shape{cell.Shape}})
+		default:
+			parts[i].Shapes = addOnce(parts[i].Shapes, cell.Shape)
+		}
+	}
+	for i, p := range parts {
+		other := func(s Share) bool { return !slices.Contains(p.Shapes, s.Shape) }
+		over := c.in(record.NsPerOp).without(other)
+		if len(over.Shares) == 0 {
+			over = Mix(nil).basis(cells).without(other)
+		}
+		parts[i].Choice = a.choose(over, c.Use.Codec)
 	}
 	return parts
 }
@@ -145,7 +267,7 @@ func (r *Results) kind(cell matrix.Cell) (_ matrix.Kind, known bool) {
 	if traffic := r.run.Traffic; traffic != nil {
 		for _, w := range traffic.Mix {
 			switch {
-			case !w.Describes(cell):
+			case w.Shape != cell.Shape:
 			case w.Untyped || acp.NewResult(w.Method) == nil:
 				return matrix.Untyped, true
 			default:
@@ -153,28 +275,10 @@ func (r *Results) kind(cell matrix.Cell) (_ matrix.Kind, known bool) {
 			}
 		}
 	}
-	if i := slices.Index(payloads.Names(payloads.Shapes), cell.Shape); i >= 0 {
-		return payloads.Shapes[i].Kind, true
+	for _, s := range payloads.Shapes {
+		if s.Name == cell.Shape {
+			return s.Kind, true
+		}
 	}
 	return "", false
-}
-
-// otherCodecs keeps use's strategy under each codec where that is unbeaten.
-func (r *Results) otherCodecs(all *Ranking, use matrix.Contender) (gaps []Gap) {
-	var tests family
-	for _, choice := range r.byCodec(all) {
-		c := matrix.Contender{Strategy: choice.Strategies[0], Codec: choice.Codec}
-		if slices.Contains(choice.Strategies, use.Strategy) {
-			c.Strategy = use.Strategy
-		}
-		if c.Codec == use.Codec {
-			continue
-		}
-		if g := r.gap(&tests, all.Shares, c, use); g != nil {
-			gaps = append(gaps, *g)
-		}
-	}
-	tests.settle()
-	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.Ns, b.Ns) })
-	return gaps
 }

@@ -2,25 +2,40 @@ package advice
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// A Choice is whom to use out of a ranking, and what that is worth.
+// A Choice is whom to use over a basis, and what that is worth.
 type Choice struct {
-	Ranking *Ranking `json:"-"`
-	// Use is the leader, or the simplest that ties with it.
+	Path matrix.Path `json:"path"`
+	// Use is the fastest, or the simplest that ties with it.
 	Use    matrix.Contender   `json:"use"`
 	Ties   []matrix.Contender `json:"ties,omitempty"`   // the rest of that tie
 	Unsure []matrix.Contender `json:"unsure,omitempty"` // neither beaten nor tied, for noise or for want of rounds
+	// Simpler is set if Use is known to have less code than all of Ties.
+	Simpler bool `json:"-"`
 	// Worth sets Use against the baseline, or else against the fastest of the
 	// others. It is nil if there are none.
 	Worth *Gap `json:"worth,omitempty"`
+	// Standings are all who were ranked, fastest first. They are set against the
+	// baseline, or against Use if the baseline was not timed in every cell.
+	Standings []Gap `json:"standings"`
+	// Others are set against the same contender, in the cells that they share with
+	// it: references, other codecs, and whoever lacks a cell.
+	Others []Gap  `json:"others,omitempty"`
+	Lacks  []Lack `json:"lacks,omitempty"`
+	Basis
+}
+
+// A Lack names the cells of a mix in which a contender was not timed.
+type Lack struct {
+	matrix.Contender
+	Missing []matrix.Cell `json:"missing"`
+	Ranked  bool          `json:"ranked"` // all the same, since those cells were left out for everyone
 }
 
 // Winners returns Use, and then all who were not shown to be behind.
@@ -28,79 +43,144 @@ func (c *Choice) Winners() []matrix.Contender {
 	return slices.Concat([]matrix.Contender{c.Use}, c.Ties, c.Unsure)
 }
 
-// A Gap is one contender's mean time a reply against another's, in the same
-// rounds of the same cells.
-type Gap struct {
-	matrix.Contender
-	Ns        float64          `json:"ns"`
-	Against   matrix.Contender `json:"against"`
-	AgainstNs float64          `json:"against_ns"`
-	Change    *Difference      `json:"change"`
-}
-
-// SavedNs is negative for a loss.
-func (g Gap) SavedNs() float64 { return g.AgainstNs - g.Ns }
-
-// gap returns nil unless both were timed in all of the cells.
-func (r *Results) gap(tests *family, shares []Share, c, against matrix.Contender) *Gap {
-	return tests.gap(c, r.blend(c, shares, record.NsPerOp), against, r.blend(against, shares, record.NsPerOp))
-}
-
-// gap returns nil if the two share no round.
-func (f *family) gap(c matrix.Contender, ours []float64, against matrix.Contender, theirs []float64) *Gap {
-	n := min(len(ours), len(theirs))
-	if n == 0 {
+// choose ranks those under some codecs, or returns nil if there are none.
+func (a *Advice) choose(over Basis, codecs ...string) *Choice {
+	field := a.field(over.Cells(), codecs)
+	if field == nil {
 		return nil
 	}
-	return &Gap{c, stats.Typical(ours[:n]).Value, against, stats.Typical(theirs[:n]).Value, f.test(theirs, ours)}
-}
-
-// Gap sets c against another over a ranking's mix, or returns nil if either
-// lacks a cell of it. Either may be a reference.
-func (r *Results) Gap(over *Ranking, c, against matrix.Contender) *Gap {
-	var tests family
-	defer tests.settle()
-	return r.gap(&tests, over.Shares, c, against)
-}
-
-// choose returns nil for no ranking.
-func (r *Results) choose(ranking *Ranking, b Baseline) *Choice {
-	if ranking == nil {
-		return nil
-	}
-	tied := contenders(lists.Filter(ranking.Standings, func(s Standing) bool { return s.Lead == nil || s.Lead.Verdict == stats.Same }))
-	slices.SortStableFunc(tied, func(a, b matrix.Contender) int { return cmp.Compare(r.lines(a), r.lines(b)) })
-	c := &Choice{
-		Ranking: ranking, Use: tied[0], Ties: tied[1:],
-		Unsure: lists.Filter(ranking.Winners(), func(w matrix.Contender) bool { return !slices.Contains(tied, w) }),
-	}
-	for _, rival := range slices.Concat([]matrix.Contender{r.BaselineFor(b, c.Use)}, contenders(ranking.Standings)) {
-		if c.Worth == nil && rival != c.Use {
-			c.Worth = r.Gap(ranking, c.Use, rival)
+	c := &Choice{Path: over.Shares[0].Path, Basis: a.common(over, field)}
+	var ranked []matrix.Contender
+	for _, who := range field {
+		complete := len(a.narrow(c.Basis, who).Shares) == len(c.Shares)
+		if complete {
+			ranked = append(ranked, who)
+		}
+		if missing := over.without(func(s Share) bool { return a.Ranked(s.Cell, who) }).Cells(); missing != nil {
+			c.Lacks = append(c.Lacks, Lack{who, missing, complete})
 		}
 	}
-	// The ranking has the last word, since it allows for all the pairs that it compares.
-	switch {
-	case c.Worth == nil:
-	case slices.Contains(c.Ties, c.Worth.Against):
-		c.Worth.Change.Verdict = stats.Same
-	case slices.Contains(c.Unsure, c.Worth.Against):
-		c.Worth.Change.Verdict = stats.Unsure
+	if a.decide(c, ranked); a.meanDisagrees(c, ranked) {
+		c.Unit = record.MeanNsPerOp
+		a.decide(c, ranked)
+	}
+
+	base := a.BaselineUnder(a.Baseline, codecs[0])
+	if g := a.gap(c.Basis, c.Use, base); g == nil || g.Cells < len(c.Shares) {
+		base = c.Use
+	}
+	tests := family{Results: a.Results}
+	defer tests.judge()
+	for _, who := range ranked {
+		c.Standings = append(c.Standings, *tests.gap(c.Basis, who, base))
+	}
+	for _, rival := range slices.Concat([]matrix.Contender{base}, ranked) {
+		if c.Worth == nil && rival != c.Use {
+			c.Worth = tests.gap(c.Basis, c.Use, rival)
+		}
 	}
 	return c
 }
 
-// Simpler reports whether a is known to have fewer lines of code than b.
-func (r *Results) Simpler(a, b matrix.Contender) bool {
-	return r.lines(a) < r.lines(b) && r.lines(b) < math.MaxInt
+// withOthers completes a choice that will be shown in full.
+func (a *Advice) withOthers(c *Choice) *Choice {
+	tests := family{Results: a.Results}
+	defer tests.judge()
+	for _, who := range a.Contenders {
+		if !slices.ContainsFunc(c.Standings, func(g Gap) bool { return g.Contender == who }) {
+			if g := tests.gap(c.Basis, who, c.Standings[0].Against); g != nil {
+				c.Others = append(c.Others, *g)
+			}
+		}
+	}
+	return c
 }
 
-// lines is the largest int for code that was not counted.
+// common returns the cells to rank a field on. With no mix, those are the ones
+// that all were timed in. A mix is the reader's own, so it shrinks only to the
+// cells of whoever has the most of its bytes.
+func (r *Results) common(over Basis, field []matrix.Contender) Basis {
+	if shared := r.narrow(over, field...); over.Equal && len(shared.Shares) > 0 {
+		return shared
+	}
+	bytes := func(c matrix.Contender) (sum float64) {
+		for _, s := range over.Shares {
+			if r.Ranked(s.Cell, c) {
+				sum += s.Share * float64(max(s.Size, 1))
+			}
+		}
+		return sum
+	}
+	return r.narrow(over, slices.MaxFunc(field, func(a, b matrix.Contender) int { return cmp.Compare(bytes(a), bytes(b)) }))
+}
+
+// order sorts field, fastest first, and reports whether all have the basis's
+// unit. The leader is picked from the same data that test it, so the correction
+// covers every pair, and not only the leader's.
+func (r *Results) order(over Basis, field []matrix.Contender) bool {
+	if slices.ContainsFunc(field, func(c matrix.Contender) bool { return r.score(over, c) == nil }) {
+		return false
+	}
+	tests := family{Results: r}
+	for j, b := range field {
+		for _, a := range field[:j] {
+			tests.gap(over, a, b)
+		}
+	}
+	tests.judge()
+	slices.SortStableFunc(field, func(a, b matrix.Contender) int { return cmp.Compare(r.gap(over, a, b).Change.Delta, 0) })
+	return true
+}
+
+// decide sorts field, and names the winners among it.
+func (r *Results) decide(c *Choice, field []matrix.Contender) {
+	r.order(c.Basis, field)
+	tied := []matrix.Contender{field[0]}
+	c.Unsure = nil
+	for _, rival := range field[1:] {
+		switch r.gap(c.Basis, field[0], rival).Change.Verdict {
+		case stats.Same:
+			tied = append(tied, rival)
+		case stats.Unsure:
+			c.Unsure = append(c.Unsure, rival)
+		}
+	}
+	slices.SortStableFunc(tied, func(a, b matrix.Contender) int { return cmp.Compare(r.lines(a), r.lines(b)) })
+	c.Use, c.Ties = tied[0], tied[1:]
+	c.Simpler = len(tied) > 1 && 0 < r.lines(c.Use) && r.lines(c.Use) < r.lines(tied[1])
+}
+
+// lines returns the length of a strategy's code. A user's own was not counted,
+// and as 0 it wins a tie, which is no reason for them to change it.
 func (r *Results) lines(c matrix.Contender) int {
 	for _, s := range r.run.Sources {
-		if s.Strategy == c.Strategy && s.Lines > 0 && !c.Outside() {
+		if s.Strategy == c.Strategy && !c.Outside() {
 			return s.Lines
 		}
 	}
-	return math.MaxInt
+	return 0
+}
+
+// meanDisagrees reports whether plain means, which count stalls, cast doubt on
+// a winner: they show it to be slower than a rival, or they take away its lead
+// by more than the width of a tie. A host's pauses alone can move a mean far, so
+// that second sign must also be unlikely to be chance.
+func (r *Results) meanDisagrees(c *Choice, field []matrix.Contender) bool {
+	means := c.in(record.MeanNsPerOp)
+	if !r.order(means, slices.Clone(field)) {
+		return false
+	}
+	for _, winner := range c.Winners() {
+		for _, rival := range field {
+			typical, mean := r.gap(c.Basis, winner, rival).Change, r.gap(means, winner, rival).Change
+			if rival == winner {
+				continue
+			}
+			lost := mean.Verdict != stats.Better && mean.Delta > -Negligible && mean.Delta-typical.Delta > rule.Within
+			if mean.Verdict == stats.Worse || lost && (mean.P < 0.2 || mean.Low > typical.High) {
+				return true
+			}
+		}
+	}
+	return false
 }

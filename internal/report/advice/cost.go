@@ -2,10 +2,10 @@ package advice
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
@@ -22,12 +22,12 @@ type Fit struct {
 }
 
 func (r *Results) fits() []Fit {
-	var fits []Fit
-	for _, sweep := range r.Sweeps() {
+	fits := []Fit{}
+	for _, sweep := range Sweeps(r.Cells) {
 		for _, c := range r.Contenders {
 			var sizes, times []float64
 			for _, cell := range sweep {
-				if r.ranked(cell, c) {
+				if r.Ranked(cell, c) {
 					sizes, times = append(sizes, float64(cell.Size)), append(times, stats.Median(r.wall(cell, c)))
 				}
 			}
@@ -49,10 +49,7 @@ func (r *Results) fits() []Fit {
 // cost too. Neither cost can be negative.
 func fitLine(sizes, times []float64) (fixed, perByte float64) {
 	// gonum takes weights as counts, so the least of them is made 1.
-	longest := 0.0
-	for _, t := range times {
-		longest = max(longest, t)
-	}
+	longest := slices.Max(times)
 	weights := make([]float64, len(times))
 	for i, t := range times {
 		weights[i] = (longest / t) * (longest / t)
@@ -80,65 +77,41 @@ type Crossing struct {
 	To    matrix.Size  `json:"to"`
 }
 
-// A duel is two contenders at each size of a sweep.
-type duel struct {
-	a, b  matrix.Contender
-	bouts []bout
-}
-
-type bout struct {
-	cell   matrix.Cell
-	change *Difference // b against a
-	gapNs  float64     // of the same sign
-}
-
 // crossings are found between measured sizes, never beyond them: two fitted
 // lines always meet somewhere, usually by noise.
 func (r *Results) crossings() []Crossing {
-	var tests family
-	var duels []duel
-	for _, sweep := range r.Sweeps() {
-		for j, b := range r.Contenders {
-			for _, a := range r.Contenders[:j] {
-				if a.Codec != b.Codec || sweep[0].Shape == matrix.Sealed {
-					continue
+	all := []Crossing{}
+	for _, sweep := range Sweeps(r.Cells) {
+		field := r.field(sweep, nil)
+		for j, b := range field {
+			for _, a := range field[:j] {
+				if a.Codec == b.Codec && sweep[0].Shape != matrix.Sealed {
+					all = append(all, r.crossingsOf(sweep, a, b)...)
 				}
-				d := duel{a: a, b: b}
-				for _, cell := range sweep {
-					if r.ranked(cell, a) && r.ranked(cell, b) {
-						change := tests.test(r.wall(cell, a), r.wall(cell, b))
-						d.bouts = append(d.bouts, bout{cell, change, change.Delta * stats.Typical(r.wall(cell, a)).Value})
-					}
-				}
-				duels = append(duels, d)
 			}
 		}
-	}
-	tests.settle()
-	var all []Crossing
-	for _, d := range duels {
-		all = append(all, d.crossings()...)
 	}
 	return all
 }
 
-func (d duel) crossings() []Crossing {
-	var all []Crossing
-	decided := lists.Filter(d.bouts, func(b bout) bool { return b.change.Verdict.Decided() })
-	for i := 1; i < len(decided); i++ {
-		from, to := decided[i-1], decided[i]
-		if from.change.Verdict == to.change.Verdict {
+func (r *Results) crossingsOf(sweep []matrix.Cell, a, b matrix.Contender) (all []Crossing) {
+	var from matrix.Size
+	var before float64 // what b took beyond a at the last size that had a verdict
+	for _, cell := range sweep {
+		d := r.change(cell, b, a)
+		if d == nil || !d.Verdict.Decided() {
 			continue
 		}
-		c := Crossing{
-			Path: from.cell.Path, Shape: from.cell.Shape, Codec: d.a.Codec,
-			Below: d.a.Strategy, Above: d.b.Strategy, From: from.cell.Size, To: to.cell.Size,
+		now := d.Delta * geometricMean(r.wall(cell, a))
+		if before*now < 0 {
+			size := from + matrix.Size(math.Round(float64(cell.Size-from)*before/(before-now)))
+			c := Crossing{cell.Path, cell.Shape, a.Codec, a.Strategy, b.Strategy, size, from, cell.Size}
+			if before < 0 {
+				c.Below, c.Above = c.Above, c.Below
+			}
+			all = append(all, c)
 		}
-		if from.change.Verdict == stats.Better {
-			c.Below, c.Above = c.Above, c.Below
-		}
-		c.Size = c.From + matrix.Size(math.Round(float64(c.To-c.From)*from.gapNs/(from.gapNs-to.gapNs)))
-		all = append(all, c)
+		from, before = cell.Size, now
 	}
 	return all
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/runtest"
@@ -51,7 +50,7 @@ func TestOverhead(t *testing.T) {
 	a := advise(t, exact(twoSizes, runtest.Under("std", "gate", matrix.Unchecked), lines(map[string]line{"gate": {0, 3}, matrix.Unchecked: {0, 2}})), Options{})
 	require.Len(t, a.Overheads, 2)
 	assert.InDeltaSlice(t, []float64{1024, 0.5}, []float64{a.Overheads[0].Ns, a.Overheads[0].Change.Delta}, 1e-9)
-	assert.Equal(t, []string{"gate"}, winners(a.Answers[0]), "unchecked is never ranked")
+	assert.Equal(t, []string{"gate"}, winners(a.Brief.Picks[0]), "unchecked is never ranked")
 }
 
 func TestSealing(t *testing.T) {
@@ -90,12 +89,33 @@ func TestStakeIsFromOneCell(t *testing.T) {
 		}
 		return map[string]float64{"gate": 4000, "single": 2000}[c.Strategy]
 	}), Options{})
-	for _, stakes := range [][]Stake{a.Answers[0].Margins[0].Stakes, a.Brief.Picks[0].Stakes} {
-		require.Equal(t, wire, lists.Map(stakes, func(s Stake) matrix.Cell { return s.Cell }), "nothing is estimated for list")
-		for i, saved := range []float64{-1000, 2000} {
-			assert.InDelta(t, saved, stakes[i].SavedNs, 1e-6, "a loss is not clamped")
-			assert.InDelta(t, 4000, stakes[i].RoundTripNs, 1e-6)
-			assert.InDelta(t, -stakes[i].Change.Delta, stakes[i].Share(), 1e-9)
-		}
+	stakes := a.Brief.Picks[0].Stakes
+	require.Len(t, stakes, 2, "nothing is estimated for list")
+	for i, saved := range []float64{-1000, 2000} {
+		assert.Equal(t, wire[i], stakes[i].Cell)
+		assert.InDelta(t, saved, stakes[i].SavedNs, 1e-6, "a loss is not clamped")
+		assert.InDelta(t, 4000, stakes[i].RoundTripNs, 1e-6)
 	}
+}
+
+func TestBySize(t *testing.T) {
+	cost := lines(map[string]line{"gate": {100, 3}, "single": {10, 2}, matrix.Unchecked: {0, 2}})
+	added := func(field ...string) (ns []float64) {
+		for _, a := range advise(t, exact(twoSizes, runtest.Under("std", field...), cost), Options{}).BySize {
+			ns = append(ns, a.Ns)
+		}
+		return ns
+	}
+	assert.Equal(t, []float64{100 + 1<<10, 10, 100 + 1<<20, 10}, added("gate", "single", matrix.Unchecked))
+	assert.Equal(t, []float64{0, -90 - 1<<10, 0, -90 - 1<<20}, added("gate", "single"), "over the baseline")
+}
+
+func TestPrices(t *testing.T) {
+	run := exact(twoSizes, fourOnStd, lines(map[string]line{"gate": {0, 2}, "single": {0, 1}}))
+	derive(run, record.CPUNsPerOp, func(record.Series, int) float64 { return 2 })
+	assert.Equal(t, []Price{{twoSizes[0], 2048e-3, 4096e-3, false}, {twoSizes[1], 2097.152, 4194.304, false}},
+		firstPick(t, run, Options{Rate: 1e6}).Prices, "with no mix, by size only")
+	mixed := firstPick(t, run, Options{Rate: 1e6, Mix: Mix{{Size: matrix.KB, Weight: 3}, {Size: matrix.MB, Weight: 1}}}).Prices
+	require.Len(t, mixed, 1)
+	assert.InDelta(t, 0.75*2.048+0.25*2097.152, mixed[0].Cores, 1e-6)
 }

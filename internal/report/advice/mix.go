@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 // A Mix says how often each kind of reply is sent.
@@ -31,9 +30,15 @@ func (t Term) String() string {
 	return strings.TrimPrefix(fmt.Sprintf("%s:%s", t.Shape, t.Size), ":")
 }
 
+// A size after a weight, as in "list=19,1MB=1", has a unit or a weight of its own.
+var commaInNumber = regexp.MustCompile(`=\d+(,[\d.]+)+%?(,|$)|:\d{1,3},\d{3}B?\b`)
+
 // ParseMix reads a list such as "file:1KB=70,list=25,1MB=5". A weight may end
 // in %, and is 1 if left out.
 func ParseMix(text string) (Mix, error) {
+	if number := commaInNumber.FindString(text); number != "" {
+		return nil, fmt.Errorf("%q has a comma in a number, but commas part the terms; write numbers such as 1200 or 0.5", strings.Trim(number, "=:,"))
+	}
 	var mix Mix
 	total := 0.0
 	for item := range strings.SplitSeq(text, ",") {
@@ -94,99 +99,50 @@ const (
 	DefaultMix  MixSource = "default"
 )
 
-// A Share is the part of all replies that a cell stands for.
-type Share struct {
-	matrix.Cell
-	Share float64 `json:"share"`
-}
-
-type weigher struct {
-	mix    Mix
-	source MixSource
-}
-
-// evenMix gives every ordinary cell the same number of bytes.
-var evenMix = weigher{Mix{{Weight: 1}}, DefaultMix}
-
-func (r *Results) weigher(given Mix, traffic *record.Traffic) (weigher, error) {
+// mixFor returns the mix in force, which is nil by default.
+func (r *Results) mixFor(given Mix) (mix Mix, _ MixSource, _ error) {
 	for _, t := range given {
 		if strings.EqualFold(string(t.Shape), string(matrix.Sealed)) {
-			return weigher{}, errors.New("the sealed shape leaves out the cost of sealing, so a mix cannot hold it; use list")
+			return nil, "", errors.New("the sealed shape leaves out the cost of sealing, so a mix cannot hold it; use list")
 		}
-		if len(t.cells(r.Cells)) == 0 {
-			return weigher{}, fmt.Errorf("the mix names %q, which this run did not time; it has %s", t, r.inventory())
-		}
-	}
-	if len(given) > 0 {
-		return weigher{given, GivenMix}, nil
-	}
-	if traffic == nil || len(traffic.Mix) == 0 {
-		return evenMix, nil
-	}
-	var recorded Mix
-	for _, w := range traffic.Mix {
-		if w.Share > 0 {
-			recorded = append(recorded, Term{w.Shape, w.Size, w.Share})
+		if t.cells(r.Cells) == nil {
+			var shapes []matrix.Shape
+			var sizes []matrix.Size
+			for _, c := range r.Cells {
+				shapes, sizes = addOnce(shapes, c.Shape), addOnce(sizes, c.Size)
+			}
+			slices.Sort(sizes)
+			return nil, "", fmt.Errorf("the mix names %q, which this run did not time; it has the shapes %q and the sizes %v", t, shapes, sizes)
 		}
 	}
-	return weigher{recorded, RecordedMix}, nil
-}
-
-// inventory lists the shapes and sizes that were timed, for an error message.
-func (r *Results) inventory() string {
-	var shapes []matrix.Shape
-	var sizes []matrix.Size
-	for _, c := range r.Cells {
-		shapes, sizes = append(shapes, c.Shape), append(sizes, c.Size)
+	switch traffic := r.run.Traffic; {
+	case len(given) > 0:
+		return given, GivenMix, nil
+	case traffic != nil && len(traffic.Mix) > 0:
+		for _, w := range traffic.Mix {
+			mix = append(mix, Term{w.Shape, w.Size, w.Share})
+		}
+		return mix, RecordedMix, nil
 	}
-	slices.Sort(shapes)
-	slices.Sort(sizes)
-	return fmt.Sprintf("the shapes %q and the sizes %v", slices.Compact(shapes), slices.Compact(sizes))
+	return nil, DefaultMix, nil
 }
 
 // cells returns those that t stands for. Replies that fail are no part of
 // ordinary traffic, so they count only if named, or if there is nothing else.
 func (t Term) cells(all []matrix.Cell) []matrix.Cell {
-	cells := lists.Filter(all, func(c matrix.Cell) bool {
-		return c.Shape != matrix.Sealed &&
-			(t.Shape == "" || strings.EqualFold(string(t.Shape), string(c.Shape))) && (t.Size == 0 || t.Size == c.Size)
-	})
-	ordinary := lists.Filter(cells, func(c matrix.Cell) bool { return c.Shape != matrix.FailEarly && c.Shape != matrix.FailLate })
-	if len(ordinary) > 0 {
-		return ordinary
-	}
-	return cells
-}
-
-// shares spreads the mix over the cells of one path. Within a term every cell
-// carries the same number of bytes. The shares sum to 1; covered is the part of
-// the mix that found a cell.
-func (w weigher) shares(cells []matrix.Cell) (shares []Share, covered float64) {
-	weights := map[matrix.Cell]float64{}
-	var total, found float64
-	for _, t := range w.mix {
-		total += t.Weight
-		matched := t.cells(cells)
-		if len(matched) == 0 {
-			continue
-		}
-		found += t.Weight
-		frequency := func(c matrix.Cell) float64 { return 1 / float64(max(c.Size, 1)) }
-		sum := 0.0
-		for _, c := range matched {
-			sum += frequency(c)
-		}
-		for _, c := range matched {
-			weights[c] += t.Weight * (frequency(c) / sum)
+	var ordinary, failing []matrix.Cell
+	for _, c := range all {
+		switch {
+		case c.Shape == matrix.Sealed, t.Size != 0 && t.Size != c.Size:
+		case t.Shape != "" && !strings.EqualFold(string(t.Shape), string(c.Shape)):
+		case c.Shape == matrix.FailEarly || c.Shape == matrix.FailLate:
+			failing = append(failing, c)
+		default:
+			ordinary = append(ordinary, c)
 		}
 	}
-	if found == 0 {
-		return nil, 0
+	if ordinary == nil {
+		return failing
 	}
-	for _, c := range cells {
-		if weights[c] > 0 {
-			shares = append(shares, Share{c, weights[c] / found})
-		}
-	}
-	return shares, found / total
+	return ordinary
 }

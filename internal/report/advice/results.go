@@ -2,19 +2,13 @@ package advice
 
 import (
 	"cmp"
-	"math"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-)
-
-// The strategies that the advice has to tell from the rest.
-const (
-	gate   = "gate"
-	single = "single"
 )
 
 // axes give the order of what the catalog knows.
@@ -24,11 +18,14 @@ var axes = catalog.Builtin.Axes()
 type Results struct {
 	Cells      []matrix.Cell
 	Contenders []matrix.Contender // references too
-	// OnlySubjects says that the run set outside subjects against each other alone.
-	OnlySubjects bool
+	Codecs     []string           // of the strategies; matrix.OwnCodec alone if only outside subjects were timed
+	Baselines  []Baseline         // one for each strategy, the default first
 
 	run    *record.Run
 	series map[entry]record.Series
+	rows   []Row
+	values map[clock][]float64 // kept, since a page asks for each many thousand times
+	judged map[pair]*Difference
 }
 
 type entry struct {
@@ -36,88 +33,107 @@ type entry struct {
 	who  matrix.Contender
 }
 
+type clock struct {
+	entry
+	unit record.Unit
+}
+
 // index leaves out the series of a contender that failed on their path. A run
 // should hold none, but such a contender must never be recommended.
 func index(run *record.Run) *Results {
-	r := &Results{run: run, OnlySubjects: onlySubjects(run), series: map[entry]record.Series{}}
+	r := &Results{run: run, series: map[entry]record.Series{}, values: map[clock][]float64{}, judged: map[pair]*Difference{}}
 	barred := run.Bars()
 	for _, s := range run.Series {
-		s.Reference = s.Reference || s.IsReference()
-		if positive(s.Values(record.NsPerOp)) == nil || !s.Reference && barred(s.Contender, s.Cell.Path) {
-			continue
+		if positive(s.Values(record.NsPerOp)) != nil && (s.Reference || !barred(s.Contender, s.Cell.Path)) {
+			r.series[entry{s.Cell, s.Contender}] = s
+			r.Cells, r.Contenders = addOnce(r.Cells, s.Cell), addOnce(r.Contenders, s.Contender)
 		}
-		r.series[entry{s.Cell, s.Contender}] = s
-		r.Cells = append(r.Cells, s.Cell)
-		r.Contenders = append(r.Contenders, s.Contender)
 	}
 	slices.SortFunc(r.Cells, compareCells)
 	slices.SortFunc(r.Contenders, CompareContenders)
-	r.Cells, r.Contenders = slices.Compact(r.Cells), slices.Compact(r.Contenders)
-	if r.OnlySubjects {
-		given := lists.Map(run.Subjects, record.Subject.String)
+	for _, c := range r.Contenders {
+		if SharesCodec(c) {
+			r.Codecs = addOnce(r.Codecs, c.Codec)
+		}
+	}
+	if r.Codecs == nil {
+		// Outside subjects alone keep the order in which they were given.
+		r.Codecs = []string{matrix.OwnCodec}
+		var given []string
+		for _, s := range run.Subjects {
+			given = append(given, s.String())
+		}
 		slices.SortStableFunc(r.Contenders, func(a, b matrix.Contender) int { return byAxis(given, a.String(), b.String()) })
 	}
+	for _, c := range slices.Concat(r.field(r.Cells, nil), r.Contenders) {
+		r.Baselines = addOnce(r.Baselines, Baseline{Strategy: c.Strategy})
+	}
+	r.judgeCells()
 	return r
 }
 
-func onlySubjects(run *record.Run) bool {
-	entered := slices.Concat(
-		lists.Map(run.Series, func(s record.Series) matrix.Contender { return s.Contender }),
-		lists.Map(run.Excluded, func(e record.Exclusion) matrix.Contender { return e.Contender }))
-	return slices.ContainsFunc(entered, matrix.Contender.Outside) && !slices.ContainsFunc(entered, SharesCodec)
+func addOnce[T comparable](all []T, v T) []T {
+	if slices.Contains(all, v) {
+		return all
+	}
+	return append(all, v)
 }
 
-// Codecs returns those that the run's own strategies were timed under.
-func (r *Results) Codecs() []string { return codecsOf(r.Contenders) }
-
-func codecsOf(field []matrix.Contender) []string {
-	return lists.Keys(lists.Filter(field, SharesCodec), func(c matrix.Contender) string { return c.Codec })
+// field returns those who may be ranked in any of cells: all of them, or those
+// under the codecs given.
+func (r *Results) field(cells []matrix.Cell, codecs []string) (field []matrix.Contender) {
+	for _, c := range r.Contenders {
+		ranked := func(cell matrix.Cell) bool { return r.Ranked(cell, c) }
+		if (codecs == nil || slices.Contains(codecs, c.Codec)) && slices.ContainsFunc(cells, ranked) {
+			field = append(field, c)
+		}
+	}
+	return field
 }
 
-// rankedIn returns the admitted contenders that may be ranked in any of cells.
-func (r *Results) rankedIn(admit func(matrix.Contender) bool, cells ...matrix.Cell) []matrix.Contender {
-	return lists.Filter(r.Contenders, func(c matrix.Contender) bool {
-		return admit(c) && slices.ContainsFunc(cells, func(cell matrix.Cell) bool { return r.ranked(cell, c) })
-	})
+// Ranked reports whether c was timed in cell, and not as a reference.
+func (r *Results) Ranked(cell matrix.Cell, c matrix.Contender) bool {
+	s, ok := r.series[entry{cell, c}]
+	return ok && !s.Reference
 }
-
-func anyone(matrix.Contender) bool { return true }
 
 // times returns a contender's figures in a unit of time, one a round, or nil.
 func (r *Results) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) []float64 {
-	return positive(r.series[entry{cell, c}].Values(unit))
+	key := clock{entry{cell, c}, unit}
+	values, ok := r.values[key]
+	if !ok {
+		values = positive(r.series[key.entry].Values(unit))
+		r.values[key] = values
+	}
+	return values
 }
 
 func (r *Results) wall(cell matrix.Cell, c matrix.Contender) []float64 {
 	return r.times(cell, c, record.NsPerOp)
 }
 
-// ranked reports whether c has a series in cell that may be ranked.
-func (r *Results) ranked(cell matrix.Cell, c matrix.Contender) bool {
-	s, ok := r.series[entry{cell, c}]
-	return ok && !s.Reference
-}
-
-func (r *Results) cellsOn(path matrix.Path) []matrix.Cell {
-	return lists.Filter(r.Cells, func(c matrix.Cell) bool { return c.Path == path })
-}
-
-// Sweeps groups the cells by path and shape, each group in order of size.
-func (r *Results) Sweeps() [][]matrix.Cell {
-	return lists.Group(r.Cells, func(c matrix.Cell) matrix.Cell { return matrix.Cell{Path: c.Path, Shape: c.Shape} })
-}
-
 // positive returns values if they all have a logarithm, and otherwise nil. A
 // coarse CPU clock can read zero.
 func positive(values []float64) []float64 {
-	if slices.ContainsFunc(values, func(v float64) bool { return !(v > 0) || math.IsInf(v, 1) }) {
+	if len(values) == 0 || slices.Min(values) <= 0 {
 		return nil
 	}
 	return values
 }
 
+// Sweeps divides cells, which are in order, by path and shape.
+func Sweeps(cells []matrix.Cell) (sweeps [][]matrix.Cell) {
+	for i, c := range cells {
+		if i == 0 || c.Path != cells[i-1].Path || c.Shape != cells[i-1].Shape {
+			sweeps = append(sweeps, nil)
+		}
+		sweeps[len(sweeps)-1] = append(sweeps[len(sweeps)-1], c)
+	}
+	return sweeps
+}
+
 func compareCells(a, b matrix.Cell) int {
-	return cmp.Or(byAxis(matrix.Paths, a.Path, b.Path), byAxis(axes.Shapes, a.Shape, b.Shape), cmp.Compare(a.Size, b.Size))
+	return cmp.Or(byAxis(axes.Paths, a.Path, b.Path), byAxis(axes.Shapes, a.Shape, b.Shape), cmp.Compare(a.Size, b.Size))
 }
 
 // CompareContenders orders contenders by codec and then by strategy.
@@ -127,11 +143,66 @@ func CompareContenders(a, b matrix.Contender) int {
 
 // byAxis orders an axis's own values first, and any others by name.
 func byAxis[T ~string](axis []T, a, b T) int {
-	position := func(v T) int {
-		if i := slices.Index(axis, v); i >= 0 {
-			return i
-		}
-		return len(axis)
+	// As an unsigned number, the -1 of a value that is not there is the largest.
+	return cmp.Or(cmp.Compare(uint(slices.Index(axis, a)), uint(slices.Index(axis, b))), cmp.Compare(a, b))
+}
+
+// SharesCodec reports whether c runs under a codec that others use too.
+func SharesCodec(c matrix.Contender) bool { return !c.Outside() && c.Codec != matrix.NoCodec }
+
+func unchecked(codec string) matrix.Contender {
+	return matrix.Contender{Strategy: matrix.Unchecked, Codec: codec}
+}
+
+// A Baseline is what contenders are compared with: one contender, or, if Codec
+// is empty, a strategy under each contender's own codec.
+type Baseline struct {
+	Strategy string `json:"strategy"`
+	Codec    string `json:"codec,omitempty"`
+}
+
+func (b Baseline) String() string { return strings.TrimSuffix(matrix.Contender(b).String(), "/") }
+
+// BaselineUnder returns the contender that those under a codec are compared with.
+// An outside subject and the floor share a codec with nobody, and meet the
+// baseline under the first.
+func (r *Results) BaselineUnder(b Baseline, codec string) matrix.Contender {
+	base := matrix.Contender{Strategy: b.Strategy, Codec: cmp.Or(b.Codec, codec)}
+	i := slices.IndexFunc(r.Contenders, func(c matrix.Contender) bool { return c.Strategy == b.Strategy })
+	if i < 0 || b.Codec != "" || SharesCodec(base) && SharesCodec(r.Contenders[i]) {
+		return base
 	}
-	return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a, b))
+	return r.Contenders[i]
+}
+
+func (r *Results) baseline(name string) (Baseline, error) {
+	choices := slices.Clone(r.Baselines)
+	for _, c := range r.Contenders {
+		choices = append(choices, Baseline(c))
+	}
+	for _, b := range choices {
+		if name == "" || strings.EqualFold(b.String(), name) {
+			return b, nil
+		}
+	}
+	if name == "" {
+		return Baseline{Strategy: axes.Strategies[0]}, nil
+	}
+	return Baseline{}, fmt.Errorf("baseline %q was not timed in this run; choose from %q, alone or as STRATEGY/CODEC", name, r.Baselines)
+}
+
+// codec returns the one that the answer is for.
+func (r *Results) codec(name string, b Baseline) (string, error) {
+	for _, codec := range r.Codecs {
+		if strings.EqualFold(codec, cmp.Or(name, b.Codec)) {
+			return codec, nil
+		}
+	}
+	if name != "" {
+		return "", fmt.Errorf("codec %q was not timed in this run, which has %q", name, r.Codecs)
+	}
+	if field := r.field(r.Cells, nil); field != nil {
+		return field[0].Codec, nil
+	}
+	return r.Codecs[0], nil
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
@@ -24,20 +23,18 @@ type Payback struct {
 	Reuses  int              `json:"reuses"` // zero if no saving was shown
 }
 
-func (r *Results) paybacks(seals []record.Seal) []Payback {
-	var all []Payback
-	var tests family
-	for _, seal := range seals {
+func (r *Results) paybacks() []Payback {
+	all := []Payback{}
+	var tests stats.Family
+	for _, seal := range r.run.Seals {
 		sealed := r.wall(seal.Cell, seal.Contender)
 		against, plain := r.unsealed(seal)
 		if len(seal.Ns) > 0 && sealed != nil && plain != nil {
-			all = append(all, Payback{
-				Cell: seal.Cell, Contender: seal.Contender, Against: against,
-				SealNs: stats.Median(seal.Ns), SavedNs: excess(sealed, plain).Value, Change: tests.test(plain, sealed),
-			})
+			change := (*Difference)(tests.Add(stats.Test{Old: plain, New: sealed, Paired: true}))
+			all = append(all, Payback{seal.Cell, seal.Contender, against, stats.Median(seal.Ns), excess(sealed, plain).Value, change, 0})
 		}
 	}
-	tests.settle()
+	tests.Judge(rule)
 	for i, p := range all {
 		if p.Change.Verdict == stats.Better && p.SavedNs > 0 {
 			all[i].Reuses = int(max(1, math.Ceil(p.SealNs/p.SavedNs)))
@@ -50,25 +47,23 @@ func (r *Results) paybacks(seals []record.Seal) []Payback {
 }
 
 // unsealed returns what a reply costs without the seal, one figure a round.
-func (r *Results) unsealed(seal record.Seal) (matrix.Contender, []float64) {
-	others := lists.Filter(r.Contenders, func(c matrix.Contender) bool {
-		return c != seal.Contender && c.Codec == seal.Codec && r.wall(seal.Cell, c) != nil
-	})
+func (r *Results) unsealed(seal record.Seal) (best matrix.Contender, plain []float64) {
 	list := matrix.Cell{Path: seal.Cell.Path, Shape: matrix.List, Size: seal.Cell.Size}
-	plain := slices.Clone(r.wall(list, seal.Contender))
-	if plain == nil {
-		rivals := lists.Filter(others, func(c matrix.Contender) bool { return r.ranked(seal.Cell, c) })
-		if len(rivals) == 0 {
-			return matrix.Contender{}, nil
+	others := slices.DeleteFunc(slices.Clone(r.Contenders), func(c matrix.Contender) bool {
+		return c == seal.Contender || c.Codec != seal.Codec
+	})
+	if plain = r.wall(list, seal.Contender); plain == nil {
+		for _, c := range others {
+			if ns := r.wall(seal.Cell, c); r.Ranked(seal.Cell, c) && (plain == nil || geometricMean(ns) < geometricMean(plain)) {
+				best, plain = c, ns
+			}
 		}
-		best := slices.MinFunc(rivals, func(a, b matrix.Contender) int {
-			return cmp.Compare(stats.Typical(r.wall(seal.Cell, a)).Value, stats.Typical(r.wall(seal.Cell, b)).Value)
-		})
-		return best, r.wall(seal.Cell, best)
+		return best, plain
 	}
 
 	// The two cells were timed at different moments. The other contenders do the
 	// same work in both, so their ratio is the machine's drift, to be taken out.
+	plain = slices.Clone(plain)
 	for round := range plain {
 		var drift []float64
 		for _, c := range others {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // Coverage says how much of some recorded traffic a run speaks for.
@@ -41,8 +39,8 @@ func (r *Results) coverage() *Coverage {
 	return c
 }
 
-// A Whole is what the choices are worth over all of some recorded traffic, under
-// one codec. Its times are those of encoding the recording once.
+// A Whole is what the choices are worth over all of some recorded traffic, on the
+// path encode and under one codec. Its times are those of encoding the recording once.
 type Whole struct {
 	// Strategies are those that were ranked, simplest first. There are none if no
 	// reply was timed.
@@ -56,93 +54,55 @@ type Whole struct {
 	Codecs []Gap `json:"codecs,omitempty"`
 }
 
-// A recording is the cells of some traffic on the path encode. Each share is a
-// number of messages.
-type recording struct {
-	*Results
-	replies, calls []Share
-}
-
 // whole returns nil unless every cell of the traffic was timed on encode.
-func (r *Results) whole(codec string, c *Coverage) *Whole {
-	if c == nil {
+func (a *Advice) whole(codec string) *Whole {
+	if a.Coverage == nil || codec == matrix.OwnCodec {
 		return nil
 	}
-	onEncode := func(w record.Weight) Share {
-		return Share{matrix.Cell{Path: matrix.Encode, Shape: w.Shape, Size: w.Size}, w.Messages}
+	traffic := a.run.Traffic
+	all := Basis{Unit: record.NsPerOp} // its shares are numbers of messages
+	for i, w := range slices.Concat(traffic.Mix, traffic.Calls) {
+		all.Shares = append(all.Shares, Share{matrix.Cell{Path: matrix.Encode, Shape: w.Shape, Size: w.Size}, w.Messages, i >= len(traffic.Mix)})
 	}
-	rec := recording{r, lists.Map(r.run.Traffic.Mix, onEncode), lists.Map(r.run.Traffic.Calls, onEncode)}
-	field := rec.field(codec)
-	if field == nil {
+	replies := all
+	replies.Shares = all.Shares[:len(traffic.Mix)]
+	fieldUnder := func(codec string) []matrix.Contender {
+		field := []matrix.Contender{unchecked(codec)}
+		if len(replies.Shares) > 0 {
+			field = a.field(replies.Cells(), []string{codec})
+		}
+		field = slices.DeleteFunc(field, func(c matrix.Contender) bool { return a.score(all, c) == nil })
+		a.order(all, field)
+		return field
+	}
+	field := fieldUnder(codec)
+	if len(field) == 0 {
 		return nil
 	}
-	fastest, slowest := field[0], field[len(field)-1]
 
 	w := new(Whole)
-	var tests family
+	tests := family{Results: a.Results}
+	for _, other := range a.Codecs {
+		if theirs := fieldUnder(other); other != codec && len(theirs) > 0 {
+			w.Codecs = append(w.Codecs, *tests.gap(all, theirs[0], field[0]))
+		}
+	}
+	tests.judge()
+	slices.SortStableFunc(w.Codecs, byChange)
+
+	slight := len(replies.Shares) == 0
 	if len(field) > 1 {
-		w.Strategy = rec.gap(&tests, fastest, slowest)
+		// A saving must be negligible, and known to within the width of a tie. However
+		// noisy, it is at most the replies' own time.
+		g := a.gap(all, field[0], field[len(field)-1])
+		most := min(-g.Change.Low, geometricMean(a.score(replies, g.Against))/g.AgainstNs)
+		w.Strategy, slight = g, -g.Change.Delta < Negligible && most < rule.Within
 	}
-	for _, other := range r.Codecs() {
-		if theirs := rec.field(other); other != codec && theirs != nil {
-			w.Codecs = append(w.Codecs, *rec.gap(&tests, theirs[0], fastest))
-		}
+	if len(replies.Shares) > 0 {
+		slices.SortStableFunc(field, func(x, y matrix.Contender) int { return cmp.Compare(a.lines(x), a.lines(y)) })
+		w.Strategies = field
 	}
-	tests.settle()
-	slices.SortStableFunc(w.Codecs, func(a, b Gap) int { return cmp.Compare(a.Ns, b.Ns) })
-	if len(rec.replies) > 0 {
-		w.Strategies = slices.SortedStableFunc(slices.Values(field), func(a, b matrix.Contender) int { return cmp.Compare(r.lines(a), r.lines(b)) })
-	}
-
 	// What no cell stands for could hide any saving.
-	w.HardlyMatters = c.ReplyBytes == 0 || c.Timed() >= 1-Negligible && (len(rec.replies) == 0 || rec.slight(w.Strategy))
+	w.HardlyMatters = a.Coverage.ReplyBytes == 0 || a.Coverage.Timed() >= 1-Negligible && slight
 	return w
-}
-
-// slight reports whether a saving is negligible, and is known to within the
-// width that makes a tie. However noisy, it is at most the replies' own time.
-func (r recording) slight(g *Gap) bool {
-	if g == nil {
-		return false
-	}
-	replies := stats.Typical(r.blend(g.Against, r.replies, record.NsPerOp)).Value / g.AgainstNs
-	return -g.Change.Delta < Negligible && min(-g.Change.Low, replies) < rule.Within
-}
-
-// field returns the contenders under a codec that have a time for the whole
-// recording, fastest first. With no replies, that is the reference alone.
-func (r recording) field(codec string) []matrix.Contender {
-	field := lists.Filter(r.Contenders, func(c matrix.Contender) bool {
-		takesPart := c.Strategy == matrix.Unchecked
-		if len(r.replies) > 0 {
-			takesPart = r.ranked(r.replies[0].Cell, c)
-		}
-		return c.Codec == codec && SharesCodec(c) && takesPart && r.rounds(c) != nil
-	})
-	slices.SortStableFunc(field, func(a, b matrix.Contender) int {
-		return cmp.Compare(stats.Typical(r.rounds(a)).Value, stats.Typical(r.rounds(b)).Value)
-	})
-	return field
-}
-
-// rounds returns c's time for the whole recording, one figure a round, or nil. No
-// strategy touches a call, so all under one codec share the reference's times there.
-func (r recording) rounds(c matrix.Contender) []float64 {
-	replies := r.blend(c, r.replies, record.NsPerOp)
-	calls := r.blend(matrix.Contender{Strategy: matrix.Unchecked, Codec: c.Codec}, r.calls, record.NsPerOp)
-	switch {
-	case len(r.calls) == 0:
-		return positive(replies)
-	case len(r.replies) == 0:
-		return positive(calls)
-	}
-	var sums []float64
-	for i := range min(len(replies), len(calls)) {
-		sums = append(sums, replies[i]+calls[i])
-	}
-	return positive(sums)
-}
-
-func (r recording) gap(tests *family, c, against matrix.Contender) *Gap {
-	return tests.gap(c, r.rounds(c), against, r.rounds(against))
 }

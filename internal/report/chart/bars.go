@@ -1,11 +1,6 @@
 package chart
 
-// Bars is a chart of horizontal bars from zero, in named groups.
-type Bars struct {
-	Title  string
-	Width  float64
-	Groups []Group
-}
+import "github.com/acp-bench/acp-bench/internal/stats"
 
 // A Group is the bars under one name.
 type Group struct {
@@ -13,26 +8,26 @@ type Group struct {
 	Bars []Bar
 }
 
-// A Bar has an interval if Low and High are finite.
+// A Bar is a figure, drawn from zero.
 type Bar struct {
-	Name, Class      string
-	Value, Low, High float64
-	Label            string // after the bar
-	Strong           bool
+	stats.Estimate
+	Name, Class string
+	Label       string // after the bar
+	Strong      bool
 }
 
-// Draw draws the chart. Some bar must be longer than zero.
-func (b Bars) Draw() Drawing {
+// Bars draws horizontal bars, of which some must be longer than zero.
+func Bars(title string, width float64, groups []Group) Drawing {
 	const row, gap, widestName = 18, 10, 110
 	var groupWidth, nameWidth, labelWidth, longest, reach float64
-	for _, g := range b.Groups {
+	for _, g := range groups {
 		if g.Name != "" {
 			groupWidth = max(groupWidth, textWidth(clip(g.Name, widestName))+10)
 		}
 		for _, bar := range g.Bars {
 			nameWidth = max(nameWidth, textWidth(clip(bar.Name, widestName))+10)
 			labelWidth = max(labelWidth, textWidth(bar.Label)+12)
-			if longest = max(longest, bar.Value); bounded(bar.Low, bar.High) {
+			if longest = max(longest, bar.Value); hasInterval(bar.Estimate) {
 				reach = max(reach, bar.High)
 			}
 		}
@@ -40,13 +35,13 @@ func (b Bars) Draw() Drawing {
 	// One wild interval may not squeeze the bars.
 	limit := min(max(longest, reach), 1.25*longest)
 	left := px(groupWidth + nameWidth)
-	at := func(v float64) float64 { return px(left + min(max(v, 0), limit)/limit*(b.Width-left-labelWidth)) }
+	at := func(v float64) float64 { return px(left + min(max(v, 0), limit)/limit*(width-left-labelWidth)) }
 
 	var c canvas
 	y := 0.0
-	for i, g := range b.Groups {
+	for i, g := range groups {
 		if i > 0 {
-			c.printf(`<path class="grid" d="M0 %gH%g"/>`, y-gap/2, b.Width)
+			c.printf(`<path class="grid" d="M0 %gH%g"/>`, y-gap/2, width)
 		}
 		c.text(0, y+13, "faint", clip(g.Name, widestName))
 		for _, bar := range g.Bars {
@@ -56,7 +51,7 @@ func (b Bars) Draw() Drawing {
 			}
 			c.text(groupWidth, y+13, weight, clip(bar.Name, widestName))
 			c.printf(`<rect class="bar %s" x="%g" y="%g" width="%g" height="12" rx="2"/>`, bar.Class, left, y+3, px(max(end-left, 1)))
-			if bounded(bar.Low, bar.High) {
+			if hasInterval(bar.Estimate) {
 				const serif = "v-3v6v-3"
 				c.printf(`<path class="whisker" d="M%g %g%sH%g%s"/>`, at(bar.Low), y+9, serif, at(bar.High), capped(bar.High <= limit, serif))
 				end = max(end, at(bar.High))
@@ -66,5 +61,5 @@ func (b Bars) Draw() Drawing {
 		}
 		y += gap
 	}
-	return Drawing{title: b.Title, width: b.Width, height: y - gap, body: c.String()}
+	return Drawing{title: title, width: width, height: y - gap, body: c.String()}
 }

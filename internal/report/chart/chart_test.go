@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 func TestLogScale(t *testing.T) {
@@ -20,10 +21,11 @@ func TestLogScale(t *testing.T) {
 func TestIntervalOffTheChartIsLeftOpen(t *testing.T) {
 	for high, serifs := range map[float64]int{11: 2, 1000: 1} {
 		label := func(v float64) string { return fmt.Sprint(v) }
-		lines := Lines{XLabel: label, YLabel: label, Series: []Series{{Points: []Point{{1, 10, 9, high}}}}}
-		assert.Equal(t, serifs, strings.Count(lines.Draw().Inline(), "h-3h6h-3"))
-		bars := Bars{Width: 400, Groups: []Group{{Bars: []Bar{{Value: 10, Low: 9, High: high}}}}}
-		assert.Equal(t, serifs, strings.Count(bars.Draw().Inline(), "v-3v6v-3"))
+		e := stats.Estimate{Value: 10, Low: 9, High: high}
+		lines := Lines("", label, label, []Line{{Points: []Point{{1, e}}}})
+		assert.Equal(t, serifs, strings.Count(lines.Inline(), "h-3h6h-3"))
+		bars := Bars("", 400, []Group{{Bars: []Bar{{Estimate: e}}}})
+		assert.Equal(t, serifs, strings.Count(bars.Inline(), "v-3v6v-3"))
 	}
 }
 

@@ -4,24 +4,22 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// Lines is a chart with logarithmic axes.
-type Lines struct {
-	Title          string
-	XLabel, YLabel func(float64) string
-	Series         []Series
-}
-
-// A Series is one line. Its points are in order of X, and all above zero.
-type Series struct {
+// A Line has points in order of X, all above zero.
+type Line struct {
 	Name   string
 	Class  string // from CSS
 	Points []Point
 }
 
-// A Point has an interval if Low and High are finite.
-type Point struct{ X, Y, Low, High float64 }
+// A Point is a figure at some X.
+type Point struct {
+	X float64
+	stats.Estimate
+}
 
 // Class returns the look of the ith contender. There are ten, and then they repeat.
 func Class(i int) string { return fmt.Sprintf("s%d", max(i, 0)%10) }
@@ -40,19 +38,20 @@ var markers = map[string]string{
 	"s8":        "m-3.8 -3.8h7.6l-7.6 7.6h7.6z",
 	"s9":        "m-3.8 -3.8v7.6l7.6 -7.6v7.6z",
 	"unchecked": "m-4 -.8h8v1.6h-8z",
+	"spliced":   "m-.8 -4h1.6v8h-1.6z",
 	"floor":     "m-1.5 -1.5h3v3h-3z",
 }
 
-// Draw draws the chart, with a key below. There must be at least one point.
-func (l Lines) Draw() Drawing {
+// Lines draws a chart with logarithmic axes, and a key below. There must be at least one point.
+func Lines(title string, xLabel, yLabel func(float64) string, lines []Line) Drawing {
 	const width, left, right, top, bottom = 420, 52, 412, 30, 246
 	var xs, ys []float64
-	for _, s := range l.Series {
+	for _, s := range lines {
 		for _, p := range s.Points {
-			xs, ys = append(xs, p.X), append(ys, p.Y)
-			if bounded(p.Low, p.High) {
+			xs, ys = append(xs, p.X), append(ys, p.Value)
+			if hasInterval(p.Estimate) {
 				// One wild interval may not squeeze the lines.
-				ys = append(ys, max(p.Low, p.Y/2), min(p.High, 2*p.Y))
+				ys = append(ys, max(p.Low, p.Value/2), min(p.High, 2*p.Value))
 			}
 		}
 	}
@@ -62,32 +61,32 @@ func (l Lines) Draw() Drawing {
 	y := logScale{slices.Min(ys) / 1.15, slices.Max(ys) * 1.15, bottom, top}
 
 	var c, grid canvas
-	c.text(0, 14, "strong", clip(l.Title, width))
+	c.text(0, 14, "strong", clip(title, width))
 	for _, v := range y.ticks() {
 		grid.printf("M%d %gH%d", left, y.at(v), right)
-		c.text(left-6, y.at(v)+4, "tick end", l.YLabel(v))
+		c.text(left-6, y.at(v)+4, "tick end", yLabel(v))
 	}
 	free := 0.0 // where the last label ended
 	for _, v := range xs {
 		grid.printf("M%g %dV%d", x.at(v), top, bottom)
-		if half := textWidth(l.XLabel(v)) / 2; x.at(v)-half > free {
-			c.text(x.at(v), bottom+16, "tick mid", l.XLabel(v))
+		if half := textWidth(xLabel(v)) / 2; x.at(v)-half > free {
+			c.text(x.at(v), bottom+16, "tick mid", xLabel(v))
 			free = x.at(v) + half + 4
 		}
 	}
 	c.path("grid", grid.String())
 
 	keyX, keyY := 0.0, float64(bottom+38)
-	for _, s := range l.Series {
-		name := clip(s.Name, 190)
+	for _, s := range lines {
+		name := clip(s.Name, 380)
 		if keyX+19+textWidth(name) > width {
 			keyX, keyY = 0, keyY+18
 		}
 		var line, ranges, marks canvas
 		for i, p := range s.Points {
-			line.printf("%c%g %g", "ML"[min(i, 1)], x.at(p.X), y.at(p.Y))
-			marks.printf("M%g %g%s", x.at(p.X), y.at(p.Y), markers[s.Class])
-			if bounded(p.Low, p.High) && p.Low < p.High {
+			line.printf("%c%g %g", "ML"[min(i, 1)], x.at(p.X), y.at(p.Value))
+			marks.printf("M%g %g%s", x.at(p.X), y.at(p.Value), markers[s.Class])
+			if hasInterval(p.Estimate) {
 				const serif = "h-3h6h-3"
 				ranges.printf("M%g %g%sV%g%s", x.at(p.X), y.at(p.Low), capped(p.Low >= y.low, serif), y.at(p.High), capped(p.High <= y.high, serif))
 			}
@@ -100,7 +99,7 @@ func (l Lines) Draw() Drawing {
 		c.text(keyX+19, keyY, "", name)
 		keyX += 19 + textWidth(name) + 12
 	}
-	return Drawing{title: l.Title, width: width, height: keyY + 8, body: c.String()}
+	return Drawing{title: title, width: width, height: keyY + 8, body: c.String()}
 }
 
 // A logScale maps values from low to high onto coordinates from start to end.

@@ -10,6 +10,9 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
 // CSS styles every drawing. A page that holds drawings must include it.
@@ -17,8 +20,7 @@ import (
 //go:embed chart.css
 var CSS string
 
-// A Drawing is a finished chart. Its text is escaped, though it is the caller
-// who keeps out control characters, which XML cannot hold.
+// A Drawing is a finished chart, whose text is escaped.
 type Drawing struct {
 	title         string
 	width, height float64
@@ -38,7 +40,7 @@ func (d Drawing) Inline() string {
 // File returns an SVG document with the drawings in columns, between a title
 // and a caption. It has its own background, since a page may be dark when the
 // viewer's system is light.
-func File(title, caption string, columns int, drawings ...Drawing) []byte {
+func File(title, caption string, columns int, drawings ...Drawing) string {
 	const margin, heading = 20, 52
 	var body canvas
 	width, y, rowHeight := 0.0, float64(heading), 0.0
@@ -63,7 +65,7 @@ func File(title, caption string, columns int, drawings ...Drawing) []byte {
 	c.printf(`<rect class="paper" x=".5" y=".5" width="%g" height="%g" rx="8"/>`, width-1, height-1)
 	c.text(margin, 32, "title", clip(title, (width-2*margin)*0.8))
 	c.printf("\n%s\n</svg>\n", body.String())
-	return []byte(c.String())
+	return render.Lines(c.String()) // XML cannot hold control characters
 }
 
 type canvas struct{ strings.Builder }
@@ -98,7 +100,7 @@ func clip(s string, width float64) string {
 	return string([]rune(s)[:max(0, int(width/charWidth)-1)]) + "…"
 }
 
-func bounded(low, high float64) bool { return !math.IsInf(high-low, 0) && !math.IsNaN(high-low) }
+func hasInterval(e stats.Estimate) bool { return e.Bounded() && e.Low < e.High }
 
 // capped leaves open the end of an interval that runs off the chart, lest it be
 // read as the true end.

@@ -37,7 +37,7 @@ func Run(rounds int, cells []matrix.Cell, contenders []matrix.Contender, cost Co
 			if ns == 0 {
 				continue
 			}
-			s := record.Series{Contender: c, Cell: cell, Reference: c.Strategy == matrix.Unchecked || c.Strategy == matrix.Floor}
+			s := record.Series{Contender: c, Cell: cell, Reference: c.IsReference()}
 			for _, d := range drift {
 				values := map[record.Unit]float64{record.NsPerOp: math.Round(ns * d * jitter(10))}
 				if c.Codec != matrix.OwnCodec {

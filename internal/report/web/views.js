@@ -2,14 +2,14 @@
 // data-axis holds one child for each value of that axis, the default first, and
 // this script shows the child that the address names:
 //
-//   #SECTION?AXIS=VALUE&AXIS=VALUE
+//   #SECTION?AXIS=VALUE&AXIS=VALUE&open=FOLD&open=FOLD
 //
 // The address is the only state. A control writes to it, and everything on
 // screen, the controls too, is set from it.
 
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 const shown = (root, selector) => all(root, selector).filter((element) => !element.closest("[hidden]"));
-const labelOf = (view) => view.dataset.label ?? view.dataset.value;
+const titleOf = (fold) => fold.firstElementChild.textContent;
 
 function readAddress() {
   const [section, query] = location.hash.slice(1).split("?");
@@ -20,12 +20,13 @@ function address(section, picks) {
   return `#${section}${picks.size ? "?" : ""}${picks}`;
 }
 
-// pick records changes made in an element's section. An empty value is the default.
+// pick records changes made in an element's section. An axis may have several
+// values, and an empty one is the default.
 function pick(element, changes) {
   const { picks } = readAddress();
-  for (const [axis, value] of Object.entries(changes)) {
-    if (value) picks.set(axis, value);
-    else picks.delete(axis);
+  for (const [axis, values] of Object.entries(changes)) {
+    picks.delete(axis);
+    for (const value of [values].flat()) if (value) picks.append(axis, value);
   }
   history.replaceState(null, "", address(element.closest("section").id, picks));
   show();
@@ -50,9 +51,18 @@ async function show() {
     const chosen = chosenIn(group, picks);
     for (const view of group.children) view.hidden = view !== chosen;
   }
+  for (const fold of all(document, ".fold")) fold.open = picks.getAll("open").includes(titleOf(fold));
+  for (const table of shown(document, "table:not(.named)")) nameFields(table);
   for (const section of all(document, "section:has(.pickers)")) setControls(section, picks);
   for (const link of all(document, "nav a")) link.hash = address(link.hash.slice(1).split("?")[0], picks);
   document.dispatchEvent(new Event("shown"));
+}
+
+// nameFields gives each field the name of its column, for a screen too narrow for columns.
+function nameFields(table) {
+  const head = table.rows[0].cells;
+  for (const field of all(table, "tbody :is(th, td)")) field.dataset.head = head[field.cellIndex].textContent;
+  table.classList.add("named");
 }
 
 // setControls offers only what exists under the other choices, and says so if
@@ -67,7 +77,7 @@ function setControls(section, picks) {
       continue;
     }
     const views = [...(group?.children ?? [])];
-    control.replaceChildren(...views.map((view) => new Option(labelOf(view), view.dataset.value, false, view === chosen)));
+    control.replaceChildren(...views.map((view) => new Option(view.dataset.value, view.dataset.value, false, view === chosen)));
     control.closest("label").hidden = !chosen;
     const wanted = picks.get(control.name);
     if (chosen && wanted && wanted !== chosen.dataset.value) {
@@ -82,26 +92,50 @@ async function unpack(view) {
   view.ariaBusy = "true";
   const markup = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
   if (view.dataset.packed) view.innerHTML = markup; // unless an earlier call got there first
+  for (const inner of all(view, "details[data-value]")) inner.open = true;
   delete view.dataset.packed;
   view.ariaBusy = null;
 }
 
+// arrive goes to the section that the address names. The warnings stay in view above it.
 async function arrive() {
   await show();
-  document.getElementById(readAddress().section)?.scrollIntoView();
+  const section = document.getElementById(readAddress().section);
+  if (section?.previousElementSibling) section.scrollIntoView();
+  else scrollTo(0, 0);
+}
+
+function toggle(fold) {
+  const others = readAddress().picks.getAll("open").filter((title) => title !== titleOf(fold));
+  pick(fold, { open: fold.open ? others : [...others, titleOf(fold)] });
 }
 
 // A zoom belongs to one flame graph, so any other choice ends it.
 const choose = (control) => pick(control, { [control.name]: control.value, zoom: "" });
 
 for (const select of all(document, "select[name]")) select.addEventListener("change", () => choose(select));
-addEventListener("click", ({ target }) => target.closest("button[name]") && choose(target.closest("button[name]")));
+addEventListener("click", (event) => {
+  const button = event.target.closest("button[name]");
+  const fold = event.target.closest(".fold > summary")?.parentNode;
+  if (button) choose(button);
+  if (fold) {
+    event.preventDefault();
+    toggle(fold);
+  }
+});
 for (const link of all(document, "nav a")) link.addEventListener("click", () => link.hash === location.hash && arrive());
+for (const alerts of all(document, ".alerts")) {
+  const keepClear = () => (document.documentElement.style.scrollPaddingTop = `${alerts.offsetHeight}px`);
+  new ResizeObserver(keepClear).observe(alerts);
+  keepClear();
+}
+
+// The browser would put back a position from before the views were chosen, which
+// is in some other section.
+history.scrollRestoration = "manual";
 addEventListener("hashchange", arrive);
-addEventListener("pageshow", show); // after the browser has put back what the controls held
+addEventListener("pageshow", arrive); // after the browser has put back what the controls held
 
 document.documentElement.classList.add("scripted");
 for (const view of all(document, "details[data-value]")) view.open = true;
-// On a reload or Back, the browser knows better where the reader was.
-if (performance.getEntriesByType("navigation")[0]?.type === "navigate") arrive();
-else show();
+show();

@@ -62,7 +62,12 @@ function startFlames(section) {
   const frameAt = (event) => frames.find((frame) => frame.element.contains(event.target));
   const zoom = (frame) => pick(section, { zoom: frames.indexOf(frame) });
   const describe = (frame) => {
-    if (frame) figure.querySelector("figcaption").textContent = frame.caller ? `${frame.name}: ${frame.figures}` : "";
+    if (frame) figure.querySelector("figcaption").textContent = `${frame.name}: ${frame.figures}`;
+  };
+  // The caption stays at the foot of the window, where it could cover the frame with the focus.
+  const uncover = (frame) => {
+    const covered = frame.element.querySelector("rect").getBoundingClientRect().bottom - figure.lastElementChild.getBoundingClientRect().top;
+    if (covered > 0) scrollBy(0, Math.ceil(covered));
   };
 
   document.addEventListener("shown", () => {
@@ -84,6 +89,7 @@ function startFlames(section) {
     const focused = frameAt(event);
     if (focused) for (const frame of frames) frame.element.tabIndex = frame === focused ? 0 : -1;
     describe(focused);
+    if (focused) requestAnimationFrame(() => uncover(focused)); // after the browser's own scrolling
   });
   section.addEventListener("keydown", (event) => {
     const frame = frameAt(event);

@@ -1,0 +1,161 @@
+package advice
+
+import (
+	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
+)
+
+// A Row is one contender in one cell. Its figures are medians over rounds, and
+// are nil for a unit that was not measured.
+type Row struct {
+	matrix.Cell
+	matrix.Contender
+	Reference bool            `json:"reference"`
+	Rounds    int             `json:"rounds"`
+	Ns        *stats.Estimate `json:"ns"`
+	CPUNs     *stats.Estimate `json:"cpu_ns,omitempty"`
+	MeanNs    *stats.Estimate `json:"mean_ns,omitempty"`
+	P50Ns     *stats.Estimate `json:"p50_ns,omitempty"`
+	P95Ns     *stats.Estimate `json:"p95_ns,omitempty"`
+	P99Ns     *stats.Estimate `json:"p99_ns,omitempty"`
+	Bytes     *stats.Estimate `json:"bytes,omitempty"`
+	Allocs    *stats.Estimate `json:"allocs,omitempty"`
+	// Versus is zero for the baseline itself, and where the baseline was not timed.
+	Versus Comparison `json:"versus,omitzero"`
+}
+
+// A Comparison sets a row against its baseline.
+type Comparison struct {
+	Baseline matrix.Contender `json:"baseline"`
+	Time     *Difference      `json:"time"`
+	CPU      *Difference      `json:"cpu,omitempty"`
+	Mean     *Difference      `json:"mean,omitempty"`
+	// The cross-check, as benchstat prints it: the change in the median, and
+	// the p-value of an unpaired test, uncorrected. Only [Advice.Rows] have it.
+	MedianDelta float64 `json:"median_delta"`
+	UnpairedP   float64 `json:"unpaired_p"`
+}
+
+// judgeCells makes the rows, and judges the rivals in every cell before any
+// option is looked at, so that their verdicts depend on the run alone. For each
+// clock, the tests against the default baseline are one family and the rest another.
+func (r *Results) judgeCells() {
+	for _, cell := range r.Cells {
+		for _, c := range r.Contenders {
+			s, ok := r.series[entry{cell, c}]
+			if !ok {
+				continue
+			}
+			time := func(unit record.Unit) *stats.Estimate { return stats.Summarize(r.times(cell, c, unit)) }
+			r.rows = append(r.rows, Row{
+				Cell: cell, Contender: c, Reference: s.Reference, Rounds: len(s.Samples),
+				Ns: time(record.NsPerOp), CPUNs: time(record.CPUNsPerOp), MeanNs: time(record.MeanNsPerOp),
+				P50Ns: time(record.P50Ns), P95Ns: time(record.P95Ns), P99Ns: time(record.P99Ns),
+				Bytes: stats.Summarize(s.Values(record.BytesPerOp)), Allocs: stats.Summarize(s.Values(record.AllocsPerOp)),
+			})
+		}
+	}
+	for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp, record.MeanNsPerOp} {
+		tests := family{Results: r}
+		for i, b := range r.Baselines {
+			for _, row := range r.rows {
+				tests.change(row.Cell, unit, row.Contender, r.BaselineUnder(b, row.Codec))
+			}
+			if i == 0 {
+				tests.judge()
+				tests = family{Results: r}
+			}
+		}
+		tests.judge()
+	}
+}
+
+// Against returns every row, compared with b. Given a codec, it returns only
+// that codec's rows and those that share none, all against one contender.
+func (r *Results) Against(b Baseline, codec string) []Row {
+	rows := []Row{}
+	tests := family{Results: r}
+	defer tests.judge()
+	for _, row := range r.rows {
+		base := r.BaselineUnder(b, row.Codec)
+		if codec != "" {
+			if base = r.BaselineUnder(b, codec); row.Codec != codec && SharesCodec(row.Contender) {
+				continue
+			}
+		}
+		change := func(unit record.Unit) *Difference { return tests.change(row.Cell, unit, row.Contender, base) }
+		if d := change(record.NsPerOp); d != nil {
+			row.Versus = Comparison{Baseline: base, Time: d, CPU: change(record.CPUNsPerOp), Mean: change(record.MeanNsPerOp)}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// crossChecked adds benchstat's figures to rows.
+func (r *Results) crossChecked(rows []Row) []Row {
+	for i, row := range rows {
+		if row.Versus.Time != nil {
+			check := stats.Unpaired(r.wall(row.Cell, row.Versus.Baseline), r.wall(row.Cell, row.Contender), stats.Confidence)
+			rows[i].Versus.MedianDelta, rows[i].Versus.UnpairedP = check.Delta, check.P
+		}
+	}
+	return rows
+}
+
+// Added is the time that a strategy adds to a reply in one cell: over no check,
+// or over the baseline where that was not timed.
+type Added struct {
+	matrix.Cell
+	Strategy string  `json:"strategy"`
+	Ns       float64 `json:"added_ns"`
+
+	Over   matrix.Contender `json:"-"`
+	OverNs float64          `json:"-"`
+	Change *Difference      `json:"-"` // nil for the baseline over itself
+}
+
+func (a *Advice) bySize(codec string) []Added {
+	all := []Added{}
+	for _, row := range a.rows {
+		over := unchecked(codec)
+		if a.wall(row.Cell, over) == nil {
+			over = a.BaselineUnder(a.Baseline, codec)
+		}
+		if base := a.wall(row.Cell, over); base != nil && row.Codec == codec && !row.Reference {
+			added := excess(base, a.wall(row.Cell, row.Contender)).Value
+			all = append(all, Added{row.Cell, row.Strategy, added, over, stats.Median(base), a.change(row.Cell, row.Contender, over)})
+		}
+	}
+	return all
+}
+
+// An Overhead is what gate adds to a reply that is not checked at all.
+type Overhead struct {
+	matrix.Cell
+	Codec  string          `json:"codec"`
+	Ns     float64         `json:"ns"`
+	Added  *stats.Estimate `json:"added_ns"` // Ns with its interval
+	Change *Difference     `json:"change"`
+}
+
+func (r *Results) overheads() []Overhead {
+	all := []Overhead{}
+	for _, row := range r.rows {
+		if base := r.wall(row.Cell, unchecked(row.Codec)); base != nil && row.Strategy == "gate" {
+			added := excess(base, r.wall(row.Cell, row.Contender))
+			all = append(all, Overhead{row.Cell, row.Codec, added.Value, added, r.change(row.Cell, row.Contender, unchecked(row.Codec))})
+		}
+	}
+	return all
+}
+
+// excess returns the median over rounds of what other takes beyond base.
+func excess(base, other []float64) *stats.Estimate {
+	gaps := make([]float64, min(len(base), len(other)))
+	for i := range gaps {
+		gaps[i] = other[i] - base[i]
+	}
+	return stats.Summarize(gaps)
+}
