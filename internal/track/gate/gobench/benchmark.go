@@ -88,6 +88,9 @@ func (b *Benchmark) Median(side int, unit string) float64 {
 // Iterations returns how many go test gave the slower side.
 func (b *Benchmark) Iterations() int { return b.iters }
 
+// Short reports whether a short run shows what one of [Benchmark.Iterations] does.
+func (b *Benchmark) Short() bool { return b.method.short }
+
 // Alone reports whether the benchmark is run without those before it.
 func (b *Benchmark) Alone() bool { return b.method.alone }
 

@@ -161,7 +161,7 @@ func (p *testPackage) account(ctx context.Context, first [2]transcript) (both []
 func (s *Suite) Note() {
 	var full []string
 	for _, b := range s.Benchmarks {
-		if b.Counts() && !b.method.short {
+		if b.Counts() && !b.Short() {
 			full = append(full, b.Name)
 		}
 	}

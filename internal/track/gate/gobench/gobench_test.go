@@ -100,7 +100,7 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 			}
 			assert.Equal(t, 4.0, by["RareAllocation"].Median(head, "allocs/op"))
 			for _, name := range []string{"Plain", "Disturbed", "Put", "Get"} {
-				assert.True(t, by[name].method.short, name)
+				assert.True(t, by[name].Short(), name)
 			}
 			assert.Equal(t, allowance == 0, by["FullCache"].Alone(), "the earlier ones are spared where readings are dear")
 
