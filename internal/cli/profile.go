@@ -18,9 +18,13 @@ func profileCommand(cat catalog.Catalog) *cobra.Command {
 		Use:   "profile",
 		Short: "Show where each strategy's time goes",
 		Long: `Profile takes CPU and allocation profiles, and divides the time into stages. Unless a preset
-or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
+or a selection says otherwise, it takes each strategy under std on a 1MB file.
+
+A subject in another language runs under its own profiler: put {profile} in its command, where
+the name of the file to write goes.`,
 		Example: `  acp-bench profile --codec sonic --shape list
   acp-bench profile --path stdio --concurrency 64
+  acp-bench profile --only-subjects --subject mine='python3 -m cProfile -o {profile} subject.py'
   acp-bench profile --out results/my-run`,
 		Args: cobra.NoArgs,
 	}
@@ -39,7 +43,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		}
 		how := profile.Options{Duration: *duration, Concurrency: opts.Concurrency}
 		if !cmd.Flags().Changed("preset") {
-			opts.Selection = profile.Narrow(opts.Selection, how, len(opts.Payloads.Files) > 0)
+			opts.Selection = profile.Narrow(opts)
 		}
 		opts.RepliesOnly = true
 		plan, runner, err := newPlan(cmd, opts)
@@ -53,7 +57,7 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 		if hash, _ := host.Commit(); folder.Run != nil && folder.Run.Commit.Hash != hash {
 			warn(cmd, []string{"the run was made with another build of acp-bench, so these profiles may not explain its numbers"})
 		}
-		result, err := profile.Run(cmd.Context(), plan, runner, how, folder, cmd.ErrOrStderr())
+		summary, err := profile.Run(cmd.Context(), plan, runner, how, folder, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
@@ -67,11 +71,11 @@ or a selection says otherwise, it takes each strategy under std on a 1MB file.`,
 					render.Join(kept, len(kept)), render.Command("acp-bench", "report", *out, "--out", *out))})
 			}
 		}
-		warn(cmd, result.Warnings)
-		if err := render.Write(cmd.OutOrStdout(), *format, result); err != nil {
+		warn(cmd, summary.Warnings)
+		if err := render.Write(cmd.OutOrStdout(), *format, summary); err != nil {
 			return err
 		}
-		return faultError(render.First(result.Failures))
+		return faultError(render.First(summary.Failures))
 	}
 	return cmd
 }

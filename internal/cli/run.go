@@ -11,6 +11,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/measure/profile"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report"
 )
@@ -48,6 +49,9 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 			if opts.Shard, err = measure.ParseShard(*shard); err != nil {
 				return err
 			}
+		}
+		if slices.ContainsFunc(opts.Outside, profile.HasOwn) {
+			return fmt.Errorf("%s is for the command profile; a subject is timed without its profiler", profile.Placeholder)
 		}
 		dir, err := record.Reserve(*out, time.Now())
 		if err != nil {

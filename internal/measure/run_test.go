@@ -19,7 +19,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -41,16 +40,18 @@ func scripted(ctx context.Context, t *testing.T, script *subjecttest.Script, pat
 	return p.Run(ctx, script, io.Discard)
 }
 
-func counted(run *record.Run) []string {
-	return lists.Map(run.Series, func(s record.Series) string {
-		return fmt.Sprint(s.Strategy, " ", s.Cell.Path, " ", s.Cell.Shape, " ", len(s.Samples))
-	})
+func counted(run *record.Run) (lines []string) {
+	for _, s := range run.Series {
+		lines = append(lines, fmt.Sprint(s.Strategy, " ", s.Cell.Path, " ", s.Cell.Shape, " ", len(s.Samples)))
+	}
+	return lines
 }
 
-func reasons(run *record.Run) []string {
-	return lists.Map(run.Excluded, func(e record.Exclusion) string {
-		return fmt.Sprintf("%s (%s, %t) %s", e.Strategy, e.Path, e.Failed, e.Reason)
-	})
+func reasons(run *record.Run) (lines []string) {
+	for _, e := range run.Excluded {
+		lines = append(lines, fmt.Sprintf("%s (%s, %t) %s", e.Strategy, e.Path, e.Failed, e.Reason))
+	}
+	return lines
 }
 
 func TestAdmission(t *testing.T) {
@@ -126,16 +127,24 @@ func TestKnownFailures(t *testing.T) {
 		}}
 		p := &measure.Plan{Options: measure.Options{Rounds: 2, Admission: measure.Admission{Known: known}}}
 		p.Tasks = []*measure.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB)}
-		p.Specs = lists.Map([]string{"listed", "sound", "named", "unnamed", "elsewhere", "late", "listed"}, subjecttest.Cast)
+		for _, role := range []string{"listed", "sound", "named", "unnamed", "elsewhere", "late", "listed"} {
+			p.Specs = append(p.Specs, subjecttest.Cast(role))
+		}
 		p.Specs[6].Contender = matrix.Contender{Strategy: "gate", Codec: "std"}
 		run, err := p.Run(t.Context(), script, io.Discard)
 		require.NoError(t, err)
 
-		assert.Equal(t, []string{"listed true", "sound false", "named true"},
-			lists.Map(run.Series, func(s record.Series) string { return fmt.Sprint(s.Strategy, " ", s.Provisional) }))
-		assert.Equal(t, []string{"listed [result/nan]", "named [result/nan result/opaque]"},
-			lists.Map(lists.Filter(run.Subjects, func(s record.Subject) bool { return s.Provisional }),
-				func(s record.Subject) string { return fmt.Sprint(s.Strategy, " ", s.Known) }))
+		ranked, forgiven := map[string]bool{}, map[string][]string{}
+		for _, s := range run.Series {
+			ranked[s.Strategy] = s.Provisional
+		}
+		for _, s := range run.Subjects {
+			if s.Provisional {
+				forgiven[s.Strategy] = s.Known
+			}
+		}
+		assert.Equal(t, map[string]bool{"listed": true, "sound": false, "named": true}, ranked)
+		assert.Equal(t, map[string][]string{"listed": {"result/nan"}, "named": {"result/nan", "result/opaque"}}, forgiven)
 		assert.Equal(t, []string{
 			"unnamed (, true) failed the suite: result/opaque",
 			"elsewhere (, true) failed the suite: error/plain",

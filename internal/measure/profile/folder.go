@@ -62,7 +62,7 @@ func (f *Folder) Add(t *Taken) error {
 	if err != nil {
 		return err
 	}
-	stem := strings.Join([]string{string(cell.Path), string(cell.Shape), cell.Size.String(), c.Codec, c.Strategy}, "_")
+	stem := stem(cell, c)
 	t.Files = map[string]string{"flame": stem + ".svg"}
 	files := map[string][]byte{"flame": f.draw(t.Profile)}
 	for _, kind := range kinds {
@@ -82,6 +82,11 @@ func (f *Folder) Add(t *Taken) error {
 	f.index.Profiles = slices.DeleteFunc(f.index.Profiles, func(p record.Profile) bool { return p.Name == t.Name })
 	f.index.Profiles = append(f.index.Profiles, t.Profile)
 	return f.writeIndex()
+}
+
+// stem starts the name of each file of a contender in a cell.
+func stem(cell matrix.Cell, c matrix.Contender) string {
+	return strings.Join([]string{string(cell.Path), string(cell.Shape), cell.Size.String(), c.Codec, c.Strategy}, "_")
 }
 
 // Profiles returns the digests of all that the folder holds.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -16,34 +15,44 @@ import (
 const listedFunctions = 5
 
 // Doc gives the top functions of each profile, and then all their stages side by side.
-func (r *Result) Doc() (doc render.Doc) {
-	doc = render.Doc{render.List{Title: "Provisional", Items: r.Provisional}}
+func (s *Summary) Doc() (doc render.Doc) {
+	doc = render.Doc{render.List{Title: "Provisional", Items: s.Provisional}}
 	stages := render.Table{Title: "CPU time by stage", Head: slices.Concat([]string{"profile"}, record.Stages, []string{"a reply"}), Keys: 1}
-	for _, p := range r.Profiles {
-		top := render.Table{Title: fmt.Sprintf("%s (%d samples)", title(p), p.Samples), Head: []string{"function", "flat", "cum"}, Keys: 1}
+	for _, p := range s.Profiles {
+		top := render.Table{Title: fmt.Sprintf("%s (%d samples)", title(p.Name), p.Samples), Head: []string{"function", "flat", "cum"}, Keys: 1}
 		for _, f := range p.Top[:min(len(p.Top), listedFunctions)] {
 			top.Add(f.Name, render.Percent(f.Flat), render.Percent(f.Cum))
 		}
 		doc = append(doc, top)
-		shares := lists.Map(record.Stages, func(s string) string { return render.Percent(p.Stages[s]) })
-		stages.Add(slices.Concat([]string{title(p)}, shares, []string{render.Duration(p.CPUNs)})...)
+		row, reply := []string{title(p.Name)}, "-"
+		for _, stage := range record.Stages {
+			row = append(row, render.Percent(p.Stages[stage]))
+		}
+		if p.CPUNs > 0 {
+			reply = render.Duration(p.CPUNs)
+		}
+		stages.Add(append(row, reply)...)
 	}
-	doc = append(doc, stages, render.List{Title: "No profile", Items: r.Failures})
-	if len(r.Profiles) == 0 {
+	doc = append(doc, stages)
+	for _, own := range s.Own {
+		doc = append(doc, render.Say("%s, by its own profiler:", title(own.Name)), render.Code(own.Open))
+	}
+	doc = append(doc, render.List{Title: "No profile", Items: s.Failures})
+	if len(s.Profiles) == 0 {
 		return doc
 	}
-	return append(doc, render.Say("The .pprof files, and a flame graph (.svg) of each, are in %s. To look further:", r.Dir),
-		render.Code(strings.Join(r.commands(), "\n")))
+	return append(doc, render.Say("The .pprof files, and a flame graph (.svg) of each, are in %s. To look further:", s.Dir),
+		render.Code(strings.Join(s.commands(), "\n")))
 }
 
 // commands returns the lines of pprof commands: one that opens a profile and, if
 // two strategies shared a cell and codec, one that shows what the second lacks.
-func (r *Result) commands() []string {
-	file := func(p record.Profile) string { return render.Command(filepath.Join(r.Dir, p.Files["cpu"])) }
+func (s *Summary) commands() []string {
+	file := func(p record.Profile) string { return render.Command(filepath.Join(s.Dir, p.Files["cpu"])) }
 	// The strategy with the least checking makes the most telling base.
-	first := r.Profiles[0]
+	first := s.Profiles[0]
 	peers, _, _ := strings.Cut(first.Name, "/strategy=")
-	rivals := slices.DeleteFunc(slices.Clone(r.Profiles[1:]), func(p record.Profile) bool { return !strings.HasPrefix(p.Name, peers+"/") })
+	rivals := slices.DeleteFunc(slices.Clone(s.Profiles[1:]), func(p record.Profile) bool { return !strings.HasPrefix(p.Name, peers+"/") })
 	lines := []string{`go tool pprof -top \`, "  " + file(first)}
 	if len(rivals) > 0 {
 		base := slices.MinFunc(rivals, func(a, b record.Profile) int { return cmp.Compare(a.Stages["check"], b.Stages["check"]) })
@@ -52,9 +61,9 @@ func (r *Result) commands() []string {
 	return lines
 }
 
-func title(p record.Profile) string {
-	if cell, c, err := matrix.ParseName(p.Name); err == nil {
+func title(name string) string {
+	if cell, c, err := matrix.ParseName(name); err == nil {
 		return fmt.Sprintf("%s, %s %s on %s", c, cell.Shape, cell.Size, cell.Path)
 	}
-	return p.Name
+	return name
 }
