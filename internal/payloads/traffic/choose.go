@@ -1,10 +1,6 @@
 package traffic
 
-import (
-	"slices"
-
-	"github.com/acp-bench/acp-bench/internal/lists"
-)
+import "slices"
 
 // A bin can stand for another of its kind and method if their sizes are at most
 // reach doublings apart.
@@ -39,8 +35,12 @@ func choose(bins []*bin, limit int, accept func(*bin) bool) []*bin {
 
 	var chosen []*bin
 	for left := slices.Clone(bins); len(left) > 0 && len(chosen) < limit; {
-		gains := lists.Map(left, gain)
-		best := slices.Index(gains, slices.Max(gains))
+		best, most := 0, 0.0
+		for i, c := range left {
+			if g := gain(c); g > most {
+				best, most = i, g
+			}
+		}
 		c := left[best]
 		if left = slices.Delete(left, best, best+1); accept(c) {
 			chosen = append(chosen, c)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,9 +70,11 @@ func (c conversation) lines(format func(sent) string) string {
 
 func (c conversation) bare() string { return c.lines(sent.frame) }
 
-func (c conversation) tee(from Side) string {
-	return c.lines(func(s sent) string { return map[Side]string{from: s.frame()}[s.from] })
+func (c conversation) from(side Side) conversation {
+	return slices.DeleteFunc(slices.Clone(c), func(s sent) bool { return s.from != side })
 }
+
+func (c conversation) tee(side Side) string { return c.from(side).bare() }
 
 func (c conversation) wrapped() string {
 	return c.lines(func(s sent) string {

@@ -21,12 +21,11 @@ func TestRecordOverTheLimitCostsOnlyItself(t *testing.T) {
 	text.limit = 4096
 	var l ledger
 	n := 0
-	for range messages(text, &l) {
+	for range l.messages(text) {
 		n++
 	}
 	assert.Equal(t, 1+9*len(sample), n)
 	assert.Equal(t, []Skip{{"", TooLarge, 2, []Span{{2, 3}}}}, l.skips)
-	assert.LessOrEqual(t, len(text.store), 2*text.limit)
 }
 
 func decoded(t *testing.T, data []byte) (v any) {
@@ -57,14 +56,14 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
 		read := func(r io.Reader) (all []message, l ledger) {
-			for m := range messages(newScanner(r), &l) {
-				before := bytes.Clone(m.body)
-				m.body = bytes.Clone(compact(m.body))
+			for m := range l.messages(newScanner(r)) {
 				require.True(t, json.Valid(m.body))
-				require.Equal(t, decoded(t, before), decoded(t, m.body))
 				all = append(all, *m)
 			}
 			return all, l
+		}
+		if json.Valid([]byte(a)) {
+			require.Equal(t, decoded(t, []byte(a)), decoded(t, compact([]byte(a))))
 		}
 		all, l := read(strings.NewReader(a))
 		trickled, l2 := read(iotest.OneByteReader(strings.NewReader(a)))
@@ -82,11 +81,11 @@ func FuzzRead(f *testing.F) {
 
 		// Pairing loses no reply and counts none twice.
 		kept := newReservoir(1)
-		tally := newTally(eitherSide, kept)
-		log := func(text string) func(func(*message) bool) { return messages(scanBytes([]byte(text)), new(ledger)) }
+		tally := &tally{use: kept.offer, rows: map[rowKey]*row{}}
+		log := func(text string) func(func(*message) bool) { return new(ledger).messages(scanBytes([]byte(text))) }
 		survey(log(a))
-		pairWithin(log(a), tally)
-		pairAcross(log(a), log(b), tally)
+		pairWithin(log(a), tally.add)
+		pairAcross(log(a), log(b), tally.add)
 		unaccounted := 0
 		for _, text := range []string{a, a, b} {
 			for m := range log(text) {
@@ -95,7 +94,7 @@ func FuzzRead(f *testing.F) {
 				}
 			}
 		}
-		for _, m := range tally.replies {
+		for _, m := range tally.summary().Methods {
 			unaccounted -= m.Responses
 		}
 		require.Zero(t, unaccounted)

@@ -25,12 +25,15 @@ type layout struct {
 	votes map[string]int
 }
 
-// senderOf returns the side that the layout shows a message to be from.
-func (l *layout) senderOf(m *message) Side {
+// place sets the side and direction that the layout shows for a message.
+func (l *layout) place(m *message) {
 	if l.oneWay {
-		return l.sender
+		m.from = l.sender
+	} else if len(l.votes) > 1 {
+		m.from = Side(cmp.Compare(l.votes[m.direction], 0))
+		return
 	}
-	return Side(cmp.Compare(l.votes[m.direction], 0))
+	m.direction = "" // one word for all is no direction
 }
 
 // survey tries pairing a file with itself, and weighs how well that goes. A
@@ -39,57 +42,47 @@ func (l *layout) senderOf(m *message) Side {
 func survey(head iter.Seq[*message]) layout {
 	const sure = 4
 	var (
-		l          = layout{votes: make(map[string]int)}
-		waiting    pending
-		seen       int
-		bothWays   int    // the evidence for it, less that against
-		direction  string // of the first message
-		marked     bool   // some message has another direction
-		unanswered bool   // the last message was an initialize request
+		l               = layout{votes: map[string]int{}}
+		waiting         pending
+		seen            int
+		bothWays        int  // the evidence for it, less that against
+		opened, greeted bool // there was an initialize request, and a reply to one
 	)
 	for m := range head {
 		if seen++; seen > surveyMessages {
 			break
 		}
-		if seen == 1 {
-			l.hasMessages, direction = true, m.direction
+		l.hasMessages = true
+		from := m.sender()
+		if m.direction != "" {
+			l.votes[m.direction] += int(from)
 		}
-		shape := m.outline()
-		if marked = marked || m.direction != direction; m.direction != "" {
-			l.votes[m.direction] += int(m.sender(cmp.Or(m.method, shape.guess)))
-		}
+		l.sender, m.direction = cmp.Or(l.sender, from), ""
 		if !m.isReply() {
-			from := caller(m.method)
-			if from != eitherSide && from == -l.sender {
+			if from != eitherSide && from != l.sender {
 				bothWays, l.certain = bothWays+sure, true
-			} else if from != eitherSide {
-				l.sender = from
 			}
-			if m.kind == request {
-				if unanswered { // a client waits for that answer, so it is elsewhere
-					bothWays -= sure
-				}
-				waiting.add(m)
-				unanswered = m.method == "initialize"
-			}
+			waiting.add(m)
+			opened = opened || m.method == "initialize"
 			continue
 		}
-		unanswered = false
-		if l.sender == eitherSide {
-			l.sender = -caller(shape.guess)
-		}
-		c, ok := waiting.take(m, shape, newest)
-		switch {
-		case !ok || shape.fit(c.method) == misfit:
+		c := waiting.take(m)
+		greeted = greeted || c.method == "initialize"
+		switch fit := m.fit(c.method); {
+		case c.method == "" || fit < possible:
 			bothWays -= sure
-		case shape.fit(c.method) == match:
+		case fit == match:
 			bothWays, l.certain = bothWays+sure, true
 		default:
 			bothWays++
 		}
 	}
-	l.certain = l.certain || marked
+	if opened && !greeted { // a client waits for that answer, so it is elsewhere
+		bothWays -= sure
+	}
+	marked := len(l.votes) > 1
 	l.oneWay = l.hasMessages && !marked && (bothWays < 0 || bothWays == 0 && !l.certain)
+	l.certain = l.certain || marked
 	return l
 }
 
@@ -100,7 +93,7 @@ func partner(s *source, others []*source) int {
 	for i, o := range others {
 		suits := o.oneWay && (s.sender == eitherSide || o.sender != s.sender) ||
 			!o.certain && s.sender != eitherSide && o.sender == -s.sender
-		if n := likeness(s.path, o.path); suits && n > most {
+		if n := likeness(s.name, o.name); suits && n > most {
 			best, most = i, n
 		}
 	}

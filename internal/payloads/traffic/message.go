@@ -2,8 +2,12 @@ package traffic
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
@@ -21,165 +25,172 @@ func (k kind) String() string { return [...]string{"notification", "request", "r
 
 // A message is what the reader needs of a JSON-RPC message.
 type message struct {
+	origin
 	kind      kind
-	id        string // equal for all spellings
-	method    string // of a reply too, if the log gives it
-	direction string // the log's own word for it, if any
-	from      Side   // as the file's layout shows it
-	body      []byte // the params, result or error, in the scanner's buffer; null if there is none
+	id        string            // equal for all spellings
+	method    string            // of a reply too, once the log or its request has given it
+	tool      string            // that a request calls, or a reply is from
+	guess     string            // the method that a result's members suggest
+	from      Side              // as the file's layout shows it
+	body      []byte            // the params, result or error, compacted; null if there is none
+	hash      [sha256.Size]byte // of body, once it has been counted
+	shortened bool              // by the logger
 }
 
 func (m *message) isReply() bool { return m.kind >= result }
 
-// Bounds on what is kept of a message, and on the wrappers around one.
+// Bounds on the names in a message, and on the wrappers around one.
 const (
 	maxName     = 200
-	maxWrappers = 3
+	maxWrappers = 8
 )
 
-// An envelope holds the members of an object that might be a message.
-type envelope struct {
-	version, id, method, params, result, err []byte
-	zedType, direction                       string
-	others                                   [][]byte
-}
-
-func readEnvelope(object []byte) (e envelope) {
-	_ = jsonscan.Members(object, func(name, value []byte) { // the scanner has checked it
-		switch string(name) {
-		case "jsonrpc":
-			e.version = value
-		case "id":
-			e.id = value
-		case "method":
-			e.method = value
-		case "params":
-			e.params = value
-		case "result":
-			e.result = value
-		case "error":
-			e.err = value
-		case "_type":
-			e.zedType = shortText(value)
-		case "direction", "_direction", "dir", "from":
-			e.direction = shortText(value)
-		default:
-			if len(e.others) == 0 || mayHoldMessage(value) {
-				e.others = append(e.others, value)
-			}
-		}
-	})
-	return e
-}
-
-func mayHoldMessage(value []byte) bool {
-	return value[0] == '{' || bytes.Contains(value, []byte("jsonrpc")) || bytes.Contains(value, []byte(`"_type"`))
-}
-
-// unwrap yields the message that object is, or those that it holds as members,
-// in arrays or in strings. It stops, and returns false, when yield does.
-func unwrap(object []byte, direction string, depth int, yield func(*message) bool) bool {
-	e := readEnvelope(object)
-	if e.direction == "" {
-		e.direction = direction
-	}
-	if e.direction == "stderr" {
+// unwrap yields the message that value is, or those that it holds in its members,
+// arrays and strings. It stops, and returns false, when yield does.
+func unwrap(value []byte, at origin, depth int, yield func(*message) bool) bool {
+	if depth > maxWrappers {
 		return true
 	}
-	if m, ok := e.message(); ok {
-		return yield(m)
-	}
-	for _, value := range e.others {
-		if depth == maxWrappers || !mayHoldMessage(value) {
-			continue
-		}
+	if value[0] != '{' {
 		if value[0] == '"' {
-			value = jsonscan.Unquote(value)
+			value = unquote(value)
 		}
-		s := scanBytes(value)
-		for p, ok := s.next(); ok; p, ok = s.next() {
-			if p.object != nil && !unwrap(p.object, e.direction, depth+1, yield) {
+		for p := range scanBytes(value).pieces {
+			if p.isValue() && !unwrap(p.text, at.with(p.lead), depth+1, yield) {
 				return false
 			}
+		}
+		return true
+	}
+
+	r := readRecord(value, at)
+	if r.direction == "stderr" {
+		return true
+	}
+	if m := r.message(); m != nil {
+		return yield(m)
+	}
+	for _, member := range r.inner {
+		at := r.origin
+		switch member.name { // as a HAR file has them
+		case "postData", "content":
+			at.direction = cmp.Or(at.direction, member.name)
+		case "text":
+			if body, err := base64.StdEncoding.AppendDecode([]byte(" "), jsonscan.Text(member.value)); err == nil {
+				member.value = body
+			}
+		}
+		if !unwrap(member.value, at, depth+1, yield) {
+			return false
 		}
 	}
 	return true
 }
 
-func (e *envelope) message() (*message, bool) {
-	m := &message{id: idKey(e.id), method: shortText(e.method), direction: e.direction, body: e.params}
+// unquote reads a string as JSON or as Go's loggers spell it, or returns nil.
+func unquote(quoted []byte) []byte {
+	if jsonscan.Check(quoted) == nil {
+		return jsonscan.Unquote(quoted)
+	}
+	text, _ := strconv.Unquote(string(quoted))
+	return []byte(text)
+}
+
+// A logRecord is an object that may be a message, or hold some.
+type logRecord struct {
+	jsonscan.Envelope
+	origin
+	zedType string
+	foreign bool     // it has members that no message has
+	inner   []member // those that may hold a message
+}
+
+type member struct {
+	name  string
+	value []byte
+}
+
+func readRecord(object []byte, at origin) logRecord {
+	r := logRecord{origin: at}
+	r.Envelope, _ = jsonscan.ReadEnvelope(object, func(name, value []byte) { // the scanner has checked it
+		switch string(name) {
+		case "_type":
+			r.zedType = shortText(value)
+			return
+		case "direction", "_direction", "dir", "from":
+			r.direction = shortText(value)
+			return
+		case "server", "serverName", "server_name":
+			r.server = shortText(value)
+		case "msg", "message", "event", "type":
+			if text := shortText(value); r.direction == "" && !strings.Contains(text, "{") {
+				r.origin = r.with(text)
+			}
+		}
+		r.foreign = true
+		if value[0] == '{' || value[0] == '[' || string(name) == "text" || bytes.Contains(value, []byte("jsonrpc")) {
+			r.inner = append(r.inner, member{string(name), value})
+		}
+	})
+	return r
+}
+
+// message returns nil if the record is not one.
+func (r *logRecord) message() *message {
+	m := &message{origin: r.origin, method: shortText(r.Method), body: r.Params}
 	if m.body == nil {
 		m.body = []byte("null")
 	}
+	if !jsonscan.IsNull(r.ID) {
+		m.id = jsonscan.IDKey(r.ID)
+	}
+	if len(m.id) > maxName {
+		sum := sha256.Sum256([]byte(m.id))
+		m.id = string(sum[:])
+	}
 	switch {
-	case e.zedType == "response" && e.result == nil && e.err == nil:
+	case r.zedType == "response" && r.Result == nil && r.Error == nil:
 		// Zed files a result or an error under params, and does not say which.
 		if m.kind = result; isError(m.body) {
 			m.kind = failure
 		}
-	case e.version == nil && e.zedType == "" && (len(e.others) > 0 || e.id == nil && e.params == nil):
+	case r.Version == nil && r.zedType == "" && (r.foreign || r.ID == nil && r.Params == nil):
 		// Without "jsonrpc", only an exact envelope can be told from a program's own log.
-		return nil, false
-	case e.id != nil && e.err != nil && e.err[0] == '{':
-		m.kind, m.body = failure, e.err
-	case e.id != nil && e.result != nil:
-		m.kind, m.body = result, e.result
-	case m.method == "" || e.zedType == "stderr":
-		return nil, false
+		return nil
+	case r.ID != nil && bytes.HasPrefix(r.Error, []byte("{")):
+		m.kind, m.body = failure, r.Error
+	case r.ID != nil && r.Result != nil:
+		m.kind, m.body = result, r.Result
+	case m.method == "" || r.zedType == "stderr":
+		return nil
 	case m.id != "":
 		m.kind = request
 	}
-	return m, true
+	m.shortened = isShortened(m.body)
+	if m.body = compact(m.body); m.kind == result {
+		m.guess = guessMethod(m.body)
+	} else if m.kind == request && m.method == ToolsCall {
+		m.tool = shortText(jsonscan.Lookup(m.body, "name"))
+	}
+	return m
 }
 
 // isError reports whether value has the members of a JSON-RPC error, and no others.
 func isError(value []byte) bool {
-	var code, text, other bool
-	_ = jsonscan.Members(value, func(name, value []byte) { // any other value has no members
-		switch string(name) {
-		case "code":
-			_, err := strconv.ParseFloat(string(bytes.Trim(value, `"`)), 64)
-			code = err == nil
-		case "message":
-			text = jsonKind(value) == '"'
-		case "data":
-		default:
-			other = true
-		}
-	})
-	return code && text && !other
-}
-
-// jsonKind returns a value's first byte, or '0' for any number and 't' for either boolean.
-func jsonKind(value []byte) byte {
-	switch c := value[0]; c {
-	case '"', '{', '[', 'n', 't':
-		return c
-	case 'f':
-		return 't'
+	var e struct {
+		Code    json.Number
+		Message *string
+		Data    json.RawMessage
 	}
-	return '0'
+	d := json.NewDecoder(bytes.NewReader(value))
+	d.DisallowUnknownFields()
+	return jsonscan.Lookup(value, "code") != nil && d.Decode(&e) == nil && e.Message != nil
 }
 
 // shortText returns the text of a string of at most maxName bytes, or else "".
 func shortText(value []byte) string {
-	if len(value) == 0 || len(value) > maxName+2 || value[0] != '"' {
+	if len(value) > maxName+2 {
 		return ""
 	}
-	return string(jsonscan.Unquote(value))
-}
-
-// idKey returns "" for an id that is null or absent.
-func idKey(id []byte) string {
-	switch {
-	case id == nil || id[0] == 'n':
-		return ""
-	case id[0] == '"':
-		id = append([]byte(`"`), jsonscan.Unquote(id)...)
-	}
-	if len(id) > 2*sha256.Size {
-		sum := sha256.Sum256(id)
-		return string(sum[:])
-	}
-	return string(id)
+	return string(jsonscan.Text(value))
 }

@@ -128,9 +128,9 @@ func TestSeveralPairsOfFiles(t *testing.T) {
 func TestUnansweredRequestsAreForgotten(t *testing.T) {
 	var waiting pending
 	for i := range 3 * maxPending {
-		waiting.add(&message{id: string(rune(0x10000 + i))})
-		waiting.add(&message{id: "same"})
+		waiting.add(&message{kind: request, id: string(rune(0x10000 + i))})
+		waiting.add(&message{kind: request, id: "same"})
 	}
-	assert.LessOrEqual(t, len(waiting.young)+len(waiting.old), 2*maxPending)
-	assert.Len(t, waiting.calls("same"), maxPerID)
+	assert.LessOrEqual(t, len(waiting.byID), 2*maxPending)
+	assert.Len(t, waiting.byID["same"], maxPerID)
 }

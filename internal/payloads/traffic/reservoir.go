@@ -3,9 +3,11 @@ package traffic
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"math"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/acp"
@@ -58,7 +60,11 @@ func newReservoir(seed uint64) *reservoir {
 	return &reservoir{seed: seed, bins: make(map[binKey]*bin)}
 }
 
-func (r *reservoir) offer(k kind, method string, body []byte, hash digest) {
+func (r *reservoir) offer(m *message) {
+	body, method := m.body, m.method
+	if m.kind == failure {
+		return
+	}
 	if len(body) > int(matrix.MaxSize) {
 		r.oversize++
 		return
@@ -66,7 +72,7 @@ func (r *reservoir) offer(k kind, method string, body []byte, hash digest) {
 	if acp.NewParams(method) == nil && method != Unknown {
 		method = Other
 	}
-	key := binKey{k, method, bits.Len(uint(len(body) - 1))}
+	key := binKey{m.kind, method, bits.Len(uint(len(body) - 1))}
 	b := r.bins[key]
 	if b == nil {
 		b = &bin{binKey: key}
@@ -77,7 +83,7 @@ func (r *reservoir) offer(k kind, method string, body []byte, hash digest) {
 	if len(b.examples) == 0 {
 		b.cutoff = math.MaxUint64
 	}
-	rank := hash.rank(r.seed)
+	rank := rand.NewPCG(binary.BigEndian.Uint64(m.hash[:])^r.seed, binary.BigEndian.Uint64(m.hash[8:])).Uint64()
 	i, seen := slices.BinarySearchFunc(b.examples, rank, func(e example, rank uint64) int { return cmp.Compare(e.rank, rank) })
 	if seen {
 		b.examples[i].times++

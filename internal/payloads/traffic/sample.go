@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
+	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -46,13 +46,13 @@ type Recorded struct {
 // seeds give equal samples.
 func (r Recording) Sample(ctx context.Context, seed uint64) (*Sampled, error) {
 	kept := newReservoir(seed)
-	sum, err := r.read(ctx, os.Stdin, kept)
+	sum, err := r.read(ctx, os.Stdin, kept.offer)
 	if err != nil {
 		return nil, err
 	}
 	s := kept.sample(sum.traffic())
 	if s.Results == nil && s.Calls == nil {
-		return nil, fmt.Errorf("%s: nothing to time: each message is an error, is over %s, or would not survive decoding", r.names(), matrix.MaxSize)
+		return nil, fmt.Errorf("%s: nothing to time: each message is an error, is shortened, is over %s, or would not survive decoding", r.names(), matrix.MaxSize)
 	}
 	s.Warnings = slices.Concat(sum.Warnings, s.Warnings)
 	return s, nil
@@ -63,19 +63,18 @@ func (r *reservoir) sample(t record.Traffic) *Sampled {
 	if r.oversize > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("left %s over %s out of the sample", render.Plural(r.oversize, "message"), matrix.MaxSize))
 	}
-	h := holder{}
-	bins := r.sorted()
-	s.Results, s.Traffic.Mix = h.cells(lists.Filter(bins, func(b *bin) bool { return b.kind == result }), maxResultCells)
-	s.Calls, s.Traffic.Calls = h.cells(lists.Filter(bins, func(b *bin) bool { return b.kind != result }), maxCallCells)
-	s.Warnings = append(s.Warnings, h.warnings()...)
+	bins := r.sorted() // results come last
+	calls := slices.DeleteFunc(slices.Clone(bins), func(b *bin) bool { return b.kind == result })
+	s.Results, s.Traffic.Mix = s.cells(bins[len(calls):], maxResultCells)
+	s.Calls, s.Traffic.Calls = s.cells(calls, maxCallCells)
 	return s
 }
 
 // cells chooses among bins, and weighs each choice by the bins that it stands for.
-func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []record.Weight) {
+func (s *Sampled) cells(bins []*bin, limit int) (cells []Recorded, weights []record.Weight) {
 	sets, room := make(map[*bin][]set), limit
 	chosen := choose(bins, limit, func(b *bin) bool {
-		if sets[b] = h.sets(b); sets[b] == nil || len(sets[b]) > room {
+		if sets[b] = s.sets(b); len(sets[b]) == 0 || len(sets[b]) > room {
 			return false
 		}
 		room -= len(sets[b])
@@ -84,15 +83,17 @@ func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []recor
 	weights, total := []record.Weight{}, 0.0
 	for _, c := range chosen {
 		var stoodFor record.Volume
-		for _, b := range lists.Filter(bins, func(b *bin) bool { return standIn(b, chosen) == c }) {
-			stoodFor.Add(b.Messages, b.Bytes)
+		for _, b := range bins {
+			if standIn(b, chosen) == c {
+				stoodFor.Add(b.Messages, b.Bytes)
+			}
 		}
-		for _, s := range sets[c] {
-			w := c.weigh(s, stoodFor)
+		for _, set := range sets[c] {
+			w := c.weigh(set, stoodFor)
 			if w.Untyped && len(sets[c]) > 1 {
 				w.Shape += "-untyped"
 			}
-			cells, weights = append(cells, Recorded{w.Shape, w.Size, s.payloads}), append(weights, w)
+			cells, weights = append(cells, Recorded{w.Shape, w.Size, set.payloads}), append(weights, w)
 			total += w.Messages
 		}
 	}
@@ -100,6 +101,47 @@ func (h holder) cells(bins []*bin, limit int) (cells []Recorded, weights []recor
 		weights[i].Share = weights[i].Messages / total
 	}
 	return cells, weights
+}
+
+var forms = map[kind]contract.Form{result: contract.Plain, notification: contract.Notification, request: contract.Request}
+
+// A set is those of a bin's examples that are held in one way.
+type set struct {
+	payloads []payloads.Payload
+	length   int     // of them all
+	part     float64 // of the bin's bytes
+}
+
+// sets holds each of a bin's examples in its method's type or, if that would change
+// it, untyped. It returns a set for each way that was used. Its warnings give no
+// reason for a change, which would quote content.
+func (s *Sampled) sets(b *bin) []set {
+	warn := func(format string) {
+		if w := fmt.Sprintf(format, b.kind, b.method); !slices.Contains(s.Warnings, w) {
+			s.Warnings = append(s.Warnings, w)
+		}
+	}
+	sent := 0
+	for _, e := range b.examples {
+		sent += e.times * len(e.body)
+	}
+	var typed, untyped set
+	for _, e := range b.examples {
+		p, into := payloads.Payload{Form: forms[b.kind], Method: b.method, JSON: e.body}, &typed
+		if hasType := p.Typed(); !hasType || !p.Survives() {
+			if p.Method, into = "", &untyped; !p.Survives() {
+				warn("passed over some %ss of %s: decoding would alter them")
+				continue
+			}
+			if hasType {
+				warn("timing some %ss of %s untyped: ACP's type would drop or alter members")
+			}
+		}
+		into.payloads = append(into.payloads, p)
+		into.length += len(e.body)
+		into.part += float64(e.times*len(e.body)) / float64(sent)
+	}
+	return slices.DeleteFunc([]set{typed, untyped}, func(s set) bool { return s.payloads == nil })
 }
 
 // weigh gives one of a bin's sets its part of the messages that the bin stands for.

@@ -12,9 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -98,7 +96,11 @@ func TestCellHoldsDistinctPayloadsUpToItsLimits(t *testing.T) {
 		require.Len(t, s.Results, 1)
 		cell := s.Results[0]
 		assert.Len(t, cell.Payloads, c.want)
-		assert.Len(t, lists.Keys(cell.Payloads, func(p payloads.Payload) string { return string(p.JSON) }), c.want)
+		distinct := map[string]bool{}
+		for _, p := range cell.Payloads {
+			distinct[string(p.JSON)] = true
+		}
+		assert.Len(t, distinct, c.want)
 		assert.EqualValues(t, c.size, cell.Size)
 		assert.InDelta(t, 2*c.distinct, s.Traffic.Mix[0].Messages, 1e-6)
 	}
@@ -142,7 +144,7 @@ func TestSampleIsTimedUnchanged(t *testing.T) {
 		`{"content":"x"}`: "fs/read_text_file", `{"sessionId":"s","models":"SECRET"}`: "", `{"output":7}`: "", `[1.5,9007199254740993,1e999]`: "",
 	}, got)
 	warnings := strings.Join(s.Warnings, "\n")
-	assert.Contains(t, warnings, "1 of 1 sampled results of session/new untyped")
+	assert.Contains(t, warnings, "results of session/new untyped")
 	assert.NotContains(t, warnings, "SECRET")
 }
 
@@ -200,7 +202,8 @@ func TestSampleOfErrorsAlone(t *testing.T) {
 
 func TestOnlyACPsMethodsAreNamed(t *testing.T) {
 	s := sampleOf(t, 1, replies("_SECRET/a", `[1]`, "../SECRET b", `[2]`, "fs/read_text_file", `{"content":""}`).bare())
-	assert.Equal(t, []matrix.Shape{"recorded-other", "recorded-fs.read_text_file"}, lists.Map(s.Results, func(r Recorded) matrix.Shape { return r.Shape }))
+	require.Len(t, s.Results, 2)
+	assert.Equal(t, []matrix.Shape{"recorded-other", "recorded-fs.read_text_file"}, []matrix.Shape{s.Results[0].Shape, s.Results[1].Shape})
 	assert.NotContains(t, fmt.Sprintf("%+v", *s), "SECRET")
 }
 
@@ -208,11 +211,16 @@ func TestReservoirKeepsCommonExamplesWithinBudget(t *testing.T) {
 	r, body := newReservoir(1), make([]byte, matrix.MaxSize+1)
 	methods := []string{"initialize", "logout", "logout", "session/list", "session/load", "session/new", "terminal/output", "terminal/output"}
 	for i, method := range methods {
-		r.offer(result, method, body[:15<<20], digest{uint64(i)})
+		r.offer(&message{kind: result, method: method, body: body[:15<<20], hash: [32]byte{byte(i)}})
 		require.LessOrEqual(t, r.held, budget)
 	}
-	r.offer(result, "logout", body, digest{})
-	kept := lists.Map(lists.Filter(r.sorted(), func(b *bin) bool { return b.held > 0 }), func(b *bin) string { return b.method })
+	r.offer(&message{kind: result, method: "logout", body: body})
+	var kept []string
+	for _, b := range r.bins {
+		if b.held > 0 {
+			kept = append(kept, b.method)
+		}
+	}
 	assert.Len(t, kept, 4)
 	assert.Contains(t, kept, "logout")
 	assert.Equal(t, 1, r.oversize)

@@ -3,6 +3,7 @@ package traffic
 import (
 	"bytes"
 	"io"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
@@ -19,7 +20,6 @@ type scanner struct {
 	r     io.Reader
 	err   error  // why r has ended
 	buf   []byte // the text read and not yet passed
-	store []byte // where buf lives
 	limit int
 
 	offset int64 // of buf[0] in the text
@@ -32,12 +32,15 @@ type scanner struct {
 	ruined  int64 // no object is looked for before this offset
 }
 
-// A piece is an object, or else a line's worth of text that is skipped.
+// A piece is an object, a quoted one, or else up to a line of text that is skipped.
 type piece struct {
-	object      []byte // the caller's to change, until the next call
-	reason      Reason
-	first, last int // lines
+	text        []byte // the caller's to change
+	lead        string // the start of what was skipped before it on its line
+	reason      Reason // for skipping it, or "" for a value
+	first, last int    // lines
 }
+
+func (p piece) isValue() bool { return p.reason == "" }
 
 func newScanner(r io.Reader) *scanner {
 	return &scanner{r: r, limit: maxRecord, line: 1}
@@ -47,33 +50,61 @@ func scanBytes(text []byte) *scanner {
 	return &scanner{buf: text, err: io.EOF, limit: maxRecord, line: 1}
 }
 
-// next returns the next piece, or false at the end of the text.
-func (s *scanner) next() (piece, bool) {
+// pieces yields all the text but for blanks and the punctuation of arrays.
+func (s *scanner) pieces(yield func(piece) bool) {
+	const maxLead = 300
+	var lead []byte
 	for len(s.buf) > 0 || s.fill() {
-		p := piece{reason: NotJSON, first: s.line, last: s.line}
+		p := piece{lead: string(lead), first: s.line, last: s.line}
+		n := 0
 		if s.buf[0] == '{' && s.offset >= s.ruined && !s.doomed[s.offset] {
-			p.object = s.object()
+			p.text, n = s.value()
 		}
 		delete(s.doomed, s.offset)
-		if s.offset < s.damaged {
-			p.reason = s.damage
-		}
-		if p.object != nil {
-			s.pass(len(p.object))
+		if n > 0 {
+			s.pass(n)
 			p.last = s.line
-			return p, true
+		} else {
+			if p.reason = NotJSON; s.offset < s.damaged {
+				p.reason = s.damage
+			}
+			p.text = s.prose()
+			s.pass(len(p.text))
 		}
-		n := 1
-		for n < len(s.buf) && s.buf[n] != '{' && s.buf[n-1] != '\n' {
-			n++
+		blank := n == 0 && len(bytes.Trim(p.text, " \t\r\n[],\x00\x1a\x1e\ufeff")) == 0
+		if s.line > p.first {
+			lead = lead[:0]
+		} else if n == 0 && !blank {
+			lead = append(lead, p.text[:min(len(p.text), maxLead-len(lead))]...)
 		}
-		blank := len(bytes.Trim(s.buf[:n], " \t\r\n[],\x00\x1a\x1e\ufeff")) == 0
-		s.pass(n)
-		if !blank {
-			return p, true
+		if !blank && !yield(p) {
+			return
 		}
 	}
-	return piece{}, false
+}
+
+// prose returns the start of buf, up to a brace or through a newline.
+func (s *scanner) prose() []byte {
+	n := 1
+	for s.buf[n-1] != '\n' && (n < len(s.buf) || n < 4096 && s.fill()) && s.buf[n] != '{' {
+		n++
+	}
+	return s.buf[:n]
+}
+
+// value returns the object at the start of buf and its length, or 0 if it is not
+// valid. One that a logger has quoted is returned as the rest of that string.
+func (s *scanner) value() ([]byte, int) {
+	if (len(s.buf) > 1 || s.fill()) && s.buf[1] == '\\' && s.offset >= s.damaged {
+		end, closed := s.closingQuote(1)
+		if closed {
+			return append([]byte(`"`), s.buf[:end+1]...), end + 1
+		}
+		s.damaged, s.damage = s.offset+int64(end), Damaged
+		return nil, 0
+	}
+	object := s.object()
+	return object, len(object)
 }
 
 // rest returns all the remaining text without passing it, or nil if it is too long.
@@ -98,12 +129,8 @@ func (s *scanner) fill() bool {
 	if s.err != nil || len(s.buf) >= s.limit {
 		return false
 	}
-	if len(s.buf) == cap(s.buf) {
-		// Slack keeps the copying linear, and few steps leave little garbage.
-		if size := min(max(4*len(s.store), 80<<10), s.limit+s.limit/4); len(s.buf) >= len(s.store)*4/5 && size > len(s.store) {
-			s.store = make([]byte, size)
-		}
-		s.buf = s.store[:copy(s.store, s.buf)]
+	if len(s.buf) == cap(s.buf) { // doubling keeps the copying linear
+		s.buf = slices.Grow(s.buf, min(max(len(s.buf), 64<<10), s.limit-len(s.buf)))
 	}
 	room := s.buf[len(s.buf):min(cap(s.buf), s.limit)]
 	var n int

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ const (
 	NotJSON    Reason = "not a JSON object"
 	NotMessage Reason = "JSON, but not a JSON-RPC message"
 	Damaged    Reason = "cut short or damaged"
+	Shortened  Reason = "shortened by the logger"
 	TooLarge   Reason = "over the limit of 64 MiB or 10,000 levels"
 )
 
@@ -69,6 +71,30 @@ type ledger struct {
 	used  int   // the last line of the last message
 }
 
+// messages yields the messages that text holds, and enters everything else.
+func (l *ledger) messages(text *scanner) iter.Seq[*message] {
+	return func(yield func(*message) bool) {
+		defer l.flush()
+		for p := range text.pieces {
+			found := false
+			if p.isValue() {
+				if !unwrap(p.text, origin{}.with(p.lead), 0, func(m *message) bool { found = true; return yield(m) }) {
+					return
+				}
+				p.reason = NotMessage
+			}
+			if found {
+				l.use(p)
+				continue
+			}
+			if (p.isLoss() || l.held.isLoss() && l.held.last == p.first) && isShortened(p.text) {
+				p.reason = Shortened
+			}
+			l.skip(p)
+		}
+	}
+}
+
 func (l *ledger) skip(p piece) {
 	if p.last <= l.used && !p.isLoss() {
 		return
@@ -76,7 +102,7 @@ func (l *ledger) skip(p piece) {
 	if p.first > l.held.last {
 		l.flush()
 		l.held = piece{reason: p.reason, first: p.first}
-	} else if p.isLoss() && !l.held.isLoss() {
+	} else if p.isLoss() && !l.held.isLoss() || p.reason == Shortened {
 		l.held.reason = p.reason
 	}
 	l.held.last = p.last
@@ -89,7 +115,9 @@ func (l *ledger) use(p piece) {
 	l.used = p.last
 }
 
-func (p piece) isLoss() bool { return p.reason == Damaged || p.reason == TooLarge }
+func (p piece) isLoss() bool {
+	return p.reason == Damaged || p.reason == TooLarge || p.reason == Shortened
+}
 
 func (l *ledger) flush() {
 	p := l.held

@@ -46,11 +46,12 @@ func (t *tally) summary() *Summary {
 		Methods: []Method{}, Calls: []Call{}, Skipped: []Skip{},
 		Digest: t.resultSum.String(), CallsDigest: t.callSum.String(), Side: t.side.String(),
 	}
-	for _, row := range t.replies {
-		s.Methods = append(s.Methods, *row)
-	}
-	for _, row := range t.calls {
-		s.Calls = append(s.Calls, *row)
+	for key, r := range t.rows {
+		if key.kind == result {
+			s.Methods = append(s.Methods, Method{key.method, r.Messages, r.errors, r.Bytes, r.largest})
+		} else {
+			s.Calls = append(s.Calls, Call{key.method, key.kind.String(), r.Messages, r.Bytes, r.largest})
+		}
 	}
 	slices.SortFunc(s.Methods, func(a, b Method) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Method, b.Method))

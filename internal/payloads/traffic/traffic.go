@@ -1,6 +1,6 @@
 // Package traffic reads recorded JSON-RPC traffic in the forms that people save
-// it, pairs each reply with its method, and picks a sample to time. It streams,
-// and no error, warning or summary quotes a log's content.
+// it, pairs each reply with its method, and picks a sample to time or requests to
+// replay. It streams, and no error, warning or summary quotes a log's content.
 package traffic
 
 import (
@@ -26,73 +26,31 @@ func (r Recording) names() string { return render.Text(strings.Join(r.Files, ", 
 
 // Summarize says what the recording holds.
 func (r Recording) Summarize(ctx context.Context, stdin io.Reader) (*Summary, error) {
-	return r.read(ctx, stdin, nil)
+	return r.read(ctx, stdin, func(*message) {})
 }
 
-// limitMemory has the collector work harder near a fixed size. Left alone, it
-// would let garbage grow as large again as the buffers of the largest records.
-func limitMemory() (restore func()) {
+// read counts the side's messages, and calls use with each that is whole.
+func (r Recording) read(ctx context.Context, stdin io.Reader, use func(*message)) (*Summary, error) {
+	// Left alone, the collector would let garbage grow as large again as the largest records.
 	before := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(before, 240<<20))
-	return func() { debug.SetMemoryLimit(before) }
-}
+	defer debug.SetMemoryLimit(before)
 
-func (r Recording) read(ctx context.Context, stdin io.Reader, keep *reservoir) (*Summary, error) {
-	defer limitMemory()()
-	sources, err := findSources(r.Files, stdin)
+	ctx, closePipes := context.WithCancel(ctx)
+	defer closePipes()
+	sources, err := findSources(ctx, r.Files, stdin)
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range sources {
-		defer s.close()
-		if err := s.survey(ctx); err != nil {
-			return nil, err
-		}
+	for _, s := range sources { // the second reading will meet any error again
+		s.read(ctx, true, func(head *scanner) { s.layout = survey(new(ledger).messages(head)) })
 	}
-
-	t := newTally(r.Side, keep)
+	t := &tally{side: r.Side, use: use, rows: map[rowKey]*row{}}
 	warnings := pairAll(ctx, sources, t)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.summarize(sources, t, warnings)
-}
 
-// pairAll reads the files of one direction first, since any other may turn out
-// to be the partner of one.
-func pairAll(ctx context.Context, sources []*source, t *tally) (warnings []string) {
-	unread := slices.Clone(sources)
-	for {
-		i := slices.IndexFunc(unread, func(s *source) bool { return s.oneWay })
-		if i < 0 {
-			break
-		}
-		s := unread[i]
-		unread = slices.Delete(unread, i, i+1)
-		if i = partner(s, unread); i >= 0 {
-			other := unread[i]
-			s.sender = cmp.Or(s.sender, -other.sender)
-			other.oneWay, other.sender = true, -s.sender
-			pairAcross(s.messages(ctx), other.messages(ctx), t)
-			unread = slices.Delete(unread, i, i+1)
-			continue
-		}
-		before := t.inferred + t.unpaired
-		pairAcross(s.messages(ctx), func(func(*message) bool) {}, t)
-		if t.inferred+t.unpaired > before {
-			warnings = append(warnings, render.Text(s.name)+" holds one direction only; name the other direction's file with it")
-		}
-	}
-	for _, s := range unread {
-		pairWithin(s.messages(ctx), t)
-	}
-	return warnings
-}
-
-// maxWarnings keeps a folder of the wrong things from filling the screen.
-const maxWarnings = 20
-
-func (r Recording) summarize(sources []*source, t *tally, warnings []string) (*Summary, error) {
 	sum := t.summary()
 	for _, s := range sources {
 		switch {
@@ -100,37 +58,57 @@ func (r Recording) summarize(sources []*source, t *tally, warnings []string) (*S
 			warnings = append(warnings, render.Text(s.name)+" is compressed and cut short; read it as far as it goes")
 		case s.err != nil:
 			return nil, cannotRead(s.name, s.err)
-		case !s.useful && len(sources) > 1:
+		case s.ledger.used == 0 && len(sources) > 1:
 			warnings = append(warnings, render.Text(s.name)+" holds no JSON-RPC messages")
 		}
 		for _, skip := range s.ledger.skips {
 			sum.Skipped, warnings = append(sum.Skipped, skip), append(warnings, skip.String())
 		}
 	}
-	if len(sum.Methods)+len(sum.Calls) == 0 {
+	if len(t.rows) == 0 {
 		return nil, r.noMessages(t, sum.Skipped)
 	}
-
-	sum.Warnings = append([]string{}, warnings[:min(len(warnings), maxWarnings)]...)
-	if more := len(warnings) - maxWarnings; more > 0 {
-		sum.Warnings = append(sum.Warnings, fmt.Sprintf(`and %d more; "payloads --format json" lists all that was skipped`, more))
+	const most = 20 // so that a folder of the wrong things does not fill the screen
+	if more := len(warnings) - most; more > 0 {
+		warnings = append(warnings[:most], fmt.Sprintf(`and %d more; "payloads --format json" lists all that was skipped`, more))
 	}
-	if t.inferred > 0 {
-		sum.Warnings = append(sum.Warnings, "no request found for "+render.Plural(t.inferred, "result")+"; took the method from the members")
-	}
-	if t.unpaired > 0 {
-		sum.Warnings = append(sum.Warnings, "no request found for "+render.Plural(t.unpaired, "reply", "replies")+"; counted as "+Unknown)
-	}
-	if t.unplaced > 0 {
-		sum.Warnings = append(sum.Warnings, "left out "+render.Plural(t.unplaced, "message")+" that either side may have sent: "+whyUnplaced)
-	}
+	sum.Warnings = append(warnings, t.warnings()...)
 	if len(sum.Methods) == 0 && sum.Requests > 0 && r.Side == eitherSide {
-		sum.Warnings = append(sum.Warnings, "found requests but no replies; record both directions, and name both files if there are two")
+		sum.Warnings = append(sum.Warnings, noReplies)
 	}
 	return sum, nil
 }
 
-const whyUnplaced = "the method is not ACP's, and the log gives no direction"
+const (
+	noReplies   = "found requests but no replies; record both directions, and name both files if there are two"
+	whyUnplaced = "the method is not ACP's or MCP's, and the log gives no direction"
+)
+
+// pairAll reads the files of one direction first, since any other may turn out
+// to be the partner of one.
+func pairAll(ctx context.Context, sources []*source, t *tally) []string {
+	warnings, unread := []string{}, slices.Clone(sources)
+	for len(unread) > 0 {
+		i := max(0, slices.IndexFunc(unread, func(s *source) bool { return s.oneWay }))
+		s := unread[i]
+		unread = slices.Delete(unread, i, i+1)
+		if !s.oneWay {
+			pairWithin(s.messages(ctx), t.add)
+		} else if i = partner(s, unread); i >= 0 {
+			other := unread[i]
+			unread = slices.Delete(unread, i, i+1)
+			s.sender = cmp.Or(s.sender, -other.sender)
+			other.oneWay, other.sender = true, -s.sender
+			pairAcross(s.messages(ctx), other.messages(ctx), t.add)
+		} else {
+			before := t.inferred + t.unpaired
+			if s.messages(ctx)(func(m *message) bool { t.add(m); return true }); t.inferred+t.unpaired > before {
+				warnings = append(warnings, render.Text(s.name)+" holds one direction only; name the other direction's file with it")
+			}
+		}
+	}
+	return warnings
+}
 
 func (r Recording) noMessages(t *tally, skipped []Skip) error {
 	switch {

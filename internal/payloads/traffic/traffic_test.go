@@ -36,6 +36,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 		"no jsonrpc":     {strings.ReplaceAll(sample.bare(), `"jsonrpc":"2.0",`, "")},
 		"timestamps":     {sample.lines(func(s sent) string { return `[10:00:01] {main} "acp" --> ` + s.frame() + " (3 ms)" })},
 		"stderr":         {sample.lines(func(s sent) string { return "warn: {\n" + `{"level":"info","id":1,"method":"GET"}` + "\n" + s.frame() })},
+		"logfmt":         {sample.lines(func(s sent) string { return fmt.Sprintf("level=INFO msg=frame data=%q n=1", s.frame()+"\n") })},
 		"in strings": {sample.lines(func(s sent) string {
 			quoted, _ := json.Marshal(s.frame() + "\n")
 			return `{"log":` + string(quoted) + `}`
@@ -97,14 +98,16 @@ func TestFolderOfResults(t *testing.T) {
 
 	sum, err := Recording{Files: []string{dir, files[0]}}.Summarize(t.Context(), nil)
 	require.NoError(t, err)
-	assert.Equal(t, []Method{{Unknown, 2, 0, 34, 29}, {"fs/read_text_file", 1, 0, 15, 15}, {"session/list", 1, 0, 15, 15}}, sum.Methods)
+	assert.Equal(t, []Method{
+		{"tools/call", 1, 0, 29, 29}, {"fs/read_text_file", 1, 0, 15, 15}, {"session/list", 1, 0, 15, 15}, {Unknown, 1, 0, 5, 5},
+	}, sum.Methods)
 	assert.Equal(t, []Skip{{files[4], NotJSON, 1, []Span{{1, 1}}}, {files[5], Damaged, 1, []Span{{1, 1}}}}, sum.Skipped)
 }
 
 // Wherever a file is cut, each reply that is still whole is counted, and no other.
 func TestCutAnywhere(t *testing.T) {
 	count := func(text string) (n int) {
-		for m := range messages(newScanner(strings.NewReader(text)), new(ledger)) {
+		for m := range new(ledger).messages(newScanner(strings.NewReader(text))) {
 			if m.isReply() {
 				n++
 			}

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -22,11 +21,13 @@ func TestSideTakesWhatItSent(t *testing.T) {
 		for _, side := range []Side{client, agent} {
 			sum, err := Recording{save(t, texts...), side}.Summarize(t.Context(), nil)
 			require.NoError(t, err)
-			own := lists.Filter(c, func(s sent) bool { return s.from == side })
+			own := c.from(side)
 			assert.Equal(t, own.truth(), sum.byMethod(), "%s, %s", form, side)
 			var want [2]record.Volume
-			for _, s := range lists.Filter(own, func(s sent) bool { return s.kind < result }) {
-				want[s.kind].Add(1, int64(len(s.body)))
+			for _, s := range own {
+				if s.kind < result {
+					want[s.kind].Add(1, int64(len(s.body)))
+				}
 			}
 			assert.Equal(t, want, [2]record.Volume{sum.traffic().Notifications, sum.traffic().Requests}, "%s, %s", form, side)
 			assert.Empty(t, sum.Warnings)
@@ -35,7 +36,7 @@ func TestSideTakesWhatItSent(t *testing.T) {
 
 	sum, err := Recording{save(t, slices.Concat(sample, extensions[:4]).bare()), agent}.Summarize(t.Context(), nil)
 	require.NoError(t, err)
-	assert.Equal(t, lists.Filter(sample, func(s sent) bool { return s.from == agent }).truth(), sum.byMethod())
+	assert.Equal(t, sample.from(agent).truth(), sum.byMethod())
 	assert.Equal(t, []string{"left out 4 messages that either side may have sent: " + whyUnplaced}, sum.Warnings)
 }
 
