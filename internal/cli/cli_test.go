@@ -21,7 +21,7 @@ var update = flag.Bool("update", false, "rewrite the golden files in scripts, an
 
 // The test binary doubles as acp-bench, and so as the subjects that it starts.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"acp-bench": func() { Main(catalog.Builtin) }})
+	testscript.Main(m, map[string]func(){"acp-bench": func() { Main(catalog.Builtin) }, "any-program": anyProgram})
 }
 
 func TestScripts(t *testing.T) {

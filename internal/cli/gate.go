@@ -23,12 +23,14 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 		Example: `  acp-bench gate --base origin/main --bench . ./... -- -short
   acp-bench gate --base origin/main --build ./cmd/subject
   acp-bench gate --base origin/main --setup 'npm ci' --cmd 'node subject.js'
+  acp-bench gate --base HEAD --cmd 'node server.js' --replay mcp.log
   acp-bench gate --base HEAD --head-env GOEXPERIMENT=nogreenteagc --bench .
   acp-bench gate --base-cmd 'node old/subject.js' --head-cmd 'node subject.js'`,
 	}
 	flags := cmd.Flags()
 	sides := sidesFlags(flags)
 	options := planFlags(cmd, cat, "ci")
+	readReplay := replayFlags(cmd, "--base main --cmd 'node server.js'")
 	var g gate.Gate
 	flags.IntVar(&g.Rounds, "rounds", gate.DefaultRounds, "rounds before the first look")
 	flags.DurationVar(&g.Budget, "budget", gate.DefaultBudget, "how long to time; what then looks worse gets up to as long again")
@@ -44,6 +46,9 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 		}
 		opts, err := options()
 		if err != nil {
+			return err
+		}
+		if g.Replay, err = readReplay(sides.command+sides.build+sides.baseCmd != ""); err != nil {
 			return err
 		}
 		g.Admission, g.Threshold, g.Stderr = opts.Admission, *threshold, cmd.ErrOrStderr()

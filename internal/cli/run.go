@@ -12,6 +12,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/measure/profile"
+	"github.com/acp-bench/acp-bench/internal/measure/replay"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report"
 )
@@ -25,12 +26,14 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		Example: `  acp-bench run
   acp-bench run --codec std --shape file --size 1KB,1MB
   acp-bench run --path stdio --subject mine='python3 subject.py'
+  acp-bench run --replay mcp.log --subject mine='node server.js'
   acp-bench run --rev old=main --rev new=my-branch --cmd 'python3 subject.py'
   acp-bench run --only-subjects --subject old='node old.js' --subject new='node new.js' --expect known.txt`,
 		Args: cobra.NoArgs,
 	}
 	revs := revisionFlags(cmd)
 	options := subjectFlags(cmd, cat, revs, "also measure under load, with `N` requests in flight")
+	readReplay := replayFlags(cmd, "--subject mine='node server.js'")
 	flags := cmd.Flags()
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
@@ -53,6 +56,10 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		if slices.ContainsFunc(opts.Outside, profile.HasOwn) {
 			return fmt.Errorf("%s is for the command profile; a subject is timed without its profiler", profile.Placeholder)
 		}
+		recorded, err := readReplay(len(opts.Outside) > 0 && !opts.Outside[0].Reference)
+		if err != nil {
+			return err
+		}
 		dir, err := record.Reserve(*out, time.Now())
 		if err != nil {
 			return err
@@ -62,11 +69,7 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 			return err
 		}
 		defer removeCopies()
-		plan, runner, err := newPlan(cmd, opts)
-		if err != nil {
-			return err
-		}
-		run, err := plan.Run(cmd.Context(), runner, cmd.ErrOrStderr())
+		run, err := takeRun(cmd, opts, recorded)
 		if err != nil {
 			return err
 		}
@@ -76,6 +79,18 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		return publish(cmd, run, dir, *format, write)
 	}
 	return cmd
+}
+
+// takeRun times the subjects on payloads or, if recorded is not nil, on its requests.
+func takeRun(cmd *cobra.Command, opts measure.Options, recorded *replay.Replay) (*record.Run, error) {
+	if recorded != nil {
+		return recorded.Run(cmd.Context(), opts, cmd.ErrOrStderr())
+	}
+	plan, runner, err := newPlan(cmd, opts)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Run(cmd.Context(), runner, cmd.ErrOrStderr())
 }
 
 // publish prints a run even if it cannot be saved, so that it is not lost.

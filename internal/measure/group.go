@@ -171,6 +171,9 @@ func (g *groupTimer) draw(n int) contract.Burst {
 // fairShare returns the fewest payloads in a row whose mean length is within about
 // 2% of the whole task's. With fewer, a burst's time would say which ones it drew.
 func fairShare(task *Task) int {
+	if task.Connect != nil {
+		return len(task.Payloads) // a request's length says nothing of its cost
+	}
 	var lengths []float64
 	for _, p := range task.Payloads {
 		lengths = append(lengths, float64(len(p.JSON)))

@@ -77,6 +77,10 @@ func Write(dir string, run *Run, extra func(dir string) error) error {
 	if err != nil {
 		return fmt.Errorf("cannot write a run to %s: %w", dir, err)
 	}
+	// Runs in a folder that the user never asked for should not dirty their repository.
+	if filepath.Dir(dir) == ResultsDir && os.Mkdir(ResultsDir, 0o777) == nil {
+		_ = os.WriteFile(filepath.Join(ResultsDir, ".gitignore"), []byte("*\n"), 0o666) // the run matters more
+	}
 	if err = store(dir, files); err == nil {
 		return addExtra(dir, files, extra)
 	}

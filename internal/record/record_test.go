@@ -126,6 +126,8 @@ func TestReserve(t *testing.T) {
 	assert.Regexp(t, `^results.2031-04-05-060708-`, a)
 	assert.NotEqual(t, a, b)
 	assert.NoDirExists(t, ResultsDir)
+	require.NoError(t, Write(a, example(matrix.KB), nil))
+	assert.FileExists(t, filepath.Join(ResultsDir, ".gitignore"))
 
 	require.NoError(t, os.WriteFile("file", nil, 0o666))
 	for _, out := range []string{".", "file", "file/run"} {

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/measure/replay"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -23,6 +24,7 @@ type Gate struct {
 	measure.Admission
 	Runner    measure.Runner  // unused on Go benchmarks
 	Tasks     []*measure.Task // likewise
+	Replay    *replay.Replay  // if not nil, the sides are any programs, and it gives the tasks
 	Threshold stats.Threshold
 	Strict    bool      // as in a compare.Outcome
 	Stderr    io.Writer // for progress

@@ -44,6 +44,9 @@ const Effort = 12 * time.Millisecond
 
 // judge checks and times subjects, of which each base is followed by its head.
 func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.Outcome) error {
+	if g.Replay != nil {
+		return g.judgeReplay(ctx, specs, outcome)
+	}
 	g.Known = g.Known.ForAnySubject()
 	subjects, err := g.Check(ctx, g.Runner, specs, g.Tasks, g.Stderr)
 	if err != nil {

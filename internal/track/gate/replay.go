@@ -1,0 +1,28 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
+)
+
+// judgeReplay times two programs on recorded requests.
+func (g Gate) judgeReplay(ctx context.Context, specs []driver.Spec, outcome *compare.Outcome) error {
+	trial, err := g.Replay.Try(ctx, specs, g.Timeout, sideNames[:]...)
+	if err != nil {
+		return err
+	}
+	outcome.Provisional = append(outcome.Provisional, "neither side was put through the suite")
+	outcome.Failures = append(outcome.Failures, trial.Lost...)
+	outcome.Notes = append(outcome.Notes, trial.Notes...)
+	for _, why := range trial.Untimed {
+		outcome.LeaveOut(why)
+	}
+	outcome.Warnings = slices.Concat(outcome.Warnings, trial.Warnings)
+	if trial.Tasks == nil {
+		accountForFaults(trial.Subjects[base], trial.Subjects[head], outcome)
+	}
+	return g.Time(ctx, g.Runner, Pairs(trial.Subjects, trial.Tasks), outcome, g.Stderr)
+}
