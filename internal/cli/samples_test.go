@@ -22,7 +22,7 @@ import (
 //	<!-- output of: acp-bench report results/reference | tail -n 5 -->
 var (
 	sampleMark  = "<!-- output of:"
-	sampleBlock = regexp.MustCompile("(?m)^(" + sampleMark + ` acp-bench ((?:report|compare|history) [^|\n]*?)(?: \| (head|tail) -n (\d+))? -->` +
+	sampleBlock = regexp.MustCompile("(?m)^(" + sampleMark + ` acp-bench ((?:report|compare|history|payloads) [^|\n]*?)(?: \| (head|tail) -n (\d+))? -->` +
 		"\n+```\\w*\n(?:\\$ .*\n)?)((?s:.*?))^```$")
 )
 
@@ -36,7 +36,7 @@ func TestManualShowsRealOutput(t *testing.T) {
 		require.NoError(t, err)
 		written := string(data)
 		require.Len(t, sampleBlock.FindAllString(written, -1), strings.Count("\n"+written, "\n"+sampleMark),
-			"%s: a sample needs a report, compare or history command, and a fenced block below it", page)
+			"%s: a sample needs a report, compare, history or payloads command, and a fenced block below it", page)
 		fresh := sampleBlock.ReplaceAllStringFunc(written, func(block string) string {
 			samples++
 			m := sampleBlock.FindStringSubmatch(block)
