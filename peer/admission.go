@@ -2,140 +2,242 @@ package peer
 
 import (
 	"container/list"
+	"context"
+	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
-// An admission decides all that waits on a connection, by one rule.
+// An admission bounds what one side sends. Its rule:
 //
-// A message takes room for as long as it is held, and waits in line when there
-// is none. A call takes the room that it will need at the other side, so two
-// peers never overfill each other, and their readers never stop for a request.
-// Code that makes a message, whose size nobody knows yet, waits for a turn. None
-// is given while too much is unsent, and only a few at once; but a turn lapses
-// as soon as a processor is free, so code that waits holds nobody up.
+// A message is made (its handler started, or its value encoded) only in its turn.
+// Turns go in order, while the messages that are unwritten, or still being made,
+// come to less than maxUnwritten. A call is then sent only if the other side has
+// room for it, so that one of these peers never has to refuse another. Small
+// calls pass large ones that wait, and a share of the room is kept for callbacks,
+// since the calls that fill the rest may be waiting for them.
+//
+// It is guarded by Conn.mu. The inbox bounds what a side receives.
 type admission struct {
-	done     <-chan struct{} // ends all waiting
-	knocking atomic.Int32    // goroutines that wait for mu
+	unwritten load
+	making    int       // turns given in this round, and not ended
+	round     int       // from 1; ends after turnLength, if anything waits for that
+	expected  int       // the weight of the largest recent message, at which each turn counts
+	turns     list.List // of *waiter
+	waking    bool      // the first of those is on its way
+	expiring  bool      // the end of the round is set
 
-	mu      sync.Mutex
-	held    [needs]load
-	lines   [needs]list.List // of *waiter
-	freed   [needs]time.Time // when such room was last freed while anything waited
-	jammed  [needs]bool      // one waited for it in vain, and none has been freed since
-	waiting int
-	spoken  bool // this side has sent a request or notification
-
-	turns   int  // given in this round, and not ended
-	asleep  int  // of those, the ones whose goroutines have yet to run
-	round   uint // ends when its turns lapse
-	lapsing bool
-	served  need // the line that last got a turn
+	unanswered load
+	rooms      [2][2]list.List // of *waiter: callbacks and then other calls, each large and then small
+	parked     int             // the bytes that those calls hold
+	moved      time.Duration   // when a callback that waited last got room
+	jam        time.Time       // when callbacks were last found to wait in vain
 }
 
-// A need is what something waits for.
-type need uint8
-
-const (
-	nothing need = iota
-
-	turnToReply
-	turnToHandle
-	turnToNotify
-	turnToCall
-	turnToCallBack
-
-	roomForCall     // at the other side, until its reply comes
-	roomForCallback // the same for a handler's call, which other calls may be waiting for
-	roomForRequest  // until its reply is made
-	roomForNotification
-	roomForChore // a refusal or a log record, which has a goroutine
-	roomForReply // until it is written
-	roomForSend  // the same, for a request or notification
-
-	allStarted
-	allFinished
-
-	needs
+var (
+	maxUnwritten = load{64, 8 << 20}
+	maxRequests  = load{16384, 112 << 20} // all that a side takes in at once
+	maxCalls     = load{4096, 80 << 20}   // the share of that for calls other than callbacks
 )
 
-func (n need) isTurn() bool { return turnToReply <= n && n <= turnToCallBack }
+// turnLength is how long code that makes a message is taken to be working on it.
+// After that it is taken to be waiting, and must hold nobody up.
+const turnLength = 10 * time.Millisecond
 
 // A load is a number of messages and their weight.
 type load struct{ count, bytes int }
 
-func (l load) plus(m load) load { return load{l.count + m.count, l.bytes + m.bytes} }
+func (l *load) add(weight int)    { l.count, l.bytes = l.count+1, l.bytes+weight }
+func (l *load) remove(weight int) { l.count, l.bytes = l.count-1, l.bytes-weight }
 
-// fits reports whether one more message keeps l within limit. A first always does.
-func (l load) fits(bytes int, limit load) bool {
-	return l.count == 0 || l.count < limit.count && l.bytes+bytes <= limit.bytes
+func (l load) String() string { return fmt.Sprintf("%d or %d MiB", l.count, l.bytes>>20) }
+
+// fits reports whether one more message keeps l within limit. A first always
+// does, and small ones have a sixty-fourth more, which large ones cannot take.
+func (l load) fits(weight int, limit load) bool {
+	if isSmall(weight) {
+		limit.bytes += limit.bytes / 64
+	}
+	return l.count == 0 || l.count < limit.count && l.bytes+weight <= limit.bytes
+}
+
+func isSmall(weight int) bool { return weight <= 4<<10 }
+
+// A turn is the round in which it was given, or 0 for none.
+type turn int
+
+// takeTurn waits for a turn. A handler that is to start goes second in line, so
+// that starts alternate with other turns: they neither starve nor pile up results.
+func (c *Conn) takeTurn(ctx context.Context, toStart bool) (turn, error) {
+	a := &c.admission
+	if a.turns.Len() > 0 || !a.hasTurn(a.making) {
+		place := a.turns.PushBack(c.newWaiter(0))
+		if toStart {
+			a.turns.MoveAfter(place, a.turns.Front())
+		}
+		c.offerTurn()
+		if err := c.wait(ctx, &a.turns, place, nil); err != nil {
+			return 0, err
+		}
+		a.waking = false
+	}
+	a.making++
+	c.offerTurn()
+	return turn(a.round), nil
+}
+
+func (a *admission) hasTurn(making int) bool {
+	return a.unwritten.count < maxUnwritten.count && a.unwritten.bytes+making*a.expected < maxUnwritten.bytes
+}
+
+// endTurn gives up *t, if it is a turn, and leaves none there.
+func (c *Conn) endTurn(t *turn) {
+	if *t == turn(c.admission.round) {
+		c.admission.making--
+	}
+	*t = 0
+	c.offerTurn()
+}
+
+// made ends a turn, and counts its message as unwritten until written is called.
+func (c *Conn) made(t *turn, weight int) {
+	a := &c.admission
+	a.unwritten.add(weight)
+	a.expected = max(weight, a.expected-a.expected/8)
+	c.endTurn(t)
+}
+
+func (c *Conn) written(weight int) {
+	c.admission.unwritten.remove(weight)
+	c.offerTurn()
+}
+
+// offerTurn wakes the first in line, who will wake the next.
+func (c *Conn) offerTurn() {
+	switch a := &c.admission; {
+	case a.turns.Len() == 0 || a.waking:
+	case a.hasTurn(a.making):
+		a.waking = true
+		serve(&a.turns, nil)
+	case a.hasTurn(0) && !a.expiring:
+		a.expiring = true
+		time.AfterFunc(turnLength, c.endRound)
+	}
+}
+
+func (c *Conn) endRound() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	a := &c.admission
+	a.round, a.making, a.expiring = a.round+1, 0, false
+	c.offerTurn()
 }
 
 var (
-	maxCalls         = load{4096, MaxFrame + 16<<20} // one full frame leaves room for others
-	maxCallbacks     = load{3 * 4096, MaxFrame + 1<<20}
-	maxNotifications = load{math.MaxInt, 64 << 20}
-	maxChores        = load{2048, 1 << 20}
-	maxUnsent        = load{64, 8 << 20}
+	errHurried = errors.New("the call must go without room")
+	errJammed  = errors.New("callbacks are jammed")
 )
 
-const maxTurns = 4
+// takeRoom waits until the other side has room for a call, or hurry is ready.
+func (c *Conn) takeRoom(ctx context.Context, weight int, callback bool, hurry <-chan struct{}) error {
+	a := &c.admission
+	lines, limit := &a.rooms[1], maxCalls
+	if callback {
+		lines, limit = &a.rooms[0], maxRequests
+	}
+	line := &lines[0]
+	if isSmall(weight) {
+		line = &lines[1]
+	}
+	if line.Len() > 0 || !a.unanswered.fits(weight, limit) {
+		if callback && a.jammed() {
+			return errJammed
+		}
+		defer c.offerRoom() // to those who were behind it
+		if err := c.wait(ctx, line, line.PushBack(c.newWaiter(weight)), hurry); !errors.Is(err, errHurried) {
+			return err
+		}
+	}
+	a.unanswered.add(weight)
+	return nil
+}
 
-// allows is the rule, but for the number of turns.
-func (a *admission) allows(n need, bytes int) bool {
-	switch n {
-	case turnToReply, turnToHandle, turnToNotify:
-		return a.held[roomForReply].plus(a.held[roomForSend]).fits(0, maxUnsent)
-	case turnToCall:
-		return a.allows(turnToNotify, 0) && a.lines[roomForCall].Len() == 0
-	case turnToCallBack:
-		return a.allows(turnToNotify, 0) && a.lines[roomForCallback].Len() == 0
-	case roomForCall:
-		return a.held[n].fits(bytes, maxCalls)
-	case roomForCallback:
-		return a.held[n].fits(bytes, maxCallbacks)
-	case roomForRequest:
-		return a.held[n].fits(bytes, a.maxRequests())
-	case roomForNotification:
-		return a.held[n].fits(bytes, maxNotifications)
-	case roomForChore:
-		return a.held[n].fits(bytes, maxChores)
-	case allStarted:
-		return a.lines[turnToHandle].Len()+a.asleep == 0
-	case allFinished:
-		return a.held[roomForRequest].count+a.held[roomForNotification].count+a.held[roomForChore].count+a.held[roomForReply].count == 0
-	default: // it is made already
-		return true
+func (c *Conn) freeRoom(weight int) {
+	c.admission.unanswered.remove(weight)
+	c.offerRoom()
+}
+
+// offerRoom serves each line for as long as its first call fits.
+func (c *Conn) offerRoom() {
+	a := &c.admission
+	for kind, limit := range [...]load{maxRequests, maxCalls} {
+		for size := range a.rooms[kind] {
+			line := &a.rooms[kind][size]
+			for line.Len() > 0 && a.unanswered.fits(first(line).weight, limit) {
+				a.unanswered.add(first(line).weight)
+				serve(line, nil)
+				if kind == 0 {
+					a.moved = c.clock.now
+				}
+			}
+		}
 	}
 }
 
-// progress returns when there was last a sign that a wait for n will end.
-func (a *admission) progress(n need) time.Time {
-	if n == roomForCallback { // they may be waiting for each other while all else flows
-		return a.freed[n]
+// failJammedCallbacks fails all callbacks that wait for room, once none has got
+// any for too long: those that hold it may each be waiting for a deeper one.
+func (c *Conn) failJammedCallbacks() {
+	a := &c.admission
+	for size := range a.rooms[0] {
+		line := &a.rooms[0][size]
+		if line.Len() > 0 && c.clock.stalled(max(first(line).since, a.moved)) {
+			a.jam, a.moved = time.Now(), c.watch()
+		}
+		for line.Len() > 0 && a.jammed() {
+			serve(line, errJammed)
+		}
 	}
-	return slices.MaxFunc(a.freed[:roomForSend], time.Time.Compare) // this side's own talk is no sign
 }
 
-// maxRequests is all that a peer like this one can have sent.
-func (a *admission) maxRequests() load {
-	if !a.spoken {
-		return maxCalls // it has nothing to call back about
-	}
-	return maxCalls.plus(maxCallbacks)
+// jammed reports whether a callback with no room fails at once. That lasts a
+// while, or other chains would fill the room and wait again. It begins after a
+// grace period, in which the other side can find that it is jammed too.
+func (a *admission) jammed() bool {
+	age := time.Since(a.jam)
+	return gracePeriod <= age && age < stallTimeout
 }
 
-// requestLimit names the limit that a request was refused for.
-func (a *admission) requestLimit() string {
-	a.lock()
-	defer a.unlock()
-	limit := a.maxRequests()
-	if a.held[roomForRequest].count >= limit.count {
-		return fmt.Sprintf("the limit of %d handlers at once is reached", limit.count)
+// A waiter is a place in a line.
+type waiter struct {
+	weight int
+	since  time.Duration
+	served chan error
+}
+
+func (c *Conn) newWaiter(weight int) *waiter {
+	return &waiter{weight, c.watch(), make(chan error, 1)}
+}
+
+func first(line *list.List) *waiter { return line.Front().Value.(*waiter) }
+
+func serve(line *list.List, err error) { line.Remove(line.Front()).(*waiter).served <- err }
+
+// wait unlocks c.mu until a place in line is served, or given up.
+func (c *Conn) wait(ctx context.Context, line *list.List, place *list.Element, hurry <-chan struct{}) (err error) {
+	served := place.Value.(*waiter).served
+	c.mu.Unlock()
+	select {
+	case err = <-served:
+	case <-hurry:
+		err = errHurried
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-c.done:
+		err = closedBy(c.err)
 	}
-	return fmt.Sprintf("the limit of %d MiB of requests at once is reached", limit.bytes>>20)
+	c.mu.Lock()
+	if line.Remove(place); len(served) > 0 {
+		return <-served
+	}
+	return err
 }

@@ -95,14 +95,14 @@ func TestCallbacksThatNestForEverFail(t *testing.T) {
 			return nil, req.Conn().Call(ctx, "m", nil, nil)
 		}}
 		start(t, a, opts)
-		assert.ErrorContains(t, start(t, b, opts).Call(t.Context(), "m", nil, nil), "limit of 12288 callbacks")
+		assert.ErrorContains(t, start(t, b, opts).Call(t.Context(), "m", nil, nil), "callbacks at once, 16384 or 112 MiB")
 	})
 }
 
 // Callbacks fill their room, and each then needs a deeper one. That must end soon,
 // however many are in line, and whatever else the connection is doing.
 func TestJammedCallbacksFailTogether(t *testing.T) {
-	peer.ShrinkLimits(t, 40, 4)
+	peer.ShrinkLimits(t, 30, 4)
 	overBoth(t, func(t *testing.T, connect connector) {
 		asking := func(method string) peer.Handler {
 			return func(ctx context.Context, req *peer.Request) (any, error) {
@@ -113,12 +113,12 @@ func TestJammedCallbacksFailTogether(t *testing.T) {
 		handler := methods{"first": asking("second"), "second": asking("last"), "last": returning(nil, nil)}.handle
 		near, far := connect(handler, handler)
 		called := inBackground(func() error { return callAtOnce(30, "first", nil, near, far) })
-		for range 40 {
+		for range 29 {
 			time.Sleep(time.Second)
-			require.NoError(t, callAtOnce(1, "last", nil, near, far))
+			require.NoError(t, near.Notify(t.Context(), "last", nil))
 		}
 		require.Len(t, called, 1, "calls are still waiting")
-		assert.ErrorContains(t, <-called, "limit of 4 callbacks")
+		assert.ErrorContains(t, <-called, "callbacks at once, 34 or")
 		assert.NoError(t, callAtOnce(2, "first", nil, near, far))
 	})
 }

@@ -3,22 +3,26 @@ package peer
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 )
 
-// A call is an outgoing request that awaits its reply.
+// A call is an outgoing request.
 type call struct {
-	id   ID
-	done chan outcome // receives once
-	pass pass
+	id     ID
+	method string
+	from   *origin       // the handler that made it, if any
+	done   chan struct{} // closed once it is finished
 
-	// Guarded by Conn.mu, once it is registered.
-	room   ticket
-	queued bool // its reply is in the inbox
-	left   bool // its caller has returned
+	// Guarded by Conn.mu.
+	outcome
+	weight   int           // of the room that it takes at the other side
+	after    uint64        // the Seq of the last message before its reply
+	since    time.Duration // when it was sent, answered or abandoned
+	finished bool          // its caller waits no more
+	reported bool          // in the log, as overdue
 }
 
 type outcome struct {
@@ -28,131 +32,165 @@ type outcome struct {
 
 // Call sends a request and stores its result in the value that result points
 // to, as [Body.Decode] does, or drops it if result is nil. Notifications that
-// came before the reply are handled before Call returns.
+// came before the reply are handled before Call returns; if the handler of one
+// makes no progress for 25 seconds, Call fails.
 //
-// While the other side has no room for another request, Call waits.
+// While the other side has no room for the request, Call waits.
 //
 // An error reply is returned as an [*Error]. If params cannot be encoded,
 // nothing is sent. If ctx ends first, Call asks the other side to cancel and
 // returns ctx's error. On a transport of values, params are shared with the
 // handler, and so must not change afterwards.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	call := &call{id: IntID(c.lastID.Add(1)), done: make(chan outcome, 1)}
-	turn, room, patience := turnToCall, roomForCall, forever
-	if from, ok := ctx.Value(originKey{c}).(*origin); ok {
-		if call.pass = from.pass; from.awaited.Load() {
-			// Callbacks can fill their room with ones that all wait for deeper ones.
-			turn, room, patience = turnToCallBack, roomForCallback, stallTimeout
-		}
-	}
-	d := draft{conn: c}
-	defer d.discard()
-	err := d.encode(ctx, turn, call.id, method, params)
-	if err != nil {
+	call := &call{id: IntID(c.lastID.Add(1)), method: method, from: c.originOf(ctx), done: make(chan struct{})}
+	if err := c.exchange(ctx, call, params); err != nil {
 		return err
 	}
-	if call.room, err = c.admission.trade(ctx, ticket{}, room, d.message.weight(), patience); err != nil {
-		return c.notSent(method, err)
-	}
-	if err := c.register(call); err != nil {
-		return err
-	}
-	defer c.leave(call)
-
-	written := d.send(ctx)
-	select {
-	case o := <-call.done:
-		return c.decode(method, o, result)
-	case <-c.done:
-		select {
-		case o := <-call.done:
-			return c.decode(method, o, result)
-		default:
-			return closedBy(c.err)
-		}
-	case <-ctx.Done():
-		go c.withdraw(call, written)
-		return ctx.Err()
-	}
-}
-
-// Notify sends a notification, and returns once it is written. Params are
-// treated as by [Conn.Call]. If ctx ends first, it may be sent all the same.
-func (c *Conn) Notify(ctx context.Context, method string, params any) error {
-	d := draft{conn: c}
-	defer d.discard()
-	if err := d.encode(ctx, turnToNotify, ID{}, method, params); err != nil {
-		return err
-	}
-	select {
-	case err := <-d.send(ctx):
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// withdraw cancels a request, taking care not to overtake it. The request keeps
-// its room until it is answered, but not for ever: some peers answer none that
-// was cancelled.
-func (c *Conn) withdraw(call *call, written <-chan error) {
-	if <-written != nil || c.Notify(context.Background(), cancelMethod, cancelParams{json.RawMessage(call.id.text)}) != nil {
-		return
-	}
-	select {
-	case <-call.done:
-	case <-c.done:
-	case <-time.After(stallTimeout):
-		c.deliver(call.id, outcome{})
-	}
-}
-
-func (c *Conn) decode(method string, o outcome, result any) error {
-	if o.err != nil {
-		return o.err
-	}
-	if e := o.reply.Error; e != nil {
+	if e := call.reply.Error; e != nil {
 		assign(reflect.ValueOf(&e.Data).Elem(), reflect.ValueOf(e.Data)) // it may become a destination too
 		return e
 	}
-	defer Outgoing{o.reply.buf}.Discard()
+	defer Outgoing{call.reply.buf}.Discard()
 	if result == nil {
 		return nil
 	}
-	if err := o.reply.Body.Decode(c.opts.codec(), result); err != nil {
+	if err := call.reply.Body.Decode(c.opts.codec(), result); err != nil {
 		return fmt.Errorf("%s: cannot decode the result: %w", method, err)
 	}
 	return nil
 }
 
-func (c *Conn) register(call *call) error {
+// exchange returns nil once call has its reply.
+func (c *Conn) exchange(ctx context.Context, call *call, params any) error {
+	if call.from != nil {
+		c.mu.Lock()
+		call.from.calls++
+		c.advance()
+		c.askForPause()
+		c.changed.Broadcast()
+		c.mu.Unlock()
+	}
+	defer c.abandon(call, nil) // in case it is not sent, or a hook ends the goroutine
+	if err := c.sendCall(ctx, call, params); err != nil {
+		return err
+	}
+	select {
+	case <-call.done:
+	case <-c.done:
+		c.abandon(call, closedBy(c.err))
+	case <-ctx.Done():
+		if c.abandon(call, ctx.Err()) {
+			go c.notify(context.Background(), cancelMethod, cancelParams{json.RawMessage(call.id.text)}) //nolint:errcheck // a failure ends the connection
+		}
+	}
+	return call.err
+}
+
+func (c *Conn) sendCall(ctx context.Context, call *call, params any) error {
+	var p *prompt
+	if call.method == promptMethod {
+		p = c.beginPrompt()
+		defer c.endPrompt(p)
+	}
+	d := draft{conn: c}
+	defer d.discard()
+	if err := d.encode(ctx, call.from, call.id, call.method, params); err != nil {
+		return err
+	}
+	if err := c.register(ctx, call, &d, p.encodedAs(d.frame.body())); err != nil {
+		return err
+	}
+	var err error
+	if d.frame == nil {
+		err = d.compose(call.id, call.method, params)
+	}
+	if err == nil {
+		err = c.out.lock(ctx)
+	}
+	if err != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.forget(call)
+		return err
+	}
+	if ctx.Done() == nil {
+		return d.write()
+	}
+	d.writeAside(nil)
+	return nil
+}
+
+// register waits for room for a call, and readies it for its reply.
+func (c *Conn) register(ctx context.Context, call *call, d *draft, hurry <-chan struct{}) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.noMoreCalls != nil {
-		c.admission.release(&call.room)
+	// Like a callback, the closing of a session may be what other calls are waiting for.
+	callback := call.from != nil && !call.from.finished || call.method == closeMethod
+
+	// A call that waits must not hold up smaller messages, so it does not count as
+	// unwritten. If many wait, it gives up its bytes too, and is encoded again later.
+	a, parked := &c.admission, d.weight
+	if a.parked >= maxCalls.bytes && !isSmall(d.weight) {
+		d.frame.release()
+		d.frame, d.message, parked = nil, nil, 0
+	}
+	c.written(d.weight)
+	a.parked += parked
+	err := c.takeRoom(ctx, d.weight, callback, hurry)
+	a.parked -= parked
+	a.unwritten.add(d.weight)
+
+	switch {
+	case errors.Is(err, errJammed):
+		return fmt.Errorf("%s: the limit on calls and callbacks at once, %v, is reached, and no room came in %v; do callbacks nest too deeply?",
+			call.method, maxRequests, stallTimeout)
+	case err != nil:
+		return err
+	case c.noMoreCalls != nil:
+		c.freeRoom(d.weight)
 		return c.noMoreCalls
 	}
+	call.weight, call.since = d.weight, c.watch()
 	c.calls[call.id.key()] = call
-	if call.pass.fromNotification {
-		c.inbox.callbacks++
+	if call.from != nil {
+		c.changed.Broadcast()
 	}
 	return nil
 }
 
-func (c *Conn) leave(call *call) {
+// abandon finishes a call with err, and reports whether its reply is still to come.
+func (c *Conn) abandon(call *call, err error) bool {
+	if isClosed(call.done) {
+		return false
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	call.left = true
-	if call.pass.fromNotification {
-		c.inbox.callbacks--
+	c.finish(call, outcome{err: err})
+	return c.calls[call.id.key()] != nil
+}
+
+// finish wakes a call's caller, unless that is done already.
+func (c *Conn) finish(call *call, o outcome) {
+	if call.finished {
+		return
 	}
-	if call.queued { // no limit counts its reply, so that must not outlast the caller
-		c.inbox.queue = slices.DeleteFunc(c.inbox.queue, func(item inboxItem) bool { return item.call == call })
-		call.done <- outcome{}
+	call.finished, call.outcome, call.since = true, o, c.watch()
+	if from := call.from; from != nil {
+		from.calls--
+		from.active = c.clock.now
+	}
+	close(call.done)
+}
+
+// forget stops expecting a reply to a call.
+func (c *Conn) forget(call *call) {
+	if key := call.id.key(); c.calls[key] != nil {
+		delete(c.calls, key)
+		c.freeRoom(call.weight)
 	}
 }
 
-// deliver completes the call with the id given, and reports whether there was one.
+// deliver gives the call with that id its outcome, and reports whether there was one.
 func (c *Conn) deliver(id ID, o outcome) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -160,28 +198,30 @@ func (c *Conn) deliver(id ID, o outcome) bool {
 	if call == nil {
 		return false
 	}
-	delete(c.calls, id.key())
-	c.admission.release(&call.room)
-	switch {
-	case call.left:
-		call.done <- outcome{}
-	case c.inbox.holdsUp(call.pass):
-		call.queued = true
-		c.inbox.queue = append(c.inbox.queue, inboxItem{call: call, outcome: o})
-	default:
-		call.done <- o
+	c.forget(call)
+	if in := &c.inbox; !call.finished && in.holdsUp(call.from) {
+		call.outcome, call.after, call.since = o, in.received, c.watch()
+		in.replies = append(in.replies, call)
+	} else {
+		c.finish(call, o)
 	}
 	return true
 }
 
 // failCalls fails the calls that have no reply yet, and all later ones.
 func (c *Conn) failCalls(err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.noMoreCalls = err
 	for _, call := range c.calls {
-		c.admission.release(&call.room)
-		call.done <- outcome{err: err}
+		c.forget(call)
+		c.finish(call, outcome{err: err})
 	}
-	clear(c.calls)
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }

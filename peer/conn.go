@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Conn is one end of a connection. Its methods are safe for concurrent use.
@@ -20,30 +21,35 @@ type Conn struct {
 	over   atomic.Bool // set as the ending begins, so that what it cancels writes nothing
 	ending sync.Once
 
-	admission   admission
 	idle        chan *Request // received from by workers with nothing to do
 	idleWorkers atomic.Int32
-	received    uint64 // requests and notifications so far; the reader's alone
 	lastID      atomic.Int64
+	pausedUntil atomic.Pointer[time.Time] // for notifications, at the other side's request
 
+	// Methods that use these and do not lock mu themselves need it held.
+	// No user code runs under it.
 	mu          sync.Mutex
-	calls       map[string]*call    // awaiting replies, by ID.key
-	noMoreCalls error               // set once no reply can come
-	running     map[string]*Request // can be cancelled, by ID.key
+	changed     sync.Cond // wakes await
+	clock       clock
+	admission   admission
 	inbox       inbox
+	calls       map[string]*call // awaiting replies, by ID.key
+	noMoreCalls error            // set once no reply can come
+	prompts     []*prompt
 }
 
 // New starts a connection on t, which it closes when the connection ends.
 func New(t Transport, opts Options) *Conn {
 	c := &Conn{
-		opts:    opts,
-		done:    make(chan struct{}),
-		idle:    make(chan *Request),
-		calls:   map[string]*call{},
-		running: map[string]*Request{},
+		opts:      opts,
+		done:      make(chan struct{}),
+		idle:      make(chan *Request),
+		admission: admission{round: 1},
+		inbox:     inbox{cancellable: map[string]*Request{}},
+		calls:     map[string]*call{},
 	}
-	c.admission.done = c.done
-	c.out = outlet{Transport: t, conn: c, turn: make(chan struct{}, 1)}
+	c.changed.L = &c.mu
+	c.out = outlet{Transport: t, conn: c, busy: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	go c.read()
 	return c
@@ -73,7 +79,13 @@ func (c *Conn) end(cause error) {
 		c.err = cause
 		c.over.Store(true)
 		c.cancel(closedBy(cause))
+		c.mu.Lock()
 		c.failCalls(closedBy(cause))
+		c.changed.Broadcast()
+		if c.clock.running = true; c.clock.timer != nil { // so that nothing starts it again
+			c.clock.timer.Stop()
+		}
+		c.mu.Unlock()
 		_ = c.out.Close() // nobody is left to tell
 	})
 }
@@ -92,18 +104,38 @@ func (c *Conn) ended() bool { return c.over.Load() }
 type outlet struct {
 	Transport
 	conn *Conn
-	turn chan struct{} // a lock that can be given up on, in case Close cannot end a Write
+	busy chan struct{} // a lock that can be given up on, in case Close cannot end a Write
 }
 
 var errWriteAbandoned = errors.New("the transport's Write did not return")
 
 // Write ends the connection if it fails.
-func (o *outlet) Write(m *Message) (err error) {
-	select {
-	case o.turn <- struct{}{}:
-		defer func() { <-o.turn }()
-	case <-o.conn.done:
+func (o *outlet) Write(m *Message) error {
+	if err := o.lock(context.Background()); err != nil {
+		return err
 	}
+	return o.writeLocked(m)
+}
+
+func (o *outlet) lock(ctx context.Context) error {
+	select {
+	case o.busy <- struct{}{}: // this is much quicker than the select below
+		return nil
+	default:
+	}
+	select {
+	case o.busy <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-o.conn.done:
+		return closedBy(o.conn.err)
+	}
+}
+
+// writeLocked writes, and then unlocks.
+func (o *outlet) writeLocked(m *Message) (err error) {
+	defer func() { <-o.busy }()
 	if o.conn.ended() {
 		return closedBy(o.conn.err)
 	}

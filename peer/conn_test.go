@@ -75,7 +75,7 @@ func TestEndOfInputGivesUpOnAHandlerInTime(t *testing.T) {
 		w := newWire(t, until(released))
 		require.NoError(t, w.request(1, "m"))
 		assert.Empty(t, w.finish())
-		assert.ErrorContains(t, w.Wait(), "no progress for 30s")
+		assert.ErrorContains(t, w.Wait(), "no progress for 25s")
 	})
 }
 

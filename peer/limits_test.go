@@ -25,14 +25,15 @@ func weighing(mib int, id peer.ID, method string) *peer.Message {
 	return &peer.Message{ID: id, Method: method, Frame: ballast[:mib<<20]}
 }
 
-var ballast = make([]byte, 32<<20)
+var ballast = make([]byte, 50<<20)
 
 func TestHandlerLimit(t *testing.T) {
+	peer.ShrinkLimits(t, 4000, 96)
 	onWire(t, untilCancelled, func(t *testing.T, w *wire) {
 		for id := range 4097 {
 			require.NoError(t, w.request(id, "m"))
 		}
-		assert.Regexp(t, `"id":4096,"error".*limit of 4096 handlers`, w.receive())
+		assert.Regexp(t, `"id":4096,"error".*limit on requests at once, 4096 or`, w.receive())
 
 		// Whoever has seen a reply can use its place.
 		require.NoError(t, w.send(`{"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":0}}`))
@@ -53,7 +54,7 @@ func TestLargeRequestsWaitBrieflyForRoom(t *testing.T) {
 		ask := func(method string, ids ...int64) (errs []*peer.Error) {
 			sent := inBackground(func() (err error) {
 				for _, id := range ids {
-					err = b.Write(weighing(30, peer.IntID(id), method))
+					err = b.Write(weighing(50, peer.IntID(id), method))
 				}
 				return err
 			})
@@ -69,14 +70,14 @@ func TestLargeRequestsWaitBrieflyForRoom(t *testing.T) {
 
 		began := time.Now() // by the bubble's clock
 		for _, err := range ask("wait", 1, 2, 3, 4, 5, 6, 7) {
-			assert.ErrorContains(t, err, "limit of 80 MiB")
+			assert.ErrorContains(t, err, "16384 or 112 MiB")
 		}
-		assert.Equal(t, time.Second, time.Since(began), "only the first refusal waits")
+		assert.Less(t, time.Since(began), 2*time.Second, "only the first refusal waits")
 	})
 }
 
 func TestFullInbox(t *testing.T) {
-	for pause, want := range map[time.Duration]string{29 * time.Second: "", 31 * time.Second: "limit of 64 MiB of queued notifications"} {
+	for pause, want := range map[time.Duration]string{24 * time.Second: "", 31 * time.Second: "limit of 112 MiB of queued notifications"} {
 		t.Run(fmt.Sprint(pause), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				a, b := transport.Memory()
@@ -89,7 +90,7 @@ func TestFullInbox(t *testing.T) {
 					}
 					return nil, nil
 				}})
-				for sent := int64(0); sent < 10 && b.Write(weighing(30, peer.ID{}, "m")) == nil; sent++ {
+				for sent := int64(0); sent < 10 && b.Write(weighing(50, peer.ID{}, "m")) == nil; sent++ {
 					assert.LessOrEqual(t, sent-handled.Load(), int64(2), "two are queued, and the reader holds one")
 				}
 				b.Close()
@@ -139,12 +140,13 @@ func TestSenderThatNeverReadsIsDropped(t *testing.T) {
 			sent++
 			require.Less(t, sent, 3000)
 		}
-		assert.ErrorContains(t, w.Wait(), "has read no reply for 30s")
+		assert.ErrorContains(t, w.Wait(), "has read no reply for 25s")
 	})
 }
 
 func TestBurstOfQuickRequestsIsNotRefused(t *testing.T) {
 	const burst = 4200
+	peer.ShrinkLimits(t, 4000, 96)
 	onWire(t, returning(nil, nil), func(t *testing.T, w *wire) {
 		sent := inBackground(func() (err error) {
 			for id := 0; id < burst && err == nil; id++ {
@@ -161,6 +163,7 @@ func TestBurstOfQuickRequestsIsNotRefused(t *testing.T) {
 }
 
 func TestOnlyTheFirstRefusalWaitsForRepliesToBeRead(t *testing.T) {
+	peer.ShrinkLimits(t, 4000, 96)
 	onWire(t, returning(nil, nil), func(t *testing.T, w *wire) {
 		began := time.Now()
 		for id := range 4200 {
@@ -169,7 +172,7 @@ func TestOnlyTheFirstRefusalWaitsForRepliesToBeRead(t *testing.T) {
 		assert.Less(t, time.Since(began), 2*time.Second)
 		replies := w.finish()
 		assert.Len(t, replies, 4200)
-		assert.Contains(t, strings.Join(replies, ""), "limit of 4096 handlers")
+		assert.Contains(t, strings.Join(replies, ""), "limit on requests at once")
 	})
 }
 

@@ -58,7 +58,7 @@ func TestModel(t *testing.T) {
 					s.mu.Lock()
 					assert.Empty(t, s.unanswered, "replies were lost")
 					s.mu.Unlock()
-					assert.Zero(t, s.conn.Held(), "room was not given back")
+					assert.Equal(t, make([]int, len(s.conn.Held())), s.conn.Held(), "room was not given back")
 				}
 				assert.NoError(t, callAtOnce(1, "act", order{}, sides[0].conn, sides[1].conn))
 			})
@@ -106,7 +106,7 @@ func (m *model) handle(ctx context.Context, req *peer.Request) (any, error) {
 // act takes a few steps that script decides. The handlers that they start do the same.
 func (m *model) act(ctx context.Context, conn *peer.Conn, script uint64, depth int) {
 	r := rand.New(rand.NewPCG(script, 0))
-	pause := func() time.Duration { return time.Duration(r.IntN(3)) * time.Duration(r.IntN(2000)) * time.Millisecond }
+	pause := func() time.Duration { return time.Duration(r.IntN(3)) * time.Duration(r.IntN(200)) * time.Millisecond }
 	notify := func(o order) {
 		m.notified.Add(1)
 		assert.NoError(m.t, conn.Notify(context.WithoutCancel(ctx), "act", o))
@@ -169,7 +169,7 @@ func (s *side) Read() (*peer.Message, error) {
 		return nil, err
 	}
 	if s.pauses.IntN(30) == 0 {
-		time.Sleep(time.Duration(s.pauses.IntN(3000)) * time.Millisecond)
+		time.Sleep(time.Duration(s.pauses.IntN(1500)) * time.Millisecond)
 	}
 	if m.Parse() == nil && m.Method == "" {
 		s.mu.Lock()

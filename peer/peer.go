@@ -9,7 +9,6 @@ package peer
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/acp-bench/acp-bench/codec"
 )
@@ -20,17 +19,20 @@ const MaxFrame = 64 << 20
 const (
 	messageOverhead = 256 // counted on top of a message's length, so that tiny ones are bounded too
 	maxIdleWorkers  = 4
-
-	stallTimeout = 30 * time.Second // the reader, or a callback, gives up after this long without progress
-	gracePeriod  = time.Second      // how long busy handlers get before a request is refused or they are cancelled
 )
 
-// cancelMethod is the notification by which a caller withdraws a request.
-const cancelMethod = "$/cancel_request"
+// The notifications that the peer handles itself, ahead of any queue.
+const (
+	cancelMethod = "$/cancel_request" // withdraws a request
+	pauseMethod  = "_acp-bench/pause" // asks that notifications be held back for gracePeriod
+)
 
 // A Handler answers a request, or acts on a notification.
 //
-// Requests are handled concurrently, notifications one at a time and in order.
+// Notifications are handled one at a time and in order. Requests are handled
+// concurrently, each once the notifications that came before it are handled, or
+// the handler of one is waiting in a call.
+//
 // A handler that calls the other side must pass on ctx, or a context derived
 // from it: that is how such a call avoids waiting for the handler that made it,
 // or for the room of the calls that are waiting for that handler.
@@ -50,7 +52,8 @@ type Options struct {
 	Codec codec.Codec
 	// Stamp, if not nil, is added to the _meta of every successful result.
 	Stamp *Stamp
-	// Logger learns why a response was refused. If nil, it is [slog.Default].
+	// Logger learns why a response was refused, and of likely deadlocks.
+	// If nil, it is [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -61,12 +64,14 @@ func (o *Options) codec() codec.Codec {
 	return o.Codec
 }
 
-// log survives a log handler that panics, which must not cost a reply.
-func (o *Options) log(msg string, attrs ...slog.Attr) {
+func (o *Options) log(msg string, attrs ...slog.Attr) { o.logAt(slog.LevelError, msg, attrs...) }
+
+// logAt survives a log handler that panics, which must not cost a reply.
+func (o *Options) logAt(level slog.Level, msg string, attrs ...slog.Attr) {
 	defer func() { _ = recover() }()
 	logger := o.Logger
 	if logger == nil {
 		logger = slog.Default()
 	}
-	logger.LogAttrs(context.Background(), slog.LevelError, msg, attrs...)
+	logger.LogAttrs(context.Background(), level, msg, attrs...)
 }

@@ -49,16 +49,20 @@ func (c *Conn) accept(m *Message) error {
 		}
 		return nil
 	}
-	c.received++
-	r := &Request{ID: m.ID, Method: m.Method, Params: m.Body, Seq: c.received, conn: c}
+	r := &Request{ID: m.ID, Method: m.Method, Params: m.Body, conn: c, weight: m.weight()}
 	switch {
 	case !m.ID.IsZero():
-		return c.start(r, m.weight())
+		if refusal := c.admitRequest(r); refusal != nil {
+			return c.refuse(r.ID, refusal)
+		}
 	case m.Method == cancelMethod:
 		c.cancelRequest(r)
-		return nil
+	case m.Method == pauseMethod:
+		c.pausedUntil.Store(new(time.Now().Add(gracePeriod)))
+	default:
+		return c.admitNotification(r)
 	}
-	return c.enqueue(r, m.weight())
+	return nil
 }
 
 func (c *Conn) reject(bad *FrameError) error {
@@ -79,32 +83,21 @@ func (c *Conn) refuse(id ID, e *Error) error {
 	return nil
 }
 
-// chore runs f on a goroutine of its own, and reports whether there was room for that.
-func (c *Conn) chore(weight int, patience time.Duration, f func()) bool {
-	room, ok := c.admission.wait(roomForChore, weight, patience)
-	if ok {
-		go func() {
-			defer c.admission.release(&room)
-			f()
-		}()
-	}
-	return ok
-}
-
 // drain finishes what was read before the input ended. Handlers that would wait
 // for the other side forever are cancelled after a grace period, which begins
 // once all have started.
 func (c *Conn) drain() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.failCalls(fmt.Errorf("%w: end of input", ErrClosed))
-	await := func(n need, patience time.Duration) bool {
-		_, ok := c.admission.wait(n, 0, patience)
-		return ok
-	}
-	if await(allStarted, stallTimeout) {
-		if !await(allFinished, gracePeriod) {
+	in := &c.inbox
+	started := func() bool { return !in.starting }
+	finished := func() bool { return in.requests.count+in.notifications.count+in.chores.count+in.answering == 0 }
+	if c.await(stallTimeout, started) {
+		if !c.await(gracePeriod, finished) {
 			c.cancel(ErrClosed)
 		}
-		if await(allFinished, stallTimeout) {
+		if c.await(stallTimeout, finished) {
 			return nil
 		}
 	}

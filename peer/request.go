@@ -7,7 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
-	"sync/atomic"
+	"time"
 )
 
 // A Request is an incoming request or, if its ID is zero, a notification.
@@ -15,23 +15,32 @@ type Request struct {
 	ID     ID
 	Method string
 	Params Body
-	// Seq numbers requests and notifications in order of arrival, from 1. Their
-	// handlers may start in another order, so it is how a notification that
-	// cancels earlier work can tell what is earlier.
+	// Seq numbers requests and notifications in order of arrival, from 1. A
+	// notification may be handled before an earlier request has started, so this is
+	// how one that cancels earlier work can tell what is earlier.
 	Seq uint64
 
-	conn       *Conn
-	room, turn ticket
-	ctx        *origin
-	cancel     context.CancelCauseFunc
+	conn    *Conn
+	ctx     *origin
+	cancel  context.CancelCauseFunc
+	weight  int
+	next    *Request // in its queue
+	refusal *Error   // if not nil, the reply, in place of the handler's
+	started bool     // guarded by Conn.mu
 }
 
 // An origin is a handler's context. It tells a call on the same connection who made it.
 type origin struct {
 	context.Context
-	conn    *Conn
-	pass    pass
-	awaited atomic.Bool // a call, or the inbox, is waiting for the handler
+	conn         *Conn
+	notification bool
+
+	// Guarded by Conn.mu.
+	finished bool          // nothing waits for the handler any more
+	calls    int32         // that it is waiting in
+	active   time.Duration // when it last did anything that the peer can see
+	overtook uint64        // the Seq of the notification that was calling back when it started
+	turn     turn
 }
 
 type originKey struct{ conn *Conn }
@@ -41,6 +50,12 @@ func (o *origin) Value(key any) any {
 		return o
 	}
 	return o.Context.Value(key)
+}
+
+// originOf returns the handler whose context ctx is or derives from, or nil.
+func (c *Conn) originOf(ctx context.Context) *origin {
+	from, _ := ctx.Value(originKey{c}).(*origin)
+	return from
 }
 
 // Conn returns the connection that the request came on.
@@ -58,41 +73,26 @@ func (r *Request) Decode(dst any) error {
 	return nil
 }
 
-// start puts a request in line for a worker, or refuses it if no room comes free.
-func (c *Conn) start(r *Request, weight int) error {
-	var ok bool
-	if r.room, ok = c.admission.wait(roomForRequest, weight, gracePeriod); !ok {
-		return c.refuse(r.ID, newError(CodeInternal, c.admission.requestLimit()))
-	}
-	r.ctx = &origin{conn: c}
-	r.ctx.Context, r.cancel = context.WithCancelCause(c.ctx)
-	r.ctx.awaited.Store(true)
-
-	c.mu.Lock()
-	r.ctx.pass = c.inbox.passForRequest()
-	c.running[r.ID.key()] = r
-	c.mu.Unlock()
-
-	c.admission.schedule(r)
-	return nil
-}
-
-func (r *Request) dispatch(turn ticket) {
-	r.turn = turn
-	select {
-	case r.conn.idle <- r:
-	default:
-		go r.conn.work(r)
-	}
-}
-
 // work serves r and then waits for more, because a new goroutine would have to
 // grow its stack again in the middle of encoding.
 func (c *Conn) work(r *Request) {
-	for ; r != nil && !c.ended(); r = c.nextRequest() {
-		c.admission.begin(r.turn)
+	for ; r != nil && c.start(r); r = c.nextRequest() {
 		c.handle(r, c.answer)
 	}
+}
+
+// start waits for r's turn, and reports whether the connection is still up.
+func (c *Conn) start(r *Request) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.ctx.turn, _ = c.takeTurn(context.Background(), true) // it fails only if the connection has ended
+	if c.ended() {
+		return false
+	}
+	r.started, r.ctx.active, c.inbox.starting = true, c.watch(), false
+	c.advance()
+	c.changed.Broadcast()
+	return true
 }
 
 func (c *Conn) nextRequest() *Request {
@@ -127,9 +127,12 @@ func (c *Conn) handle(r *Request, finish func(r *Request, result any, err error)
 			slog.String("cause", text), slog.String("stack", string(debug.Stack())))
 		err = newError(CodeInternal, text)
 	}()
-	if c.opts.Handler == nil {
+	switch {
+	case r.refusal != nil:
+		err = r.refusal
+	case c.opts.Handler == nil:
 		err = MethodNotFound(r.Method)
-	} else {
+	default:
 		result, err = c.opts.Handler(r.ctx, r)
 	}
 	returned = true
@@ -143,10 +146,11 @@ func (c *Conn) answer(r *Request, result any, err error) {
 	}
 
 	defer r.cancel(nil)
-	defer c.admission.release(&r.room)
-	var closed error
-	r.turn, closed = c.admission.trade(context.Background(), r.turn, turnToReply, 0, forever)
-	if closed == nil && !c.ended() {
+	c.mu.Lock()
+	c.endTurn(&r.ctx.turn)
+	r.ctx.turn, _ = c.takeTurn(context.Background(), false) // it fails only if the connection has ended
+	c.mu.Unlock()
+	if !c.ended() {
 		_ = c.opts.Respond(replyOutlet{r}, r.ID, result, err) // the outlet ends the connection if this fails
 	}
 }
@@ -161,18 +165,26 @@ func (replyOutlet) Close() error            { return nil }
 // Write frees the request's id and room first, so that a caller who has seen the
 // reply can use them again.
 func (o replyOutlet) Write(m *Message) error {
-	c, r := o.request.conn, o.request
-	unsent := c.admission.made(r.turn, roomForReply, m.weight())
-	defer c.admission.release(&unsent)
-
-	r.ctx.awaited.Store(false)
+	c, r, weight := o.request.conn, o.request, m.weight()
+	in := &c.inbox
 	c.mu.Lock()
-	if key := r.ID.key(); c.running[key] == r {
-		delete(c.running, key)
+	c.made(&r.ctx.turn, weight)
+	if key := r.ID.key(); in.cancellable[key] == r {
+		delete(in.cancellable, key)
 	}
+	in.requests.remove(r.weight)
+	in.answering++
+	in.refusing, r.ctx.finished = false, true
+	c.noteProgress()
 	c.mu.Unlock()
 
-	c.admission.release(&r.room)
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		in.answering--
+		c.written(weight)
+		c.noteProgress()
+	}()
 	return c.out.Write(m)
 }
 
@@ -194,7 +206,7 @@ func (c *Conn) cancelRequest(n *Request) {
 		return
 	}
 	c.mu.Lock()
-	r := c.running[parseID(params.RequestID).key()]
+	r := c.inbox.cancellable[parseID(params.RequestID).key()]
 	c.mu.Unlock()
 	if r != nil {
 		r.cancel(errWithdrawn)

@@ -3,15 +3,60 @@ package limits
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
+	"github.com/acp-bench/acp-bench/transport"
 )
+
+func TestTwelveLargePromptsLetOthersThrough(t *testing.T) {
+	heavy(t)
+	started := make(chan struct{}, 12)
+	handler := acp.Agent{
+		Prompt: func(ctx context.Context, _ acp.ClientConn, _ acp.PromptRequest) (acp.PromptResponse, error) {
+			started <- struct{}{}
+			<-ctx.Done()
+			return acp.PromptResponse{}, ctx.Err()
+		},
+		CloseSession: func(context.Context, acp.ClientConn, acp.CloseSessionRequest) (acp.CloseSessionResponse, error) {
+			return acp.CloseSessionResponse{}, nil
+		},
+	}.Handler()
+	fromClient, toAgent, err := os.Pipe()
+	require.NoError(t, err)
+	fromAgent, toClient, err := os.Pipe()
+	require.NoError(t, err)
+	defer peer.New(transport.Stream(fromClient, toClient), peer.Options{Handler: handler}).Close()
+	agent := acp.AgentConn{Conn: peer.New(transport.Stream(fromAgent, toAgent), peer.Options{})}
+	defer agent.Close()
+
+	ctx, cancel := context.WithTimeout(t.Context(), lostAfter)
+	defer cancel()
+	text := []acp.ContentBlock{acp.TextContent{Text: strings.Repeat("x", 9e6)}.AsContentBlock()}
+	var prompts errgroup.Group
+	for i := range cap(started) {
+		prompts.Go(func() error {
+			result, err := agent.Prompt(ctx, acp.PromptRequest{SessionID: "s", Prompt: text})
+			assert.Equal(t, acp.StopReasonCancelled, result.StopReason, i)
+			return err
+		})
+	}
+	for range 9 { // as many as have room
+		<-started
+	}
+	_, err = agent.CloseSession(ctx, acp.CloseSessionRequest{SessionID: "another"})
+	require.NoError(t, err)
+	require.NoError(t, agent.Cancel(ctx, acp.CancelNotification{SessionID: "s"}))
+	require.NoError(t, prompts.Wait())
+}
 
 // Each burst is more than a side has room for.
 func TestHealthyPeersRefuseNothing(t *testing.T) {

@@ -28,7 +28,8 @@ import (
 // childVariable names the transport that the test binary is to serve, as a child.
 const childVariable = "ACP_BENCH_LIMITS_CHILD"
 
-const mostMemory = 400e6
+// mostMemory leaves a fifth to spare of the 400 MB that the manual promises.
+const mostMemory = 320e6
 
 var quiet = slog.New(slog.DiscardHandler)
 

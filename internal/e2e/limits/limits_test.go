@@ -134,18 +134,13 @@ func TestNestingFarPastTheLimit(t *testing.T) {
 }
 
 // floodOfRequests sends requests whose handlers block, of which only the first few can be admitted.
-// A child that has spoken admits more, in case they are callbacks.
-func floodOfRequests(t *testing.T, requests, admitted int, params, limit string, spoken bool) {
+func floodOfRequests(t *testing.T, requests, admitted int, params string) {
 	overEach(t, func(t *testing.T, l link) {
 		t.Parallel() // the first refusal takes a second
-		if spoken {
-			require.NoError(t, l.send(notification("report", "{}")))
-			l.receive(t)
-		}
 		_, wait := l.sendAll(requests, func(i int) []byte { return request(i, "block", params) })
 		seen := ledger{}
 		for range requests - admitted {
-			requireError(t, seen.next(t, l), peer.CodeInternal, limit)
+			requireError(t, seen.next(t, l), peer.CodeInternal, "limit on requests at once, 16384 or 112 MiB")
 		}
 		require.NoError(t, wait())
 		require.NoError(t, l.send(notification("release", "{}")))
@@ -156,27 +151,18 @@ func floodOfRequests(t *testing.T, requests, admitted int, params, limit string,
 }
 
 func TestFloodOfSmallRequests(t *testing.T) {
-	requests := 4200
-	if os.Getenv("ACP_BENCH_FULL") == "1" {
-		requests = 10_000
-	}
-	floodOfRequests(t, requests, 4096, "{}", "limit of 4096 handlers", false)
+	heavy(t)
+	floodOfRequests(t, 20_000, 16_384, "{}")
 }
 
 func TestFloodOfLargeRequests(t *testing.T) {
 	heavy(t)
-	floodOfRequests(t, 500, 79, text(1<<20), "limit of 80 MiB of requests", false)
-}
-
-func TestFloodOfCallbacks(t *testing.T) {
-	heavy(t)
-	t.Run("small", func(t *testing.T) { floodOfRequests(t, 20_000, 16_384, "{}", "limit of 16384 handlers", true) })
-	t.Run("large", func(t *testing.T) { floodOfRequests(t, 500, 144, text(1<<20), "limit of 145 MiB of requests", true) })
+	floodOfRequests(t, 500, 111, text(1<<20))
 }
 
 func TestFloodOfNotifications(t *testing.T) {
 	heavy(t)
-	const size, queued, total = 64 << 10, 1000, 8000 // the queue holds a few more than queued
+	const size, queued, total = 64 << 10, 1700, 8000 // the queue holds a few more than queued
 	overEach(t, func(t *testing.T, l link) {
 		file := filepath.Join(t.TempDir(), "go on")
 		require.NoError(t, l.send(notification("await", fmt.Sprintf(`{"file":%q}`, file))))
@@ -187,7 +173,7 @@ func TestFloodOfNotifications(t *testing.T) {
 		for before := int64(0); before != sent.Load(); time.Sleep(200 * time.Millisecond) {
 			before = sent.Load()
 		}
-		assert.Less(t, sent.Load(), int64(2*queued), "the sender was not made to wait")
+		assert.Less(t, sent.Load(), int64(queued+1000), "the sender was not made to wait")
 
 		require.NoError(t, os.WriteFile(file, nil, 0o600))
 		require.NoError(t, wait())
