@@ -48,5 +48,5 @@ func Serve(ctx context.Context, t peer.Transport, cfg Config) error {
 
 // ServeRemote is [Serve] over WebSocket and HTTP, at /acp on l, until ctx ends.
 func ServeRemote(ctx context.Context, l net.Listener, cfg Config) error {
-	return cfg.program().ServeRemote(ctx, l)
+	return serve.ServeRemote(ctx, cfg.program().NewServer(), l)
 }

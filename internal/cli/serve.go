@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,6 +27,7 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 	strategy := choiceFlag(cmd, "strategy", "single", slices.Concat(cat.Axes().Strategies, matrix.References))
 	codec := choiceFlag(cmd, "codec", "std", cat.Axes().Codecs)
 	listen := cmd.Flags().String("listen", "", "a loopback `address`, such as 127.0.0.1:0")
+	origins := cmd.Flags().StringArray("origin", nil, "with --listen, accept web pages from this `URL`, such as http://localhost:3000 (repeatable)")
 	logFile := cmd.Flags().String("log", "", "add a protocol log of stdio to `file`")
 	cmd.MarkFlagsMutuallyExclusive("listen", "log")
 
@@ -36,12 +38,21 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 			return err
 		}
 		if cmd.Flags().Changed("listen") {
+			server := program.NewServer()
+			for _, origin := range *origins {
+				if err := server.AllowOrigin(origin); err != nil {
+					return fmt.Errorf("--origin: %w", err)
+				}
+			}
 			l, err := remote.Listen(*listen)
 			if err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "http://%s/acp\n", l.Addr())
-			return program.ServeRemote(cmd.Context(), l)
+			return serve.ServeRemote(cmd.Context(), server, l)
+		}
+		if len(*origins) > 0 {
+			return errors.New("--origin needs --listen")
 		}
 		t := transport.Stdio()
 		if *logFile != "" {

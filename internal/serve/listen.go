@@ -10,11 +10,19 @@ import (
 	"github.com/acp-bench/acp-bench/transport/remote"
 )
 
-// ServeRemote serves WebSocket and HTTP, at /acp on l, until ctx ends.
-func (p Program) ServeRemote(ctx context.Context, l net.Listener) error {
-	s := newSubject(p)
-	defer s.close()
-	server := s.newServer()
+// NewServer returns a server of WebSocket and HTTP. Each connection gets a subject
+// of its own, so nothing that one loads is seen by another, or outlasts it.
+func (p Program) NewServer() *remote.Server {
+	return remote.NewServer(func(t peer.Transport) {
+		s := newSubject(p)
+		defer s.close()
+		delete(s.methods, contract.MethodListen) // which would share it
+		s.serveRemote(t)
+	})
+}
+
+// ServeRemote serves on l until ctx ends.
+func ServeRemote(ctx context.Context, server *remote.Server, l net.Listener) error {
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(l); ctx.Err() == nil {
 		return err
@@ -22,15 +30,14 @@ func (p Program) ServeRemote(ctx context.Context, l net.Listener) error {
 	return nil
 }
 
-func (s *subject) newServer() *remote.Server {
-	return remote.NewServer(func(t peer.Transport) {
-		if err := s.connect(t).Wait(); err != nil {
-			s.opts.Logger.Warn("connection failed", slog.Any("cause", err))
-		}
-	})
+func (s *subject) serveRemote(t peer.Transport) {
+	if err := s.connect(t).Wait(); err != nil {
+		s.opts.Logger.Warn("connection failed", slog.Any("cause", err))
+	}
 }
 
-// An endpoint is where a subject on stdio also listens, once asked to.
+// An endpoint is where a subject on stdio also listens, once asked to. It is how
+// the driver gets over ws and http the values that it has loaded over stdio.
 type endpoint struct {
 	server *remote.Server
 	url    string
@@ -44,7 +51,7 @@ func (s *subject) listen(context.Context, *peer.Request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		server := s.newServer()
+		server := remote.NewServer(s.serveRemote)
 		go func() { _ = server.Serve(l) }() // the driver sees a failure when it dials
 		s.endpoint = &endpoint{server, "http://" + l.Addr().String() + "/acp"}
 	}

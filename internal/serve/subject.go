@@ -131,6 +131,9 @@ func (s *subject) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.endMeasurement()
+	if s.stopProfile != nil { // the process has only one profiler
+		s.stopProfile()
+	}
 	s.collector.resume()
 	if s.files != nil {
 		_ = s.files.Close() // it was only read

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	endpoint = "/acp"
+	endpoint       = "/acp"
+	allowedMethods = "GET, POST, DELETE"
 
 	connectionHeader = "Acp-Connection-Id"
 	sessionHeader    = "Acp-Session-Id"

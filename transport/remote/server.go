@@ -40,10 +40,12 @@ var (
 )
 
 // A Server accepts connections on /acp, by WebSocket and by HTTP. It refuses
-// requests whose Host or Origin is not loopback.
+// a request whose Host is not loopback, or that has an Origin which
+// [Server.AllowOrigin] was not given.
 type Server struct {
-	accept func(peer.Transport)
-	http   http.Server
+	accept  func(peer.Transport)
+	http    http.Server
+	origins []string
 
 	connections, posts, streams seats
 	uploads, kept               budget
@@ -127,8 +129,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
-	if header := foreignHeader(r); header != "" {
-		return &statusError{http.StatusForbidden, "the " + header + " header must name a loopback address"}
+	if refusal := s.checkOrigin(w.Header(), r); refusal != nil {
+		return refusal
 	}
 	if r.URL.Path != endpoint {
 		return &statusError{http.StatusNotFound, "the only endpoint is " + endpoint}
@@ -142,8 +144,10 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request, body requestBody)
 		return s.get(w, r)
 	case r.Method == http.MethodDelete:
 		return s.delete(w, r)
+	case r.Method == http.MethodOptions && r.Header.Get("Origin") != "": // a browser's preflight
+		return nil
 	}
-	w.Header().Set("Allow", "GET, POST, DELETE")
+	w.Header().Set("Allow", allowedMethods)
 	return &statusError{http.StatusMethodNotAllowed, "use GET, POST or DELETE"}
 }
 

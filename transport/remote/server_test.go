@@ -89,7 +89,8 @@ func TestStatuses(t *testing.T) {
 			headers      []string
 		}{
 			{202, "POST", prompt, []string{sessionHeader, "s", "Content-Type", "Application/JSON; charset=utf-8"}},
-			{202, "POST", "\uFEFF" + `{"jsonrpc":"2.0","method":"m"}`, []string{"Origin", "http://localhost:3000"}},
+			{202, "POST", "\uFEFF" + `{"jsonrpc":"2.0","method":"m"}`, nil},
+			{403, "POST", prompt, []string{"Origin", "http://localhost:3000"}},
 			{400, "POST", prompt, nil},
 			{400, "POST", prompt, []string{sessionHeader, "other"}},
 			{400, "POST", prompt, []string{connectionHeader, ""}},
@@ -118,6 +119,24 @@ func TestStatuses(t *testing.T) {
 			assert.Equal(t, status, v.serve(r).Code, host)
 		}
 		assert.Equal(t, 404, v.serve(httptest.NewRequest("GET", "http://localhost/other", nil)).Code)
+	})
+}
+
+func TestOnlyNamedOriginsAreAccepted(t *testing.T) {
+	visit(t, func(t *testing.T, v *visitor) {
+		require.NoError(t, v.server.AllowOrigin("http://LocalHost:3000/"))
+		require.NoError(t, v.server.AllowOrigin("https://app.example:443"))
+		for _, bad := range []string{"", "*", "null", "localhost:3000", "//localhost", "http://*.example", "http://a/b", "http://u@a", "http://a?q"} {
+			assert.Error(t, v.server.AllowOrigin(bad), bad)
+		}
+		for origin, status := range map[string]int{
+			"http://localhost:3000": 200, "https://app.example": 200,
+			"http://localhost:3001": 403, "https://localhost:3000": 403, "http://127.0.0.1:3000": 403, "http://localhost": 403,
+		} {
+			w := v.do("OPTIONS", "", "Origin", origin)
+			assert.Equal(t, status, w.Code, origin)
+			assert.Equal(t, status == 200, w.Header().Get("Access-Control-Allow-Origin") == origin, origin)
+		}
 	})
 }
 
