@@ -38,6 +38,8 @@ var cases = map[string]func() (any, error){
 
 	"error/data":             fails(acp.NewRequestError(-32002, "Resource not found", object{"uri": "x"})),
 	"error/opaque-data":      fails(acp.NewRequestError(-32002, "Resource not found", opaque)),
+	"error/nan-data":         fails(acp.NewRequestError(-32002, "Resource not found", object{"value": math.NaN()})),
+	"error/validation":       fails(acp.NewInvalidParams(object{"error": new(acp.PromptRequest).Validate().Error()})),
 	"error/invalid-raw-data": fails(&acp.RequestError{Code: -32002, Message: "Resource not found", Data: []byte(`{"uri":`)}),
 	"error/plain":            fails(errors.New("boom")),
 	"error/json-text":        fails(errors.New(`{"reason":"quota"}`)),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"math"
 	"runtime"
@@ -15,8 +16,7 @@ type (
 	handler = func() (mcp.Result, error)
 )
 
-// An error's data is raw JSON in this SDK, so error/opaque-data cannot arise.
-// Nor can alias/odd-meta, since _meta is a map.
+// alias/odd-meta cannot arise, since _meta is a map.
 var cases = map[string]handler{
 	"result/plain":  func() (mcp.Result, error) { return &okResult{OK: true}, nil }, //nolint:unparam // a handler has this signature
 	"result/opaque": holds(object{"value": make(chan int)}),
@@ -29,7 +29,10 @@ var cases = map[string]handler{
 	"result/late":  holds([]any{strings.Repeat("x", 1<<20), make(chan int)}),
 	"typed/opaque": returns(&fileResult{mcp.ResultBase{Meta: object{"value": make(chan int)}}, "x"}),
 
-	"error/data":             fails(&jsonrpc.Error{Code: -32002, Message: "Resource not found", Data: []byte(`{"uri":"x"}`)}),
+	"error/data":             notFound(object{"uri": "x"}),
+	"error/opaque-data":      notFound(make(chan int)),
+	"error/nan-data":         notFound(object{"value": math.NaN()}),
+	"error/validation":       fails(&jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "invalid params"}), // the SDK's has no data
 	"error/invalid-raw-data": fails(&jsonrpc.Error{Code: -32002, Message: "Resource not found", Data: []byte(`{"uri":`)}),
 	"error/plain":            fails(errors.New("boom")),
 	"error/json-text":        fails(errors.New(`{"reason":"quota"}`)),
@@ -55,6 +58,16 @@ var keptResult = &okResult{mcp.ResultBase{Meta: object{"mine": 1}}, true}
 
 func returns(r mcp.Result) handler { return func() (mcp.Result, error) { return r, nil } }
 func fails(err error) handler      { return func() (mcp.Result, error) { return nil, err } }
+
+// notFound fails with data. The SDK takes that only as raw JSON, so the handler
+// has to encode it, and gets the failure.
+func notFound(data any) handler {
+	raw, err := json.Marshal(data)
+	if err != nil {
+		return fails(&jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()})
+	}
+	return fails(&jsonrpc.Error{Code: -32002, Message: "Resource not found", Data: raw})
+}
 
 // holds returns a custom result with one open field.
 func holds(value any) handler {

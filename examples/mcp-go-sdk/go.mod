@@ -2,7 +2,7 @@ module example.com/mcp-go-sdk-subject
 
 go 1.26.0
 
-require github.com/modelcontextprotocol/go-sdk v1.8.0
+require github.com/modelcontextprotocol/go-sdk v1.9.1
 
 require (
 	github.com/google/jsonschema-go v0.4.3 // indirect

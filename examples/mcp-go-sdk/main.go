@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,7 @@ func main() {
 	server := mcp.NewServer(&mcp.Implementation{Name: "mcp-go-sdk", Version: "1"}, nil)
 	add := func(method string, handle func(*params) (mcp.Result, error)) error {
 		return mcp.AddReceivingCustomMethod(server, method, func(_ context.Context, _ *mcp.ServerSession, p *params) (mcp.Result, error) {
-			return handle(p)
+			return handle(cmp.Or(p, new(params))) // nil if the request had none
 		})
 	}
 	err := errors.Join(add("_bench/hello", hello), add("_bench/case", act), add("_bench/load", load), add("_bench/get", get))

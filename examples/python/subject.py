@@ -21,6 +21,8 @@ CASES = {
     "typed/opaque": lambda: FileResult("x", _meta={"value": {1, 2}}),
     "error/data": lambda: throw(Failure(-32002, "Resource not found", {"uri": "x"})),
     "error/opaque-data": lambda: throw(Failure(-32002, "Resource not found", {1, 2})),
+    "error/nan-data": lambda: throw(Failure(-32002, "Resource not found", {"value": float("nan")})),
+    "error/validation": lambda: throw(Failure(-32602, "Invalid params", {"rejected": b"content"})),
     "error/plain": lambda: throw(ValueError("boom")),
     "error/unprintable": lambda: throw(Unprintable()),
     "alias/kept": lambda: KEPT,
@@ -71,6 +73,8 @@ def describe(cause):
 def answer(line, prepare):
     try: request = json.loads(line)
     except (ValueError, RecursionError): return error(None, -32700, "Parse error")
+    if isinstance(request, dict) and "method" not in request and request.keys() & {"result", "error"}:
+        return None  # a response, which must not be answered
     if not isinstance(request, dict) or not isinstance(request.get("method"), str):
         return error(None, -32600, "Invalid request")
     if "id" not in request: return None

@@ -1,6 +1,7 @@
 // A subject on the TypeScript ACP SDK, with the four methods as extension methods.
 import { Readable, Writable } from "node:stream";
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
+import { z } from "zod";
 import manifest from "./package.json" with { type: "json" };
 
 const opaque = 1n;
@@ -42,6 +43,8 @@ const cases = {
   "typed/nan": () => file({ value: NaN }),
   "error/data": () => fail(notFound({ uri: "x" })),
   "error/opaque-data": () => fail(notFound(opaque)),
+  "error/nan-data": () => fail(notFound({ value: NaN })),
+  "error/validation": () => z.object({ content: z.string() }).parse({ content: opaque }),
   "error/plain": () => fail(new Error("boom")),
   "error/json-text": () => fail(new Error('{"reason":"quota"}')),
   "error/unprintable": () => fail(new Unprintable()),
