@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/measure"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
@@ -31,7 +33,8 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 	sides := sidesFlags(flags)
 	options := planFlags(cmd, cat, "ci")
 	readReplay := replayFlags(cmd, "--base main --cmd 'node server.js'")
-	var g gate.Gate
+	g := gate.Gate{Evidence: new(gate.Evidence)}
+	out := flags.String("out", "", "keep the samples, the profiles and a page in this `folder`, which is new or empty")
 	flags.IntVar(&g.Rounds, "rounds", gate.DefaultRounds, "rounds before the first look")
 	flags.DurationVar(&g.Budget, "budget", gate.DefaultBudget, "how long to time; what then looks worse gets up to as long again")
 	flags.BoolVar(&g.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
@@ -51,12 +54,21 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 		if g.Replay, err = readReplay(sides.command+sides.build+sides.baseCmd != ""); err != nil {
 			return err
 		}
+		if *out != "" {
+			if _, err := record.Reserve(*out, time.Now()); err != nil {
+				return err
+			}
+		}
 		g.Admission, g.Threshold, g.Stderr = opts.Admission, *threshold, cmd.ErrOrStderr()
 		result, err := sides.judge(cmd.Context(), g, opts, func(warnings ...string) { warn(cmd, warnings) })
 		if err != nil {
 			return err
 		}
-		return finishComparison(cmd, result, *format)
+		verdict := finishComparison(cmd, result, *format)
+		if *out == "" {
+			return verdict
+		}
+		return errors.Join(verdict, g.Evidence.Save(*out, result))
 	}
 	return cmd
 }

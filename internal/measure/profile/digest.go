@@ -83,9 +83,31 @@ func grow(root *record.Frame, stage string, stack []string, n int) {
 	if i := slices.Index(stack, "peer.(*Options).Respond"); i >= 0 {
 		stack = stack[i:]
 	}
+	add(root, stage, slices.Concat([]string{stage}, stack), n)
+}
+
+// Flame returns the flame graph of one type of a profile's values, such as "alloc_space".
+func Flame(p *pprof.Profile, valueType string) *record.Frame {
+	root := &record.Frame{Name: "all"}
+	column, err := p.SampleIndexByName(valueType)
+	if err != nil {
+		return root
+	}
+	for _, sample := range p.Sample {
+		stack := functions(sample)
+		for i, function := range stack {
+			stack[i] = shorten(function)
+		}
+		add(root, "", stack, int(sample.Value[column]))
+	}
+	order(root)
+	return root
+}
+
+func add(root *record.Frame, stage string, stack []string, n int) {
 	root.Samples += n
 	frame := root
-	for _, name := range slices.Concat([]string{stage}, stack) {
+	for _, name := range stack {
 		i := slices.IndexFunc(frame.Children, func(child *record.Frame) bool { return child.Name == name })
 		if i < 0 {
 			i, frame.Children = len(frame.Children), append(frame.Children, &record.Frame{Name: name, Stage: stage})

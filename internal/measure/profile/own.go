@@ -100,7 +100,7 @@ func fromPprof(name string, data []byte) *Taken {
 		return nil
 	}
 	// It covers the subject's start too, so it says nothing of the time of one reply.
-	return &Taken{digest(name, p, 0), map[string]*pprof.Profile{"cpu": p}}
+	return &Taken{Profile: digest(name, p, 0), raw: map[string]*pprof.Profile{"cpu": p}}
 }
 
 // addOwn saves what a subject's own profiler wrote, under a name that suits its format.

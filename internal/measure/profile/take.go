@@ -34,8 +34,12 @@ type Options struct {
 // Taken is one subject's profiles in one cell.
 type Taken struct {
 	record.Profile
-	raw map[string]*pprof.Profile // by kind
+	raw     map[string]*pprof.Profile // by kind
+	replies map[string]float64        // that each covers, if that is known
 }
+
+// Raw returns the profile of one kind, such as "cpu", and how many replies it covers.
+func (t *Taken) Raw(kind string) (*pprof.Profile, float64) { return t.raw[kind], t.replies[kind] }
 
 // Take profiles a fresh subject at a task, once it is warm.
 func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Options) (*Taken, error) {
@@ -53,8 +57,9 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 			return err
 		}
 	}
-	raw := map[string]*pprof.Profile{}
+	raw, covered := map[string]*pprof.Profile{}, map[string]float64{}
 	take := func(kind contract.ProfileKind, work func() error) error {
+		replies = 0
 		if err := s.Process.Call(ctx, contract.MethodStartProfile, contract.StartProfile{Kind: kind}, nil); err != nil {
 			return err
 		}
@@ -63,7 +68,8 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 			return err
 		}
 		for name, after := range got.After {
-			if raw[name], err = difference(got.Before[name], after); err != nil {
+			covered[name] = replies
+			if raw[name], err = Difference(got.Before[name], after); err != nil {
 				return fmt.Errorf("%s profile: %w", name, err)
 			}
 		}
@@ -74,11 +80,9 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 	if err := workFor(brief)(); err != nil {
 		return nil, err
 	}
-	replies = 0
 	if err := take(contract.ProfileCPU, func() error { return forCPUTime(s.Process.PID(), opts.Duration, workFor) }); err != nil {
 		return nil, err
 	}
-	sampled := replies
 	if err := take(contract.ProfileAllocs, workFor(brief)); err != nil {
 		return nil, err
 	}
@@ -90,7 +94,7 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 	if raw["cpu"] == nil || len(raw["cpu"].Sample) == 0 {
 		return nil, fmt.Errorf("the CPU profile has no samples after %v; give it longer with --duration", opts.Duration)
 	}
-	return &Taken{digest(matrix.Name(task.Cell, spec.Contender), raw["cpu"], sampled), raw}, nil
+	return &Taken{digest(matrix.Name(task.Cell, spec.Contender), raw["cpu"], covered["cpu"]), raw, covered}, nil
 }
 
 // forCPUTime keeps a process at work until it has used about d of CPU time, so
@@ -107,9 +111,9 @@ func forCPUTime(pid int, d time.Duration, workFor func(time.Duration) func() err
 	return nil
 }
 
-// difference returns what a profile gained after an earlier one, if there is
+// Difference returns what a profile gained after an earlier one, if there is
 // one, less what taking the two of them cost.
-func difference(before, after []byte) (*pprof.Profile, error) {
+func Difference(before, after []byte) (*pprof.Profile, error) {
 	p, err := pprof.ParseData(after)
 	if err != nil {
 		return nil, err
@@ -120,7 +124,7 @@ func difference(before, after []byte) (*pprof.Profile, error) {
 	if before == nil {
 		return p, nil
 	}
-	earlier, err := difference(nil, before)
+	earlier, err := Difference(nil, before)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/checkout"
@@ -25,6 +26,6 @@ func (g Gate) Benchmarks(ctx context.Context, sides Sides, opts gobench.Options)
 			return err
 		}
 		suite.Note()
-		return nil
+		return g.findCauses(ctx, copies, slices.Concat([]string{"-test"}, suite.BuildFlags(), opts.Packages), benchmarkProfilers(suite, copies), outcome)
 	})
 }

@@ -27,5 +27,6 @@ type Gate struct {
 	Replay    *replay.Replay  // if not nil, the sides are any programs, and it gives the tasks
 	Threshold stats.Threshold
 	Strict    bool      // as in a compare.Outcome
+	Evidence  *Evidence // gathers the profiles that are taken
 	Stderr    io.Writer // for progress
 }

@@ -21,8 +21,8 @@ type Sides struct {
 
 // Subject judges the Go subject pkg.
 func (g Gate) Subject(ctx context.Context, sides Sides, pkg string) (*compare.Outcome, error) {
-	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Outcome) error {
-		return g.buildAndJudge(ctx, copies, pkg, result, func(base, head string) []driver.Spec {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, outcome *compare.Outcome) error {
+		return g.buildAndJudge(ctx, copies, pkg, outcome, func(base, head string) []driver.Spec {
 			return CommandPair([]string{base}, []string{head})
 		})
 	})
@@ -31,18 +31,18 @@ func (g Gate) Subject(ctx context.Context, sides Sides, pkg string) (*compare.Ou
 // Builtins judges the contenders of a program such as this one, whose main package
 // has the import path main.
 func (g Gate) Builtins(ctx context.Context, sides Sides, main string, contenders []matrix.Contender) (*compare.Outcome, error) {
-	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, result *compare.Outcome) error {
+	return g.inCopies(ctx, sides, true, func(copies *checkout.Set, outcome *compare.Outcome) error {
 		if !copies.EnterModuleOf(ctx, main) {
 			return fmt.Errorf("this repository does not hold the source of this program (%s); "+
 				"name your Go benchmarks with --bench, your subject's Go package with --build, or its command with --cmd", main)
 		}
-		return g.buildAndJudge(ctx, copies, main, result, func(base, head string) []driver.Spec {
+		return g.buildAndJudge(ctx, copies, main, outcome, func(base, head string) []driver.Spec {
 			return BuiltinPairs(base, head, contenders)
 		})
 	})
 }
 
-func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg string, result *compare.Outcome, pairs func(base, head string) []driver.Spec) error {
+func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg string, outcome *compare.Outcome, pairs func(base, head string) []driver.Spec) error {
 	var programs [2]string
 	for side, tree := range copies.Trees {
 		var err error
@@ -50,7 +50,7 @@ func (g Gate) buildAndJudge(ctx context.Context, copies *checkout.Set, pkg strin
 			return err
 		}
 	}
-	return g.judge(ctx, placed(pairs(programs[base], programs[head]), copies), result)
+	return g.judgeCopies(ctx, copies, pkg, pairs(programs[base], programs[head]), outcome)
 }
 
 // Command judges the subject that one command starts in each side's copy.
@@ -60,11 +60,11 @@ func (g Gate) Command(ctx context.Context, sides Sides, command string) (*compar
 		return nil, err
 	}
 	// What git ignores here, such as dist, target or .venv, is the head's build.
-	return g.inCopies(ctx, sides, false, func(copies *checkout.Set, result *compare.Outcome) error {
+	return g.inCopies(ctx, sides, false, func(copies *checkout.Set, outcome *compare.Outcome) error {
 		if err := copies.CheckCommand(ctx, words); err != nil {
 			return err
 		}
-		return g.judge(ctx, placed(CommandPair(words, words), copies), result)
+		return g.judgeCopies(ctx, copies, "./...", CommandPair(words, words), outcome)
 	})
 }
 
@@ -83,21 +83,25 @@ func (g Gate) Commands(ctx context.Context, sides Sides, baseCommand, headComman
 	}
 	pair := CommandPair(words[base], words[head])
 	pair[base].Env, pair[head].Env = sides.Base.Env, sides.Head.Env
-	result := &compare.Outcome{Old: mask.Line(baseCommand), New: mask.Line(headCommand), Threshold: g.Threshold, Strict: g.Strict}
-	return result, g.judge(ctx, pair, result)
+	outcome := &compare.Outcome{Old: mask.Line(baseCommand), New: mask.Line(headCommand), Threshold: g.Threshold, Strict: g.Strict}
+	return outcome, g.judge(ctx, pair, outcome)
 }
 
-// placed has each of pairs, a base and then a head, run in its side's copy.
-func placed(pairs []driver.Spec, copies *checkout.Set) []driver.Spec {
+// judgeCopies judges pairs, each a base and then a head, which run in their sides' copies.
+// If they are written in Go, pkg names their packages.
+func (g Gate) judgeCopies(ctx context.Context, copies *checkout.Set, pkg string, pairs []driver.Spec, outcome *compare.Outcome) error {
 	for i := range pairs {
 		tree := copies.Trees[i%2]
 		pairs[i].Dir, pairs[i].Env = tree.Dir, tree.Env
 	}
-	return pairs
+	if err := g.judge(ctx, pairs, outcome); err != nil {
+		return err
+	}
+	return g.findCauses(ctx, copies, []string{pkg}, subjectProfilers(pairs, g.Tasks), outcome)
 }
 
 // inCopies copies and sets up the base and the head, with or without the files that git
-// ignores, and has judge fill in the result. A head that cannot be built is a failure of
+// ignores, and has judge fill in the outcome. A head that cannot be built is a failure of
 // the change; a base that cannot be built is an error.
 func (g Gate) inCopies(ctx context.Context, sides Sides, ignored bool, judge func(*checkout.Set, *compare.Outcome) error) (*compare.Outcome, error) {
 	copies, err := checkout.Copy(ctx, sides.Base, sides.Head)
@@ -106,8 +110,8 @@ func (g Gate) inCopies(ctx context.Context, sides Sides, ignored bool, judge fun
 	}
 	defer copies.Close()
 
-	result := &compare.Outcome{Old: copies.Trees[base].Name(), New: copies.Trees[head].Name(), Threshold: g.Threshold, Strict: g.Strict}
-	fmt.Fprintf(g.Stderr, "Building %s and %s\n", result.Old, result.New)
+	outcome := &compare.Outcome{Old: copies.Trees[base].Name(), New: copies.Trees[head].Name(), Threshold: g.Threshold, Strict: g.Strict}
+	fmt.Fprintf(g.Stderr, "Building %s and %s\n", outcome.Old, outcome.New)
 	if ignored {
 		err = copies.CopyIgnored(ctx)
 	}
@@ -115,11 +119,11 @@ func (g Gate) inCopies(ctx context.Context, sides Sides, ignored bool, judge fun
 		err = copies.Setup(ctx, sides.Setup)
 	}
 	if err == nil {
-		err = judge(copies, result)
+		err = judge(copies, outcome)
 	}
 	if broken, ok := errors.AsType[*checkout.BuildError](err); ok && broken.Tree == copies.Trees[head] && ctx.Err() == nil {
-		result.Failures = append(result.Failures, broken.Error())
-		return result, nil
+		outcome.Failures = append(outcome.Failures, broken.Error())
+		return outcome, nil
 	}
-	return result, err
+	return outcome, err
 }

@@ -96,6 +96,9 @@ func (s *Suite) choose(ctx context.Context, trees [2]*checkout.Tree) (changed []
 	return changed, s.choosePackages(changed)
 }
 
+// BuildFlags returns the flags with which the head's packages are built.
+func (s *Suite) BuildFlags() []string { return s.sides[head].flags.build }
+
 // fail records that a benchmark, or with no name its package, failed on one side.
 func (p *testPackage) fail(side int, name string, err error) {
 	p.missed = true
