@@ -17,7 +17,7 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
 BUILD := go build -ldflags '-X $(MODULE)/internal/host.commit=$(COMMIT)'
 
-.PHONY: bench build test race arm64 limits soak lint generate dist gate record shard report reference clean
+.PHONY: bench build test race arm64 limits soak lint generate dist record shard report reference clean
 
 bench: build
 	$(BIN) run $(ARGS)
@@ -86,12 +86,8 @@ reference: build
 clean:
 	rm -rf bin dist
 
-# The workflows in .github are thin over these four, which .ci/targets tries.
-BASE ?= origin/main
+# The workflows in .github are thin over these three and action.yml, which .ci/targets tries.
 SUMMARY ?= /dev/stdout
-
-gate: build
-	$(BIN) gate --base '$(BASE)' --format markdown $(ARGS) >> '$(SUMMARY)'
 
 record: build
 	.ci/record $(BIN) $(ARGS) >> '$(SUMMARY)'

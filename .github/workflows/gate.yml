@@ -12,7 +12,7 @@ concurrency:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 20
     steps:
       # What is checked out is the merge with the target branch, whose tip is its first parent.
       - uses: actions/checkout@v7
@@ -23,4 +23,4 @@ jobs:
         with:
           go-version: "1.26"
           check-latest: true
-      - run: make gate BASE=HEAD^ SUMMARY="$GITHUB_STEP_SUMMARY"
+      - uses: ./
