@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -16,7 +15,11 @@ func TestASetIsTooMuchToLearn(t *testing.T) {
 		for _, size := range []matrix.Size{matrix.KB, 100 * matrix.KB} {
 			set, err := shape.Set(size, 1)
 			require.NoError(t, err)
-			assert.Len(t, lists.Keys(set, func(p Payload) string { return string(p.JSON) }), len(set), "%s %s", shape.Name, size)
+			distinct := map[string]bool{}
+			for _, p := range set {
+				distinct[string(p.JSON)] = true
+			}
+			assert.Len(t, distinct, len(set), "%s %s", shape.Name, size)
 			assert.False(t, Learnable(set), "%s %s", shape.Name, size)
 			assert.Equal(t, shape.Name == matrix.Sealed, len(set) == 1, "%s %s", shape.Name, size)
 		}
