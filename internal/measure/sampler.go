@@ -90,8 +90,8 @@ func (s *sampler) audit(ctx context.Context) error {
 }
 
 // burstLength is short enough that rivals meet the same conditions, and long
-// enough to dwarf the clock's step.
-func burstLength() time.Duration { return max(500*time.Microsecond, 30*host.ClockStep()) }
+// enough to dwarf the clock's step and to outlast the handing over of a turn.
+func burstLength() time.Duration { return max(time.Millisecond, 30*host.ClockStep()) }
 
 func (s *sampler) burst(ctx context.Context) (err error) {
 	const leastNs = 20 // in case a coarse clock reads zero

@@ -106,7 +106,7 @@ func (t *Timer) begin() {
 
 // Beyond its effort, a group may go on until its ratios settle. These limit that,
 // in multiples of the effort: for one group, and for all of a round's together.
-const groupPatience, roundPatience = 150, 300
+const groupPatience, roundPatience = 150, 150
 
 // Round implements [Runner].
 func (t *Timer) Round(ctx context.Context, groups []Group, after func(Group, time.Duration)) (map[Entry]Measurement, error) {

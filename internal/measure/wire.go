@@ -6,6 +6,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -32,7 +33,10 @@ func connect(ctx context.Context, s *Session, task *Task) (w *wire, err error) {
 
 // warmUp returns about how many nanoseconds a round trip takes.
 func (w *wire) warmUp(ctx context.Context) (opNs float64, err error) {
-	const replies = 3
+	replies := 3
+	if w.task.Cell.Size >= matrix.MB {
+		replies = 1 // which refills the pools; more would take as long as the sample
+	}
 	atLeast := 150 * time.Millisecond // for a runtime that compiles what is hot
 	if w.metered {
 		atLeast = 0
