@@ -14,7 +14,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
-	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // Builtins returns this program as each contender that preset and sel name. It
@@ -35,11 +34,6 @@ func Builtins(preset matrix.Preset, sel matrix.Selection) (specs []driver.Spec, 
 		}
 	}
 	return specs, left, nil
-}
-
-// Suite runs the cases that come before timing, on the transports that carry paths.
-func Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]record.Finding, error) {
-	return suite.Run(ctx, spec, paths, suite.BeforeTiming)
 }
 
 // Each calls audit for every subject, a few at a time, and gathers the outcomes.

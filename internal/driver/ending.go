@@ -70,7 +70,7 @@ const (
 
 // Python gives the reason for a crash last. Go, Node and Rust give it before a
 // stack trace, which may be of any length.
-var crashReason = regexp.MustCompile(`^(panic: |fatal error: |\w*Error\b|thread .* panicked)`)
+var crashReason = regexp.MustCompile(`^(panic: |fatal error: |\w*Error( \[\w+\])?: |thread .* panicked)`)
 
 func (e *excerpt) Write(p []byte) (int, error) {
 	e.mu.Lock()

@@ -34,7 +34,7 @@ func (p *Process) Link(ctx context.Context, path matrix.Path) (*Link, error) {
 	if path == matrix.Stdio {
 		return p.stdio, nil
 	}
-	if path.InProcess() || !p.Offers(path) {
+	if path.InProcess() || !p.Hello.Offers(path) {
 		return nil, fmt.Errorf("the subject cannot be reached over %s", path)
 	}
 	var listening contract.Listening

@@ -11,7 +11,6 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver/tree"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
 const exitTimeout = 2 * time.Second
@@ -78,9 +77,6 @@ func launch(spec Spec) (*Process, error) {
 
 // PID returns the subject's process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
-
-// Offers reports whether the subject can be reached or timed on a path.
-func (p *Process) Offers(path matrix.Path) bool { return p.Hello.Offers(path) }
 
 // Has reports whether the subject serves a method beyond the fixed four.
 func (p *Process) Has(method string) bool { return slices.Contains(p.Hello.Methods, method) }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
@@ -42,7 +44,8 @@ const (
 		`"io.modelcontextprotocol/clientInfo":` + clientInfo
 )
 
-// stock has a handshake for each form of each protocol. None offers a capability,
+// stock has a handshake for each form of each protocol, the usual two first.
+// None offers a capability,
 // so the program has no cause to ask anything of its client.
 var stock = []Program{
 	{Protocol: MCP, Ping: "ping", Handshake: [][]byte{
@@ -66,7 +69,7 @@ func opening(method, params string) []byte { return Request(FirstID, method, []b
 // Detect finds out what a program speaks. It tries each handshake in a process
 // of its own, since the wrong one may leave a program unusable.
 func Detect(ctx context.Context, spec Spec) (*Program, error) {
-	var first error
+	var reasons []string
 	limit := startTimeout
 	for _, program := range stock {
 		spec.Program = &program
@@ -78,9 +81,10 @@ func Detect(ctx context.Context, spec Spec) (*Program, error) {
 			}
 			err = errors.New("its reply to initialize is that of neither protocol")
 		}
-		first, limit = cmp.Or(first, err), startTimeout/6 // whatever it had to fetch or build is done
+		reasons = append(reasons, err.Error())
+		limit = startTimeout / 6 // whatever it had to fetch or build is done
 	}
-	return nil, fmt.Errorf("makes no ACP or MCP handshake: %w", first)
+	return nil, fmt.Errorf("makes no ACP or MCP handshake: %s", strings.Join(slices.Compact(reasons[:2]), "; as ACP: "))
 }
 
 func (p *Process) shakeHands(ctx context.Context) error {

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -17,6 +16,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // A Runner does all that needs a subject's process. The real one is a [Timer];
@@ -24,7 +24,7 @@ import (
 type Runner interface {
 	// Greet starts a subject to hear its hello.
 	Greet(ctx context.Context, spec driver.Spec) (contract.Hello, error)
-	// Suite is [check.Suite].
+	// Suite is [suite.Run], for the cases that come before timing.
 	Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]record.Finding, error)
 	// Round takes one sample of each subject that counts in each group, from fresh
 	// processes. One that fails has the fault recorded, and no sample. As each group
@@ -89,7 +89,7 @@ func (*Timer) Greet(ctx context.Context, spec driver.Spec) (contract.Hello, erro
 
 // Suite implements [Runner].
 func (*Timer) Suite(ctx context.Context, spec driver.Spec, paths []matrix.Path) ([]record.Finding, error) {
-	return check.Suite(ctx, spec, paths)
+	return suite.Run(ctx, spec, paths, suite.BeforeTiming)
 }
 
 // Describe implements [Runner].

@@ -68,7 +68,6 @@ func newSubject(cfg Program) *subject {
 	}
 	s.files, _ = os.OpenRoot(os.Getenv(contract.FilesEnv)) // the hello says if there is none
 	s.staged.Strategy = s.opts.Strategy
-	s.suite = suite.Handler(s.opts)
 	s.methods = map[string]peer.Handler{
 		contract.MethodHello:  s.hello,
 		contract.MethodLoad:   s.load,
@@ -84,6 +83,7 @@ func newSubject(cfg Program) *subject {
 		contract.MethodStartProfile: s.startProfile,
 		contract.MethodStopProfile:  s.finishProfile,
 	}
+	s.suite = suite.Handler(s.opts, s.methods)
 	return s
 }
 

@@ -51,7 +51,7 @@ func (s *session) stop(last bool) {
 		}
 		s.send(bytes.TrimSpace(all))
 	}
-	s.inTurn(s.process.EndInput)
+	s.afterSending(s.process.EndInput)
 
 	limit := s.limit
 	if s.outside {

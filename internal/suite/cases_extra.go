@@ -60,8 +60,8 @@ var guarantees = []*testCase{
 			echo("int64", `{"above":9007199254740993,"most":9223372036854775807,"least":-9223372036854775807}`),
 			inTurn(withLargeID(`9007199254740993`), withLargeID(`9223372036854775806`)),
 		),
-		Echoes: true,
 		On:     ofBytes,
+		Echoes: true,
 	},
 }
 
@@ -108,22 +108,18 @@ func changedAfterCheck(s stage) error {
 }
 
 func privateCopy(s stage) error {
-	kept, l := fileWith(object{"owner": "handler"}), inMemory()
-	server := connect(l.server, s.serving(returns(kept)).opts)
-	defer server.Close()
-	client := peer.New(l.client, s.opts)
-	defer client.Close()
-
-	var received acp.ReadTextFileResponse
-	if err := client.Call(s.ctx, "staged", nil, &received); err != nil {
-		return err
-	}
-	if !sameJSON(mustEncode(received), mustEncode(kept)) {
-		return fmt.Errorf("the result %s in place of %s", show(mustEncode(received)), mustEncode(kept))
-	}
-	received.Meta["owner"] = "receiver"
-	if kept.Meta["owner"] != "handler" {
-		return notGuaranteed("the receiver's write reached the handler's _meta")
-	}
-	return nil
+	kept := fileWith(object{"owner": "handler"})
+	return s.serving(returns(kept)).talk(inMemory(), func(client *peer.Conn) error {
+		var received acp.ReadTextFileResponse
+		if err := client.Call(s.ctx, "staged", nil, &received); err != nil {
+			return err
+		}
+		if err := equal("the result", received, mustEncode(kept)); err != nil {
+			return err
+		}
+		if received.Meta["owner"] = "receiver"; kept.Meta["owner"] != "handler" {
+			return notGuaranteed("the receiver's write reached the handler's _meta")
+		}
+		return nil
+	})
 }

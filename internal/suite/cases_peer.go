@@ -1,9 +1,9 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -27,14 +27,11 @@ var peerCases = []*testCase{
 	},
 }
 
-// talk runs f with a client whose server has the handler given.
-func (s stage) talk(l pair, handler peer.Handler, f func(client *peer.Conn) error) error {
-	opts := s.serving(nil).opts
-	opts.Handler = handler
-	server := connect(l.server, opts)
-	defer server.Close()
-	opts.Handler = nil
-	client := peer.New(l.client, opts)
+// talk runs f with a client of the stage's server.
+func (s stage) talk(l pair, f func(client *peer.Conn) error) error {
+	defer connect(l.server, s.opts).Close()
+	s.opts.Handler = nil
+	client := peer.New(l.client, s.opts)
 	defer client.Close()
 	return f(client)
 }
@@ -51,13 +48,13 @@ func reusedDestination(s stage) error {
 	other := json.RawMessage(mustEncode(filled(2))) // of another type, and so decoded
 
 	var params holder
-	handler := func(_ context.Context, req *peer.Request) (any, error) {
+	s.opts.Handler = func(_ context.Context, req *peer.Request) (any, error) {
 		if req.Method == "kept" {
 			return kept, req.Decode(&params)
 		}
 		return other, req.Decode(&params)
 	}
-	return s.talk(inMemory(), handler, func(client *peer.Conn) error {
+	return s.talk(inMemory(), func(client *peer.Conn) error {
 		sent, result := filled(1), holder{}
 		if err := client.Call(s.ctx, "kept", sent, &result); err != nil {
 			return err
@@ -65,15 +62,11 @@ func reusedDestination(s stage) error {
 		if err := client.Call(s.ctx, "other", other, &result); err != nil {
 			return err
 		}
-		switch {
-		case !sameJSON(mustEncode(kept), want):
-			return fmt.Errorf("the handler's own result became %s", show(mustEncode(kept)))
-		case !sameJSON(mustEncode(sent), want):
-			return fmt.Errorf("the caller's own params became %s", show(mustEncode(sent)))
-		case !sameJSON(mustEncode(result), other):
-			return fmt.Errorf("the result %s in place of %s", show(mustEncode(result)), other)
-		}
-		return nil
+		return cmp.Or(
+			equal("the handler's own result", kept, want),
+			equal("the caller's own params", sent, want),
+			equal("the result", result, other),
+		)
 	})
 }
 
@@ -89,7 +82,7 @@ func waitingHooks(s stage) error {
 			<-notified
 			return []byte(`{}`), nil
 		}}
-		handler := func(ctx context.Context, req *peer.Request) (any, error) {
+		s.opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
 			if req.Method == "slow" {
 				return slow, nil
 			}
@@ -100,7 +93,7 @@ func waitingHooks(s stage) error {
 			}
 			return nil, req.Conn().Notify(ctx, "progress", nil)
 		}
-		err := s.talk(newPair(), handler, func(client *peer.Conn) error {
+		err := s.talk(newPair(), func(client *peer.Conn) error {
 			var callers errgroup.Group
 			for range hooks {
 				callers.Go(func() error { return client.Call(s.ctx, "slow", nil, nil) })

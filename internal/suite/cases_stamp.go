@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -19,21 +20,25 @@ func (s stage) stamping(value, result any) stage {
 	return s
 }
 
-func unchanged(value any, was []byte) error {
-	if now := mustEncode(value); !sameJSON(now, was) {
-		return fmt.Errorf("the handler's own %T changed from %s to %s", value, was, show(now))
+// equal says how a value differs from the JSON that it should have, if it does.
+func equal(what string, value any, want []byte) error {
+	if got := mustEncode(value); !sameJSON(got, want) {
+		return fmt.Errorf("%s is %s in place of %s", what, show(got), want)
 	}
 	return nil
+}
+
+// unchanged is equal for a result that the handler keeps.
+func unchanged(value any, was []byte) error {
+	return equal(fmt.Sprintf("the handler's own %T changed, and", value), value, was)
 }
 
 func stampShared(s stage) error {
 	// One request goes first, since writes to a map by many at once end the process.
 	shared := object{"_meta": object{}}
 	for _, n := range []int{1, atOnce} {
-		if err := s.stamping("suite", shared).expect(inMemory(), n, result(`{"_meta":{"by":"suite"}}`)); err != nil {
-			return err
-		}
-		if err := unchanged(shared, []byte(`{"_meta":{}}`)); err != nil {
+		err := s.stamping("suite", shared).expect(inMemory(), n, result(`{"_meta":{"by":"suite"}}`))
+		if err := cmp.Or(err, unchanged(shared, []byte(`{"_meta":{}}`))); err != nil {
 			return err
 		}
 	}
@@ -44,10 +49,7 @@ func stampShared(s stage) error {
 		if err := dispatch(d, s.ctx, "ping", nil, &pong); err != nil {
 			return fmt.Errorf("a ping failed: %w", err)
 		}
-		if !sameJSON(pong, []byte(want)) {
-			return fmt.Errorf("a ping got %s in place of %s", show(pong), want)
-		}
-		return nil
+		return equal("a ping's result", pong, []byte(want))
 	}
 	var pings errgroup.Group
 	for i := range atOnce {
@@ -76,10 +78,8 @@ func stampRetained(s stage) error {
 		{*fileWith(object{"own": 1}), added},
 	} {
 		was := mustEncode(c.kept)
-		if err := s.stamping("suite", c.kept).expectOnBoth(result(c.want)); err != nil {
-			return err
-		}
-		if err := unchanged(c.kept, was); err != nil {
+		err := s.stamping("suite", c.kept).expectOnBoth(result(c.want))
+		if err := cmp.Or(err, unchanged(c.kept, was)); err != nil {
 			return err
 		}
 	}

@@ -46,14 +46,14 @@ func newChecker(spec driver.Spec, transport matrix.Path, chosen func(string) boo
 			(c != memoryCase || spec.Outside())
 		needed := c == startCase || c == stopCase || c.isInterleaved() && chosen(interleavedCase.Name)
 		if applies && (needed || chosen(c.Name)) {
-			k.add(len(k.cases), c)
+			k.add(c)
 		}
 	}
 	return k
 }
 
-func (k *checker) add(place int, c *testCase) {
-	k.cases = slices.Insert(k.cases, place, c)
+func (k *checker) add(c *testCase) {
+	k.cases = append(k.cases, c)
 	k.outcomes[c] = &outcome{settled: make(chan struct{})}
 }
 
@@ -88,16 +88,17 @@ func (k *checker) playAll(ctx context.Context) error {
 	k.addOwn(s.process.Hello.Cases)
 	k.queue = make(chan *testCase, len(k.cases))
 	for _, c := range k.cases[1:] {
-		if c == stopCase || !slices.Contains(endCases, c) {
+		if !slices.Contains(endCases, c) {
 			k.queue <- c
 		}
 	}
+	k.queue <- stopCase // so that some copy of the subject lives to meet the end
 	close(k.queue)
-	s.work()
 
 	// A subject that holds a port or a lock cannot start beside a copy of itself,
 	// so only a start that fails once the others have ended counts against it.
 	for {
+		s.work()
 		_ = k.work(ctx)
 		_ = k.copies.Wait() // what they could not do is still in the queue
 		if len(k.queue) == 0 {
@@ -106,21 +107,18 @@ func (k *checker) playAll(ctx context.Context) error {
 		if s, err = k.open(ctx); err != nil {
 			return err
 		}
-		s.work()
 	}
 }
 
 // addOwn adds the cases that a subject brings, which are judged by the promise alone.
 func (k *checker) addOwn(listed []string) {
-	place := len(k.cases) - 1 // before the stop
 	for i, name := range listed {
 		switch {
 		case !strings.HasPrefix(name, "own/") || slices.Index(listed, name) < i:
 		case !IsOwn(name):
 			k.fail(startCase, fault{wanted: "a case's name without spaces or #", came: show([]byte(name)), severity: wrong})
 		case k.chosen(name):
-			k.add(place, &testCase{Name: name, Why: "the subject lists it as a way to break the promise", Want: anyReply})
-			place++
+			k.add(&testCase{Name: name, Why: "the subject lists it as a way to break the promise", Want: anyReply})
 		}
 	}
 }

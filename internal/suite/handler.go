@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
-	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
 // methodMemory has a subject play requests to itself over the memory transport,
-// which the driver cannot reach from outside.
+// which the driver cannot reach from outside. Its result has each reply as the
+// subject's own codec encodes it.
 const methodMemory = "_bench/memory"
 
 type memoryParams struct {
@@ -36,23 +35,22 @@ type report struct {
 // Handler returns a subject's side of the suite. It serves _bench/case and
 // _bench/memory, and answers any other method with [peer.MethodNotFound].
 //
-// Staged cases, and those over memory, run on connections of their own with the
-// Strategy, Codec and Logger of opts, which should be those of the connection
-// that the handler serves.
-func Handler(opts peer.Options) peer.Handler {
-	opts.Handler, opts.Stamp = nil, nil
-	if opts.Codec == nil {
-		opts.Codec = codec.Std()
-	}
-	return func(ctx context.Context, req *peer.Request) (any, error) {
-		switch req.Method {
-		case contract.MethodCase:
-			return stage{ctx, opts}.act(req)
-		case methodMemory:
-			return stage{ctx, opts}.relay(req)
+// Staged cases, and those over memory, run on connections of their own with opts,
+// which has the subject's Strategy, Codec and Logger. Those over memory also serve
+// the subject's other methods.
+func Handler(opts peer.Options, methods map[string]peer.Handler) peer.Handler {
+	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
+		switch s := (stage{ctx, opts}); {
+		case req.Method == contract.MethodCase:
+			return s.act(req)
+		case req.Method == methodMemory:
+			return s.relay(req)
+		case methods[req.Method] != nil:
+			return methods[req.Method](ctx, req)
 		}
 		return nil, peer.MethodNotFound(req.Method)
 	}
+	return opts.Handler
 }
 
 func (s stage) act(req *peer.Request) (any, error) {
@@ -82,29 +80,6 @@ func (s stage) relay(req *peer.Request) (any, error) {
 	var params memoryParams
 	if err := req.Decode(&params); err != nil {
 		return nil, err
-	}
-	var kept sync.Map
-	s.opts.Handler = func(_ context.Context, req *peer.Request) (any, error) {
-		var p struct {
-			Key   string `json:"key"`
-			Value any    `json:"value"`
-		}
-		if err := req.Decode(&p); err != nil {
-			return nil, err
-		}
-		switch req.Method {
-		case contract.MethodCase:
-			return s.act(req)
-		case contract.MethodHello:
-			return contract.Hello{Contract: contract.Version}, nil
-		case contract.MethodLoad:
-			kept.Store(p.Key, p.Value)
-			return contract.Loaded{}, nil
-		case contract.MethodGet:
-			value, _ := kept.Load(p.Key)
-			return value, nil
-		}
-		return nil, peer.MethodNotFound(req.Method)
 	}
 	replies, err := s.play(inMemory(), params.Rounds...)
 	return memoryResult{replies}, err

@@ -98,7 +98,8 @@ func (m *matcher) judge(current *testCase, frame []byte) (inStep bool) {
 		if invalid == nil {
 			invalid = errors.New("a reply with an id that was never sent")
 		}
-		e = &entry{request: request{want: want{text: "no further output"}}}
+		e = new(entry)
+		e.want.text = "no further output"
 		if len(m.waiting) > 0 {
 			e = m.waiting[0]
 		}

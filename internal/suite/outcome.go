@@ -25,12 +25,12 @@ const (
 )
 
 func (f fault) String() string {
-	lines := []string{"wanted: " + f.wanted, "came: " + visible([]byte(f.came))}
+	lines := []string{"wanted: " + f.wanted, "came: " + visible(f.came)}
 	if f.sent != nil {
 		lines = append(lines, "sent: "+show(f.sent))
 	}
 	for _, line := range f.stderr {
-		lines = append(lines, "stderr: "+visible([]byte(strings.ReplaceAll(line, "\t", "  "))))
+		lines = append(lines, "stderr: "+visible(strings.ReplaceAll(line, "\t", "  ")))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -84,7 +84,7 @@ func (k *checker) finding(c *testCase) record.Finding {
 	switch severity := o.fault.severity; {
 	case severity == right && !o.ran:
 		f.Status, f.Detail = record.Skip, cmp.Or(o.skipped, "the subject ended before it could be asked")
-		fallthrough
+		return f
 	case severity == right:
 		return f
 	case severity == broken:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
@@ -35,28 +34,19 @@ func (r reply) report() (staged report) {
 func show(text []byte) string {
 	const head, tail = 240, 60
 	if len(text) <= 2*head {
-		return visible(text)
+		return visible(string(text))
 	}
-	end, resume := head, len(text)-tail
-	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(text[end]); i++ {
-		end--
+	start, end := fmt.Sprintf("%.*s", head, text[:len(text)-tail]), text[len(text)-tail:]
+	for len(end) > tail-utf8.UTFMax && !utf8.RuneStart(end[0]) {
+		end = end[1:]
 	}
-	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(text[resume]); i++ {
-		resume++
-	}
-	return fmt.Sprintf("%s …%d bytes… %s", visible(text[:end]), resume-end, visible(text[resume:]))
+	return visible(fmt.Sprintf("%s …%d bytes… %s", start, len(text)-len(start)-len(end), end))
 }
 
-func visible(text []byte) string {
-	var b strings.Builder
-	for len(text) > 0 {
-		c, n := utf8.DecodeRune(text)
-		if unicode.IsPrint(c) && (c != utf8.RuneError || n > 1) {
-			b.WriteRune(c)
-		} else {
-			b.WriteString(strings.Trim(strconv.Quote(string(text[:n])), `"`))
-		}
-		text = text[n:]
-	}
-	return b.String()
+var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+// visible spells out what cannot be printed, invalid bytes included.
+func visible(text string) string {
+	quoted := strconv.Quote(text)
+	return unescape.Replace(quoted[1 : len(quoted)-1])
 }

@@ -95,11 +95,11 @@ func asking(name string, w want) request {
 // that wants silence is followed by a probe, which gives a reply the time to come.
 func inTurn(requests ...request) (s script) {
 	for _, r := range requests {
+		round := []request{r}
 		if r.silent {
-			s = append(s, []request{r, probe})
-		} else {
-			s = append(s, []request{r})
+			round = append(round, probe)
 		}
+		s = append(s, round)
 	}
 	return s
 }

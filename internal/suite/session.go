@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
@@ -39,8 +40,11 @@ func (k *checker) open(ctx context.Context) (*session, error) {
 	s := &session{checker: k, ctx: ctx, process: p, limit: k.spec.Timeout, sent: make(chan struct{})}
 	close(s.sent)
 	if s.limit <= 0 {
-		// A slow start is a sign of slowness where the subject's work cannot be seen.
-		s.limit = (patience + min(3*time.Since(began), patience)).Round(time.Second)
+		slack := time.Since(began)
+		if host.CPUTimeOf(p.PID()) == 0 { // its start is then the only sign of a busy machine
+			slack *= 5
+		}
+		s.limit = (patience + slack).Round(time.Second)
 		if p.Hello.Instrumented != "" {
 			s.limit += 5 * patience
 		}
@@ -59,7 +63,7 @@ func (k *checker) open(ctx context.Context) (*session, error) {
 
 func (s *session) connect() (err error) {
 	path := s.transport
-	if s.outside && !s.process.Offers(path) {
+	if s.outside && !s.process.Hello.Offers(path) {
 		return fmt.Errorf("%w %s", errNotOffered, path)
 	}
 	if path == matrix.Memory {
@@ -157,7 +161,7 @@ func (s *session) exchange(c *testCase, round []request, limit time.Duration) bo
 // send does not wait, so that a subject which answers one request at a time is
 // never left writing to a full pipe.
 func (s *session) send(frames ...json.RawMessage) {
-	s.inTurn(func() {
+	s.afterSending(func() {
 		for _, frame := range frames {
 			if err := s.link.Send(s.ctx, frame); err != nil {
 				s.sendErr.Store(&err)
@@ -167,8 +171,8 @@ func (s *session) send(frames ...json.RawMessage) {
 	})
 }
 
-// inTurn runs f in the background, once all that was sent before has gone.
-func (s *session) inTurn(f func()) {
+// afterSending runs f in the background, once all that was sent before has gone.
+func (s *session) afterSending(f func()) {
 	before, done := s.sent, make(chan struct{})
 	s.sent = done
 	go func() {

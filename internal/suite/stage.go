@@ -68,12 +68,7 @@ func (s stage) expect(l pair, n int, w want) error {
 
 // expectOnBoth is expect for one request, on each kind of transport.
 func (s stage) expectOnBoth(w want) error {
-	for _, newPair := range pairs {
-		if err := s.expect(newPair(), 1, w); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(s.expect(onPipes(), 1, w), s.expect(inMemory(), 1, w))
 }
 
 // play sends rounds of requests to a server on l, and returns every frame that
@@ -151,12 +146,8 @@ func (s stage) frameOf(m *peer.Message) []byte {
 		body, err = s.opts.Codec.Append(nil, m.Body.Value)
 	}
 	if err != nil {
-		member = "error"
-		body = mustEncode(peer.Error{
-			Code:    peer.CodeInternal,
-			Message: "Internal error",
-			Data:    object{"details": "delivered, but has no JSON form: " + err.Error(), "late": true},
-		})
+		details := mustEncode("delivered, but has no JSON form: " + err.Error())
+		member, body = "error", fmt.Appendf(nil, `{"code":-32603,"message":"Internal error","data":{"details":%s,"late":true}}`, details)
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%q:%s}`, m.ID, member, body)
 }

@@ -24,7 +24,7 @@ import (
 // under the first, but one that breaks the promise is reported under all.
 func Run(ctx context.Context, spec driver.Spec, paths []matrix.Path, chosen func(name string) bool) ([]record.Finding, error) {
 	if len(paths) == 0 {
-		paths = []matrix.Path{matrix.Stdio}
+		paths = onStdio
 	}
 	var (
 		all, failedStages []record.Finding
