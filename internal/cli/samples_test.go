@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
+	"github.com/acp-bench/acp-bench/internal/driver"
 )
 
 // A sample is a fenced block of the manual under a comment that names its command,
@@ -22,7 +23,7 @@ import (
 //	<!-- output of: acp-bench report results/reference | tail -n 5 -->
 var (
 	sampleMark  = "<!-- output of:"
-	sampleBlock = regexp.MustCompile("(?m)^(" + sampleMark + ` acp-bench ((?:report|compare|history|payloads) [^|\n]*?)(?: \| (head|tail) -n (\d+))? -->` +
+	sampleBlock = regexp.MustCompile("(?m)^(" + sampleMark + ` acp-bench ((?:check|report|compare|history|payloads) [^|\n]*?)(?: \| (head|tail) -n (\d+))? -->` +
 		"\n+```\\w*\n(?:\\$ .*\n)?)((?s:.*?))^```$")
 )
 
@@ -53,7 +54,9 @@ func TestManualShowsRealOutput(t *testing.T) {
 
 func output(t *testing.T, command string) string {
 	var stdout, stderr bytes.Buffer
-	status := execute(t.Context(), catalog.Builtin, strings.Fields(command), &stdout, &stderr)
+	args, err := driver.SplitCommand(command)
+	require.NoError(t, err)
+	status := execute(t.Context(), catalog.Builtin, args, &stdout, &stderr)
 	require.Contains(t, []int{exitOK, exitFailed}, status, "acp-bench %s: %s", command, &stderr)
 	return stdout.String()
 }

@@ -36,17 +36,17 @@ func (e *Ending) Error() string {
 
 // explain turns the error of a read or a write into what lies behind it.
 func (p *Process) explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		if err = context.Cause(ctx); !errors.Is(err, ErrNoReply) {
-			return err
-		}
-		return &Ending{err, p.Stderr()}
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, ErrNoReply):
+		err = cause
+	case cause != nil:
+		return cause
+	case p.AwaitExit(ctx, exitTimeout): // its pipes close a moment before its status is known
+		err = fmt.Errorf("%w (%v)", ErrExited, p.cmd.ProcessState)
+	default:
+		err = fmt.Errorf("the connection ended: %w", err)
 	}
-	// Its pipes close a moment before its status is known.
-	if p.AwaitExit(ctx, exitTimeout) {
-		return &Ending{fmt.Errorf("%w (%v)", ErrExited, p.cmd.ProcessState), p.Stderr()}
-	}
-	return &Ending{fmt.Errorf("the connection ended: %w", err), p.Stderr()}
+	return &Ending{err, p.Stderr()}
 }
 
 // Stderr returns the last lines that the subject has written to stderr. If an

@@ -78,9 +78,6 @@ func launch(spec Spec) (*Process, error) {
 // PID returns the subject's process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// Has reports whether the subject serves a method beyond the fixed four.
-func (p *Process) Has(method string) bool { return slices.Contains(p.Hello.Methods, method) }
-
 // SawCRLF reports whether a line on the subject's stdout has ended in CR and LF.
 func (p *Process) SawCRLF() bool { return p.pipes.sawCRLF }
 

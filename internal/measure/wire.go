@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -27,7 +28,7 @@ func connect(ctx context.Context, s *Session, task *Task) (w *wire, err error) {
 		w.call, err = task.Connect(ctx, s.Process)
 		return w, err
 	}
-	w.call, w.metered = s.Get, s.Process.Has(contract.MethodCount)
+	w.call, w.metered = s.Get, slices.Contains(s.Process.Hello.Methods, contract.MethodCount)
 	return w, s.connect(ctx)
 }
 

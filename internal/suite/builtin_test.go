@@ -86,7 +86,7 @@ func TestDocsListTheCases(t *testing.T) {
 	page, err := os.ReadFile("../../docs/suite.md")
 	require.NoError(t, err)
 	var listed []string
-	for _, row := range regexp.MustCompile("(?m)^\\| (`[a-z]+/[^|]+).*").FindAllStringSubmatch(string(page), -1) {
+	for _, row := range regexp.MustCompile("(?m)^[|-] (`[a-z]+/[^|:]+)").FindAllStringSubmatch(string(page), -1) {
 		listed = append(listed, regexp.MustCompile("[a-z]+/[a-z0-9-]+").FindAllString(row[1], -1)...)
 	}
 	require.ElementsMatch(t, suite.Cases(), listed)

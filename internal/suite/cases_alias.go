@@ -8,14 +8,20 @@ import (
 
 // aliasCases show from the replies alone whether a peer writes to what a handler returns.
 var aliasCases = []*testCase{
-	aliasKept,
+	{
+		Name:    "alias/kept",
+		Why:     "a handler may keep what it returns, and a stamp must not displace its _meta",
+		Ground:  rightValue,
+		Handler: returnsStamped(keptResult),
+		Want:    stampedOrNot(keptJSON),
+	},
 	{
 		Name:    "alias/kept-nested",
 		Why:     "a stamp that is written into the handler's own object leaks into later replies",
 		Ground:  rightValue,
 		Handler: returnsStamped(object{"kept": keptResult}),
 		Script: inTurn(
-			asking(aliasKept.Name, anyReply), // again, in case the subject has been restarted
+			asking("alias/kept", anyReply), // again, in case the subject has been restarted
 			asking("alias/kept-nested", stampedOrNot(`{"kept":`+keptJSON+`}`)),
 		),
 	},
@@ -34,14 +40,6 @@ var aliasCases = []*testCase{
 		Handler: returnsStamped(object{"ok": true, "_meta": 7}),
 		Want:    result(`{"ok":true,"_meta":7}`).orFair(`a result with "ok":true`, stillOK),
 	},
-}
-
-var aliasKept = &testCase{
-	Name:    "alias/kept",
-	Why:     "a handler may keep what it returns, and a stamp must not displace its _meta",
-	Ground:  rightValue,
-	Handler: returnsStamped(keptResult),
-	Want:    stampedOrNot(keptJSON),
 }
 
 const keptJSON = `{"ok":true,"_meta":{"mine":1}}`

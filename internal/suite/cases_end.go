@@ -30,7 +30,7 @@ var (
 	}
 	stopCase = &testCase{
 		Name:   "subject/stop",
-		Why:    "output that was held in a buffer reaches the client when the process ends",
+		Why:    "a process must see the suite out, and what it held in a buffer reaches the client as it ends",
 		Ground: protocol,
 	}
 )

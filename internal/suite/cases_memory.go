@@ -19,7 +19,7 @@ var memoryCase = &testCase{
 
 // steadyMemory asks for replies in batches, until one adds less than a tenth of its
 // bytes to the peak. A collector may grow its heap for some batches before it does.
-func steadyMemory(s *session, c *testCase) (fit bool) {
+func steadyMemory(s *session, c *testCase) bool {
 	const (
 		size, batch, batches = 100 << 10, 500, 8
 		level                = size * batch / 10
@@ -36,16 +36,14 @@ func steadyMemory(s *session, c *testCase) (fit bool) {
 	}
 	load, get := keepText("memory", size)
 	gets := slices.Repeat(inTurn(get), batch)
-	if !s.play(c, append(inTurn(load), gets...)) {
+	if !s.play(c, inTurn(load)) {
 		return false
 	}
 	var grown int64
-	for range batches - 1 {
+	for i := range batches {
 		before := peak()
-		if !s.play(c, gets) {
-			return false
-		}
-		if grown = peak() - before; grown < level {
+		fit := s.play(c, gets)
+		if grown = peak() - before; !fit || i > 0 && grown < level {
 			return false
 		}
 	}

@@ -64,12 +64,18 @@ func (k *checker) run(ctx context.Context) {
 	if err == nil {
 		return
 	}
-	if !errors.Is(err, errNotOffered) {
-		k.fail(startCase, fault{wanted: "a process that starts and introduces itself", came: err.Error(), severity: broken})
-		err = errors.New("it did not start")
-	}
 	for _, c := range k.cases {
-		k.skip(c, err.Error())
+		switch {
+		case errors.Is(err, errNotOffered):
+			k.skip(c, err.Error())
+		case c == startCase:
+			k.fail(c, fault{wanted: "a process that starts and introduces itself", came: err.Error(), severity: broken})
+		case c == stopCase:
+			// A list may excuse subject/start for a banner, and must not so excuse this.
+			k.fail(c, fault{wanted: "a process that lives to the end of the suite", came: "it did not start", severity: broken})
+		default:
+			k.skip(c, "it did not start")
+		}
 	}
 }
 

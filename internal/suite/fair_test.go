@@ -258,7 +258,7 @@ func TestTheEndIsJudgedAfterACrash(t *testing.T) {
 func TestAPlainAgentIsToldJustThat(t *testing.T) {
 	t.Parallel()
 	findings := checkAll(t, child(t, "outside", "is a plain agent"))
-	requireFailures(t, map[string]string{"subject/start": `check --program`}, findings)
+	requireFailures(t, map[string]string{"subject/start": `check --program`, "subject/stop": `did not start`}, findings)
 }
 
 func TestMemoryThatLevelsOffIsToldFromALeak(t *testing.T) {

@@ -83,7 +83,7 @@ func (k *checker) finding(c *testCase) record.Finding {
 	}
 	switch severity := o.fault.severity; {
 	case severity == right && !o.ran:
-		f.Status, f.Detail = record.Skip, cmp.Or(o.skipped, "the subject ended before it could be asked")
+		f.Status, f.Detail = record.Skip, o.skipped
 		return f
 	case severity == right:
 		return f

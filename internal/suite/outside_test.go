@@ -370,7 +370,7 @@ func TestFailureToStart(t *testing.T) {
 		`the command is empty`:               {},
 	} {
 		findings := checkAll(t, s)
-		requireFailures(t, map[string]string{"subject/start": `cannot start: .*` + pattern}, findings)
+		requireFailures(t, map[string]string{"subject/start": `cannot start: .*` + pattern, "subject/stop": `did not start`}, findings)
 		require.Equal(t, record.Skip, find(t, findings, "stdio", "wire/ids").Status)
 	}
 }

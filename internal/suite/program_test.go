@@ -100,7 +100,7 @@ func TestProgramsAreCheckedAsTheyAre(t *testing.T) {
 		"acp, short lines": {"ACP", map[string]string{
 			"wire/large": `…7\d{4} bytes….*too long`, "wire/interleaved": `too long`,
 		}},
-		"neither": {caught: map[string]string{"subject/start": `no ACP or MCP handshake`}},
+		"neither": {caught: map[string]string{"subject/start": `no ACP or MCP handshake`, "subject/stop": `did not start`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -111,8 +111,8 @@ func TestProgramsAreCheckedAsTheyAre(t *testing.T) {
 			for _, f := range findings {
 				assert.Equal(t, c.protocol, f.Protocol)
 				played := strings.HasPrefix(f.Case, "wire/") && f.Case != "wire/falsy" && f.Case != "wire/nulls" ||
-					slices.Contains([]string{"subject/stop", "extra/drains", "extra/exits", "extra/line-feed"}, f.Case)
-				assert.Equal(t, played && c.protocol != "" || f.Case == "subject/start", f.Status != record.Skip, f.Case)
+					slices.Contains([]string{"extra/drains", "extra/exits", "extra/line-feed"}, f.Case)
+				assert.Equal(t, played && c.protocol != "" || strings.HasPrefix(f.Case, "subject/"), f.Status != record.Skip, f.Case)
 			}
 			methods, err := os.ReadFile(heard)
 			require.NoError(t, err)

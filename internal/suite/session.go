@@ -115,7 +115,7 @@ func (s *session) take(c *testCase) (fit bool) {
 	case c.Script != nil:
 		return s.play(c, c.Script)
 	default:
-		return s.play(c, script{{c.request()}})
+		return s.play(c, inTurn(c.request()))
 	}
 	return true
 }
