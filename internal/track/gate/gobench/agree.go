@@ -9,7 +9,7 @@ import (
 const (
 	// tolerance is the factor within which two ratios of head to base are the same.
 	tolerance = 1.15
-	// farthest is the factor within which a short run must give the time of a full one.
+	// farthest is the factor within which some short run must give the time of a full one.
 	// Beyond it the two measure different work, such as set-up, even if their ratios agree.
 	farthest = 3
 )
@@ -31,12 +31,12 @@ func (b *Benchmark) agrees(full pair, noise float64) bool {
 	if !b.method.short {
 		return false
 	}
-	short, best := typical(b.spare), fastest(b.spare)
-	for side := range full {
-		if ratio := best[side][secPerOp] / full[side][secPerOp]; ratio > farthest || ratio < 1.0/farthest {
+	for side, times := range valuesOf(b.spare, secPerOp) {
+		if t := full[side][secPerOp]; times != nil && (t < slices.Min(times)/farthest || t > slices.Max(times)*farthest) {
 			return false
 		}
 	}
+	short := typical(b.spare)
 	// A reading that flatters a head which is not slower anyway has no regression to
 	// show. It is not worth taking again if noise can explain it.
 	slack := tolerance

@@ -243,7 +243,7 @@ func (p *testPackage) warnOfDifferences(benchmarks []*Benchmark) {
 			differ = append(differ, p.label(b.Func))
 		}
 	}
-	cause := fmt.Sprintf("the base cannot use the head's %s, and keeps to its own tests", render.Join(p.takenBack, 3))
+	cause := fmt.Sprintf("the base cannot use the head's %s, and keeps what it had", render.Join(p.takenBack, 3))
 	if differ == nil {
 		p.outcome.Notes = append(p.outcome.Notes, fmt.Sprintf("In %s, %s; no benchmark differs for that.", p.path, cause))
 		return

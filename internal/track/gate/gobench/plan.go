@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// trialPairs is how many short pairs are held against a reading.
-	trialPairs = 5
+	// trialPairs is how many short pairs are held against a reading, or half as many if
+	// they take trialTime. They go on to be samples, of which clearing takes more anyway.
+	trialPairs, trialTime = 11, time.Second
 	// Where readings are cheap a benchmark gets at least fewReadings, since a single one
 	// can agree with short runs by chance. One that disagrees gets up to mostReadings.
 	fewReadings, mostReadings = 3, stats.FirstLook
@@ -101,7 +102,10 @@ func (s *Suite) announce(ctx context.Context, stderr io.Writer) error {
 		}
 		least += 2 * t.wall
 	}
-	fmt.Fprintf(stderr, "Reading %s on both sides as go test would, before any round, takes at least %v\n",
+	if count == 0 {
+		return ctx.Err()
+	}
+	fmt.Fprintf(stderr, "Reading %s on both sides as go test would takes at least %v, before the budget begins\n",
 		render.Plural(count, "benchmark"), max(time.Second, least).Round(time.Second))
 	return ctx.Err()
 }
@@ -149,7 +153,7 @@ func (b *Benchmark) tryShort(ctx context.Context) {
 	if b.turns == 0 {
 		b.method = b.shortcuts(ctx)
 	}
-	if !b.method.short {
+	if n := len(b.spare); !b.method.short || n >= trialPairs/2 && time.Duration(n)*b.cost > trialTime {
 		return
 	}
 	p, _, ok := b.try(ctx, b.method)
