@@ -16,7 +16,8 @@ func (r *report) class(c matrix.Contender) string {
 	if c.IsReference() {
 		return c.Strategy
 	}
-	return chart.Class(slices.Index(r.Baselines, advice.Baseline{Strategy: c.Strategy}))
+	looks := slices.DeleteFunc(slices.Clone(r.Baselines), func(b advice.Baseline) bool { return matrix.Contender(b).IsReference() })
+	return chart.Class(slices.Index(looks, advice.Baseline{Strategy: c.Strategy}))
 }
 
 // relative returns a time as a multiple of the one that it was compared with.
@@ -74,8 +75,7 @@ func (r *report) ratioChart(b advice.Baseline, rows []advice.Row) chart.Drawing 
 		func(row advice.Row) stats.Estimate { return relative(row.Versus.Time) })
 }
 
-// sweepOf names a row's shape and path.
-func sweepOf(row advice.Row) string { return fmt.Sprintf("%s on %s", row.Shape, row.Path) }
+func sweepName(c matrix.Cell) string { return fmt.Sprintf("%s on %s", c.Shape, c.Path) }
 
 // A chartFile is a chart that the Markdown shows.
 type chartFile struct {
@@ -97,9 +97,9 @@ func (r *report) figures() (files []chartFile) {
 		"Shorter is better; bold is the answer. With 95% intervals. "+r.weighing(), 1, r.rankingChart(p.Choice, gaps, 860))
 
 	var panels []chart.Drawing
-	for _, rows := range groupBy(r.Against(r.Baseline, r.Brief.Codec), sweepOf) {
+	for _, rows := range groupBy(r.Against(r.Baseline, r.Brief.Codec), func(row advice.Row) string { return sweepName(row.Cell) }) {
 		if len(panels) < 4 && rows[0].Size != rows[len(rows)-1].Size {
-			panels = append(panels, r.timeChart(sweepOf(rows[0]), rows))
+			panels = append(panels, r.timeChart(sweepName(rows[0].Cell), rows))
 		}
 	}
 	if panels != nil {

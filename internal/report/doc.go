@@ -98,7 +98,7 @@ func (r *report) tables() []render.Table {
 	for _, p := range r.Brief.Picks {
 		tables = append(tables, rankingTable(p), upsetTable(p))
 	}
-	tables = append(tables, r.overheadTable(r.Cells, false), r.crossingTable(), r.sealTable(), r.coldTable(), r.stageTable())
+	tables = append(tables, overheadTable(r.Overheads, false), r.crossingTable(), r.sealTable(), r.coldTable(), r.stageTable())
 	tables = append(tables, r.loadTables()...)
 	for i, codec := range r.codecs() {
 		typical, mean, _ := r.rowTables(r.Against(r.Baseline, codec), r.Baseline, false)

@@ -38,11 +38,11 @@ func cellLegend(cells []matrix.Cell) string {
 	var words []string
 	for _, s := range payloads.Shapes {
 		if slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Shape == s.Name }) {
-			words = append(words, fmt.Sprintf("%s is %s.", s.Name, s.Words))
+			words = append(words, fmt.Sprintf("%s: %s.", s.Name, s.Words))
 		}
 	}
 	for _, on := range groupBy(cells, func(c matrix.Cell) matrix.Path { return c.Path }) {
-		words = append(words, fmt.Sprintf("%s times %s.", on[0].Path, on[0].Path.Words()))
+		words = append(words, fmt.Sprintf("%s: %s.", on[0].Path, on[0].Path.Words()))
 	}
 	return strings.Join(words, " ")
 }

@@ -113,10 +113,10 @@ func (b *browser) sizes() string {
 	return fmt.Sprint(b.each("#sizes select", "e.value"), b.each("#sizes details", `e.querySelector("summary").textContent`), b.each("#sizes .chart", "e.ariaLabel"))
 }
 
-const pickedSizes = "[wrap list sonic typed] [list on wrap] [Time a reply Time relative to typed]"
+const pickedSizes = "[sonic typed wrap list] [list on wrap] [Time a reply Time relative to typed]"
 
 func (b *browser) pickSizes() {
-	b.pick("sizes", "path=wrap", "shape=list", "codec=sonic", "baseline=typed")
+	b.pick("sizes", "codec=sonic", "baseline=typed", "path=wrap", "shape=list")
 }
 
 func frame(name string) string {
@@ -211,13 +211,13 @@ func testBack(t *testing.T, b *browser) {
 }
 
 func testGaps(t *testing.T, b *browser) {
-	b.pickSizes()
 	b.pick("sizes", "path=stdio")
-	assert.Contains(t, b.sizes(), "[stdio file std typed] [file on stdio]")
-	assert.Equal(t, []any{1.0}, b.each("#sizes [name=codec]", "e.length"))
-	assert.Contains(t, b.text("#sizes .missing"), "The codec sonic is not on offer here, so this shows std.")
-	b.pick("sizes", "path=wrap")
-	assert.Equal(t, pickedSizes, b.sizes(), "the wish is kept")
+	b.pick("sizes", "codec=sonic")
+	assert.Contains(t, b.sizes(), "[sonic gate encode file] [file on encode]")
+	assert.Equal(t, []any{2.0}, b.each("#sizes [name=path]", "e.length"))
+	assert.Contains(t, b.text("#sizes .missing"), "stdio")
+	b.pick("sizes", "codec=std")
+	assert.Contains(t, b.sizes(), "[file on stdio]", "the wish is kept")
 	assert.Empty(t, b.text("#sizes .missing"))
 }
 
@@ -231,8 +231,8 @@ func testBaseline(t *testing.T, b *browser) {
 	assert.NotContains(t, b.each("select[name=baseline]", `e.value === "single"`), false)
 	assert.Equal(t, []any{"Time on encode, against single/std", "Time a reply", "Time relative to single"}, b.each("#answer .chart, #sizes .chart", "e.ariaLabel"))
 	assert.Contains(t, b.text("#profiles"), "gate/std, against single/std")
-	assert.Regexp(t, `^\+(99|10[01])% .*\|\+(99|10[01])% [^|]*$`, b.text("#sizes .below tbody tr:first-child td:last-child small"), "gate's wall and CPU times")
-	assert.Empty(t, b.text("#sizes .below tbody tr:nth-child(3) small"), "single's own")
+	assert.Regexp(t, `^\+(99|10[01])% .*\|\+(99|10[01])% [^|]*$`, b.text("#sizes .panel tbody tr:first-child td:last-child small"), "gate's wall and CPU times")
+	assert.Empty(t, b.text("#sizes .panel tbody tr:nth-child(3) small"), "single's own")
 }
 
 func testStageBars(t *testing.T, b *browser) {
@@ -326,7 +326,7 @@ func testHostilePage(t *testing.T, b *browser) {
 	b.open(pageFile(t, run), 360)
 	assert.Equal(t, true, b.eval(fitsWidth))
 	b.pick("sizes", "path=stdio", "baseline=typed")
-	assert.Contains(t, b.text("#sizes .below"), "<b id=planted>", "in what was packed")
+	assert.Contains(t, b.text("#sizes .panel"), "<b id=planted>", "in what was packed")
 	assert.Equal(t, "0 1", b.eval(`document.querySelectorAll("#planted").length + " " + document.scripts.length`))
 	assert.Contains(t, b.text(".alert"), "<b id=planted>")
 	assert.Equal(t, render.Command(run.Command...), b.text("#method pre"))

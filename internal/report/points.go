@@ -38,6 +38,10 @@ func (r *report) cautions(p advice.Pick) (all []string) {
 	if p.Unit == record.MeanNsPerOp {
 		say("On %s, the ranking is by plain means, which count stalls. The table by size gives typical times, which disagree.", p.Path)
 	}
+	for _, stalls := range groupBy(p.Stalls, rivalOf) {
+		say("%s stalls %s. Its plain mean, against %s's, is %s.", stalls[0].Rival.Strategy, p.Path.Where(), p.Use.Strategy,
+			join(stalls, func(u advice.Upset) string { return change(u.Change.Delta) + " for " + payloadName(u.Cell) }))
+	}
 	for _, alike := range groupBy(p.Lacks, func(l advice.Lack) string { return fmt.Sprint(l.Missing) }) {
 		who, cells := join(alike, advice.Lack.String), payloadNames(alike[0].Missing)
 		if alike[0].Ranked {
@@ -129,11 +133,13 @@ func roundTrip(p advice.Pick) string {
 	return text
 }
 
+func rivalOf(u advice.Upset) matrix.Contender { return u.Rival }
+
 // dependence says where the winner changes.
 func dependence(picks []advice.Pick) string {
 	var changes []string
 	for _, p := range picks {
-		for _, won := range groupBy(p.Upsets, func(u advice.Upset) matrix.Contender { return u.Rival }) {
+		for _, won := range groupBy(p.Upsets, rivalOf) {
 			var cells []matrix.Cell
 			lead, by := 0.0, "by "
 			for _, u := range won {

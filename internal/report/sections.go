@@ -12,15 +12,15 @@ import (
 )
 
 func (r *report) html() (string, error) {
-	pickers := []string{"codec", "baseline"}
+	title, pickers := "How should an ACP peer encode its responses?", []string{"codec", "baseline"}
 	if r.ofSubjects() {
-		pickers = pickers[1:]
+		title, pickers = r.question(), pickers[1:]
 	}
 	sections := []section{
-		{ID: "answer", Title: "The answer", Pickers: pickers, Parts: parts{r.answers()}},
+		{ID: "answer", Title: "The answer", Pickers: pickers, Parts: r.byBaseline(r.answerParts)},
 		{
 			ID: "sizes", Title: "Time against size", Note: "Log axes, with 95% intervals. Lower is better.",
-			Pickers: append([]string{"path", "shape"}, pickers...), Parts: r.panels(),
+			Pickers: append(pickers, "path", "shape"), Parts: r.byBaseline(r.panels),
 		},
 		{
 			ID: "costs", Title: "Costs", Pickers: []string{"path", "shape"},
@@ -35,7 +35,7 @@ func (r *report) html() (string, error) {
 		{ID: "method", Title: "Method", Parts: parts{r.method(), render.Heading("To cite"), r.citation(), r.factTable().Folded()}},
 	}
 	return page{
-		Title: r.question(), Byline: r.origin(), Alerts: r.notices(math.MaxInt),
+		Title: title, Byline: r.origin(), Alerts: r.notices(math.MaxInt),
 		Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Parts) == 0 }),
 	}.html()
 }
@@ -63,33 +63,33 @@ func (r *report) suiteParts() (all parts) {
 	return all
 }
 
-// baselines returns the report's, and then the others that a reader would compare with.
-func (r *report) baselines() []advice.Baseline {
-	return first(r.Baseline, slices.DeleteFunc(slices.Clone(r.Baselines), func(b advice.Baseline) bool {
-		return b.Strategy == matrix.Floor || b.Strategy == matrix.Spliced
-	}))
-}
-
-// answers has one for every codec and baseline. A baseline is on offer only if
-// some answer is then set against it.
-func (r *report) answers() choice {
+// byBaseline offers what content makes of each codec and baseline. It returns
+// nothing for a baseline that it has no use for, which is then not on offer.
+func (r *report) byBaseline(content func(codec string, b advice.Baseline) parts) parts {
 	codecs := choice{Axis: "codec"}
 	for _, codec := range r.codecs() {
 		baselines := choice{Axis: "baseline"}
-		for i, b := range r.baselines() {
-			v := report{r.For(codec, b), r.run, r.opts, r.labels}
-			used := func(p advice.Pick) bool { return p.Standings[0].Against == r.BaselineUnder(b, codec) }
-			if i == 0 || slices.ContainsFunc(v.Brief.Picks, used) {
-				baselines.pack(b.String(), v.answerParts()...)
+		for i, b := range first(r.Baseline, r.Baselines) {
+			if i > 0 && (b.Strategy == matrix.Floor || b.Strategy == matrix.Spliced) {
+				continue
+			}
+			if made := content(codec, b); made != nil {
+				baselines.pack(b.String(), made...)
 			}
 		}
 		codecs.pack(codec, baselines)
 	}
-	return codecs
+	return parts{codecs}
 }
 
 // answerParts gives every pick's gist on a card, and the chosen one's in full.
-func (r *report) answerParts() parts {
+func (r *report) answerParts(codec string, b advice.Baseline) parts {
+	isDefault := b == r.Baseline
+	r = &report{r.For(codec, b), r.run, r.opts, r.labels}
+	used := func(p advice.Pick) bool { return p.Standings[0].Against == r.BaselineUnder(b, codec) }
+	if !isDefault && !slices.ContainsFunc(r.Brief.Picks, used) {
+		return nil
+	}
 	var cards parts
 	picks := choice{Axis: "transport"}
 	addCard := func(s advice.Situation, c card, content ...any) {
@@ -120,9 +120,9 @@ func (r *report) pickParts(p advice.Pick) parts {
 	all := parts{box{"pair", parts{
 		box{"verdict", parts{render.Heading(r.headline(p).Text), render.List{Items: r.points(p)}}},
 		box{"", parts{faint(against, r.weighing()), r.rankingChart(p.Choice, p.Standings, 400), faint(r.strategyLegend(catalog.Builtin.Strategies...))}},
-	}}, r.subjectTable("", p.Choice)}
-	if !r.ofSubjects() {
-		all = all[:1]
+	}}}
+	if r.ofSubjects() {
+		all = append(all, r.subjectTable("", p.Choice))
 	}
 	// The first shapes are in view, and a large run's others are folded.
 	shown, sweeps := 0, advice.Sweeps(p.Cells())
@@ -135,15 +135,19 @@ func (r *report) pickParts(p advice.Pick) parts {
 		render.Fold{Title: "What was timed", Body: render.Doc{render.List{Items: sentences(cellLegend(p.Cells()), r.price(p))}}})
 }
 
-// bySweep offers, for each path and shape among cells, what content makes of it.
-func bySweep(cells []matrix.Cell, content func(sweep []matrix.Cell) parts) parts {
+// bySweep offers what content makes of the items of each path and shape.
+func bySweep[T any](items []T, cell func(T) matrix.Cell, content func([]T) parts) parts {
 	paths := choice{Axis: "path"}
-	for _, onPath := range groupBy(cells, pathOf) {
+	for _, onPath := range groupBy(items, func(item T) matrix.Path { return cell(item).Path }) {
 		shapes := choice{Axis: "shape"}
-		for _, sweep := range advice.Sweeps(onPath) {
-			shapes.Views = append(shapes.Views, view{Value: string(sweep[0].Shape), Title: sweepOf(advice.Row{Cell: sweep[0]}), Parts: content(sweep)})
+		for _, sweep := range groupBy(onPath, func(item T) matrix.Shape { return cell(item).Shape }) {
+			if c, made := cell(sweep[0]), content(sweep); made != nil {
+				shapes.Views = append(shapes.Views, view{Value: string(c.Shape), Title: sweepName(c), Parts: made})
+			}
 		}
-		paths.add(string(onPath[0].Path), shapes)
+		if shapes.Views != nil {
+			paths.add(string(cell(onPath[0]).Path), shapes)
+		}
 	}
 	if paths.Views == nil {
 		return nil
@@ -152,49 +156,25 @@ func bySweep(cells []matrix.Cell, content func(sweep []matrix.Cell) parts) parts
 }
 
 func (r *report) gateCosts() parts {
-	var cells []matrix.Cell
-	for _, o := range r.Overheads {
-		cells = append(cells, o.Cell)
-	}
-	return bySweep(slices.Compact(cells), func(sweep []matrix.Cell) parts { return parts{r.overheadTable(sweep, true)} })
+	return bySweep(r.Overheads, func(o advice.Overhead) matrix.Cell { return o.Cell },
+		func(sweep []advice.Overhead) parts { return parts{overheadTable(sweep, true)} })
 }
 
-// panels has one for each path, shape and codec that was timed, and in it the
-// baselines that were.
-func (r *report) panels() parts {
-	type key struct {
-		codec    string
-		baseline advice.Baseline
-		sweep    string
-	}
-	rows, offered := map[key][]advice.Row{}, r.baselines()
-	for _, codec := range r.Codecs {
-		for _, b := range offered {
-			for _, sweep := range groupBy(r.Against(b, codec), sweepOf) {
-				rows[key{codec, b, sweepOf(sweep[0])}] = sweep
-			}
+// panels has one for each path and shape that was timed under a codec, and with
+// the baseline, unless that is the report's own.
+func (r *report) panels(codec string, b advice.Baseline) parts {
+	return bySweep(r.Against(b, codec), func(row advice.Row) matrix.Cell { return row.Cell }, func(rows []advice.Row) parts {
+		compared := slices.ContainsFunc(rows, func(row advice.Row) bool { return row.Versus.Time != nil })
+		if !compared && (b != r.Baseline || codec != r.Brief.Codec) {
+			return nil
 		}
-	}
-	return bySweep(r.Cells, func(cells []matrix.Cell) parts {
-		sweep, codecs := sweepOf(advice.Row{Cell: cells[0]}), choice{Axis: "codec"}
-		anyCodec := slices.ContainsFunc(r.Rows, func(row advice.Row) bool { return sweepOf(row) == sweep && advice.SharesCodec(row.Contender) })
-		for i, codec := range r.codecs() {
-			own := rows[key{codec, r.Baseline, sweep}]
-			if !slices.ContainsFunc(own, func(row advice.Row) bool { return row.Codec == codec }) && (anyCodec || i > 0) {
-				continue
-			}
-			baselines := choice{Axis: "baseline"}
-			for _, b := range offered {
-				if rows := rows[key{codec, b, sweep}]; slices.ContainsFunc(rows, func(row advice.Row) bool { return row.Versus.Time != nil }) {
-					baselines.pack(b.String(), r.ratioChart(b, rows), box{"below", tableParts(r.rowTables(rows, b, true))})
-				}
-			}
-			if baselines.Views == nil {
-				baselines.add(r.Baseline.String(), box{"below", tableParts(r.rowTables(own, r.Baseline, true))})
-			}
-			codecs.pack(codec, box{"pair panel", parts{r.timeChart("Time a reply", own), baselines}},
-				r.allocationTable(own), r.fitTable(codec, cells))
+		cells, charts := []matrix.Cell{rows[0].Cell}, parts{r.timeChart("Time a reply", rows)}
+		if compared {
+			charts = append(charts, r.ratioChart(b, rows))
 		}
-		return parts{faint(cellLegend(cells), r.strategyLegend(catalog.References...)), codecs}
+		return parts{
+			faint(cellLegend(cells), r.strategyLegend(catalog.References...)), box{"pair", charts},
+			box{"panel", tableParts(r.rowTables(rows, b, true))}, r.allocationTable(rows), r.fitTable(codec, cells),
+		}
 	})
 }

@@ -103,12 +103,10 @@ func (r *report) benchstatTable(codec string) render.Table {
 	return g.Table
 }
 
-func (r *report) overheadTable(cells []matrix.Cell, bySize bool) render.Table {
+func overheadTable(overheads []advice.Overhead, bySize bool) render.Table {
 	g := newGrid("What gate costs over unchecked", "The time added to a reply, and the paired change. "+doubtsNote, bySize)
-	for _, o := range r.Overheads {
-		if slices.Contains(cells, o.Cell) {
-			g.put(o.Cell, o.Codec, render.Field{Text: estimate(o.Added, signedDuration), Aside: margin(o.Change)})
-		}
+	for _, o := range overheads {
+		g.put(o.Cell, o.Codec, render.Field{Text: estimate(o.Added, signedDuration), Aside: margin(o.Change)})
 	}
 	return g.Table
 }

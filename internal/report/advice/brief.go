@@ -50,9 +50,12 @@ type Pick struct {
 	Stakes []Stake `json:"stakes,omitempty"`
 	Prices []Price `json:"prices,omitempty"`
 	Parts  []Part  `json:"parts,omitempty"`
-	// Upsets are the cells where a rival beats Use by more than is [Negligible].
-	// If there are any, the choice depends on the mix.
+	// Upsets have the fastest rival in each cell where one beats Use by more than is
+	// [Negligible]. If there are any, the choice depends on the mix.
 	Upsets []Upset `json:"upsets,omitempty"`
+	// Stalls are the cells where a rival's plain mean is far worse, against Use, than
+	// its typical time. Their changes are of the means.
+	Stalls []Upset `json:"stalls,omitempty"`
 	// CPUWinner is set if another beats Use by that much in CPU time.
 	CPUWinner *Gap `json:"cpu_winner,omitempty"`
 	// Codecs sets the choice under each other codec against Use, fastest first.
@@ -83,7 +86,7 @@ type Part struct {
 	*Choice
 }
 
-// An Upset is the fastest rival in a cell, with its time against the choice's.
+// An Upset is a rival in a cell, with its time against the choice's.
 type Upset struct {
 	Cell   matrix.Cell      `json:"cell"`
 	Rival  matrix.Contender `json:"rival"`
@@ -147,6 +150,10 @@ func (a *Advice) outside(codec string) []*Choice {
 	return all
 }
 
+// stallFactor is how far a ratio of means must pass that of typical times to be a
+// stall. Garbage collection alone accounts for less.
+const stallFactor = 1.5
+
 func (a *Advice) pick(c *Choice) Pick {
 	p := Pick{Situation: situationOf(c.Path), Choice: c, Stakes: a.stakes(c), Prices: a.prices(c)}
 	var field []matrix.Contender
@@ -163,6 +170,10 @@ func (a *Advice) pick(c *Choice) Pick {
 			d := tests.change(cell, c.Unit, rival, c.Use)
 			if d != nil && d.matters() && (best.Change == nil || d.Delta < best.Change.Delta) {
 				best.Rival, best.Change = rival, d
+			}
+			typical, mean := tests.change(cell, record.NsPerOp, rival, c.Use), tests.change(cell, record.MeanNsPerOp, rival, c.Use)
+			if mean != nil && 1+mean.Low > stallFactor*(1+typical.Delta) {
+				p.Stalls = append(p.Stalls, Upset{cell, rival, mean})
 			}
 		}
 		if best.Change != nil {
@@ -190,7 +201,11 @@ func (a *Advice) pick(c *Choice) Pick {
 	return p
 }
 
-func byChange(a, b Gap) int { return cmp.Compare(a.Change.Delta, b.Change.Delta) }
+// byChange orders gaps against one contender, whose own has no change.
+func byChange(a, b Gap) int {
+	none := new(Difference)
+	return cmp.Compare(cmp.Or(a.Change, none).Delta, cmp.Or(b.Change, none).Delta)
+}
 
 // stakes are from the cells of a choice, on the first path of its situation
 // that times a whole round trip.

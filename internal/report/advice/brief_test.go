@@ -217,6 +217,20 @@ func TestNobodyWinsAgainstTheMean(t *testing.T) {
 	}
 }
 
+func TestStallIsNamedThoughItChangesNoWinner(t *testing.T) {
+	run := runtest.Run(10, twoSizes, runtest.Under(matrix.OwnCodec, "stall", "sound"), lines(map[string]line{"stall": {0, 1.05}, "sound": {0, 1}}))
+	derive(run, record.MeanNsPerOp, func(s record.Series, _ int) float64 {
+		if s.Strategy == "stall" && s.Cell.Size == matrix.KB {
+			return 8
+		}
+		return 1
+	})
+	stalls := firstPick(t, run, Options{}).Stalls
+	require.Len(t, stalls, 1)
+	assert.Equal(t, twoSizes[0], stalls[0].Cell)
+	assert.InDelta(t, 8*1.05-1, stalls[0].Change.Delta, 0.1)
+}
+
 func TestOutsideSubjectsAreRankedOnTheirPath(t *testing.T) {
 	cells := slices.Concat(twoSizes, runtest.Cells(matrix.Stdio, files, matrix.KB))
 	a := advise(t, runtest.Run(10, cells, append(runtest.Under(matrix.OwnCodec, "mine"), fourOnStd...), func(cell matrix.Cell, c matrix.Contender) float64 {

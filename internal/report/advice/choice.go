@@ -85,7 +85,6 @@ func (a *Advice) choose(over Basis, codecs ...string) *Choice {
 // withOthers completes a choice that will be shown in full.
 func (a *Advice) withOthers(c *Choice) *Choice {
 	tests := family{Results: a.Results}
-	defer tests.judge()
 	for _, who := range a.Contenders {
 		if !slices.ContainsFunc(c.Standings, func(g Gap) bool { return g.Contender == who }) {
 			if g := tests.gap(c.Basis, who, c.Standings[0].Against); g != nil {
@@ -93,6 +92,8 @@ func (a *Advice) withOthers(c *Choice) *Choice {
 			}
 		}
 	}
+	tests.judge()
+	slices.SortStableFunc(c.Others, func(x, y Gap) int { return cmp.Or(byAxis(axes.Codecs, x.Codec, y.Codec), byChange(x, y)) })
 	return c
 }
 

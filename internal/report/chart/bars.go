@@ -26,7 +26,7 @@ func Bars(title string, width float64, groups []Group) Drawing {
 		}
 		for _, bar := range g.Bars {
 			nameWidth = max(nameWidth, textWidth(clip(bar.Name, widestName))+10)
-			labelWidth = max(labelWidth, textWidth(bar.Label)+12)
+			labelWidth = max(labelWidth, textWidth(bar.Label)+24)
 			if longest = max(longest, bar.Value); hasInterval(bar.Estimate) {
 				reach = max(reach, bar.High)
 			}

@@ -55,7 +55,7 @@ func File(title, caption string, columns int, drawings ...Drawing) string {
 	y += rowHeight
 	for line := range strings.Lines(caption) {
 		y += 16
-		body.text(margin, y-6, "faint", clip(strings.TrimSpace(line), width-2*margin))
+		body.text(margin, y-6, "faint", clip(strings.TrimSpace(line), width-margin))
 	}
 	height := y + margin/2
 
