@@ -85,10 +85,14 @@ func (r *report) overTheWinner(p advice.Pick) string {
 	var last advice.Added
 	for _, a := range r.BySize {
 		if a.Path == p.Path && a.Shape == p.Shares[0].Shape && a.Strategy == p.Use.Strategy && a.Change != nil {
-			costs, last = append(costs, fmt.Sprintf("%s at %s", signedDuration(-a.Ns), sizeName(a.Size))), a
+			cost := signedDuration(-a.Ns)
+			if !a.Change.Verdict.Decided() {
+				cost += " (" + a.Change.Finding() + ")"
+			}
+			costs, last = append(costs, cost+" at "+sizeName(a.Size)), a
 		}
 	}
-	if costs == nil || !r.ofSubjects() || r.replayed() || slices.Contains(p.Winners(), last.Over) {
+	if costs == nil || !r.ofSubjects() || r.replayed() || p.Unit != record.NsPerOp || slices.Contains(p.Winners(), last.Over) {
 		return ""
 	}
 	return fmt.Sprintf("Over %s, %s adds to a reply of %s: %s.", p.Use, last.Over, last.Shape, render.Join(costs, 6))

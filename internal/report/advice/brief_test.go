@@ -225,7 +225,9 @@ func TestStallIsNamedThoughItChangesNoWinner(t *testing.T) {
 		}
 		return 1
 	})
-	stalls := firstPick(t, run, Options{}).Stalls
+	p := firstPick(t, run, Options{})
+	assert.InDelta(t, 1/(1.05*math.Sqrt(8))-1, p.Worth.Change.Delta, 0.01, "what it is worth is by the mean")
+	stalls := p.Stalls
 	require.Len(t, stalls, 1)
 	assert.Equal(t, twoSizes[0], stalls[0].Cell)
 	assert.InDelta(t, 8*1.05-1, stalls[0].Change.Delta, 0.1)

@@ -162,10 +162,10 @@ func (r *Results) lines(c matrix.Contender) int {
 	return 0
 }
 
-// meanDisagrees reports whether plain means, which count stalls, cast doubt on
-// a winner: they show it to be slower than a rival, or they take away its lead
-// by more than the width of a tie. A host's pauses alone can move a mean far, so
-// that second sign must also be unlikely to be chance.
+// meanDisagrees reports whether plain means, which count stalls, tell another
+// story of a winner and a rival: the winner is slower, or the rival stalls, or the
+// winner's lead goes by more than the width of a tie. A host's pauses alone can
+// move a mean far, so that last sign must also be unlikely to be chance.
 func (r *Results) meanDisagrees(c *Choice, field []matrix.Contender) bool {
 	means := c.in(record.MeanNsPerOp)
 	if !r.order(means, slices.Clone(field)) {
@@ -178,7 +178,8 @@ func (r *Results) meanDisagrees(c *Choice, field []matrix.Contender) bool {
 				continue
 			}
 			lost := mean.Verdict != stats.Better && mean.Delta > -Negligible && mean.Delta-typical.Delta > rule.Within
-			if mean.Verdict == stats.Worse || lost && (mean.P < 0.2 || mean.Low > typical.High) {
+			stalls := stallFactor*(1+mean.High) < 1+typical.Delta
+			if mean.Verdict == stats.Worse || stalls || lost && (mean.P < 0.2 || mean.Low > typical.High) {
 				return true
 			}
 		}
