@@ -13,8 +13,10 @@
 package bench
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -62,10 +64,24 @@ type Strategy struct {
 func Main(cfg Config) {
 	cat, err := cfg.catalog()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "acp-bench: bench.Config:", err)
-		os.Exit(2)
+		os.Exit(refuse(os.Stderr, err))
 	}
 	cli.Main(cat)
+}
+
+// Run runs the command that args name, and returns its exit status. A command that
+// checks or times starts the program again, which must then call [Main] with cfg.
+func Run(ctx context.Context, cfg Config, args []string, stdout, stderr io.Writer) int {
+	cat, err := cfg.catalog()
+	if err != nil {
+		return refuse(stderr, err)
+	}
+	return cli.Execute(ctx, cat, args, stdout, stderr)
+}
+
+func refuse(stderr io.Writer, err error) (status int) {
+	fmt.Fprintln(stderr, "acp-bench: bench.Config:", err)
+	return 2
 }
 
 func (cfg Config) catalog() (catalog.Catalog, error) {

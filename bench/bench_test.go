@@ -16,7 +16,6 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/peer"
@@ -83,8 +82,10 @@ func TestAnOwnShapeIsHeldInItsOwnType(t *testing.T) {
 	run, err := record.Read(dir)
 	require.NoError(t, err)
 	hookCalls := map[string]int{}
-	for _, s := range lists.Filter(run.Series, func(s record.Series) bool { return s.Cell.Path == matrix.Encode }) {
-		hookCalls[s.String()] = int(s.Samples[0].Values[record.BytesPerOp] / hookBytes)
+	for _, s := range run.Series {
+		if s.Cell.Path == matrix.Encode {
+			hookCalls[s.String()] = int(s.Samples[0].Values[record.BytesPerOp] / hookBytes)
+		}
 	}
 	assert.Equal(t, map[string]int{"gate/wrapped": 2, "once/wrapped": 1, "unchecked/wrapped": 1, "floor": 0}, hookCalls)
 }

@@ -13,10 +13,8 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/e2e/subjecttest"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/serve"
 	"github.com/acp-bench/acp-bench/peer"
 )
@@ -73,11 +71,12 @@ func inProcess(b *testing.B, spec driver.Spec, task *measure.Task) {
 	strategy, codec, err := catalog.Builtin.Lookup(spec.Contender)
 	require.NoError(b, err)
 	opts := peer.Options{Strategy: strategy, Codec: codec}
-	set := lists.Map(task.Payloads, func(p payloads.Payload) *serve.Held {
+	var set []*serve.Held
+	for _, p := range task.Payloads {
 		held, err := serve.Hold(p, opts)
 		require.NoError(b, err)
-		return held
-	})
+		set = append(set, held)
+	}
 	p, err := serve.NewPeer(task.Cell.Path, opts)
 	require.NoError(b, err)
 	defer p.Close()

@@ -1,13 +1,12 @@
 // Package subject turns a strategy and a codec into a program that acp-bench can
 // check and time on every path. The program is also a small ACP agent.
 //
-// docs/subjects.md specifies the methods that it serves.
+// docs/your-sdk.md specifies the methods that it serves.
 package subject
 
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 
 	"github.com/acp-bench/acp-bench/codec"
@@ -26,10 +25,6 @@ type Config struct {
 	Codec codec.Codec
 }
 
-func (c Config) program() serve.Program {
-	return serve.Program{Name: c.Name, Version: c.Version, Strategy: c.Strategy, Codec: c.Codec}
-}
-
 // Main serves on standard input and output until the input ends, then exits.
 func Main(cfg Config) {
 	if err := Serve(context.Background(), transport.Stdio(), cfg); err != nil {
@@ -43,10 +38,6 @@ func Main(cfg Config) {
 // While it is being timed it changes the runtime's settings, so it is best left
 // a process of its own.
 func Serve(ctx context.Context, t peer.Transport, cfg Config) error {
-	return cfg.program().Serve(ctx, t)
-}
-
-// ServeRemote is [Serve] over WebSocket and HTTP, at /acp on l, until ctx ends.
-func ServeRemote(ctx context.Context, l net.Listener, cfg Config) error {
-	return serve.ServeRemote(ctx, cfg.program().NewServer(), l)
+	program := serve.Program{Name: cfg.Name, Version: cfg.Version, Strategy: cfg.Strategy, Codec: cfg.Codec}
+	return program.Serve(ctx, t)
 }

@@ -2,8 +2,17 @@
 // acp, for untyped values and for raw JSON. It shows how much is left to win
 // once the best library is in place, and leaves all other work to a library.
 //
-// It escapes strings with AVX2 where the processor has it. The build tag purego
-// turns the assembly off.
+// The choice is made for each part of a value, so one unknown type in a _meta does
+// not slow the rest. goccy gets every other type, including any that has a
+// MarshalJSON or embeds a type of acp, and whatever lies over 64 interfaces deep.
+//
+// Source text has an escape every dozen bytes or so, at places that a processor
+// cannot predict. So the assembly that escapes strings does the same work on each
+// block of 32 bytes. It needs amd64 with AVX2 and BMI2. Elsewhere, or with the build
+// tag purego or GODEBUG=cpu.avx2=off, Go code gives the same output.
+//
+// After a change to the escaping or the floats, test with and without -tags purego,
+// and run the fuzz tests here and in codec/internal/escape.
 package direct
 
 import (

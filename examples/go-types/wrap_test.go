@@ -16,7 +16,6 @@ import (
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/internal/lists"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/internal/serve"
@@ -64,24 +63,26 @@ func inTurn(b *testing.B, replies ...func()) [][]float64 {
 func onWrap(b *testing.B, opts peer.Options, set []payloads.Payload) (reply func()) {
 	p, err := serve.NewPeer(matrix.Wrap, opts)
 	require.NoError(b, err)
-	return p.Rotate(lists.Map(set, func(payload payloads.Payload) *serve.Held {
+	var all []*serve.Held
+	for _, payload := range set {
 		held, err := serve.Hold(payload, opts)
 		require.NoError(b, err)
-		return held
-	})).Run
+		all = append(all, held)
+	}
+	return p.Rotate(all).Run
 }
 
 func onSDK(b *testing.B, opts peer.Options, set []payloads.Payload) (reply func()) {
 	f := &front{opts: opts, written: make(chan []byte), taken: make(chan struct{})}
-	f.values = lists.Map(set, func(payload payloads.Payload) any {
+	for _, payload := range set {
 		value, err := payload.Value()
 		if payload.Form == contract.Hooked {
 			value = new(acp.ListSessionsResponse)
 			err = json.Unmarshal(payload.JSON, value)
 		}
 		require.NoError(b, err)
-		return value
-	})
+		f.values = append(f.values, value)
+	}
 	in, requests := io.Pipe()
 	b.Cleanup(func() { _ = requests.Close() })
 	acp.NewAgentSideConnection(f, output{f}, in).SetLogger(slog.New(slog.DiscardHandler))

@@ -16,6 +16,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog/reference"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/strategies/gate"
 	"github.com/acp-bench/acp-bench/strategies/persite"
@@ -34,8 +35,11 @@ type Catalog struct {
 type Strategy struct {
 	Name   string
 	Design peer.Strategy
-	Words  string   // what it does, as the rest of a sentence
-	Checks []string // the functions in its source that submit a value
+	Words  string // what it does, as the rest of a sentence
+
+	// What the design costs to keep: its lines of code, and the places where it
+	// checks a value. A test counts them in its source.
+	lines, sites int
 }
 
 // A Codec is an encoder under its name.
@@ -48,10 +52,10 @@ type Codec struct {
 // Builtin is acp-bench's own catalog. The first strategy is the default baseline.
 var Builtin = Catalog{
 	Strategies: []Strategy{
-		{"gate", gate.Strategy{}, "encodes the whole reply as a check, then again to send it", []string{"Encode"}},
-		{"persite", persite.Strategy{}, "checks by encoding only the parts that could be bad", []string{"check", "meta", "union", "unions"}},
-		{"single", single.Strategy{}, "encodes once, and sends the bytes that it checked", []string{"Encode"}},
-		{"typed", typed.Strategy{}, "checks each Go type once, then only the values that could be bad", []string{"check"}},
+		{"gate", gate.Strategy{}, "encodes the whole reply as a check, then again to send it", 11, 1},
+		{"persite", persite.Strategy{}, "checks by encoding only the parts that could be bad", 296, 54},
+		{"single", single.Strategy{}, "encodes once, and sends the bytes that it checked", 9, 1},
+		{"typed", typed.Strategy{}, "checks each Go type once, then only the values that could be bad", 774, 5},
 	},
 	Codecs: []Codec{
 		{"std", codec.Std, "encoding/json"},
@@ -65,9 +69,9 @@ var Builtin = Catalog{
 
 // References are timed beside the strategies, and never ranked.
 var References = []Strategy{
-	{matrix.Unchecked, reference.Unchecked{}, "makes no check at all", nil},
-	{matrix.Spliced, reference.Spliced{}, "writes the SDK's envelope around the result's bytes, with no second scan", nil},
-	{matrix.Floor, reference.Unchecked{}, "sends bytes encoded beforehand", nil},
+	{matrix.Unchecked, reference.Unchecked{}, "makes no check at all", 0, 0},
+	{matrix.Spliced, reference.Spliced{}, "writes the SDK's envelope around the result's bytes, with no second scan", 0, 0},
+	{matrix.Floor, reference.Unchecked{}, "sends bytes encoded beforehand", 0, 0},
 }
 
 // Axes returns every value of each axis that has a list of them.
@@ -80,6 +84,15 @@ func (c Catalog) Axes() matrix.Selection {
 		axes.Codecs = append(axes.Codecs, row.Name)
 	}
 	return axes
+}
+
+// Sources returns the size of each built-in strategy's code.
+func Sources() []record.Source {
+	var sources []record.Source
+	for _, row := range Builtin.Strategies {
+		sources = append(sources, record.Source{Strategy: row.Name, Lines: row.lines, Sites: row.sites})
+	}
+	return sources
 }
 
 // Usable returns the codecs that can run here under their own names.

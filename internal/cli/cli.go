@@ -44,7 +44,7 @@ func Main(cat catalog.Catalog) {
 	// Go would end the program at its first write to a closed stdout or stderr, and
 	// lose a run to "| head". Ignoring the signal would pass that on to children.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	status := execute(ctx, cat, os.Args[1:], os.Stdout, os.Stderr)
+	status := Execute(ctx, cat, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(status)
 }
@@ -54,8 +54,8 @@ func endingSignals() []os.Signal {
 	return append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 }
 
-// execute runs one command line and returns its exit status.
-func execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, stderr io.Writer) int {
+// Execute runs one command line and returns its exit status.
+func Execute(ctx context.Context, cat catalog.Catalog, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:                "acp-bench",
 		Short:              "Check, time and compare the ways an ACP peer can encode its responses",

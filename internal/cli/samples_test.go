@@ -56,7 +56,7 @@ func output(t *testing.T, command string) string {
 	var stdout, stderr bytes.Buffer
 	args, err := driver.SplitCommand(command)
 	require.NoError(t, err)
-	status := execute(t.Context(), catalog.Builtin, args, &stdout, &stderr)
+	status := Execute(t.Context(), catalog.Builtin, args, &stdout, &stderr)
 	require.Contains(t, []int{exitOK, exitFailed}, status, "acp-bench %s: %s", command, &stderr)
 	return stdout.String()
 }
