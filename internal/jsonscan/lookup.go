@@ -13,6 +13,15 @@ func Lookup(object []byte, name string) []byte {
 	return nil
 }
 
+// Span returns the length of the value that data starts with. If that is not valid it
+// returns the offset of the fault, or -1 for nesting past MaxDepth.
+func Span(data []byte) (n int, valid bool) {
+	if n = skipValue(data, 0, 0, nil); n == tooDeep {
+		return -1, false
+	}
+	return max(n, ^n), n >= 0
+}
+
 // firstValue returns the value that data starts with, or nil if that is not valid.
 func firstValue(data []byte) []byte {
 	end := skipValue(data, 0, 1, nil)

@@ -25,7 +25,8 @@ type Trial struct {
 	Subjects []*measure.Subject
 	Tasks    []*measure.Task // one for each method or tool to which the first program gives results
 
-	Notes    []string // what was not safe to send, and replies that differ much in size
+	Unsafe   string   // what was not safe to send, with the flags that would send it
+	Notes    []string // that, and replies that differ much in size
 	Lost     []string // tools that the first program has and another lacks
 	Untimed  []string // requests that could have been compared, and cannot
 	Warnings []string // the first program's own errors
@@ -78,7 +79,8 @@ func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Dura
 		for _, name := range unsafe {
 			flags = append(flags, "--allow", name)
 		}
-		t.Notes = append(t.Notes, "Left out what may not be safe to repeat thousands of times. To send it, add: "+render.Command(flags...))
+		t.Unsafe = "Left out what may not be safe to repeat thousands of times. To send it, add: " + render.Command(flags...)
+		t.Notes = append(t.Notes, t.Unsafe)
 	}
 	if t.Tasks == nil && t.Lost == nil && len(started) == len(specs) {
 		return nil, fmt.Errorf("nothing in the log can be timed. %s", strings.Join(slices.Concat(t.Warnings, t.Untimed, t.Notes), "\n"))

@@ -86,6 +86,12 @@ func TestHAR(t *testing.T) {
 	sum := summaryOf(t, indent(`{"log":{"version":"1.2","entries":[`+strings.Join(entries, ",")+`]}}`))
 	assert.Equal(t, all.truth(), sum.byMethod())
 	assert.Empty(t, sum.Warnings)
+
+	long := newScanner(strings.NewReader(`{"log":{"entries":[` + strings.Repeat(entries[0]+",", 99) + entries[0] + `]}}`))
+	long.limit = 1000
+	var l ledger
+	assert.Len(t, slices.Collect(l.messages(long)), 200)
+	assert.Empty(t, l.skips, "it is never held whole")
 }
 
 func TestScriptIsTheClientsPart(t *testing.T) {

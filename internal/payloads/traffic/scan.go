@@ -25,10 +25,9 @@ type scanner struct {
 	offset int64 // of buf[0] in the text
 	line   int   // of buf[0], from 1
 
-	open    []int          // where in buf the enclosing braces and brackets are
-	doomed  map[int64]bool // objects that were open at a fault, and so share it
-	damaged int64          // the offset of the last fault
+	damaged int64 // the offset of the last fault
 	damage  Reason
+	wasted  int64 // the bytes scanned of objects that proved bad
 	ruined  int64 // no object is looked for before this offset
 }
 
@@ -57,10 +56,9 @@ func (s *scanner) pieces(yield func(piece) bool) {
 	for len(s.buf) > 0 || s.fill() {
 		p := piece{lead: string(lead), first: s.line, last: s.line}
 		n := 0
-		if s.buf[0] == '{' && s.offset >= s.ruined && !s.doomed[s.offset] {
+		if s.buf[0] == '{' && s.offset >= s.ruined {
 			p.text, n = s.value()
 		}
-		delete(s.doomed, s.offset)
 		if n > 0 {
 			s.pass(n)
 			p.last = s.line
@@ -95,16 +93,54 @@ func (s *scanner) prose() []byte {
 // value returns the object at the start of buf and its length, or 0 if it is not
 // valid. One that a logger has quoted is returned as the rest of that string.
 func (s *scanner) value() ([]byte, int) {
-	if (len(s.buf) > 1 || s.fill()) && s.buf[1] == '\\' && s.offset >= s.damaged {
-		end, closed := s.closingQuote(1)
-		if closed {
-			return append([]byte(`"`), s.buf[:end+1]...), end + 1
-		}
-		s.damaged, s.damage = s.offset+int64(end), Damaged
-		return nil, 0
+	const longestToken = 8 // a fault this near the end of buf may only be that end
+	quoted := (len(s.buf) > 1 || s.fill()) && s.buf[1] == '\\' && s.offset >= s.damaged
+	span := jsonscan.Span
+	if quoted {
+		span = restOfString
 	}
-	object := s.object()
-	return object, len(object)
+	n, valid := span(s.buf)
+	for !valid && n >= 0 && n+longestToken >= len(s.buf) && s.fill() {
+		n, valid = span(s.buf)
+	}
+	switch {
+	case valid && quoted:
+		return append([]byte(`"`), s.buf[:n]...), n
+	case valid:
+		return s.buf[:n:n], n
+	}
+
+	damage := Damaged
+	if n < 0 || n+longestToken >= s.limit {
+		damage = TooLarge
+	}
+	if n < 0 {
+		line, _, _ := bytes.Cut(s.buf, []byte("\n"))
+		n = len(line)
+	}
+	end := s.offset + int64(n)
+	// A brace that no name follows is only prose.
+	if named := bytes.ContainsRune(s.buf[:n], '"'); named && end > s.damaged {
+		s.damaged, s.damage = end, damage
+	}
+	// Each level of a bad object is scanned afresh. Real ones have few, so this bound
+	// keeps the time linear without costing them anything.
+	if s.wasted += int64(n); s.wasted > 32*end {
+		s.ruined = end
+	}
+	return nil, 0
+}
+
+// restOfString is [jsonscan.Span] for a string without its opening quote, and with any escapes.
+func restOfString(text []byte) (n int, valid bool) {
+	for ; n < len(text) && text[n] != '\n'; n++ {
+		if text[n] == '"' {
+			return n + 1, true
+		} else if text[n] == '\\' && n+1 < len(text) && text[n+1] != '\n' {
+			n++
+		}
+	}
+	return n, false
 }
 
 // rest returns all the remaining text without passing it, or nil if it is too long.
@@ -124,102 +160,15 @@ func (s *scanner) pass(n int) {
 	s.buf = s.buf[n:]
 }
 
-// fill reads more text, unless there is none or buf is at the limit.
+// fill reads as much again as buf holds, so that scanning it anew stays linear, unless
+// there is no more or buf is at the limit. Text that has been passed is never overwritten.
 func (s *scanner) fill() bool {
-	if s.err != nil || len(s.buf) >= s.limit {
+	want := min(max(len(s.buf), 64<<10), s.limit-len(s.buf))
+	if s.err != nil || want <= 0 {
 		return false
 	}
-	if len(s.buf) == cap(s.buf) { // doubling keeps the copying linear
-		s.buf = slices.Grow(s.buf, min(max(len(s.buf), 64<<10), s.limit-len(s.buf)))
-	}
-	room := s.buf[len(s.buf):min(cap(s.buf), s.limit)]
-	var n int
-	n, s.err = io.ReadAtLeast(s.r, room, 1)
-	s.buf = s.buf[:len(s.buf)+n]
+	more := bytes.NewBuffer(slices.Grow(s.buf, want+bytes.MinRead))
+	n, err := io.CopyN(more, s.r, int64(want))
+	s.buf, s.err = more.Bytes(), err
 	return n > 0
-}
-
-// object returns the object at the start of buf, or nil if it is not valid.
-func (s *scanner) object() []byte {
-	n, ok := s.balance()
-	if ok && jsonscan.Check(s.buf[:n]) == nil {
-		return s.buf[:n:n]
-	}
-	if ok && s.offset < s.damaged {
-		s.ruined = s.offset + int64(n) // or each level of it would be scanned afresh
-	}
-	if s.doomed == nil {
-		s.doomed = make(map[int64]bool)
-	}
-	for _, at := range s.open {
-		// The limit is no fault of an object that began well after this one.
-		if s.buf[at] == '{' && (n < s.limit || at < s.limit/16) {
-			s.doomed[s.offset+int64(at)] = true
-		}
-	}
-	// A brace that no name follows is only prose.
-	named := bytes.HasPrefix(bytes.TrimLeft(s.buf[1:min(n+1, len(s.buf))], " \t\r\n"), []byte(`"`))
-	if end := s.offset + int64(n); named && end > s.damaged {
-		s.damaged, s.damage = end, Damaged
-		if n >= s.limit || len(s.open) > jsonscan.MaxDepth {
-			s.damage = TooLarge
-		}
-	}
-	return nil
-}
-
-// balance finds where the object at the start of buf ends or, failing that,
-// where it went wrong. It checks just enough grammar to give up within a line
-// or two of a cut, and not a whole limit later.
-func (s *scanner) balance() (int, bool) {
-	s.open = s.open[:0]
-	previous := byte(':')
-	for i := 0; i < len(s.buf) || s.fill(); i++ {
-		c := s.buf[i]
-		valueMayStart := previous == ':' || previous == ',' || previous == '['
-		switch c {
-		case ' ', '\t', '\r', '\n':
-			continue
-		case '"':
-			if !valueMayStart && previous != '{' {
-				return i, false
-			}
-			var ok bool
-			if i, ok = s.closingQuote(i + 1); !ok {
-				return i, false
-			}
-		case '{', '[':
-			if !valueMayStart || len(s.open) > jsonscan.MaxDepth {
-				return i, false
-			}
-			s.open = append(s.open, i)
-		case '}', ']':
-			if s.open = s.open[:len(s.open)-1]; len(s.open) == 0 {
-				return i + 1, true
-			}
-		case ':', ',':
-		default:
-			if previous == '{' || previous == '"' || previous == '}' || previous == ']' {
-				return i, false
-			}
-		}
-		previous = c
-	}
-	return len(s.buf), false
-}
-
-func (s *scanner) closingQuote(i int) (int, bool) {
-	for escaped := false; i < len(s.buf) || s.fill(); i++ {
-		switch c := s.buf[i]; {
-		case c < ' ':
-			return i, false
-		case escaped:
-			escaped = false
-		case c == '\\':
-			escaped = true
-		case c == '"':
-			return i, true
-		}
-	}
-	return i, false
 }

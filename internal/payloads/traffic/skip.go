@@ -3,6 +3,7 @@ package traffic
 import (
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,10 +72,18 @@ type ledger struct {
 	used  int   // the last line of the last message
 }
 
+var harStart = regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries)"`)
+
 // messages yields the messages that text holds, and enters everything else.
 func (l *ledger) messages(text *scanner) iter.Seq[*message] {
 	return func(yield func(*message) bool) {
 		defer l.flush()
+		// A HAR file is one object of any size, so it is entered and read an entry at a
+		// time. Most of it is no message, and that needs no mention.
+		text.fill()
+		har := harStart.Find(text.buf)
+		text.pass(len(har))
+
 		for p := range text.pieces {
 			found := false
 			if p.isValue() {
@@ -90,7 +99,9 @@ func (l *ledger) messages(text *scanner) iter.Seq[*message] {
 			if (p.isLoss() || l.held.isLoss() && l.held.last == p.first) && isShortened(p.text) {
 				p.reason = Shortened
 			}
-			l.skip(p)
+			if har == nil || p.isLoss() {
+				l.skip(p)
+			}
 		}
 	}
 }
