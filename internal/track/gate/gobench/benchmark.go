@@ -16,13 +16,12 @@ type Benchmark struct {
 	Name, Package string // as in its comparisons
 	Func          string // the function that it belongs to, such as BenchmarkParse
 
-	pkg         *testPackage
-	name        string                       // as the testing package has it
-	units       []string                     // in the order printed
-	declared    map[string]map[string]string // by "Unit" lines
-	iters       int                          // in the first reading of the slower side
-	readings    []pair
-	readingCost time.Duration // its share of one
+	pkg      *testPackage
+	name     string                       // as the testing package has it
+	units    []string                     // in the order printed
+	declared map[string]map[string]string // by "Unit" lines
+	iters    int                          // in the first reading of the slower side
+	readings []pair
 
 	method  method
 	cost    time.Duration
@@ -158,8 +157,11 @@ func (b *Benchmark) runPair(ctx context.Context, m method) (runs [2]transcript) 
 	return runs
 }
 
-// try runs each side by a method that may not suit the benchmark, and so fail.
+// try runs each side by a method that may not suit the benchmark, which may then fail,
+// or wait for ever for what an earlier one would have done.
 func (b *Benchmark) try(ctx context.Context, m method) (p pair, runs [2]transcript, ok bool) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second+4*b.pkg.readTime)
+	defer cancel()
 	runs = b.runPair(ctx, m)
 	b.cost = runs[base].wall + runs[head].wall
 	p[base], _ = runs[base].result(b.name)

@@ -249,6 +249,9 @@ func (b *binary) skipped(ctx context.Context, lost, ran []string) map[string]str
 	return reasons
 }
 
+// A usageError is a test binary's refusal of its flags.
+type usageError struct{ error }
+
 // crashReason says why a process ended as it did.
 func crashReason(stdout, stderr string, exit error) error {
 	if m := refusal.FindStringSubmatch(stderr); m != nil && stdout == "" {

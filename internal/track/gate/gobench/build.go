@@ -190,7 +190,8 @@ func (p *testPackage) owns(name string) bool {
 // of a new function must not cost the benchmarks in the file beside it their comparison.
 func (p *testPackage) buildLent(ctx context.Context) error {
 	if p.binaries[head] == nil && p.lent != nil {
-		return nil // the head has no tests here
+		p.binaries[base] = nil // the change removed the tests
+		return nil
 	}
 	for {
 		err := p.build(ctx, base)

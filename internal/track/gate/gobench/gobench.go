@@ -7,8 +7,8 @@
 package gobench
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -60,10 +60,17 @@ type side struct {
 // test files and test data.
 func Build(ctx context.Context, trees [2]*checkout.Tree, opts Options, outcome *compare.Outcome) (*Suite, error) {
 	s := &Suite{opts: opts, outcome: outcome, rng: rand.New(rand.NewPCG(opts.Seed, 0))}
-	changed, err := s.choose(ctx, trees)
+	if err := s.list(ctx, trees); err != nil {
+		return nil, err
+	}
+	changed, err := checkout.Changed(trees[base], trees[head])
 	if err != nil {
 		return nil, err
 	}
+	if err := s.choosePackages(changed); err != nil {
+		return nil, err
+	}
+
 	tests := s.testFiles(changed)
 	for _, p := range s.packages {
 		if err := p.buildOwn(ctx, tests); err != nil {
@@ -82,18 +89,11 @@ func Build(ctx context.Context, trees [2]*checkout.Tree, opts Options, outcome *
 	return s, ctx.Err()
 }
 
-// choose finds the packages to time, and returns the files that differ between the sides.
-func (s *Suite) choose(ctx context.Context, trees [2]*checkout.Tree) (changed []string, err error) {
-	for _, i := range []int{head, base} { // the head's errors are the ones that can be mended
-		s.sides[i] = &side{Tree: trees[i]}
-		if err := s.sides[i].list(ctx, s.opts); err != nil {
-			return nil, err
-		}
-	}
-	if changed, err = checkout.Changed(trees[base], trees[head]); err != nil {
-		return nil, err
-	}
-	return changed, s.choosePackages(changed)
+// list finds the packages of both sides.
+func (s *Suite) list(ctx context.Context, trees [2]*checkout.Tree) error {
+	s.sides = [2]*side{{Tree: trees[base]}, {Tree: trees[head]}}
+	// The head's errors are the ones that can be mended.
+	return cmp.Or(s.sides[head].list(ctx, s.opts), s.sides[base].list(ctx, s.opts))
 }
 
 // BuildFlags returns the flags with which the head's packages are built.
@@ -175,12 +175,4 @@ func (s *Suite) Note() {
 		s.outcome.Notes = append(s.outcome.Notes, "A benchmark may need what git ignores and the copies lack, being a program or too large: "+
 			render.Join(leftOut, 10)+". --setup can make it in each copy.")
 	}
-}
-
-// A usageError is a test binary's refusal of its flags.
-type usageError struct{ error }
-
-func isUsage(err error) bool {
-	_, ok := errors.AsType[usageError](err)
-	return ok
 }

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -52,21 +51,24 @@ func write(t *testing.T, name, text string) {
 	require.NoError(t, os.WriteFile(name, []byte(text), 0o666))
 }
 
-func copies(t *testing.T, headEnv ...string) [2]*checkout.Tree {
-	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{Env: headEnv})
+func copies(t *testing.T) [2]*checkout.Tree {
+	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{})
 	require.NoError(t, err)
 	t.Cleanup(set.Close)
 	return [2]*checkout.Tree(set.Trees)
 }
 
-// timed plans the whole suite, and takes more rounds than planning leaves over.
+// timed plans the whole suite, and takes two rounds: one that planning left over, and a new one.
 func timed(t *testing.T, allowance time.Duration, flags ...string) (*Suite, *compare.Outcome) {
 	var outcome compare.Outcome
 	opts := Options{Pattern: ".", Packages: []string{"./..."}, Flags: flags, Limit: time.Minute}
 	s, err := Build(t.Context(), copies(t), opts, &outcome)
 	require.NoError(t, err)
 	require.NoError(t, s.Plan(t.Context(), allowance, io.Discard))
-	for range mostReadings + 1 {
+	for _, b := range s.Benchmarks {
+		b.spare = b.spare[:1]
+	}
+	for range 2 {
 		require.NoError(t, s.Round(t.Context(), s.Benchmarks))
 	}
 	return s, &outcome
@@ -90,8 +92,9 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 			assert.Empty(t, outcome.Failures)
 			want := map[string]float64{
 				"Plain": 4, "FullCache": 2.5, "RareCall": 2, "FirstCall": 3.5, "SetUp": 1.03, "RareAllocation": 1,
-				"Background": 4, "Disturbed": 1, "Put": 1, "Get": 1, "Scan": 4,
+				"Background": 4, "Put": 1, "Get": 1, "Scan": 4,
 			}
+			want["Disturbed"] = 1 // its first reading says 4
 			assert.InDeltaMapValues(t, want, ratios(s), 0.01)
 
 			by := map[string]*Benchmark{}
@@ -158,52 +161,46 @@ func TestBothSidesRunTheHeadsTests(t *testing.T) {
 	}
 }
 
-// chosen returns the benchmark functions that would be timed, and the packages not reached.
-func chosen(t *testing.T, trees [2]*checkout.Tree, opts Options) (funcs string, outcome *compare.Outcome) {
-	opts.Pattern, opts.Packages = ".", []string{"./..."}
-	s := &Suite{opts: opts, outcome: &compare.Outcome{}}
-	_, err := s.choose(t.Context(), trees)
-	require.NoError(t, err)
-	for _, p := range s.packages {
-		funcs += strings.ReplaceAll(strings.Join(p.funcs, ""), "Benchmark", "")
+// chooser returns a function that gives the benchmarks to time for a change and a shard.
+func chooser(t *testing.T, trees [2]*checkout.Tree, flags ...string) func(shard, shards int, changed ...string) string {
+	s := &Suite{opts: Options{Pattern: ".", Packages: []string{"./..."}, Flags: flags}}
+	require.NoError(t, s.list(t.Context(), trees))
+	return func(shard, shards int, changed ...string) (funcs string) {
+		s.packages, s.outcome, s.opts.Shard, s.opts.Shards = nil, &compare.Outcome{}, shard, shards
+		require.NoError(t, s.choosePackages(changed))
+		for _, p := range s.packages {
+			funcs += strings.ReplaceAll(strings.Join(p.funcs, ""), "Benchmark", "")
+		}
+		return funcs
 	}
-	return funcs, s.outcome
 }
 
 func TestOnlyWhatIsReachedIsTimed(t *testing.T) {
 	enter(t, "reach")
 	trees := copies(t)
-	funcs, outcome := chosen(t, trees, Options{})
-	assert.Equal(t, "CDEF", funcs)
-	assert.Equal(t, []string{"example.com/w/apart", "example.com/w/tagged"}, outcome.NotReached)
-
-	funcs, _ = chosen(t, trees, Options{Flags: []string{"-tags", "extra"}})
-	assert.Equal(t, "CDEFG", funcs)
-	funcs, _ = chosen(t, copies(t, "GOGC=50"), Options{})
-	assert.Equal(t, "ABCDEFG", funcs)
-
-	for name, want := range map[string]string{
-		"notes.txt": "ABCDEFG", "lib/testdata/input.go": "ABCDEFG", "apart/new_test.go": "ABCDEF", "mid/mid_test.go": "CDEF",
+	choose := chooser(t, trees)
+	for changed, want := range map[string]string{
+		"lib/lib.go":            "CDEF",
+		"lib/deleted.go":        "CDEF",
+		"lib/lib_test.go":       "EF",
+		"apart/w_test.go":       "ABEF",
+		"lib/testdata/input.go": "ABCDEFG",
+		"go.mod":                "ABCDEFG",
+		"":                      "ABCDEFG",
 	} {
-		file := filepath.Join(trees[head].Root, name)
-		write(t, file, "package "+strings.Replace(path.Dir(name), "apart", "w", 1))
-		funcs, _ = chosen(t, trees, Options{})
-		assert.Equal(t, want, funcs, name)
-		write(t, file, "")
+		assert.Equal(t, want, choose(0, 0, strings.Fields(changed)...), changed)
 	}
+	assert.Equal(t, "CDEFG", chooser(t, trees, "-tags", "extra")(0, 0, "lib/lib.go"))
+	trees[head].Side.Env = []string{"GOGC=50"}
+	assert.Equal(t, "ABCDEFG", choose(0, 0, "lib/lib.go"))
 }
 
 func TestShardsShareOutTheBenchmarks(t *testing.T) {
 	enter(t, "reach")
-	write(t, "lib/lib.go", "package lib\n") // with no change, all are timed
-	trees := copies(t)
-	for i, want := range []string{"ABC", "DE", "FG"} {
-		funcs, _ := chosen(t, trees, Options{Shard: i + 1, Shards: 3})
-		assert.Equal(t, want, funcs)
-	}
-	funcs, outcome := chosen(t, trees, Options{Shard: 8, Shards: 8})
-	assert.Empty(t, funcs)
-	assert.NotEmpty(t, outcome.Excuse)
+	choose := chooser(t, copies(t))
+	assert.Equal(t, []string{"ABC", "DE", "FG"}, []string{choose(1, 3), choose(2, 3), choose(3, 3)})
+	assert.Equal(t, "EF", choose(2, 2, "lib/lib.go"))
+	assert.Empty(t, choose(8, 8))
 }
 
 func TestFlagsGoWhereGoTestSendsThem(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/checkout"
 )
@@ -28,6 +29,10 @@ type listed struct {
 
 	startsPrograms *bool // once known
 }
+
+// listedFields spares go list the rest, some of which are slow to work out.
+const listedFields = "ImportPath,Dir,ForTest,Standard,Match,Deps,GoFiles,CgoFiles,EmbedFiles," +
+	"TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,Error"
 
 // list finds the side's flags and packages.
 func (s *side) list(ctx context.Context, opts Options) error {
@@ -46,7 +51,7 @@ func (s *side) list(ctx context.Context, opts Options) error {
 	s.flags.build = append(s.BuildFlags(ctx), s.flags.build...)
 
 	args := slices.Concat([]string{"-test"}, s.flags.build, opts.Packages)
-	text, err := s.Go(ctx, append([]string{"list", "-e", "-deps", "-json"}, args...)...)
+	text, err := s.Go(ctx, append([]string{"list", "-e", "-deps", "-json=" + listedFields}, args...)...)
 	if err != nil {
 		return fmt.Errorf("cannot list the packages %s: %w", s.Where, err)
 	}
@@ -65,12 +70,13 @@ func (s *side) list(ctx context.Context, opts Options) error {
 // A testPackage is a package with benchmarks on either side.
 type testPackage struct {
 	*Suite
-	path     string     // the import path in the head, if it is there
-	listed   [2]*listed // nil on a side that lacks it
-	funcs    []string   // the benchmark functions to judge
-	later    []string   // those after them, which are another shard's
-	binaries [2]*binary // nil on a side that lacks or cannot build its tests
-	order    []string   // the benchmarks that the head runs
+	path     string        // the import path in the head, if it is there
+	listed   [2]*listed    // nil on a side that lacks it
+	funcs    []string      // the benchmark functions to judge
+	later    []string      // those after them, which are another shard's
+	binaries [2]*binary    // nil on a side that lacks or cannot build its tests
+	order    []string      // the benchmarks that the head runs
+	readTime time.Duration // of the first reading of both sides
 
 	lent      []string // the head's test files and test data that the base now has
 	takenBack []string // those that it could not use

@@ -3,6 +3,7 @@ package gobench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -76,7 +77,7 @@ func (s *Suite) Plan(ctx context.Context, allowance time.Duration, stderr io.Wri
 	err := s.readAgain(ctx, func(b *Benchmark) bool { return len(b.readings) == 1 && slices.Contains(doubtful, b) })
 	for _, b := range doubtful {
 		if len(b.readings) > 2 || b.support(b.readings, tolerance) == 0 {
-			b.method, b.spare, b.cost = method{}, b.readings, b.readingCost
+			b.method, b.spare, b.cost = method{}, b.readings, b.pkg.readTime/time.Duration(len(b.pkg.order))
 		}
 	}
 	return cmp.Or(err, ctx.Err())
@@ -89,7 +90,7 @@ func (s *Suite) announce(ctx context.Context, stderr io.Writer) error {
 	var least time.Duration
 	for _, p := range s.packages {
 		t := p.binaries[head].run(ctx, invocation{benchtime: "1x"})
-		if isUsage(t.crash) {
+		if _, refused := errors.AsType[usageError](t.crash); refused {
 			return fmt.Errorf("%s: %w", p.path, t.crash)
 		}
 		for _, name := range t.names {
@@ -127,10 +128,9 @@ func (p *testPackage) firstReading(ctx context.Context) error {
 		return ctx.Err()
 	}
 
-	p.order = runs[head].names
+	p.order, p.readTime = runs[head].names, runs[base].wall+runs[head].wall
 	benchmarks := p.account(ctx, runs)
 	for _, b := range benchmarks {
-		b.readingCost = (runs[base].wall + runs[head].wall) / time.Duration(len(benchmarks))
 		b.take(&b.readings, runs)
 	}
 	p.warnOfDifferences(benchmarks)
@@ -207,7 +207,7 @@ func (b *Benchmark) trusted(noise float64) bool {
 // cheaper than a reading, and reports whether that settles its method. Such runs stand
 // for the readings only if no more than noise lies between the two.
 func (b *Benchmark) retakeAlone(ctx context.Context, noise float64) bool {
-	if len(b.readings) == mostReadings || b.method.short && !b.method.alone {
+	if len(b.readings) == mostReadings || !b.method.alone {
 		return false
 	}
 	read := fastest(b.readings)
