@@ -107,12 +107,9 @@ func (r *Replay) Run(ctx context.Context, opts measure.Options, stderr io.Writer
 	if err != nil {
 		return nil, err
 	}
-	trial, err := r.Try(ctx, opts.Outside, opts.Timeout)
+	trial, err := r.Try(ctx, opts.Outside, opts.Timeout, stderr)
 	if err != nil {
 		return nil, err
-	}
-	if trial.Unsafe != "" {
-		fmt.Fprintln(stderr, render.Text(trial.Unsafe)) // before the wait, and on one line to paste from
 	}
 	plan := measure.Plan{Options: opts, Workload: measure.Workload{Tasks: trial.Tasks}}
 	run, err := plan.Time(ctx, runner, trial.Subjects, stderr)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +26,7 @@ type Trial struct {
 	Subjects []*measure.Subject
 	Tasks    []*measure.Task // one for each method or tool to which the first program gives results
 
-	Unsafe   string   // what was not safe to send, with the flags that would send it
-	Notes    []string // that, and replies that differ much in size
+	Notes    []string // what was not safe to send, and replies that differ much in size
 	Lost     []string // tools that the first program has and another lacks
 	Untimed  []string // requests that could have been compared, and cannot
 	Warnings []string // the first program's own errors
@@ -43,7 +43,7 @@ type program struct {
 // Try starts the programs and finds what can be timed. The first is the baseline:
 // where it gives a result, any other that does not has a fault. Names, if given,
 // are what to call the programs. The error is for a job that cannot be done.
-func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Duration, names ...string) (*Trial, error) {
+func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Duration, stderr io.Writer, names ...string) (*Trial, error) {
 	t := new(Trial)
 	var started []*program
 	for i, spec := range specs {
@@ -64,26 +64,24 @@ func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Dura
 		}
 	}
 
-	var unsafe []string
+	var flags []string
 	for _, req := range r.script.Requests {
 		params := r.permitted(req, started)
 		if len(params) < len(req.Params) && !t.explain(req, started) {
-			unsafe = append(unsafe, nameOf(req))
+			flags = append(flags, "--allow", nameOf(req))
 		}
 		if err := r.try(ctx, t, req, params, started); err != nil {
 			return nil, err
 		}
 	}
-	if unsafe != nil {
-		var flags []string
-		for _, name := range unsafe {
-			flags = append(flags, "--allow", name)
-		}
-		t.Unsafe = "Left out what may not be safe to repeat thousands of times. To send it, add: " + render.Command(flags...)
-		t.Notes = append(t.Notes, t.Unsafe)
+	if flags != nil {
+		t.Notes = append(t.Notes, "Left out what may not be safe to repeat thousands of times. To send it, add: "+render.Command(flags...))
 	}
 	if t.Tasks == nil && t.Lost == nil && len(started) == len(specs) {
 		return nil, fmt.Errorf("nothing in the log can be timed. %s", strings.Join(slices.Concat(t.Warnings, t.Untimed, t.Notes), "\n"))
+	}
+	if flags != nil { // before the wait, and on one line to paste from
+		fmt.Fprintln(stderr, render.Text(t.Notes[len(t.Notes)-1]))
 	}
 	return t, ctx.Err()
 }

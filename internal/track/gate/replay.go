@@ -10,7 +10,7 @@ import (
 
 // judgeReplay times two programs on recorded requests.
 func (g Gate) judgeReplay(ctx context.Context, specs []driver.Spec, outcome *compare.Outcome) error {
-	trial, err := g.Replay.Try(ctx, specs, g.Timeout, sideNames[:]...)
+	trial, err := g.Replay.Try(ctx, specs, g.Timeout, g.Stderr, sideNames[:]...)
 	if err != nil {
 		return err
 	}
