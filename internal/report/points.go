@@ -155,11 +155,14 @@ func dependence(picks []advice.Pick) string {
 			changes = append(changes, fmt.Sprintf("%s, %s beats %s %s for %s", where(p), won[0].Rival.Strategy, p.Use.Strategy, by+percent(lead), payloadNames(cells)))
 		}
 	}
-	switch {
-	case changes != nil:
+	if changes != nil {
 		return "The winner depends on your mix: " + strings.Join(changes, "; ") + "."
-	case slices.ContainsFunc(picks, func(p advice.Pick) bool { return p.Worth == nil || len(p.Unsure) > 0 || len(p.Shares) < 2 }):
-		return ""
+	}
+	for _, p := range picks {
+		open := slices.ContainsFunc(p.Parts, func(part advice.Part) bool { return len(part.Unsure) > 0 })
+		if open || p.Worth == nil || len(p.Unsure) > 0 || len(p.Shares) < 2 {
+			return ""
+		}
 	}
 	return fmt.Sprintf("No ordinary shape or size was shown to have another winner by over %s%%.", figure(100*advice.Negligible))
 }
