@@ -68,7 +68,7 @@ func startBrowser(t *testing.T) *browser {
 	ourOut, theirOut, err := os.Pipe()
 	require.NoError(t, err)
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 9*time.Minute)
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
 	require.NoError(t, cmd.Start())

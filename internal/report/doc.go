@@ -30,7 +30,7 @@ func (r *report) text() render.Doc {
 		added := r.addedTable(slices.Concat(sweeps...))
 		added.Title += cut
 		doc := slices.Concat(render.Blocks(r.notices(most)), render.Doc{
-			faint(r.origin(), r.weighing(), "--details and report.html have all the tables.", legend),
+			faint(r.origin(), r.weighing(), "--details and report.html have all the tables.", doubtsNote, legend),
 			r.traffic(), added, outside, kinds,
 		}, r.answerLast(points))
 		switch {
