@@ -171,7 +171,6 @@ func testAddress(t *testing.T, b *browser) {
 	b.pickSizes()
 	b.click(visible("button[value=values]") + "[0]")
 	b.click(visible("#answer .fold summary") + "[0]")
-	require.Len(t, b.each(".fold[open]", "1"), 1)
 	b.pick("profiles", "graph=difference")
 	b.click(frame("Prepare"))
 	b.click(visible("#profiles input") + "[0]")
@@ -181,6 +180,7 @@ func testAddress(t *testing.T, b *browser) {
 	view := func() []any { return []any{b.sizes(), b.text("main"), b.widths("send"), b.each(".fold", "e.open")} }
 	want := view()
 	require.Equal(t, pickedSizes, want[0])
+	require.Len(t, b.each(".fold[open]", "1"), 1)
 
 	b.load("Page.reload", nil)
 	assert.Equal(t, want, view(), "after a reload")

@@ -36,7 +36,7 @@ func (r *report) points(picks ...advice.Pick) []string {
 func (r *report) cautions(p advice.Pick) (all []string) {
 	say := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	if p.Unit == record.MeanNsPerOp {
-		say("On %s, the ranking is by plain means, which count stalls. The table by size gives typical times, which disagree.", p.Path)
+		say("On %s, the ranking is by plain means, which count stalls. Typical times, as given for each cell, disagree.", p.Path)
 	}
 	for _, stalls := range groupBy(p.Stalls, rivalOf) {
 		say("%s stalls %s. Its plain mean, against %s's, is %s.", stalls[0].Rival.Strategy, p.Path.Where(), p.Use.Strategy,

@@ -177,7 +177,8 @@ func (r *Results) meanDisagrees(c *Choice, field []matrix.Contender) bool {
 			if rival == winner {
 				continue
 			}
-			lost := mean.Verdict != stats.Better && mean.Delta > -Negligible && mean.Delta-typical.Delta > rule.Within
+			lost := typical.Verdict != stats.Unsure && mean.Verdict != stats.Better &&
+				mean.Delta > max(-Negligible, typical.Delta+rule.Within)
 			stalls := stallFactor*(1+mean.High) < 1+typical.Delta
 			if mean.Verdict == stats.Worse || stalls || lost && (mean.P < 0.2 || mean.Low > typical.High) {
 				return true
