@@ -39,7 +39,10 @@ type Shape struct {
 	write func(g *generator, size int) []byte
 }
 
-// Shapes are the generated shapes, in the order that reports use.
+// Shapes are the generated shapes, in the order that reports use. Those that are
+// ACP results are valid against its schema. No ACP result carries a blob, so that
+// is untyped. A size leaves out the stamp, and is that of the data of an error, or
+// of the part of a failing shape that can be encoded.
 var Shapes = []Shape{
 	{matrix.File, acp.MethodReadTextFile, "source text, about 9% escapes", matrix.Structs, nil, contract.Plain, (*generator).file},
 	{matrix.Terminal, acp.MethodTerminalOutput, "colour codes and non-ASCII text", matrix.Structs, nil, contract.Plain, (*generator).terminal},

@@ -12,9 +12,12 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// Verify returns nil if a frame is the right reply to a request for p. The order
-// of members and the spelling of numbers and strings are free; matching the id
-// is left to the caller. Its errors quote no values, which may be secret.
+// Verify returns nil if a frame is the right reply to a request for p: one line of
+// JSON-RPC whose result is p, with the stamp if the form is stamped. For the form
+// error, p is the data of error -32002. The failing forms get -32603, without data.late.
+//
+// The order of members and the spelling of numbers and strings are free; matching
+// the id is left to the caller. Its errors quote no values, which may be secret.
 func (p Payload) Verify(frame []byte) error { return p.verify(frame) }
 
 // VerifyOutside is Verify for an outside subject, which may add members to a

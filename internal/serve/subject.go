@@ -1,6 +1,6 @@
-// Package serve is the inside of a subject: it holds payloads as a handler would,
-// does one reply's worth of work on each path, and serves the methods of
-// docs/subjects.md by which the driver has that work measured.
+// Package serve is the inside of a Go subject. It holds payloads as a handler would,
+// does one reply's worth of work on each path, and measures that work when the
+// driver asks, in the messages of the package contract.
 package serve
 
 import (

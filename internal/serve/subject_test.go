@@ -2,13 +2,18 @@ package serve
 
 import (
 	"encoding/json"
+	"fmt"
 	"net"
+	"os"
+	"path/filepath"
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
 )
@@ -68,4 +73,28 @@ func TestBadParams(t *testing.T) {
 	got, err := call("_bench/get", `{"key":"k"}`)
 	require.NoError(t, err)
 	assert.Equal(t, "1", got, "a load that fails loses nothing")
+}
+
+func TestALoadReadsFilesOnlyInTheDriversFolder(t *testing.T) {
+	root := t.TempDir()
+	folder := filepath.Join(root, "payloads")
+	require.NoError(t, os.Mkdir(folder, 0o700))
+	for _, dir := range []string{root, folder} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "set"), []byte("1\n[2]"), 0o600))
+	}
+	load := func(call func(method, params string) (string, error), file string) error {
+		_, err := call("_bench/load", fmt.Sprintf(`{"key":"k","file":%q}`, file))
+		return err
+	}
+	assert.Error(t, load(connect(t), filepath.Join(folder, "set")), "no folder was named")
+
+	t.Setenv(contract.FilesEnv, folder)
+	call := connect(t)
+	assert.Error(t, load(call, "../set"))
+	assert.Error(t, load(call, filepath.Join(root, "set")))
+	require.NoError(t, load(call, "set"))
+	got, err := call("_bench/get", `{"key":"k#1"}`)
+	require.NoError(t, err)
+	assert.Equal(t, "[2]", got)
+	assert.NotEqual(t, -1, debug.SetGCPercent(100), "a get turns the collector back on")
 }
