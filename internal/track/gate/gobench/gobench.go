@@ -41,12 +41,13 @@ type Options struct {
 type Suite struct {
 	Benchmarks []*Benchmark // those that both sides run; set by [Suite.Plan]
 
-	opts     Options
-	sides    [2]*side
-	packages []*testPackage
-	outcome  *compare.Outcome
-	rng      *rand.Rand
-	missed   bool // some benchmark failed or gave no result
+	opts      Options
+	sides     [2]*side
+	packages  []*testPackage
+	outcome   *compare.Outcome
+	rng       *rand.Rand
+	skipped   []string // on both sides
+	anyFailed bool
 }
 
 // A side is a copy, and the flags that go test would take there.
@@ -101,7 +102,7 @@ func (s *Suite) BuildFlags() []string { return s.sides[head].flags.build }
 
 // fail records that a benchmark, or with no name its package, failed on one side.
 func (p *testPackage) fail(side int, name string, err error) {
-	p.missed = true
+	p.anyFailed = true
 	if side == head {
 		p.outcome.Failures = append(p.outcome.Failures, fmt.Sprintf("%s failed in the head: %v", p.label(name), err))
 		return
@@ -146,22 +147,22 @@ func (p *testPackage) account(ctx context.Context, first [2]transcript) (both []
 		}
 	}
 
-	var silent []string
 	for _, name := range p.funcs {
 		heard := slices.ContainsFunc(slices.Concat(inBase, first[head].names), func(n string) bool { return funcOf(n) == name })
 		if !heard && !strings.Contains(p.opts.Pattern, "/") && !first[head].failedIn(name) && !first[base].failedIn(name) {
-			silent = append(silent, p.label(name))
+			p.skipped = append(p.skipped, p.label(name))
 		}
-	}
-	if silent != nil {
-		p.missed = true
-		p.outcome.Notes = append(p.outcome.Notes, "Skipped on both sides: "+render.Join(silent, 5)+".")
 	}
 	return both
 }
 
 // Note adds to the outcome what a reader should know of how the benchmarks were run.
 func (s *Suite) Note() {
+	if skipped := render.Join(s.skipped, 5); s.skipped != nil && s.Benchmarks == nil {
+		s.outcome.LeaveOut("both sides skip " + skipped) // which packages that are not reached must not excuse
+	} else if s.skipped != nil {
+		s.outcome.Notes = append(s.outcome.Notes, "Skipped on both sides: "+skipped+".")
+	}
 	var full []string
 	for _, b := range s.Benchmarks {
 		if b.Counts() && !b.Short() {
@@ -171,7 +172,7 @@ func (s *Suite) Note() {
 	if full != nil {
 		s.outcome.Notes = append(s.outcome.Notes, "Timed at full length, since short runs did not agree with go test: "+render.Join(full, 5)+".")
 	}
-	if leftOut := s.sides[head].LeftOut; s.missed && len(leftOut) > 0 {
+	if leftOut := s.sides[head].LeftOut; (s.anyFailed || s.skipped != nil) && len(leftOut) > 0 {
 		s.outcome.Notes = append(s.outcome.Notes, "A benchmark may need what git ignores and the copies lack, being a program or too large: "+
 			render.Join(leftOut, 10)+". --setup can make it in each copy.")
 	}

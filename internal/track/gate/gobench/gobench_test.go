@@ -127,7 +127,7 @@ func TestEveryEndHasItsReason(t *testing.T) {
 		"Ends/tired runs in the base, and skips itself in the head: no reason given",
 	}, outcome.Failures)
 	assert.Equal(t, []string{"Ends/mended is not compared, since it failed in the base: panic: too little"}, outcome.Warnings)
-	assert.Equal(t, []string{"Skipped on both sides: Never."}, outcome.Notes)
+	assert.Equal(t, []string{"Never"}, s.skipped)
 	assert.Empty(t, outcome.OnlyOld)
 	assert.Empty(t, outcome.OnlyNew)
 

@@ -89,7 +89,7 @@ func (s *Suite) announce(ctx context.Context, stderr io.Writer) error {
 	var count int
 	var least time.Duration
 	for _, p := range s.packages {
-		t := p.binaries[head].run(ctx, invocation{benchtime: "1x"})
+		t := p.binaries[head].run(ctx, invocation{flags: []string{"-test.benchtime=1x"}}) // after the user's, which is checked too
 		if _, refused := errors.AsType[usageError](t.crash); refused {
 			return fmt.Errorf("%s: %w", p.path, t.crash)
 		}
