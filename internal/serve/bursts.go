@@ -16,11 +16,11 @@ import (
 // between bursts, as often as GOGC would have them, and each operation's CPU time
 // is charged with the share of a cycle that its garbage brings on.
 type burstMeter struct {
-	op     func()
-	renew  func(from, n int)
-	params contract.Begin
-	quiet  quiet
-	long   bool // the operation is, going by the last one
+	op      func()
+	renew   func(from, n int)
+	params  contract.Begin
+	restore func()
+	long    bool // whether the latest operations were
 
 	runway    uint64    // bytes allocated in a cycle
 	collected allocated // as of the last cycle
@@ -45,7 +45,7 @@ const long = 3 * time.Millisecond
 // beginBursts warms op up, to be run as params say. Before each burst, renew is
 // told which operations are coming.
 func beginBursts(op func(), renew func(from, n int), params contract.Begin) (*burstMeter, contract.Begun) {
-	b := &burstMeter{op: op, renew: renew, params: params, quiet: beQuiet()}
+	b := &burstMeter{op: op, renew: renew, params: params, restore: beQuiet()}
 	if garbage := params.Handicap.Garbage; garbage > 0 {
 		b.op = func() { op(); litter = make([]byte, garbage) }
 	}
@@ -60,9 +60,9 @@ func beginBursts(op func(), renew func(from, n int), params contract.Begin) (*bu
 		garbage, begun.OpNs = readAllocated().since(before), float64(took)/float64(n)
 	}
 	if garbage.bytes > 0 {
-		touchHeap(b.quiet.runway())
+		touchHeap(usualRunway())
 	}
-	b.idleCycle, b.long = b.collect(), begun.OpNs >= 2*float64(long) // a first one is slow
+	b.idleCycle, b.long = b.collect(), begun.OpNs >= 2*float64(long) // twice, since a first operation is slow
 	host.Vacate(b.params.CPU)
 	begun.Pinned = host.Pin(b.params.CPU)
 	return b, begun
@@ -94,7 +94,7 @@ func (b *burstMeter) charge(work func() time.Duration) (took time.Duration) {
 
 func (b *burstMeter) collect() float64 {
 	took := collect()
-	b.runway, b.collected = b.quiet.runway(), readAllocated()
+	b.runway, b.collected = usualRunway(), readAllocated()
 	return float64(took)
 }
 
@@ -136,7 +136,7 @@ func (b *burstMeter) Burst(params contract.Burst, check func()) contract.Timed {
 // End restores the process's settings, and returns the cost of one operation.
 func (b *burstMeter) End() contract.Usage {
 	defer host.Release()
-	defer b.quiet.restore()
+	defer b.restore()
 	if b.ops == 0 {
 		return contract.Usage{}
 	}

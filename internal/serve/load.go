@@ -16,23 +16,12 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-func (s *subject) load(_ context.Context, req *peer.Request) (_ any, err error) {
+func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	params, err := decodeLoad(req)
 	if err != nil {
 		return nil, err
 	}
-	// Nearly all that a load allocates is kept, so a cycle now would be wasted. Before a
-	// measurement, which begins with a cycle of its own, one straight after would be too.
-	s.mu.Lock()
-	s.collector.pause()
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if params.File == "" || err != nil {
-			s.collector.resume()
-		}
-	}()
+	defer pauseCollector()() // nearly all that a load allocates is kept
 	var result any
 	if params.Make != nil {
 		result, err = s.make(params.Key, *params.Make)
@@ -41,6 +30,12 @@ func (s *subject) load(_ context.Context, req *peer.Request) (_ any, err error) 
 	}
 	if err != nil {
 		return nil, peer.InvalidParams(err)
+	}
+	if params.File != "" && s.files != nil { // a measurement comes next, and begins with a cycle of its own
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.endPause()
+		s.endPause = pauseCollector()
 	}
 	return result, nil
 }
@@ -151,7 +146,7 @@ func (s *subject) get(_ context.Context, req *peer.Request) (any, error) {
 		return nil, err
 	}
 	s.mu.Lock()
-	s.collector.resume()
+	s.endPause()
 	set, err := s.find(params.Key)
 	if s.measurement.served != nil {
 		s.measurement.served.Request()

@@ -2,7 +2,6 @@ package serve
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -42,13 +41,7 @@ func (s *subject) rotations(path matrix.Path, opts peer.Options, keys ...string)
 	return p, rotations, nil
 }
 
-func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
-	var params contract.Sample
-	if err := req.Decode(&params); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) sample(params contract.Sample) (any, error) {
 	p, work, err := s.rotations(params.Path, s.opts, params.Key)
 	if err != nil {
 		return nil, err
@@ -65,16 +58,10 @@ func (s *subject) sample(_ context.Context, req *peer.Request) (any, error) {
 	return contract.AppendSet(nil, params.Key, replies, 0), nil
 }
 
-func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
-	var params contract.Begin
-	if err := req.Decode(&params); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) begin(params contract.Begin) (any, error) {
 	s.endMeasurement()
 	if !params.Path.InProcess() {
-		s.collector.resume()
+		s.endPause()
 		s.logLevel.Set(levelSilent)
 		s.measurement.served = beginServed(params.WarmUp)
 		return contract.Begun{}, nil
@@ -83,7 +70,7 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.collector.resume() // as late as may be, so that no cycle starts before the meter's own
+	defer s.endPause() // once the meter has paused the collector for itself
 	bursts, begun := beginBursts(work[0].Run, work[0].Renew, params)
 	s.measurement = measurement{bursts: bursts, peer: p, work: work[0]}
 	return begun, nil
@@ -91,13 +78,7 @@ func (s *subject) begin(_ context.Context, req *peer.Request) (any, error) {
 
 var errNotBegun = peer.InvalidParams(errors.New("no measurement of that kind has begun"))
 
-func (s *subject) burst(_ context.Context, req *peer.Request) (any, error) {
-	var params contract.Burst
-	if err := req.Decode(&params); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) burst(params contract.Burst) (any, error) {
 	if s.measurement.bursts == nil {
 		return nil, errNotBegun
 	}
@@ -114,9 +95,7 @@ func (s *subject) burst(_ context.Context, req *peer.Request) (any, error) {
 	return timed, nil
 }
 
-func (s *subject) count(context.Context, *peer.Request) (any, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) count(struct{}) (any, error) {
 	if s.measurement.served == nil {
 		return nil, errNotBegun
 	}
@@ -124,9 +103,7 @@ func (s *subject) count(context.Context, *peer.Request) (any, error) {
 	return struct{}{}, nil
 }
 
-func (s *subject) end(context.Context, *peer.Request) (any, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) end(struct{}) (any, error) {
 	return s.endMeasurement(), nil
 }
 

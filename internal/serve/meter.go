@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -67,40 +68,45 @@ func touchHeap(runway uint64) {
 	litter = nil
 }
 
-// A collector turns garbage collection off for a while.
-type collector struct {
-	paused  bool
+// collector counts those who have turned garbage collection off. A process has one
+// setting, and may serve a subject on each of many connections.
+var collector struct {
+	sync.Mutex
+	pauses  int
 	percent int // to go back to
 }
 
-func (c *collector) pause() {
-	if !c.paused {
-		c.paused, c.percent = true, debug.SetGCPercent(-1)
+// pauseCollector turns garbage collection off until resume is first called.
+func pauseCollector() (resume func()) {
+	collector.Lock()
+	defer collector.Unlock()
+	if collector.pauses++; collector.pauses == 1 {
+		collector.percent = debug.SetGCPercent(-1)
 	}
+	return sync.OnceFunc(func() {
+		collector.Lock()
+		defer collector.Unlock()
+		if collector.pauses--; collector.pauses == 0 {
+			debug.SetGCPercent(collector.percent)
+		}
+	})
 }
 
-func (c *collector) resume() {
-	if c.paused {
-		c.paused = false
-		debug.SetGCPercent(c.percent)
-	}
-}
-
-// quiet turns the collector off and leaves one processor. With more, a
-// goroutine that moved would miss its pooled buffers and allocate at random.
-type quiet struct{ procs, gcPercent int }
-
-func beQuiet() quiet { return quiet{runtime.GOMAXPROCS(1), debug.SetGCPercent(-1)} }
-
-func (q quiet) restore() {
-	debug.SetGCPercent(q.gcPercent)
-	runtime.GOMAXPROCS(q.procs)
-}
-
-// runway returns what a cycle would let the process allocate if it were not quiet.
-func (q quiet) runway() uint64 {
-	debug.SetGCPercent(q.gcPercent)
-	defer debug.SetGCPercent(-1)
+// usualRunway returns what a cycle would let the process allocate, were the collector not paused.
+func usualRunway() uint64 {
+	collector.Lock()
+	defer collector.Unlock()
+	defer debug.SetGCPercent(debug.SetGCPercent(collector.percent))
 	runway, _ := heap()
 	return runway
+}
+
+// beQuiet pauses the collector and leaves one processor. With more, a goroutine
+// that moved would miss its pooled buffers and allocate at random.
+func beQuiet() (restore func()) {
+	procs, resume := runtime.GOMAXPROCS(1), pauseCollector()
+	return func() {
+		resume()
+		runtime.GOMAXPROCS(procs)
+	}
 }

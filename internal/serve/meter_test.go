@@ -87,3 +87,13 @@ func TestServedCountsOneExchange(t *testing.T) {
 	assert.EqualValues(t, 4096, usage.Bytes)
 	assert.EqualValues(t, 1, usage.Allocs)
 }
+
+func TestOverlappingPausesRestoreTheCollector(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(77))
+	first, second := pauseCollector(), pauseCollector()
+	first()
+	first()
+	assert.Equal(t, -1, debug.SetGCPercent(-1))
+	second()
+	assert.Equal(t, 77, debug.SetGCPercent(77))
+}

@@ -27,13 +27,7 @@ func (s *subject) stress(ctx context.Context, req *peer.Request) (any, error) {
 	return stress.Run(ctx, params, work[0].Try, work[1].Try)
 }
 
-func (s *subject) startProfile(_ context.Context, req *peer.Request) (any, error) {
-	var params contract.StartProfile
-	if err := req.Decode(&params); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) startProfile(params contract.StartProfile) (any, error) {
 	if s.stopProfile != nil {
 		return nil, peer.InvalidParams(errors.New("a profile is already being taken"))
 	}
@@ -50,9 +44,7 @@ func (s *subject) startProfile(_ context.Context, req *peer.Request) (any, error
 	return struct{}{}, nil
 }
 
-func (s *subject) finishProfile(context.Context, *peer.Request) (any, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *subject) finishProfile(struct{}) (any, error) {
 	if s.stopProfile == nil {
 		return nil, errNotBegun
 	}

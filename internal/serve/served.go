@@ -17,10 +17,9 @@ type wireMeter struct {
 	garbage  uint64 // as of start
 	cpuNs    float64
 
-	counting bool
-	quiet    quiet
-	last     allocated
-	least    allocated // of any exchange, since the runtime's caches are refilled at random
+	restore func() // nil until the second phase
+	last    allocated
+	least   allocated // of any exchange, since the runtime's caches are refilled at random
 }
 
 // beginServed starts the first phase. It leaves out the first warmUp requests,
@@ -34,7 +33,7 @@ func beginServed(warmUp int) *wireMeter {
 
 // Request notes that a request has come.
 func (s *wireMeter) Request() {
-	if !s.counting {
+	if s.restore == nil {
 		if s.requests++; s.requests == 1 {
 			_, s.garbage = heap()
 			s.start = host.CPUTime()
@@ -53,12 +52,12 @@ func (s *wireMeter) Request() {
 // Count starts the second phase. The first has paid for the cycles that ran in
 // it, and is charged or credited for how much nearer it ended to the next.
 func (s *wireMeter) Count() {
-	if s.counting {
+	if s.restore != nil {
 		return
 	}
 	used := float64(host.CPUTime() - s.start)
 	runway, garbage := heap()
-	s.counting, s.quiet = true, beQuiet()
+	s.restore = beQuiet()
 	used += float64(collect()) * min((float64(garbage)-float64(s.garbage))/float64(runway), 1)
 	if s.requests > 0 {
 		s.cpuNs = max(used, 0) / float64(s.requests)
@@ -68,6 +67,6 @@ func (s *wireMeter) Count() {
 // End restores the process's settings, and returns the cost of one request.
 func (s *wireMeter) End() contract.Usage {
 	s.Count()
-	s.quiet.restore()
+	s.restore()
 	return contract.Usage{CPUNs: s.cpuNs, Bytes: float64(s.least.bytes), Allocs: float64(s.least.objects)}
 }

@@ -54,13 +54,13 @@ type subject struct {
 	mu          sync.Mutex
 	held        map[string][]*Held // sets, by key
 	measurement measurement
-	collector   collector
+	endPause    func()                   // of the collector, which a load may have left paused
 	stopProfile func() contract.Profiles // nil unless one is being taken
 	endpoint    *endpoint
 }
 
 func newSubject(cfg Program) *subject {
-	s := &subject{cfg: cfg, held: map[string][]*Held{}}
+	s := &subject{cfg: cfg, held: map[string][]*Held{}, endPause: func() {}}
 	s.opts = peer.Options{
 		Strategy: cmp.Or[peer.Strategy](cfg.Strategy, single.Strategy{}),
 		Codec:    cmp.Or(cfg.Codec, codec.Std()),
@@ -73,18 +73,33 @@ func newSubject(cfg Program) *subject {
 		contract.MethodLoad:   s.load,
 		contract.MethodGet:    s.get,
 		contract.MethodListen: s.listen,
-		contract.MethodSample: s.sample,
-		contract.MethodBegin:  s.begin,
-		contract.MethodBurst:  s.burst,
-		contract.MethodCount:  s.count,
-		contract.MethodEnd:    s.end,
+		contract.MethodSample: locked(s, s.sample),
+		contract.MethodBegin:  locked(s, s.begin),
+		contract.MethodBurst:  locked(s, s.burst),
+		contract.MethodCount:  locked(s, s.count),
+		contract.MethodEnd:    locked(s, s.end),
 
 		contract.MethodStress:       s.stress,
-		contract.MethodStartProfile: s.startProfile,
-		contract.MethodStopProfile:  s.finishProfile,
+		contract.MethodStartProfile: locked(s, s.startProfile),
+		contract.MethodStopProfile:  locked(s, s.finishProfile),
 	}
 	s.suite = suite.Handler(s.opts, s.methods)
 	return s
+}
+
+// locked returns a handler that decodes any params, and calls method with s.mu held.
+func locked[P any](s *subject, method func(P) (any, error)) peer.Handler {
+	return func(_ context.Context, req *peer.Request) (any, error) {
+		var params P
+		if _, none := any(params).(struct{}); !none {
+			if err := req.Decode(&params); err != nil {
+				return nil, err
+			}
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return method(params)
+	}
 }
 
 func (s *subject) connect(t peer.Transport) *peer.Conn {
@@ -134,7 +149,7 @@ func (s *subject) close() {
 	if s.stopProfile != nil { // the process has only one profiler
 		s.stopProfile()
 	}
-	s.collector.resume()
+	s.endPause()
 	if s.files != nil {
 		_ = s.files.Close() // it was only read
 	}
