@@ -18,7 +18,7 @@ type inbox struct {
 	received uint64 // requests and notifications so far
 
 	notifications queue // its head is being handled
-	overdue       bool  // the reader has stopped waiting for that handler
+	overdue       int   // grace periods for which the reader has waited for that handler
 	pausing       bool  // pauseMethod is being sent
 
 	unstarted   queue
@@ -148,14 +148,13 @@ func (c *Conn) admitRequest(r *Request) *Error {
 }
 
 // admitNotification queues n. By making the reader wait for a slow handler, it
-// pushes back on the sender. But a handler that is in a call, or stuck, may need
-// a message that is further on, so then the reader goes on as far as memory allows.
+// pushes back on the sender.
 func (c *Conn) admitNotification(n *Request) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	in := &c.inbox
-	if !c.await(gracePeriod, func() bool { return in.notifications.fits(0, maxReadAhead) || in.callingBack() || in.overdue }) {
-		in.overdue = true
+	for !c.await(gracePeriod, in.mayReadAhead) {
+		in.overdue++
 	}
 	if !c.await(stallTimeout, func() bool { return c.makeRoomFor(n) }) {
 		return fmt.Errorf("the limit of %d MiB of queued notifications is reached, and their handler has made no progress for %v",
@@ -174,6 +173,16 @@ func (c *Conn) admitNotification(n *Request) error {
 		c.mu.Lock()
 	}
 	return nil
+}
+
+// mayReadAhead reports whether the reader may queue another notification. A handler
+// that is in a call needs a message that is further on, and so may one that is stuck.
+// For that one the reader gives way by steps, so that a mere hitch lets in little.
+func (in *inbox) mayReadAhead() bool {
+	const steps = 3
+	scale := 1 << (3 * in.overdue)
+	return in.callingBack() || in.overdue >= steps ||
+		in.notifications.fits(0, load{scale * maxReadAhead.count, scale * maxReadAhead.bytes})
 }
 
 // makeRoomFor reports whether n fits. If not, it fails the calls of the handler
@@ -231,7 +240,7 @@ func (c *Conn) nextNotification() *Request {
 	in := &c.inbox
 	in.notifications.head.ctx.finished = true
 	in.notifications.pop()
-	in.overdue = false
+	in.overdue = 0
 	c.noteProgress()
 	n := in.notifications.head
 	if n != nil {

@@ -70,7 +70,8 @@ type Body struct {
 // with the sender. Any other Value is converted by way of JSON.
 //
 // Decode never writes to a map or slice that dst already holds, only to a copy,
-// so a destination may be used again.
+// so a destination may be used again. If it holds a type that cannot be copied,
+// such as big.Int, it is cleared first.
 func (b Body) Decode(c codec.Codec, dst any) error {
 	p := reflect.ValueOf(dst)
 	if p.Kind() != reflect.Pointer || p.IsNil() {

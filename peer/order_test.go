@@ -218,6 +218,35 @@ func TestCancelledTurnEndsSoonForASlowClient(t *testing.T) {
 	})
 }
 
+func TestAHitchInTheClientLetsInLittle(t *testing.T) {
+	overBoth(t, func(t *testing.T, connect connector) {
+		var sent atomic.Int64
+		client, _ := connect(untilCancelled, streaming(20_000, 4<<10, &sent))
+		inBackground(func() error { return client.Call(t.Context(), "prompt", nil, nil) })
+		time.Sleep(2 * time.Second)
+		assert.Less(t, sent.Load(), int64(600))
+	})
+}
+
+// Each handler waits to write, while the reader that could take it is pushing back.
+func TestNotificationHandlersThatNotifyDoNotDeadlock(t *testing.T) {
+	overBoth(t, func(t *testing.T, connect connector) {
+		var noted atomic.Int64
+		handler := methods{"note": func(context.Context, *peer.Request) (any, error) { return noted.Add(1), nil },
+			"begin": func(ctx context.Context, req *peer.Request) (_ any, err error) {
+				time.Sleep(time.Second)
+				for i := 0; i < 2000 && err == nil; i++ {
+					err = req.Conn().Notify(ctx, "note", nil)
+				}
+				return nil, err
+			}}.handle
+		near, far := connect(handler, handler)
+		require.NoError(t, errors.Join(near.Notify(t.Context(), "begin", nil), far.Notify(t.Context(), "begin", nil)))
+		time.Sleep(10 * time.Second)
+		assert.EqualValues(t, 4000, noted.Load())
+	})
+}
+
 func TestSenderStaysCloseToASlowClient(t *testing.T) {
 	var sent, handled, lead atomic.Int64
 	client := overOSPipes(t, func(context.Context, *peer.Request) (any, error) {

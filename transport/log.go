@@ -20,7 +20,8 @@ import (
 //
 // A message that will not encode, or a frame that is not one, is logged with a
 // "description" in place of "message". A log that fails or panics costs its
-// record and nothing else. On a transport of values, logging encodes each
+// record, which leaves a gap in seq; one that blocks holds up the connection.
+// On a transport of values, logging encodes each
 // message, and so runs its hooks. If they wait, the message goes on without them,
 // and its record comes late.
 func Logged(t peer.Transport, w io.Writer) peer.Transport {

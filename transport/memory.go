@@ -10,6 +10,8 @@ import (
 // Memory returns the two ends of a transport that carries values and never
 // encodes. Unless its strategy made bytes, a caller gets the handler's own
 // result, maps and slices included: neither side may write to it afterwards.
+// Such a result has no limit on length or depth. Params are shared likewise, but
+// are still encoded once, to check them.
 func Memory() (a, b peer.Transport) {
 	closed := make(chan struct{})
 	closeBoth := sync.OnceFunc(func() { close(closed) })

@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
+	"net"
 	"sync"
 
 	"github.com/acp-bench/acp-bench/peer"
@@ -115,4 +117,15 @@ func (l *line) Read(p []byte) (int, error) {
 		ready, l.ended = ready[:i+1], true
 	}
 	return l.in.Discard(copy(p, ready))
+}
+
+func closeIfCloser(v any) error {
+	if c, ok := v.(io.Closer); ok {
+		return c.Close()
+	}
+	return nil
+}
+
+func alreadyClosed(err error) bool {
+	return errors.Is(err, net.ErrClosed) || errors.Is(err, fs.ErrClosed)
 }

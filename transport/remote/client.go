@@ -15,12 +15,15 @@ import (
 
 // DialHTTP connects to a server by POST and server-sent events, over HTTP/2 if
 // the server speaks it. The URL and ctx are as for [DialWS]. The first message
-// must be an initialize request.
+// must be an initialize request. Like DialWS, it keeps cookies, follows no
+// redirect and uses no proxy.
 //
 // Write takes a message with only its Frame set, whether or not that is JSON.
 // If the server refuses a POST, the connection carries on: Read returns an error
-// reply with the status in data.status, under the request's id or else null.
-// But if it is too busy or broken to take a reply or notification, Write fails.
+// reply with the status in data.status, under the request's id or else null. Its
+// code is -32700 for a body that is not JSON, -32603 for a 5xx other than 501,
+// and otherwise -32600.
+// But if the server is too busy or broken to take a reply or notification, Write fails.
 func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
 	target, err := endpointURL(url)
 	if err != nil {
@@ -31,7 +34,7 @@ func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
 		events:   make(chan received),
 		refusals: make(chan *peer.Message, maxUnreadRefusals),
 		ending:   make(chan struct{}),
-		followed: map[string]*following{},
+		followed: map[string]*sessionStream{},
 		calls:    map[string]call{},
 		routes:   map[peer.ID]string{},
 	}
@@ -65,11 +68,11 @@ type clientConn struct {
 	pumps    sync.WaitGroup
 
 	mu       sync.Mutex
-	id       string                // the connection's, once initialize is answered
-	sharing  bool                  // sessions that have no stream by now use the connection's
-	followed map[string]*following // by session
-	calls    map[string]call       // by id, those unanswered that bear on a session's stream
-	routes   map[peer.ID]string    // the sessions of the server's unanswered requests
+	id       string                    // the connection's, once initialize is answered
+	sharing  bool                      // sessions that have no stream by now use the connection's
+	followed map[string]*sessionStream // by session
+	calls    map[string]call           // by id, those unanswered that bear on a session's stream
+	routes   map[peer.ID]string        // the sessions of the server's unanswered requests
 }
 
 func (c *clientConn) CarriesValues() bool { return false }
@@ -117,7 +120,7 @@ func (c *clientConn) Write(m *peer.Message) error {
 	} else if !ok {
 		return err
 	}
-	if isRequest := parsed.Method != "" && !parsed.ID.IsZero(); !isRequest && malformed == nil && refusal.passing() {
+	if isRequest := parsed.Method != "" && !parsed.ID.IsZero(); !isRequest && malformed == nil && refusal.temporary() {
 		return fmt.Errorf("the server did not take a reply or notification: %w", err) // no call would fail to show the loss
 	}
 	if parsed.Method != "" {

@@ -72,17 +72,17 @@ func dialerFor(life context.Context) func(ctx context.Context, network, addr str
 		if err != nil {
 			return nil, err
 		}
-		return mortalConn{conn, context.AfterFunc(life, func() { conn.Close() })}, nil
+		return boundConn{conn, context.AfterFunc(life, func() { conn.Close() })}, nil
 	}
 }
 
-// A mortalConn is closed when a context ends, unless it is closed sooner.
-type mortalConn struct {
+// A boundConn is closed when a context ends, unless it is closed sooner.
+type boundConn struct {
 	net.Conn
 	stop func() bool
 }
 
-func (c mortalConn) Close() error {
+func (c boundConn) Close() error {
 	c.stop()
 	return c.Conn.Close()
 }

@@ -15,8 +15,8 @@ import (
 // server ends it and not the connection, or has yet to notice that it was closed.
 const reopenDelay = 250 * time.Millisecond
 
-// A following is a session's stream, from when the client asks for it.
-type following struct {
+// A sessionStream is a session's stream, from when the client asks for it.
+type sessionStream struct {
 	stop  context.CancelFunc
 	stays bool // the server bounds the streams, so nothing need be risked by closing it
 	calls int  // that await their replies on it
@@ -57,7 +57,7 @@ func (c *clientConn) begin(resp *http.Response) error {
 
 // follow opens a session's stream, unless it has one or needs none. The stream
 // will await that many more replies. It returns nil if there is no stream.
-func (c *clientConn) follow(session string, calls int) (*following, error) {
+func (c *clientConn) follow(session string, calls int) (*sessionStream, error) {
 	c.mu.Lock()
 	if f := c.followed[session]; f != nil || c.sharing || isClosed(c.ending) {
 		defer c.mu.Unlock()
@@ -67,7 +67,7 @@ func (c *clientConn) follow(session string, calls int) (*following, error) {
 		return f, nil
 	}
 	ctx, stop := context.WithCancel(c.ctx)
-	f := &following{stop: stop, calls: calls}
+	f := &sessionStream{stop: stop, calls: calls}
 	c.followed[session] = f
 	c.pumps.Add(1)
 	c.mu.Unlock()
@@ -96,7 +96,7 @@ func (c *clientConn) follow(session string, calls int) (*following, error) {
 }
 
 // unfollow closes a session's stream. The caller holds mu.
-func (c *clientConn) unfollow(session string, f *following) {
+func (c *clientConn) unfollow(session string, f *sessionStream) {
 	if f.stop(); c.followed[session] == f {
 		delete(c.followed, session)
 	}

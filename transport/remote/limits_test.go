@@ -70,7 +70,7 @@ func inLab(t *testing.T, test func(*testing.T, *lab)) {
 		require.NoError(t, l.Server.Close())
 		time.Sleep(time.Hour)
 		synctest.Wait()
-		assert.Zero(t, l.connections.taken+l.posts.taken+l.streams.taken, "seats are still taken")
+		assert.Zero(t, l.connections.taken+l.posts.taken+l.streams.taken, "slots are still taken")
 		assert.True(t, l.uploads.shared == 0 && l.uploads.large == nil, "room is still held")
 	})
 }

@@ -27,7 +27,7 @@ const (
 type outbox struct {
 	closed <-chan struct{}
 	opened chan struct{} // wakes a send that waits for room
-	seats  *seats        // the server's, for sessions' streams
+	slots  *slots        // the server's, for sessions' streams
 
 	mu                sync.Mutex
 	streams           map[string]*eventStream
@@ -37,11 +37,11 @@ type outbox struct {
 	mayShare, sharing bool
 }
 
-func newOutbox(closed <-chan struct{}, streams *seats, kept *budget) *outbox {
+func newOutbox(closed <-chan struct{}, streams *slots, kept *budget) *outbox {
 	return &outbox{
 		closed:  closed,
 		opened:  make(chan struct{}, 1),
-		seats:   streams,
+		slots:   streams,
 		streams: map[string]*eventStream{},
 		kept:    map[string][][]byte{},
 		room:    account{budget: kept},
@@ -144,7 +144,7 @@ func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	defer stream.end()
-	writing.Go(func() { stream.tend(func() bool { return o.catchUp(stream) }) })
+	writing.Go(func() { stream.keepOpen(func() bool { return o.catchUp(stream) }) })
 	select {
 	case <-r.Context().Done():
 	case <-stream.broken:
@@ -163,14 +163,14 @@ func (o *outbox) attach(stream *eventStream, mayShare bool) (bool, *statusError)
 	o.mayShare = o.mayShare || mayShare
 	if stream.session != "" {
 		if !o.mayShare || !o.sharing && len(o.streams) <= maxOwnStreams {
-			stream.seat = o.seats.take()
+			stream.slot = o.slots.take()
 		}
-		if stream.seat == nil && o.mayShare {
+		if stream.slot == nil && o.mayShare {
 			o.share()
 			return false, nil
-		} else if stream.seat == nil {
+		} else if stream.slot == nil {
 			return false, &statusError{http.StatusTooManyRequests,
-				fmt.Sprintf("the server's limit of %d streams of sessions is reached; close those of sessions that have ended", o.seats.limit)}
+				fmt.Sprintf("the server's limit of %d streams of sessions is reached; close those of sessions that have ended", o.slots.limit)}
 		}
 	}
 	o.streams[stream.session] = stream
@@ -185,8 +185,8 @@ func (o *outbox) detach(stream *eventStream) {
 		return
 	}
 	delete(o.streams, stream.session)
-	if stream.seat != nil {
-		stream.seat.leave()
+	if stream.slot != nil {
+		stream.slot.release()
 	}
 	if o.sharing {
 		o.share()

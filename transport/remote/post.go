@@ -11,10 +11,10 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// A requestBody is an upload with a seat, which is on offer until all of it has come.
+// A requestBody is an upload with a slot, which is idle until all of it has come.
 type requestBody struct {
 	*upload
-	seat *seat
+	slot *slot
 }
 
 // post takes one message from a client.
@@ -63,26 +63,26 @@ func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body request
 	if m.Method != "initialize" || m.ID.IsZero() {
 		return errNoConnection
 	}
-	seat := s.connections.take()
-	if seat == nil {
+	slot := s.connections.take()
+	if slot == nil {
 		return errFull
 	}
-	body.seat.leave() // it counts as a connection now
+	body.slot.release() // it counts as a connection now
 	id := rand.Text()
-	c := s.newConn(id, seat, m.ID)
+	c := s.newConn(id, slot, m.ID)
 	defer c.hold()()
-	s.admit(id, c, seat, c.close)
+	s.admit(id, c, slot, c.close)
 	defer context.AfterFunc(r.Context(), c.close)() // nobody would know its id
 
 	c.deliver(r.Context(), received{message: m})
 	var reply []byte
 	select {
-	case reply = <-c.greeting:
+	case reply = <-c.initReply:
 	case <-c.closed:
-		if len(c.greeting) == 0 {
+		if len(c.initReply) == 0 {
 			return &statusError{http.StatusServiceUnavailable, "the connection ended before initialize was answered"}
 		}
-		reply = <-c.greeting
+		reply = <-c.initReply
 	}
 	w.Header().Set(connectionHeader, id)
 	w.Header().Set("Content-Type", jsonType)
@@ -100,7 +100,7 @@ func (b requestBody) message(length int64) (*peer.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.seat.keep()
+	b.slot.markBusy()
 	m := &peer.Message{Frame: bytes.TrimPrefix(frame, []byte("\uFEFF"))}
 	return m, m.Parse()
 }

@@ -2,6 +2,14 @@
 // server-sent events. Both are served on the one endpoint /acp, as ACP's
 // "Streamable HTTP & WebSocket Transport" proposal describes.
 //
+// A POST of initialize, or a WebSocket upgrade, starts a connection. Any other
+// POST gets 202, and its reply comes as an event. DELETE ends the connection.
+//
+// A GET opens the connection's event stream or, with Acp-Session-Id, a session's.
+// A session's stream carries the messages that name it in their params, and the
+// replies to POSTs that have its header. The connection's carries the rest,
+// including the reply to session/load. A message is kept until its stream opens.
+//
 // There is no authentication, so a [Server] is for loopback only.
 package remote
 
@@ -69,12 +77,8 @@ type received struct {
 // the connection's stream.
 func sessionIn(object []byte) string {
 	const longest = 1 << 10
-	value := jsonscan.Lookup(object, "sessionId")
-	if len(value) == 0 || len(value) > longest || value[0] != '"' {
-		return ""
-	}
-	id := string(jsonscan.Unquote(value))
-	if id != strings.TrimSpace(id) || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
+	id := string(jsonscan.Text(jsonscan.Lookup(object, "sessionId")))
+	if len(id) > longest || id != strings.TrimSpace(id) || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return ""
 	}
 	return id

@@ -25,7 +25,9 @@ const (
 	maxIdleSockets = maxConnections
 	maxSockets     = maxStreams + maxConnections + maxPosts
 
-	// These bound what net/http holds for a socket, before a handler has a say.
+	// These bound what net/http holds for a socket, before a handler has a say. Go's
+	// default window of 1 MiB makes a 1 MB POST about twice as quick, but would let
+	// waiting POSTs hold a gigabyte.
 	maxHeaderBytes = 16 << 10
 	http2Window    = 64 << 10
 	http2Frame     = 16 << 10
@@ -47,7 +49,7 @@ type Server struct {
 	http    http.Server
 	origins []string
 
-	connections, posts, streams seats
+	connections, posts, streams slots
 	uploads, kept               budget
 
 	mu    sync.Mutex
@@ -115,13 +117,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer body.release()
 		defer body.cut(nil) // or net/http would wait for the rest, with no deadline
 
-		if body.seat = s.posts.take(); body.seat == nil {
+		if body.slot = s.posts.take(); body.slot == nil {
 			body.cut(errBusy)
 			errBusy.write(w, r, body.upload)
 			return
 		}
-		defer body.seat.leave()
-		body.seat.offer(func() { body.cut(errBusy) })
+		defer body.slot.release()
+		body.slot.markIdle(func() { body.cut(errBusy) })
 	}
 	if refusal := s.route(w, r, body); refusal != nil {
 		refusal.write(w, r, body.upload)
@@ -162,23 +164,23 @@ func mentions(h http.Header, name, want string) bool {
 }
 
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) *statusError {
-	seat := s.connections.take()
-	if seat == nil {
+	slot := s.connections.take()
+	if slot == nil {
 		return errFull
 	}
 	id := rand.Text()
 	w.Header().Set(connectionHeader, id)
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // route checked the Origin
 	if err != nil {
-		seat.leave()
+		slot.release()
 		return nil //nolint:nilerr // Accept has answered
 	}
 	socket := newSocket(conn, func() {
-		seat.leave()
+		slot.release()
 		s.forget(id)
 	})
-	socket.uploads, socket.heard = &s.uploads, sync.OnceFunc(seat.keep)
-	s.admit(id, socket, seat, socket.abort)
+	socket.uploads, socket.heard = &s.uploads, sync.OnceFunc(slot.markBusy)
+	s.admit(id, socket, slot, socket.abort)
 	return nil
 }
 
@@ -204,9 +206,9 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request) *statusError {
 	return nil
 }
 
-// admit hands t to accept, or closes it if the server is closed. Its seat is
-// on offer, for nothing shows yet that the client will use it.
-func (s *Server) admit(id string, t peer.Transport, seat *seat, evict func()) {
+// admit hands t to accept, or closes it if the server is closed. Its slot is
+// idle, for nothing shows yet that the client will use it.
+func (s *Server) admit(id string, t peer.Transport, slot *slot, evict func()) {
 	s.mu.Lock()
 	open := s.conns != nil
 	if open {
@@ -214,7 +216,7 @@ func (s *Server) admit(id string, t peer.Transport, seat *seat, evict func()) {
 	}
 	s.mu.Unlock()
 	if open {
-		seat.offer(evict)
+		slot.markIdle(evict)
 		go s.accept(t)
 	} else {
 		_ = t.Close() // ours never fail

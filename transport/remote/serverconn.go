@@ -14,11 +14,11 @@ import (
 // A serverConn is the server's end of an HTTP connection: POSTs come in, and
 // events go out.
 type serverConn struct {
-	in       chan received // unbuffered, so that a 202 means that the message was read
-	out      *outbox
-	greeting chan []byte // receives the reply to initialize
-	closed   chan struct{}
-	close    func()
+	in        chan received // unbuffered, so that a 202 means that the message was read
+	out       *outbox
+	initReply chan []byte // receives the reply to initialize
+	closed    chan struct{}
+	close     func()
 
 	mu         sync.Mutex
 	initialize peer.ID            // until it is answered
@@ -28,12 +28,12 @@ type serverConn struct {
 	lease      *lease // idle while there are no holds
 }
 
-func (s *Server) newConn(id string, seat *seat, initialize peer.ID) *serverConn {
+func (s *Server) newConn(id string, slot *slot, initialize peer.ID) *serverConn {
 	closed := make(chan struct{})
 	c := &serverConn{
 		in:         make(chan received),
 		out:        newOutbox(closed, &s.streams, &s.kept),
-		greeting:   make(chan []byte, 1),
+		initReply:  make(chan []byte, 1),
 		closed:     closed,
 		initialize: initialize,
 		routes:     map[peer.ID]string{},
@@ -47,7 +47,7 @@ func (s *Server) newConn(id string, seat *seat, initialize peer.ID) *serverConn 
 		defer c.mu.Unlock()
 		c.lease.end()
 	})
-	c.lease = newLease(seat, c.close)
+	c.lease = newLease(slot, c.close)
 	return c
 }
 
@@ -80,13 +80,13 @@ func (c *serverConn) Write(m *peer.Message) error {
 	c.mu.Lock()
 	session := c.routes[parsed.ID]
 	delete(c.routes, parsed.ID)
-	greets := !parsed.ID.IsZero() && parsed.ID == c.initialize
-	if greets {
+	isInitReply := !parsed.ID.IsZero() && parsed.ID == c.initialize
+	if isInitReply {
 		c.initialize = peer.ID{}
 	}
 	c.mu.Unlock()
-	if greets {
-		c.greeting <- bytes.Clone(m.Frame)
+	if isInitReply {
+		c.initReply <- bytes.Clone(m.Frame)
 		return nil
 	}
 	return c.out.send(session, m.Frame)

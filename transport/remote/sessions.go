@@ -8,7 +8,7 @@ import (
 // A call is a request of the client's whose reply may open or close a session's stream.
 type call struct {
 	method, session string
-	stream          *following // that its reply comes on, if a session's
+	stream          *sessionStream // that its reply comes on, if a session's
 }
 
 func (c call) starts() bool { return c.method == "session/new" || c.method == "session/fork" }

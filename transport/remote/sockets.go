@@ -8,20 +8,20 @@ import (
 )
 
 // sockets closes a socket that has carried no request for idleTimeout, or
-// sooner if a new one needs its seat.
+// sooner if a new one needs its slot.
 //
 // It stands in for http.Server's IdleTimeout, whose timer Go 1.26 starts again
 // when an HTTP/2 connection is cut with a stream open. That keeps each dead
 // connection's buffers until the timer fires.
 type sockets struct {
-	seats seats
+	slots slots
 
 	mu   sync.Mutex
 	open map[net.Conn]*lease
 }
 
 func newSockets(limit int) *sockets {
-	return &sockets{seats: seats{limit: limit, spare: maxIdleSockets}, open: map[net.Conn]*lease{}}
+	return &sockets{slots: slots{limit: limit, maxIdle: maxIdleSockets}, open: map[net.Conn]*lease{}}
 }
 
 // changed is an http.Server's ConnState.
@@ -30,8 +30,8 @@ func (s *sockets) changed(socket net.Conn, state http.ConnState) {
 	defer s.mu.Unlock()
 	switch l := s.open[socket]; {
 	case state == http.StateNew:
-		if seat := s.seats.take(); seat != nil {
-			l = newLease(seat, func() { socket.Close() })
+		if slot := s.slots.take(); slot != nil {
+			l = newLease(slot, func() { socket.Close() })
 			l.idle()
 			s.open[socket] = l
 		} else {
@@ -48,15 +48,15 @@ func (s *sockets) changed(socket net.Conn, state http.ConnState) {
 	}
 }
 
-// A lease is a seat that is lost after idleTimeout out of use, and is on offer until then.
+// A lease is a slot that is lost after idleTimeout out of use, and is idle until then.
 type lease struct {
-	seat  *seat
+	slot  *slot
 	evict func()
 	timer *time.Timer
 }
 
 // newLease returns a lease that is busy.
-func newLease(s *seat, evict func()) *lease {
+func newLease(s *slot, evict func()) *lease {
 	l := &lease{s, evict, time.AfterFunc(idleTimeout, evict)}
 	l.timer.Stop()
 	return l
@@ -64,15 +64,15 @@ func newLease(s *seat, evict func()) *lease {
 
 func (l *lease) busy() {
 	l.timer.Stop()
-	l.seat.keep()
+	l.slot.markBusy()
 }
 
 func (l *lease) idle() {
 	l.timer.Reset(idleTimeout)
-	l.seat.offer(l.evict)
+	l.slot.markIdle(l.evict)
 }
 
 func (l *lease) end() {
 	l.timer.Stop()
-	l.seat.leave()
+	l.slot.release()
 }

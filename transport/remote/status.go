@@ -28,8 +28,8 @@ func (e *statusError) internal() bool {
 	return e.status >= 500 && e.status != http.StatusNotImplemented
 }
 
-// passing reports whether the same message might have been taken at another time.
-func (e *statusError) passing() bool {
+// temporary reports whether the same message might have been taken at another time.
+func (e *statusError) temporary() bool {
 	return e.internal() || e.status == http.StatusRequestTimeout || e.status == http.StatusTooManyRequests
 }
 

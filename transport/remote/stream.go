@@ -14,7 +14,7 @@ const keepAlive = 15 * time.Second
 // An eventStream is the response to one GET.
 type eventStream struct {
 	session string
-	seat    *seat         // nil for a connection's own stream
+	slot    *slot         // nil for a connection's own stream
 	behind  chan struct{} // says that messages have been kept for it
 
 	mu     sync.Mutex
@@ -61,9 +61,9 @@ func (s *eventStream) comment() bool {
 	return err == nil
 }
 
-// tend calls catchUp at first and whenever the stream is behind, and keeps the
+// keepOpen calls catchUp at first and whenever the stream is behind, and keeps the
 // stream alive, until it is broken.
-func (s *eventStream) tend(catchUp func() bool) {
+func (s *eventStream) keepOpen(catchUp func() bool) {
 	for write := catchUp; s.use(write); {
 		select {
 		case <-s.broken:

@@ -102,20 +102,27 @@ func TestLineTenTimesTheLimit(t *testing.T) {
 // Memory has no lines to measure, so there it is the sender that refuses.
 func TestParamsPastTheLimitsInMemory(t *testing.T) {
 	heavy(t)
-	overEach(t, func(t *testing.T, _ link) {
-		near, far := transport.Memory()
-		serve(far)
-		conn := peer.New(near, peer.Options{})
-		defer conn.Close()
-
-		var nested any
-		for range 100_000 {
-			nested = []any{nested}
-		}
-		assert.ErrorContains(t, conn.Call(t.Context(), "m", nested, nil), "10000 levels")
-		assert.ErrorContains(t, conn.Call(t.Context(), "m", strings.Repeat("x", peer.MaxFrame), nil), "frame limit of 64 MiB")
-		assert.NoError(t, conn.Call(t.Context(), "m", nil, nil))
-	}, "memory")
+	refused := func(t *testing.T, limit string, params func() any) {
+		overEach(t, func(t *testing.T, _ link) {
+			near, far := transport.Memory()
+			serve(far)
+			conn := peer.New(near, peer.Options{})
+			defer conn.Close()
+			assert.ErrorContains(t, conn.Call(t.Context(), "m", params(), nil), limit)
+			assert.NoError(t, conn.Call(t.Context(), "m", nil, nil))
+		}, "memory")
+	}
+	t.Run("depth", func(t *testing.T) {
+		refused(t, "10000 levels", func() (nested any) {
+			for range 100_000 {
+				nested = []any{nested}
+			}
+			return nested
+		})
+	})
+	t.Run("length", func(t *testing.T) {
+		refused(t, "frame limit of 64 MiB", func() any { return strings.Repeat("x", peer.MaxFrame) })
+	})
 }
 
 func TestNestingFarPastTheLimit(t *testing.T) {
