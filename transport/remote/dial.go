@@ -55,7 +55,10 @@ func negotiate(ctx, life context.Context, target *url.URL) (*http.Client, error)
 		client := newClient(&http.Transport{
 			Protocols:   protocols,
 			DialContext: dialerFor(life),
-			HTTP2:       &http.HTTP2Config{MaxReadFrameSize: 256 << 10}, // by default, 1 MB takes 64 writes
+			HTTP2: &http.HTTP2Config{
+				MaxReadFrameSize:          256 << 10, // by default, 1 MB takes 64 writes
+				MaxReceiveBufferPerStream: 1 << 20,   // by default, the server gets 4 MiB ahead of a slow handler
+			},
 		})
 		var resp *http.Response
 		if resp, err = client.Do(probe); err == nil {
@@ -66,9 +69,17 @@ func negotiate(ctx, life context.Context, target *url.URL) (*http.Client, error)
 	return nil, err
 }
 
+func dialSocket(ctx context.Context, network, addr string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetReadBuffer(socketBuffer) // it works without
+	}
+	return conn, err
+}
+
 func dialerFor(life context.Context) func(ctx context.Context, network, addr string) (net.Conn, error) {
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+		conn, err := dialSocket(ctx, network, addr)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,10 @@ import (
 	"time"
 )
 
+// socketBuffer is what the system may hold for a client, at each end. Left alone it
+// grows to megabytes, which a slow client must get through before a cancelled turn ends.
+const socketBuffer = 256 << 10
+
 // sockets closes a socket that has carried no request for idleTimeout, or
 // sooner if a new one needs its slot.
 //
@@ -30,6 +34,9 @@ func (s *sockets) changed(socket net.Conn, state http.ConnState) {
 	defer s.mu.Unlock()
 	switch l := s.open[socket]; {
 	case state == http.StateNew:
+		if tcp, ok := socket.(interface{ SetWriteBuffer(int) error }); ok {
+			_ = tcp.SetWriteBuffer(socketBuffer) // it works without
+		}
 		if slot := s.slots.take(); slot != nil {
 			l = newLease(slot, func() { socket.Close() })
 			l.idle()

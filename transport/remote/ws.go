@@ -24,7 +24,7 @@ func DialWS(ctx context.Context, url string) (peer.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := newClient(&http.Transport{DisableKeepAlives: true})
+	client := newClient(&http.Transport{DisableKeepAlives: true, DialContext: dialSocket})
 	conn, _, err := websocket.Dial(ctx, target.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w", target.Redacted(), err)

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/codec/sonic"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
@@ -56,6 +59,29 @@ func TestTwelveLargePromptsLetOthersThrough(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, agent.Cancel(ctx, acp.CancelNotification{SessionID: "s"}))
 	require.NoError(t, prompts.Wait())
+}
+
+// At 10 ms an update, the agent's lead is how late a cancelled turn ends.
+func TestAgentStaysCloseToASlowClient(t *testing.T) {
+	heavy(t)
+	for _, name := range []string{"ws", "http"} { // package peer tries pipes
+		t.Run(name, func(t *testing.T) {
+			var sent, handled, lead atomic.Int64
+			c := newSite(t, name, peer.Options{Strategy: strategies[0], Codec: codec.Std(), Handler: func(ctx context.Context, req *peer.Request) (any, error) {
+				if req.Method != "update" {
+					return soakHandler(ctx, req)
+				}
+				time.Sleep(time.Millisecond)
+				lead.Store(max(lead.Load(), sent.Load()-handled.Add(1)))
+				return nil, nil
+			}}).lasting
+			for text := strings.Repeat("x", 4<<10); sent.Load() < 2000; sent.Add(1) {
+				require.NoError(t, c.server.Notify(t.Context(), "update", text))
+			}
+			require.NoError(t, c.server.Call(t.Context(), "echo", ticket{}, nil))
+			assert.Less(t, lead.Load(), int64(450))
+		})
+	}
 }
 
 // Each burst is more than a side has room for.

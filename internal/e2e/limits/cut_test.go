@@ -50,6 +50,8 @@ type fusedConn struct {
 	fuse *fuse
 }
 
+func (c fusedConn) SetWriteBuffer(n int) error { return c.Conn.(*net.TCPConn).SetWriteBuffer(n) }
+
 func (c fusedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	n, cut := c.fuse.pass(n, false)
