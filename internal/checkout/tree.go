@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,7 +66,7 @@ func (s *Set) Setup(ctx context.Context, command string) error {
 			const shown = 20 // an installer's complaint comes last
 			lines := strings.Split(strings.TrimSpace(said.String()), "\n")
 			tail := strings.Join(lines[max(0, len(lines)-shown):], "\n")
-			return &BuildError{t, fmt.Errorf("--setup failed %s: %w\n%s", t.Where, err, mask.Text(tail, "sh", "-c", command))}
+			return &BuildError{t, fmt.Errorf("--setup failed %s: %w\n%s", t.Where, err, mask.Text(tail, slices.Concat(t.Env, []string{"sh", "-c", command})...))}
 		}
 	}
 	return nil

@@ -66,7 +66,7 @@ func Text(text string, command ...string) string {
 type masker struct{ secrets []string }
 
 func (m *masker) hide(value string) string {
-	m.secrets = append(m.secrets, value)
+	m.secrets = append(m.secrets, value, strings.TrimRight(value, ";&|)")) // as a shell would pass it on
 	return Hidden
 }
 

@@ -49,13 +49,14 @@ func TestCommand(t *testing.T) {
 
 func TestText(t *testing.T) {
 	atHome(t)
-	command := []string{"env", `DSN=pa"ssword`, "DEBUG=1", "prog"}
+	command := []string{"env", `DSN=pa"ssword`, "DEBUG=1", "sh", "-c", "A=hunter2; prog"}
 	for text, want := range map[string]string{
 		`File "/home/ann/a.py", line 1`:        `File "~/a.py", line 1`,
 		`"at\n/home/ann/a.go:1" in /home/ann.`: `"at\n~/a.go:1" in ~.`,
 		`bad pa"ssword in "DSN=pa\"ssword"`:    `bad *** in "DSN=***"`,
 		`GET https://u:p@example.org: 401`:     `GET https://***@example.org: 401`,
 		`got GITHUB_TOKEN=abc from the shell`:  `got GITHUB_TOKEN=*** from the shell`,
+		`no such user as hunter2`:              `no such user as ***`,
 		`KeyError: 'x'; use NAME=CMD`:          `KeyError: 'x'; use NAME=CMD`,
 	} {
 		assert.Equal(t, want, Text(text, command...))

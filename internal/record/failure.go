@@ -66,6 +66,14 @@ func Caveat(who string, known []string) []string {
 	return []string{fmt.Sprintf("%s is known to fail %s", who, strings.Join(known, ", "))}
 }
 
+// Caveat is [Caveat] for a stored subject, which may instead have been timed on a replay.
+func (s Subject) Caveat(who string) []string {
+	if s.Provisional && len(s.Known) == 0 {
+		return []string{who + " was not put through the suite"}
+	}
+	return Caveat(who, s.Known)
+}
+
 // Subject returns the subject with a contender's name, or else the zero Subject.
 func (r *Run) Subject(name string) Subject {
 	if i := slices.IndexFunc(r.Subjects, func(s Subject) bool { return s.String() == name }); i >= 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,20 +74,41 @@ func inOrder(runs []*Run) ([]*Run, error) {
 	shards := slices.SortedStableFunc(slices.Values(runs), func(a, b *Run) int {
 		return cmp.Compare(a.Shard.Index, b.Shard.Index)
 	})
-	first := shards[0]
+	first := shards[0].Shard
 	for i, shard := range shards[1:] {
-		if what := mismatch(first, shard); what != "" {
-			return nil, fmt.Errorf("shards %s and %s are not of one run: %s; make every shard with the same build and flags",
-				first.Shard, shard.Shard, what)
+		theirs := facts(shard)
+		for j, ours := range facts(shards[0]) {
+			if ours != theirs[j] {
+				return nil, fmt.Errorf("shards %s and %s are not of one run: their %s differ (%q and %q); "+
+					"make every shard with the same build and flags", first, shard.Shard, ours.what, ours.value, theirs[j].value)
+			}
 		}
 		if shard.Shard.Index == shards[i].Shard.Index {
 			return nil, fmt.Errorf("shard %s is given twice; name each shard once", shard.Shard)
 		}
 	}
-	if len(shards) < first.Shard.Count {
-		return nil, missing(shards)
+	for i := range first.Count {
+		if i == len(shards) || shards[i].Shard.Index != i+1 {
+			return nil, fmt.Errorf("missing shard %d/%d; name all %[2]d shards together", i+1, first.Count)
+		}
 	}
 	return shards, nil
+}
+
+type fact struct{ what, value string }
+
+// facts returns what the shards of one run must share.
+func facts(r *Run) []fact {
+	return []fact{
+		{"shard counts", strconv.Itoa(r.Shard.Count)},
+		{"commits", r.Commit.Short()},
+		{"presets", r.Preset},
+		{"seeds", strconv.FormatUint(r.Seed, 10)},
+		{"rounds", strconv.Itoa(r.Rounds)},
+		{"Go versions", r.Go},
+		{"plans", r.Shard.Plan},
+		{"module versions", shortHash([]string{fmt.Sprint(r.Modules)})},
+	}
 }
 
 // checkCells checks that one shard timed each cell, by the method that the joined run claims.
@@ -110,43 +130,6 @@ func (r *Run) checkCells(shards []*Run) error {
 }
 
 func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
-func missing(shards []*Run) error {
-	const listed = 10
-	count := shards[0].Shard.Count
-	var absent []string
-	for index := 1; index <= count && len(absent) < listed; index++ {
-		if !slices.ContainsFunc(shards, func(r *Run) bool { return r.Shard.Index == index }) {
-			absent = append(absent, fmt.Sprintf("%d/%d", index, count))
-		}
-	}
-	return fmt.Errorf("missing shard %s; name all %d shards together", strings.Join(absent, ", "), count)
-}
-
-// mismatch says how two shards differ in what they must share, or returns "".
-func mismatch(a, b *Run) string {
-	facts := func(r *Run) [][2]string {
-		return [][2]string{
-			{"shard counts", strconv.Itoa(r.Shard.Count)},
-			{"commits", r.Commit.Short()},
-			{"presets", r.Preset},
-			{"seeds", strconv.FormatUint(r.Seed, 10)},
-			{"rounds", strconv.Itoa(r.Rounds)},
-			{"Go versions", r.Go},
-			{"plans", r.Shard.Plan},
-		}
-	}
-	theirs := facts(b)
-	for i, ours := range facts(a) {
-		if ours != theirs[i] {
-			return fmt.Sprintf("their %s differ (%q and %q)", ours[0], ours[1], theirs[i][1])
-		}
-	}
-	if !maps.Equal(a.Modules, b.Modules) {
-		return "their module versions differ"
-	}
-	return ""
-}
 
 // add takes in one shard. Of what every shard repeats, the first copy is kept,
 // except that a failed case replaces any other outcome.

@@ -3,7 +3,7 @@ package record
 import "github.com/acp-bench/acp-bench/internal/matrix"
 
 // Traffic describes recorded traffic without holding any of its content. A call
-// is a notification or a request. The first runs have only Digest and Mix.
+// is a notification or a request. Old runs have only Digest and Mix.
 type Traffic struct {
 	Digest string   `json:"digest"` // of the results
 	Mix    []Weight `json:"mix"`    // the cells of results

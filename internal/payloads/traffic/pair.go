@@ -40,8 +40,8 @@ func (p *pending) add(m *message) {
 		p.forget(p.added - maxPending)
 	}
 	p.added++
-	calls := append(p.byID[m.id], call{m.origin, m.method, m.tool, p.added})
-	p.set(m.id, calls[max(0, len(calls)-maxPerID):])
+	calls := p.byID[m.id]
+	p.set(m.id, append(calls[max(0, len(calls)+1-maxPerID):], call{m.origin, m.method, m.tool, p.added}))
 }
 
 func (p *pending) set(id string, calls []call) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -108,7 +109,7 @@ func (s *source) read(ctx context.Context, headOnly bool, use func(*scanner)) {
 		raw = io.LimitReader(raw, surveyBytes)
 	}
 	text := newScanner(raw)
-	if use(text); text.err != io.EOF {
+	if use(text); !errors.Is(text.err, io.EOF) {
 		s.err = text.err
 	}
 }

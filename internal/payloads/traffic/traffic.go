@@ -72,7 +72,7 @@ func (r Recording) read(ctx context.Context, stdin io.Reader, use func(*message)
 	if more := len(warnings) - most; more > 0 {
 		warnings = append(warnings[:most], fmt.Sprintf(`and %d more; "payloads --format json" lists all that was skipped`, more))
 	}
-	sum.Warnings = append(warnings, t.warnings()...)
+	sum.Warnings = append([]string{}, slices.Concat(warnings, t.warnings())...) // never null in JSON
 	if len(sum.Methods) == 0 && sum.Requests > 0 && r.Side == eitherSide {
 		sum.Warnings = append(sum.Warnings, noReplies)
 	}
@@ -86,8 +86,8 @@ const (
 
 // pairAll reads the files of one direction first, since any other may turn out
 // to be the partner of one.
-func pairAll(ctx context.Context, sources []*source, t *tally) []string {
-	warnings, unread := []string{}, slices.Clone(sources)
+func pairAll(ctx context.Context, sources []*source, t *tally) (warnings []string) {
+	unread := slices.Clone(sources)
 	for len(unread) > 0 {
 		i := max(0, slices.IndexFunc(unread, func(s *source) bool { return s.oneWay }))
 		s := unread[i]
@@ -102,7 +102,10 @@ func pairAll(ctx context.Context, sources []*source, t *tally) []string {
 			pairAcross(s.messages(ctx), other.messages(ctx), t.add)
 		} else {
 			before := t.inferred + t.unpaired
-			if s.messages(ctx)(func(m *message) bool { t.add(m); return true }); t.inferred+t.unpaired > before {
+			for m := range s.messages(ctx) {
+				t.add(m)
+			}
+			if t.inferred+t.unpaired > before {
 				warnings = append(warnings, render.Text(s.name)+" holds one direction only; name the other direction's file with it")
 			}
 		}

@@ -9,11 +9,11 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// caveats names the known failures of a run's provisional subjects.
+// caveats says why each of a run's provisional subjects is so.
 func (in *input) caveats() (all []string) {
 	if in.run != nil {
 		for _, s := range in.run.Subjects {
-			all = append(all, record.Caveat(fmt.Sprintf("%s in %s", s, in.name), s.Known)...)
+			all = append(all, s.Caveat(fmt.Sprintf("%s in %s", s, in.name))...)
 		}
 	}
 	return all

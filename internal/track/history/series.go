@@ -128,7 +128,7 @@ func (h *History) add(run wholeRun) {
 		h.skip("%s of %s had no reference or baseline in the same cell", render.Plural(orphans, "result"), h.Runs[index].label())
 	}
 	for _, s := range run.Subjects {
-		h.caveats[s.String()] = record.Caveat(s.String(), s.Known)
+		h.caveats[s.String()] = s.Caveat(s.String())
 	}
 	for _, e := range run.Excluded {
 		if e.Failed {
