@@ -72,11 +72,12 @@ func (r *result) extend(line, words string) bool {
 	word, rest, _ := strings.Cut(words, " ")
 	late, spaced, glued := lateFigures.FindString(words), strings.TrimSpace(r.figures+" "+words), r.figures+words
 	inUnit := !rate.MatchString(r.figures) && rate.MatchString(r.figures+word) && r.measured()
+	inCount := !r.logged && !strings.Contains(r.figures, " ") && late == words && strings.HasPrefix(line, word)
 	switch {
+	case r.mayWrap && (inCount || inUnit) && fits(glued):
+		r.figures = glued
 	case !r.measured() && late == words: // any numbers before these were the program's
 		r.figures = late
-	case r.mayWrap && inUnit && fits(glued):
-		r.figures = glued
 	case fits(spaced):
 		r.figures = spaced
 	case r.mayWrap && r.figures == "" && !r.logged && cutFigures.MatchString(rest):
