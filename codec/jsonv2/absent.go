@@ -12,5 +12,6 @@ const Available = false
 
 var errAbsent = errors.New("the codec jsonv2 needs a build by Go 1.27 or later")
 
-func marshal(*bytes.Buffer, any) error { return errAbsent }
-func unmarshal([]byte, any) error      { return errAbsent }
+func marshal(any) ([]byte, error)           { return nil, errAbsent }
+func marshalWrite(*bytes.Buffer, any) error { return errAbsent }
+func unmarshal([]byte, any) error           { return errAbsent }

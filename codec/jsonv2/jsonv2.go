@@ -25,12 +25,16 @@ func (jsonv2) Append(dst []byte, v any) ([]byte, error) { return encoders.Append
 func (jsonv2) Unmarshal(data []byte, v any) error       { return unmarshal(data, v) }
 func (jsonv2) SafeDepth() int                           { return jsonscan.MaxDepth }
 
-// The library knows a bytes.Buffer by its type, and encodes straight into it.
 var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
 	var buf bytes.Buffer
-	return func(v any) error {
+	return func(v any) (err error) {
+		if cap(out.Bytes) == 0 { // one copy from the library's pool is quicker than growing from nothing
+			out.Bytes, err = marshal(v)
+			return err
+		}
+		// The library knows a bytes.Buffer by its type, and encodes straight into it.
 		buf = *bytes.NewBuffer(out.Bytes)
-		err := marshal(&buf, v)
+		err = marshalWrite(&buf, v)
 		out.Bytes, buf = buf.Bytes(), bytes.Buffer{}
 		return err
 	}

@@ -17,5 +17,6 @@ var (
 	decoding = json.JoinOptions(v1.DefaultOptionsV1(), v1.ReportErrorsWithLegacySemantics(false))
 )
 
-func marshal(buf *bytes.Buffer, v any) error { return json.MarshalWrite(buf, v, encoding) }
-func unmarshal(data []byte, v any) error     { return json.Unmarshal(data, v, decoding) }
+func marshal(v any) ([]byte, error)               { return json.Marshal(v, encoding) }
+func marshalWrite(buf *bytes.Buffer, v any) error { return json.MarshalWrite(buf, v, encoding) }
+func unmarshal(data []byte, v any) error          { return json.Unmarshal(data, v, decoding) }

@@ -90,9 +90,13 @@ func optionsFor(t reflect.Type) encoder.Options {
 	return checkHooks // only sonic can see that "1,2" in an array came from one hook
 }
 
-func encode(buf *[]byte, v any, options encoder.Options) error {
+func encode(buf *[]byte, v any, options encoder.Options) (err error) {
 	dst := *buf
-	err := encoder.EncodeInto(buf, v, options)
+	if cap(dst) == 0 { // one copy from the library's pool is quicker than growing from nothing
+		*buf, err = encoder.Encode(v, options)
+	} else {
+		err = encoder.EncodeInto(buf, v, options)
+	}
 	switch {
 	case options == compactHooks:
 		return err
