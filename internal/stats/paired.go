@@ -6,21 +6,15 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Paired compares samples whose indexes are rounds, by a t-test on the rounds'
-// log ratios. Old and New are geometric means. Rounds that one side lacks are ignored.
-//
-// Zero has no logarithm, so if any sample is zero or less the test is on the
-// rounds' differences, and Old and New are plain means.
-func Paired(before, after []float64, confidence float64) Change {
-	return paired(before, after, positive(before, after), 0, confidence)
-}
-
-// paired is a t-test on the rounds' log ratios, or else on their differences. It
-// sets aside the trim rounds at each end in which the sides differ most.
+// paired compares samples whose indexes are rounds, by a t-test on the rounds' log
+// ratios, where Old and New are geometric means; or else on their differences, where
+// they are plain means. It sets aside the trim rounds at each end in which the sides
+// differ most, and ignores rounds that one side lacks.
 func paired(before, after []float64, logs bool, trim int, confidence float64) Change {
 	n := min(len(before), len(after))
 	c := unknown(before[:n], after[:n])
@@ -45,7 +39,12 @@ func paired(before, after []float64, logs bool, trim int, confidence float64) Ch
 	// family is judged, that errs up to twice as often as it claims.
 	margin, p := student(mean, yuenError(differences, trim), n-3*trim-1, confidence)
 	if !logs {
-		return shifted(stat.Mean(olds, nil), mean, margin, p, n)
+		old := stat.Mean(olds, nil)
+		if old > 0 && trim == 0 { // the change is a share of the old mean, which has its own error
+			floats.AddScaled(differences, -mean/old, olds)
+			margin, _ = student(mean, yuenError(differences, 0), n-1, confidence)
+		}
+		return shifted(old, mean, margin, p, n)
 	}
 	old := stat.GeometricMean(olds, nil)
 	return Change{old, old * math.Exp(mean), math.Expm1(mean), math.Expm1(mean - margin), math.Expm1(mean + margin), p, n}

@@ -11,8 +11,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"golang.org/x/perf/benchmath"
 )
 
@@ -52,14 +50,6 @@ func Summarize(samples []float64) *Estimate {
 	}
 	s := benchmath.AssumeNothing.Summary(sorted(samples), Confidence)
 	return &Estimate{s.Center, s.Lo, s.Hi}
-}
-
-// Typical estimates the geometric mean, which orders contenders just as the
-// paired test does.
-func Typical(samples []float64) Estimate {
-	mean := stat.GeometricMean(samples, nil)
-	c := Paired(slices.Repeat([]float64{mean}, len(samples)), samples, Confidence)
-	return Estimate{mean, mean * (1 + c.Low), mean * (1 + c.High)}
 }
 
 func sorted(samples []float64) *benchmath.Sample {

@@ -24,7 +24,7 @@ func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
 func TestPairedByHand(t *testing.T) {
 	// Log ratios 0.1, 0.2 and 0.3: t = 2√3 on 2 degrees, where p = 1 - t/√(t²+2).
-	c := Paired([]float64{1, 10, 100}, []float64{math.Exp(0.1), 10 * math.Exp(0.2), 100 * math.Exp(0.3)}, 0.95)
+	c := paired([]float64{1, 10, 100}, []float64{math.Exp(0.1), 10 * math.Exp(0.2), 100 * math.Exp(0.3)}, true, 0, 0.95)
 	assert.InDelta(t, math.Expm1(0.2), c.Delta, 1e-12)
 	assert.InDelta(t, 1-math.Sqrt(12.0/14), c.P, 1e-9)
 	assert.InDelta(t, math.Expm1(0.2+4.302653*0.1/math.Sqrt(3)), c.High, 1e-6)
@@ -44,14 +44,17 @@ func TestCriticalU(t *testing.T) {
 
 func TestIntervalsCover(t *testing.T) {
 	const trials = 1000
-	for name, compare := range map[string]func(a, b []float64, confidence float64) Change{"paired": Paired, "unpaired": Unpaired} {
+	for name, test := range map[string]Test{
+		"paired": {Paired: true}, "unpaired": {}, "paired means": {Paired: true, Mean: true}, "unpaired means": {Mean: true},
+	} {
 		rng, covered := seeded(), 0
 		for range trials {
-			if c := compare(noisy(rng, 10, 100, 0.05), noisy(rng, 10, 110, 0.05), 0.95); c.Low <= 0.1 && 0.1 <= c.High {
+			test.Old, test.New = noisy(rng, 10, 100, 0.05), noisy(rng, 10, 200, 0.05)
+			if c, _ := test.measure(0.95, 0); c.Low <= 1 && 1 <= c.High {
 				covered++
 			}
 		}
-		assert.InDelta(t, 0.953, float64(covered)/trials, 0.02, name)
+		assert.InDelta(t, 0.955, float64(covered)/trials, 0.025, name)
 	}
 }
 

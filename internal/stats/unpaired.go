@@ -47,6 +47,9 @@ func welch(before, after []float64, confidence float64) Change {
 	}
 	old, oldVariance := stat.MeanVariance(before, nil)
 	recent, newVariance := stat.MeanVariance(after, nil)
+	if old > 0 && recent > old { // the change is a share of the old mean, whose error grows with it
+		oldVariance *= recent / old * recent / old
+	}
 	stderr := math.Sqrt(oldVariance/float64(len(before)) + newVariance/float64(len(after)))
 	margin, p := student(recent-old, stderr, c.N-1, confidence)
 	return shifted(old, recent-old, margin, p, c.N)
