@@ -97,6 +97,13 @@ func TestOwnShapesAreTheDefaultSelection(t *testing.T) {
 	assert.Contains(t, out, "shape broken at size 100KB with seed 1: encoding/json cannot encode its chan int")
 }
 
+func TestCalibrateTakesOwnShapes(t *testing.T) {
+	subjecttest.NeedTiming(t)
+	out, status := command(t, "calibrate", "--only", "garbage", "--trials", "1", "--budget", "0s")
+	require.Zero(t, status, out)
+	assert.Contains(t, out, "shape=notes")
+}
+
 func TestABadConfigIsRefused(t *testing.T) {
 	anything := func(int, uint64) any { return nil }
 	for want, cfg := range map[string]Config{

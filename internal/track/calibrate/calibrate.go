@@ -104,9 +104,11 @@ func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, 
 	if err != nil {
 		return err
 	}
-	work, err := measure.NewWorkload(ctx, measure.Options{Preset: ci, Own: cat.Own(), Seed: l.Seed})
-	if err != nil {
-		return err
+	var work measure.Workload
+	if l.Subject == nil && (l.wants("survey") || l.Gates > 0) {
+		if work, err = measure.NewWorkload(ctx, measure.Options{Preset: ci, Own: cat.Own(), Seed: l.Seed}); err != nil {
+			return err
+		}
 	}
 	own := matrix.Contender{Strategy: "single", Codec: "std"}
 	cell := matrix.Cell{Path: matrix.Encode, Shape: l.Shape, Size: l.Size}
@@ -117,7 +119,7 @@ func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, 
 	task, specs := *l.busyTask, gate.BuiltinPairs(base, head, []matrix.Contender{own})
 	switch {
 	case l.Subject != nil:
-		task.Cell.Path, work.Tasks, specs = matrix.Stdio, nil, gate.CommandPair(l.Subject, l.Subject)
+		task.Cell.Path, specs = matrix.Stdio, gate.CommandPair(l.Subject, l.Subject)
 		own = specs[0].Contender
 	case l.Gates > 0:
 		specs = gate.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))

@@ -83,10 +83,10 @@ func (l *lab) try(ctx context.Context, e *Experiment, i int) error {
 	})
 	status, _ := outcome.Status()
 	for _, n := range counts {
-		switch {
-		case status == compare.Failed:
+		if status == compare.Failed {
 			n.Alarms++
-		case status == compare.Undecided:
+		}
+		if status == compare.Undecided {
 			n.Undecided++
 		}
 		if !open {
