@@ -41,7 +41,7 @@ func (b *Benchmark) agrees(full pair, noise float64) bool {
 	// show. It is not worth taking again if noise can explain it.
 	slack := tolerance
 	if slowdown := change(short, secPerOp); change(full, secPerOp) < slowdown && slowdown <= tolerance {
-		slack = noise
+		slack = max(slack, noise)
 	}
 	return alike(short, full, slack)
 }

@@ -92,7 +92,7 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 			assert.Empty(t, outcome.Failures)
 			want := map[string]float64{
 				"Plain": 4, "FullCache": 2.5, "RareCall": 2, "FirstCall": 3.5, "SetUp": 1.03, "RareAllocation": 1,
-				"Background": 4, "Put": 1, "Get": 1, "Scan": 4,
+				"Background": 4, "Put": 1, "Get": 1, "Scan": 4, "SlightScan": 1.3,
 			}
 			want["Disturbed"] = 1 // its first reading says 4
 			assert.InDeltaMapValues(t, want, ratios(s), 0.01)

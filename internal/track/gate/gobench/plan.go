@@ -23,7 +23,7 @@ const (
 	// Where readings are cheap a benchmark gets at least fewReadings, since a single one
 	// can agree with short runs by chance. One that disagrees gets up to mostReadings.
 	fewReadings, mostReadings = 3, stats.FirstLook
-	// mostNoise is the largest factor that is put down to the machine without a second reading.
+	// mostNoise caps the factor that is put down to the machine without a second reading.
 	mostNoise = 1.6
 )
 
@@ -183,7 +183,7 @@ func (b *Benchmark) shortcuts(ctx context.Context) method {
 // noise returns the factor by which this machine alone can slow a run, going by how far
 // apart short runs of the same code have been.
 func (s *Suite) noise() float64 {
-	spreads := []float64{tolerance}
+	spreads := []float64{1}
 	for _, b := range s.Benchmarks {
 		for _, times := range valuesOf(b.spare, secPerOp) {
 			if times != nil {
@@ -192,7 +192,7 @@ func (s *Suite) noise() float64 {
 		}
 	}
 	slices.Sort(spreads)
-	return min(max(tolerance, spreads[len(spreads)*3/4]), mostNoise)
+	return min(spreads[len(spreads)*3/4], mostNoise)
 }
 
 // trusted reports whether the readings bear out the short runs.
@@ -211,7 +211,8 @@ func (b *Benchmark) retakeAlone(ctx context.Context, noise float64) bool {
 		return false
 	}
 	read := fastest(b.readings)
-	slack := max(tolerance, math.Pow(noise, 1/float64(len(b.readings))))
+	// The more readings there are, the less the best of them has been disturbed.
+	slack := max(tolerance, math.Pow(noise*tolerance, 1/float64(len(b.readings))))
 	if b.name == b.pkg.order[0] {
 		slack = math.Inf(1) // it has no earlier ones
 	}
@@ -233,11 +234,11 @@ func (b *Benchmark) retakeAlone(ctx context.Context, noise float64) bool {
 			}
 			cost += t.wall
 			all := slices.Concat(b.readings, pairs)
-			if b.support(all, noise) > 0 && alike(typical(b.spare), read, slack*tolerance) {
+			if b.support(all, noise) > 0 && alike(typical(b.spare), read, slack) {
 				return true
 			}
 		}
-		if (len(pairs) > 1 || len(b.readings) > 1) && !alike(fastest(pairs), read, slack*tolerance) {
+		if (len(pairs) > 1 || len(b.readings) > 1) && !alike(fastest(pairs), read, slack) {
 			return false
 		}
 	}
