@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -128,7 +129,7 @@ func (r *report) answerTable() render.Table {
 		for _, p := range r.Brief.Picks {
 			choices = append(choices, p.Choice)
 		}
-		return r.subjectTable("", choices...)
+		return r.rankingTable("", advice.Gap.Outside, choices...)
 	}
 	t := render.Table{Keys: 4, Head: []string{"if you", "over", "use", "against", "its time"}}
 	if r.run.Traffic != nil {
@@ -148,39 +149,33 @@ func (r *report) answerTable() render.Table {
 	return t
 }
 
-// subjectTable lists the outside subjects of some choices, fastest first.
-func (r *report) subjectTable(title string, choices ...*advice.Choice) render.Table {
-	t := render.Table{Title: title, Keys: 4, Head: []string{"path", "subject", "suite", "against", "its time"}}
+// rankingTable lists those to show of some choices, the ranked first and fastest first.
+func (r *report) rankingTable(title string, show func(advice.Gap) bool, choices ...*advice.Choice) render.Table {
+	t := render.Table{Title: title, Keys: 3, Head: []string{"path", "contender", "against", "cells", "its time"}}
 	for _, c := range choices {
 		for _, g := range slices.Concat(c.Standings, c.Others) {
+			row := append(render.Fields(string(c.Path), g.String(), g.Against.String(), strconv.Itoa(g.Cells)), judged(g.Change))
 			if g.Outside() {
-				t.Rows = append(t.Rows, []render.Field{
-					{Text: string(c.Path)}, place(c, g), {Text: r.suiteResult(g.Contender)}, {Text: g.Against.String()}, gapField(g),
-				})
+				row[1].Text = r.labels[g.Contender]
+			}
+			if slices.Contains(c.Winners(), g.Contender) {
+				row[1].Tone = render.Bold
+			} else if g.IsReference() || r.run.Subject(g.String()).Reference {
+				row[1].Aside = "reference"
+			}
+			if g.Ns > 0 {
+				row[4].Aside = render.Duration(g.Ns)
+			}
+			if show(g) {
+				t.Rows = append(t.Rows, row)
 			}
 		}
 	}
 	return t
 }
 
-// place names a contender of a choice, and says if it wins or was not ranked.
-func place(c *advice.Choice, g advice.Gap) render.Field {
-	f := render.Field{Text: g.String()}
-	if slices.Contains(c.Winners(), g.Contender) {
-		f.Tone = render.Bold
-	} else if slices.Contains(c.Others, g) && (g.Outside() || g.IsReference() || g.Codec == c.Use.Codec) {
-		f.Aside = "not ranked"
-	}
-	return f
-}
-
-// gapField gives a gap's change and, over a mix, the time of a reply.
-func gapField(g advice.Gap) render.Field {
-	f := judged(g.Change)
-	if g.Ns > 0 {
-		f.Aside = render.Duration(g.Ns)
-	}
-	return f
+func (r *report) wholeRanking(p advice.Pick) render.Table {
+	return r.rankingTable("The whole ranking "+where(p), func(advice.Gap) bool { return true }, p.Choice)
 }
 
 // kindTable is left out if it would only repeat the answer.

@@ -92,7 +92,9 @@ func (r *report) figures() (files []chartFile) {
 		files = append(files, chartFile{render.Figure{Title: title, File: file}, chart.File(title, caption+"\n"+r.origin(), columns, drawings...)})
 	}
 	p := r.Brief.Picks[0]
-	gaps := slices.DeleteFunc(slices.Concat(p.Standings, p.Others), func(g advice.Gap) bool { return place(p.Choice, g).Aside != "" })
+	gaps := slices.DeleteFunc(slices.Concat(p.Standings, p.Others), func(g advice.Gap) bool {
+		return !slices.ContainsFunc(p.Cells(), func(c matrix.Cell) bool { return r.Ranked(c, g.Contender) })
+	})
 	add("ranking.svg", fmt.Sprintf("Time on %s against %s, by codec and strategy", p.Path, gaps[0].Against),
 		"Shorter is better; bold is the answer. With 95% intervals. "+r.weighing(), 1, r.rankingChart(p.Choice, gaps, 860))
 

@@ -58,7 +58,9 @@ func (r *report) allPoints() []string {
 	return sentences(append(r.points(r.Brief.Picks...), r.howToTime(r.untimed()...))...)
 }
 
-func (r *report) outsideTable() render.Table { return r.subjectTable("Outside subjects", r.Outside...) }
+func (r *report) outsideTable() render.Table {
+	return r.rankingTable("Outside subjects", advice.Gap.Outside, r.Outside...)
+}
 
 // answerLast lays the answer out to be read from the bottom of a terminal.
 func (r *report) answerLast(points []string) render.Doc {
@@ -96,7 +98,7 @@ func first[T comparable](v T, all []T) []T {
 func (r *report) tables() []render.Table {
 	tables := []render.Table{r.sourceTable()}
 	for _, p := range r.Brief.Picks {
-		tables = append(tables, rankingTable(p), upsetTable(p))
+		tables = append(tables, r.wholeRanking(p), upsetTable(p))
 	}
 	tables = append(tables, overheadTable(r.Overheads, false), r.crossingTable(), r.sealTable(), r.coldTable(), r.stageTable())
 	tables = append(tables, r.loadTables()...)

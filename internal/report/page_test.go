@@ -409,7 +409,7 @@ func testSuiteSection(t *testing.T, b *browser) {
 
 	run.Suite = slices.DeleteFunc(run.Suite, func(f record.Finding) bool { return f.Subject == "mine" })
 	b.open(pageFile(t, run), 1280)
-	assert.Contains(t, b.text("#answer tbody th"), "|not checked|")
+	assert.Contains(t, b.text("#answer tbody th"), "|mine (not checked)")
 }
 
 func testGateCost(t *testing.T, b *browser) {

@@ -122,7 +122,7 @@ func (r *report) pickParts(p advice.Pick) parts {
 		box{"", parts{faint(against, r.weighing()), r.rankingChart(p.Choice, p.Standings, 400), faint(r.strategyLegend(catalog.Builtin.Strategies...))}},
 	}}}
 	if r.ofSubjects() {
-		all = append(all, r.subjectTable("", p.Choice))
+		all = append(all, r.rankingTable("", advice.Gap.Outside, p.Choice))
 	}
 	// The first shapes are in view, and a large run's others are folded.
 	shown, sweeps := 0, advice.Sweeps(p.Cells())
@@ -131,7 +131,7 @@ func (r *report) pickParts(p advice.Pick) parts {
 	}
 	rest := r.addedTable(slices.Concat(sweeps[shown:]...))
 	rest.Title = "The other shapes on " + string(p.Path)
-	return append(all, r.addedTable(slices.Concat(sweeps[:shown]...)), rest.Folded(), rankingTable(p).Folded(), upsetTable(p).Folded(),
+	return append(all, r.addedTable(slices.Concat(sweeps[:shown]...)), rest.Folded(), r.wholeRanking(p).Folded(), upsetTable(p).Folded(),
 		render.Fold{Title: "What was timed", Body: render.Doc{render.List{Items: sentences(cellLegend(p.Cells()), r.price(p))}}})
 }
 
@@ -168,9 +168,10 @@ func (r *report) panels(codec string, b advice.Baseline) parts {
 		if !compared && (b != r.Baseline || codec != r.Brief.Codec) {
 			return nil
 		}
-		cells, charts := []matrix.Cell{rows[0].Cell}, parts{r.timeChart("Time a reply", rows)}
-		if compared {
-			charts = append(charts, r.ratioChart(b, rows))
+		cells := []matrix.Cell{rows[0].Cell}
+		var charts parts
+		if compared && rows[0].Size < rows[len(rows)-1].Size {
+			charts = parts{r.timeChart("Time a reply", rows), r.ratioChart(b, rows)}
 		}
 		return parts{
 			faint(cellLegend(cells), r.strategyLegend(catalog.References...)), box{"pair", charts},

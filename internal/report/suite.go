@@ -35,19 +35,22 @@ func (r *report) cases(subject string) map[record.Status][]string {
 	return cases
 }
 
-// suiteResult says in a few words how an outside subject did.
-func (r *report) suiteResult(c matrix.Contender) string {
-	cases, text := r.cases(c.String()), "passes"
-	if len(cases) == 0 {
-		return "not checked"
+// label names a contender whose codec goes without saying. Someone else's program
+// carries its result in the suite, since it may be fast by being wrong.
+func (r *report) label(c matrix.Contender) string {
+	if !c.Outside() {
+		return c.Strategy
 	}
+	cases, result := r.cases(c.String()), "passes"
 	if n := len(cases[record.Fail]); n > 0 {
-		text = "fails " + render.Plural(n, "case")
+		result = "fails " + render.Plural(n, "case")
+	} else if len(cases) == 0 {
+		result = "not checked"
 	}
 	if n := len(cases[record.Skip]); n > 0 {
-		text += fmt.Sprintf(", skips %d", n)
+		result += fmt.Sprintf(", skips %d", n)
 	}
-	return text
+	return fmt.Sprintf("%s (%s)", c, result)
 }
 
 // fault names someone who failed, with the first of the cases that kept them out.

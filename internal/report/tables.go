@@ -37,15 +37,6 @@ func (g *grid) put(c matrix.Cell, who string, f render.Field) {
 	}
 }
 
-// label names a contender whose codec goes without saying. Someone else's program
-// carries its result in the suite, since it may be fast by being wrong.
-func (r *report) label(c matrix.Contender) string {
-	if c.Outside() {
-		return fmt.Sprintf("%s (%s)", c, r.suiteResult(c))
-	}
-	return c.Strategy
-}
-
 // underCodec ends a title. Outside subjects have no codec that is known.
 func underCodec(codec string) string {
 	if codec == matrix.OwnCodec {
@@ -109,19 +100,6 @@ func overheadTable(overheads []advice.Overhead, bySize bool) render.Table {
 		g.put(o.Cell, o.Codec, render.Field{Text: estimate(o.Added, signedDuration), Aside: margin(o.Change)})
 	}
 	return g.Table
-}
-
-// rankingTable has everyone who was timed in the cells of a pick.
-func rankingTable(p advice.Pick) render.Table {
-	t := render.Table{
-		Title: "The whole ranking " + where(p), Keys: 1,
-		Note: "Each is compared in the cells that it shares with " + p.Standings[0].Against.String() + ".",
-		Head: []string{"contender", "cells", "its time"},
-	}
-	for _, g := range slices.Concat(p.Standings, p.Others) {
-		t.Rows = append(t.Rows, []render.Field{place(p.Choice, g), {Text: strconv.Itoa(g.Cells)}, gapField(g)})
-	}
-	return t
 }
 
 func upsetTable(p advice.Pick) render.Table {
@@ -195,7 +173,7 @@ func (r *report) coldTable() render.Table {
 		Note: "The median first reply of a fresh process, before anything is compiled or pooled.",
 	}
 	for _, c := range r.run.Cold {
-		t.Put([]string{cellName(c.Cell), r.label(c.Contender)}, c.Codec, render.Field{Text: median(c.Ns, render.Duration)})
+		t.Put([]string{cellName(c.Cell), c.Strategy}, c.Codec, render.Field{Text: median(c.Ns, render.Duration)})
 	}
 	return t
 }
@@ -211,11 +189,7 @@ func (r *report) loadTables() (tables []render.Table) {
 			Head: []string{"contender", "replies/s", "scheduled", "p50", "p99", "behind p50", "behind p99", "peak memory"},
 		}
 		for _, l := range loads {
-			name := l.String()
-			if l.Outside() {
-				name = r.label(l.Contender)
-			}
-			t.Add(name, estimate(stats.Summarize(l.PerSecond), render.Count), render.Count(l.Rate)+"/s",
+			t.Add(l.String(), estimate(stats.Summarize(l.PerSecond), render.Count), render.Count(l.Rate)+"/s",
 				median(l.P50Ns, render.Duration), median(l.P99Ns, render.Duration),
 				median(l.BehindP50Ns, render.Duration), median(l.BehindP99Ns, render.Duration), median(l.PeakBytes, render.Bytes))
 		}
