@@ -71,7 +71,7 @@ func (m *matcher) enter(owner *testCase, round []request) (frames []json.RawMess
 		} else {
 			m.waiting = append(m.waiting, e)
 			if before != nil {
-				e.sent, before = append(before, frame...), nil
+				e.sent, before = slices.Concat(before, frame), nil
 			}
 		}
 		key := jsonscan.IDKey([]byte(id))
