@@ -49,7 +49,7 @@ it serves WebSocket and HTTP instead, and prints its URL as the first line of st
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "http://%s/acp\n", l.Addr())
-			return serve.ServeRemote(cmd.Context(), server, l)
+			return serve.Remote(cmd.Context(), server, l)
 		}
 		if len(*origins) > 0 {
 			return errors.New("--origin needs --listen")

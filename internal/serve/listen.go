@@ -21,8 +21,8 @@ func (p Program) NewServer() *remote.Server {
 	})
 }
 
-// ServeRemote serves on l until ctx ends.
-func ServeRemote(ctx context.Context, server *remote.Server, l net.Listener) error {
+// Remote serves on l until ctx ends.
+func Remote(ctx context.Context, server *remote.Server, l net.Listener) error {
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(l); ctx.Err() == nil {
 		return err
