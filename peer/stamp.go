@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/hook"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
 
@@ -128,10 +128,7 @@ func withMember(object []byte, name string, update func(old []byte) ([]byte, err
 	return append(append(append(out.b, ':'), value...), '}'), err
 }
 
-func encodesItself(t reflect.Type) bool {
-	p := reflect.PointerTo(t)
-	return p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]())
-}
+func encodesItself(t reflect.Type) bool { return hook.Of(reflect.PointerTo(t)) != 0 }
 
 var metaFields sync.Map // reflect.Type to int
 

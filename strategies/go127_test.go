@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/acp"
+	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/peer"
 )
 
 // Each of these hides its password from encoding/json, by a hook that Go 1.26 does not call.
@@ -31,6 +33,19 @@ func (*redactedByAddress) MarshalJSONTo(e *jsontext.Encoder) error {
 func (redactedText) AppendText(b []byte) ([]byte, error) { return append(b, "***"...), nil }
 func (redactedKey) AppendText(b []byte) ([]byte, error)  { return append(b, "***"...), nil }
 func (h halfRedacted) MarshalJSON() ([]byte, error)      { return json.Marshal(h.Password) }
+
+type redactedMeta map[string]any
+
+func (redactedMeta) MarshalJSONTo(e *jsontext.Encoder) error { return e.WriteValue([]byte(`{}`)) }
+
+func TestAStampDoesNotGoAroundANewHook(t *testing.T) {
+	stamp := peer.Stamp{Key: "k", Value: 1}
+	stamped, err := stamp.Apply(codec.Std(), map[string]any{"_meta": redactedMeta{"password": "hunter2"}})
+	require.NoError(t, err)
+	got, err := json.Marshal(stamped)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"_meta":{}}`, string(got))
+}
 
 func TestNewHooksAreCalledOrRefused(t *testing.T) {
 	secret := redacted{"hunter2"}
