@@ -10,8 +10,7 @@ import json
 import sys
 
 import acp
-from acp.helpers import resource_link_block, text_block
-from acp.schema import ClientCapabilities, FileSystemCapabilities
+from acp.schema import ClientCapabilities, FileSystemCapabilities, ResourceContentBlock, TextContentBlock
 
 
 class Client:
@@ -39,7 +38,7 @@ async def main():
         reads = ClientCapabilities(fs=FileSystemCapabilities(read_text_file=True))
         hello = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_capabilities=reads)
         session = (await agent.new_session(cwd="/project", mcp_servers=[])).session_id
-        link = resource_link_block(name="menu", uri=given["uri"])
+        link = ResourceContentBlock(type="resource_link", name="menu", uri=given["uri"])
 
         async def turn(*prompt):
             return (await agent.prompt(session_id=session, prompt=list(prompt))).stop_reason
@@ -52,7 +51,7 @@ async def main():
         cancelled = asyncio.ensure_future(turn(link))
         first = await cancelled
         client.stalled = None
-        second = await turn(text_block(given["greeting"]), link)
+        second = await turn(TextContentBlock(type="text", text=given["greeting"]), link)
     print(json.dumps({"agent": hello.agent_info.name, "first": first, "second": second, "said": client.said}))
 
 
