@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func copyCommit(ctx context.Context, from, to, hash string) error {
 		module := filepath.Join(from, path)
 		if !exists(filepath.Join(module, ".git")) {
 			// Git keeps the history of a submodule that has since been removed.
-			module, _ = git(ctx, from, "rev-parse", "--path-format=absolute", "--git-path", "modules/"+path)
+			module, _ = git(ctx, from, "rev-parse", "--path-format=absolute", "--git-path", "modules/"+submoduleName(ctx, to, path))
 			if !exists(module) || exists(filepath.Join(from, path)) {
 				continue // the working tree does without it too
 			}
@@ -79,9 +80,18 @@ func copyCommit(ctx context.Context, from, to, hash string) error {
 	return nil
 }
 
+// submoduleName returns what the repository at root calls the submodule at path.
+func submoduleName(ctx context.Context, root, path string) string {
+	key, _ := git(ctx, root, "config", "--file=.gitmodules", "--name-only", "--fixed-value", "--get-regexp", `\.path$`, path)
+	return cmp.Or(strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path"), path)
+}
+
 // borrowHistory makes to a repository at the given commit, which reads the objects of
 // the one at from. Builds often ask git for a version, or for the top folder.
 func borrowHistory(ctx context.Context, from, to, hash string) error {
+	if err := os.MkdirAll(to, 0o777); err != nil {
+		return err
+	}
 	tree := "--work-tree=" + to
 	about, err := git(ctx, from, tree, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-object-format")
 	if err != nil {
