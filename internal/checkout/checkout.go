@@ -70,7 +70,8 @@ func (s *Set) copy(ctx context.Context, side Side, scratch string) (*Tree, error
 	// Temporary files go with the copy, even those of a program that was killed.
 	temp := filepath.Join(scratch, "tmp")
 	t.Env = []string{"TMPDIR=" + temp, "GOTMPDIR=" + temp}
-	for _, name := range []string{"PATH", "GOWORK"} {
+	// An installer writes to the active environment, which must not be the working tree's.
+	for _, name := range []string{"PATH", "GOWORK", "VIRTUAL_ENV", "CONDA_PREFIX"} {
 		if value := os.Getenv(name); value != "" {
 			t.Env = append(t.Env, name+"="+t.redirect(value))
 		}

@@ -164,7 +164,8 @@ func TestEachSideHasItsOwnSubmodules(t *testing.T) {
 	runGit(t, "init", "--quiet", corpus)
 	commit(t, corpus)
 	runGit(t, "submodule", "--quiet", "add", corpus, "kept")
-	runGit(t, "submodule", "--quiet", "add", corpus, "removed")
+	runGit(t, "submodule", "--quiet", "add", "--name", "other", corpus, "removed")
+	runGit(t, "submodule", "--quiet", "add", corpus, "alone/in/its/folder")
 	commit(t, "..")
 	runGit(t, "rm", "--quiet", "removed")
 	write(t, "kept/in.txt", "new")
@@ -178,6 +179,7 @@ func TestEachSideHasItsOwnSubmodules(t *testing.T) {
 	base, head := contents(t, set.Trees[0].Dir), contents(t, set.Trees[1].Dir)
 	assert.Equal(t, []string{"old", "old", "ignored"}, []string{base["kept/in.txt"], base["removed/in.txt"], base["kept/made.bin"]})
 	assert.Equal(t, []string{"new", "", "ignored"}, []string{head["kept/in.txt"], head["removed/in.txt"], head["kept/made.bin"]})
+	assert.Equal(t, []string{"old", "old"}, []string{base["alone/in/its/folder/in.txt"], head["alone/in/its/folder/in.txt"]})
 	assert.Equal(t, before, contents(t, root))
 }
 
@@ -201,6 +203,24 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 		assert.Equal(t, []string{"module/huge", "module/out/tool", "module/out/tool.sh"}, tree.LeftOut)
 		assert.NoFileExists(t, filepath.Join(tree.Dir, "out", "tool"))
 	}
+}
+
+func TestASideRunsWhatItsOwnPathNames(t *testing.T) {
+	root := newRepository(t)
+	other := filepath.Join(root, "..", "other")
+	write(t, filepath.Join(other, "go"), "#!/bin/sh\necho another\n")
+	require.NoError(t, os.Chmod(filepath.Join(other, "go"), 0o777))
+	t.Setenv("VIRTUAL_ENV", filepath.Join(root, ".venv"))
+	set, err := Copy(t.Context(), Side{Env: []string{"PATH=" + other}}, Side{Env: []string{"PATH=" + root}})
+	require.NoError(t, err)
+	defer set.Close()
+
+	said, err := set.Trees[0].Go(t.Context(), "version")
+	require.NoError(t, err)
+	assert.Equal(t, "another", said)
+	_, err = set.Trees[1].Go(t.Context(), "version")
+	assert.ErrorIs(t, err, exec.ErrNotFound)
+	assert.Contains(t, set.Trees[0].Env, "VIRTUAL_ENV="+filepath.Join(set.Trees[0].Root, ".venv"))
 }
 
 func TestAnInterruptLeavesNothing(t *testing.T) {

@@ -120,14 +120,14 @@ for package in importlib.metadata.distributions():
 func (t *Tree) checkPrograms(ctx context.Context, words []string) error {
 	names := pathsIn(strings.Join(words, " "))
 	for _, name := range slices.Concat(words[:1], names) {
-		if start := string(firstBytes(t.lookPath(name))); strings.HasPrefix(start, "#!") || strings.HasSuffix(name, ".sh") {
+		if start := string(firstBytes(t.lookPath(ctx, name))); strings.HasPrefix(start, "#!") || strings.HasSuffix(name, ".sh") {
 			names = append(names, pathsIn(start)...)
 		}
 	}
 	names = append(names, words[0])
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		program := t.lookPath(name)
+		program := t.lookPath(ctx, name)
 		if err := t.own(program, "the program "+name, "have --setup make one in each copy, and name it from the current directory"); err != nil {
 			return err
 		}
@@ -149,16 +149,23 @@ func (t *Tree) checkPrograms(ctx context.Context, words []string) error {
 	return nil
 }
 
-// lookPath returns the file that a word of a command names, or nothing.
-func (t *Tree) lookPath(name string) string {
+// lookPath returns the file that a word of a command names, if there is one.
+func (t *Tree) lookPath(ctx context.Context, name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
 	if path := filepath.Join(t.Dir, name); exists(path) {
 		return path
 	}
-	path, _ := exec.LookPath(name)
-	return path
+	// A program of the working tree's that the copy lacks is not made up for by a namesake
+	// further down the PATH, such as the system's Python with a released SDK.
+	if path, err := exec.LookPath(name); err == nil && !exists(t.redirect(path)) {
+		return path
+	}
+	if path := t.Command(ctx, t.Dir, name).Path; filepath.IsAbs(path) {
+		return path
+	}
+	return ""
 }
 
 // pathsIn splits a text wherever a path may begin or end, as in --import=/a/b or A="/a:/b".

@@ -42,6 +42,7 @@ func TestASideMayRunOnlyItsOwnCode(t *testing.T) {
 		"path in a script":  {command: "sh run.sh", setup: `echo "exec cat '$HERE/subject.py'" > run.sh`, want: "subject.py"},
 		"PYTHONPATH":        {command: python, variable: "PYTHONPATH", value: "/usr/lib:$HERE", want: "PYTHONPATH"},
 		"PATH":              {command: "subject", variable: "PATH", value: "$HERE/tools:$PATH", want: "the program subject"},
+		"PATH, set up":      {command: "subject", setup: "mkdir tools; cp /bin/sh tools/subject", variable: "PATH", value: "$HERE/tools:$PATH"},
 		"npm link":          {command: "node subject.js", setup: `ln -s "$HERE" sdk`, want: "the link module/sdk"},
 		"replace":           {command: "go run .", setup: `echo "replace a => \"$HERE\"" >> go.mod`, want: "module/go.mod"},
 		"shared program":    {command: "$OUTSIDE/built", setup: `sleep 0.1; cp /bin/sh "$OUTSIDE/built"`, want: "all sides would share"},

@@ -46,6 +46,7 @@ func (t *Tree) Command(ctx context.Context, dir, program string, args ...string)
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), t.Env...)
+	tree.FollowPath(cmd)
 	return cmd
 }
 

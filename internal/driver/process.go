@@ -47,6 +47,7 @@ func launch(spec Spec) (*Process, error) {
 	p.cmd = exec.Command(spec.Command[0], spec.Command[1:]...)
 	p.cmd.Dir = spec.Dir
 	p.cmd.Env = append(p.cmd.Environ(), spec.Env...)
+	tree.FollowPath(p.cmd)
 	p.cmd.Stderr, p.stderr.command = &p.stderr, slices.Concat(spec.Env, spec.Command)
 	p.cmd.WaitDelay = 200 * time.Millisecond // for a grandchild that keeps stderr open
 
