@@ -19,18 +19,19 @@ const Hidden = "***"
 const secretName = `[\w.-]*(?i:token|key|secret|passw|passphrase|credential|authorization|cookie)[\w.-]*`
 
 var (
-	assignment = regexp.MustCompile(`(?s)^((?:--?[\w-]+=|['"])?([A-Za-z_][\w.]*)=)(.+)`) // K=V, or --env=K=V
+	assignment = regexp.MustCompile(`(?s)^((?:[\w./~-]*(?:;|&&|\|+)|\$?\(|['"])?([A-Za-z_][\w.-]*)=)(.+)`) // as in x&&K=V too
+	joined     = regexp.MustCompile(`(?s)^(--?[\w.-]+)=(.+)`)
 	// toolchain matches the variables that bear on a result, which its reader needs
 	// to see. Go's have no underscore, unlike GOOGLE_CLOUD_PROJECT.
 	toolchain = regexp.MustCompile(`^(?:GO[A-Z0-9]+|CGO_\w+|CC|CXX|PYTHON[A-Z]+|NODE_(?:OPTIONS|ENV)|RUSTFLAGS)$`)
 	secret    = regexp.MustCompile(`^(?:` + secretName + `|GOAUTH)$`)
-	secretArg = regexp.MustCompile(`(?s)^(--?` + secretName + `=|` + secretName + `: +)(.+)`) // a flag, or a header
+	header    = regexp.MustCompile(`(?s)^(([\w-]+):( *))(.+)`)
 	shellFlag = regexp.MustCompile(`^-[a-z]*c$`)
 	shellWord = regexp.MustCompile(`(?s)(?:[^\s'"\\]|\\.|'[^']*'?|"(?:[^"\\]|\\.)*"?)+`)
 
 	// The first group of each is a secret, in any text.
 	embedded = []*regexp.Regexp{
-		regexp.MustCompile(`://([^\s/]+)@`),
+		regexp.MustCompile(`://([^\s/]+|[^\s/:]+:\d*[^\s\d/@][^\s@]*)@`),
 		regexp.MustCompile(`\b` + secretName + `=([^\s&"']+)`),
 		regexp.MustCompile(`"` + secretName + `": ?"([^"]+)"`),
 		regexp.MustCompile(`\bBearer +([^\s"']+)`),
@@ -71,18 +72,19 @@ func (m *masker) hide(value string) string {
 }
 
 func (m *masker) command(words []string) []string {
-	masked := slices.Clone(words)
+	masked, mask := slices.Clone(words), m.word
+	if len(words) > 0 && words[0] == "acp-bench" {
+		mask = m.ownWord
+	}
 	for i, word := range words {
 		flag := ""
-		if i > 0 && strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "=") {
+		if i > 0 && strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "=") && !strings.HasPrefix(word, "--") {
 			flag = words[i-1]
 		}
-		if words[0] != "acp-bench" {
-			masked[i] = m.word(flag, word)
-		} else if name, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(name, "--") {
-			masked[i] = name + "=" + m.ownWord(name, value)
+		if parts := joined.FindStringSubmatch(word); parts != nil && !secret.MatchString(flag) {
+			masked[i] = parts[1] + "=" + mask(parts[1], parts[2])
 		} else {
-			masked[i] = m.ownWord(flag, word)
+			masked[i] = mask(flag, word)
 		}
 	}
 	return masked
@@ -107,21 +109,23 @@ func (m *masker) ownWord(flag, word string) string {
 
 // word masks one argument. Flag is the one before it, if it may be that flag's value.
 func (m *masker) word(flag, word string) string {
-	if secret.MatchString(flag) && !strings.HasPrefix(word, "--") {
+	if secret.MatchString(flag) {
 		return m.hide(word)
 	}
 	if shellFlag.MatchString(flag) && strings.Contains(word, " ") {
 		return m.line(word)
 	}
-	if parts := secretArg.FindStringSubmatch(word); parts != nil {
-		return parts[1] + m.hide(parts[2])
+	if parts := header.FindStringSubmatch(word); parts != nil {
+		if flag == "-H" || strings.HasPrefix(flag, "--header") || parts[3] != "" && secret.MatchString(parts[2]) {
+			return parts[1] + m.hide(parts[4])
+		}
 	}
 	if parts := assignment.FindStringSubmatch(word); parts != nil && (!toolchain.MatchString(parts[2]) || secret.MatchString(parts[2])) {
 		return parts[1] + m.hide(parts[3])
 	}
 	if strings.Contains(word, " ") && !strings.HasPrefix(word, "{") {
 		if inner := shellWord.FindAllString(word, -1); len(inner) > 1 {
-			return m.line(word) // a command for ssh or npx, say
+			word = m.line(word) // a command for ssh or npx, say
 		}
 	}
 	return m.text(word)
