@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,13 +15,19 @@ type origin struct {
 	direction string // equal for the messages that one side sent
 }
 
+const (
+	arrows = `<[-<=]+|[->=]+>|[←→]`
+	verbs  = `(?i:sen[dt]|sending|writ(?:e|ing)|wrote|out|outgoing|outbound|stdout|tx|` +
+		`recv|receiv(?:e|ed|ing)|read|reading|in|incoming|inbound|stdin|rx)`
+)
+
 var (
 	// serverName matches "[name]", "server=name" and, as docker compose has it, "name |".
 	serverName = regexp.MustCompile(`\[(\pL[^\]]*)\]|\b(?i:server(?:_?name)?|logger)="?([^\s"]+)|^(\pL\S*) +\|`)
 	logLevel   = regexp.MustCompile(`^(?i:trace|debug|info|notice|warn|warning|error) *$`)
-	direction  = regexp.MustCompile(`<[-<=]+|[->=]+>|[←→]|^[<>]|\b(?i:client|server|agent|host|` +
-		`sen[dt]|sending|writ(?:e|ing)|wrote|out|outgoing|outbound|stdout|tx|` +
-		`recv|receiv(?:e|ed|ing)|read|reading|in|incoming|inbound|stdin|rx)\b`)
+	direction  = regexp.MustCompile(arrows + `|^[<>]|\b(?:(?i:client|server|agent|host)|` + verbs + `)\b`)
+	// flow matches a direction beside a name, and not a part of one such as "read-only".
+	flow = regexp.MustCompile(arrows + `|(?:^|[ :])` + verbs + `(?:$|[ :])`)
 )
 
 // with adds what the text before a message says of it.
@@ -31,8 +38,10 @@ func (o origin) with(lead string) origin {
 	var names []string
 	lead = serverName.ReplaceAllStringFunc(lead, func(text string) string {
 		name := cmp.Or(serverName.FindStringSubmatch(text)[1:]...)
-		if strings.TrimSpace(direction.ReplaceAllString(name, "")) == "" {
-			return text // such as [client] or [client -> server]
+		if rest := strings.Fields(direction.ReplaceAllString(name, " ")); len(rest) == 0 || flow.MatchString(name) {
+			slices.Sort(rest) // [editor -> notes] and [notes -> editor] are one connection
+			names = append(names, rest...)
+			return text
 		}
 		if !logLevel.MatchString(name) {
 			names = append(names, name)

@@ -22,6 +22,12 @@ var hostForms = map[string]func(server string, sent bool, frame string) string{
 	"compose": func(server string, sent bool, frame string) string {
 		return fmt.Sprintf("%s  | [%s] %s", server, either(sent, "client -> server", "server -> client"), frame)
 	},
+	"two ends": func(server string, sent bool, frame string) string {
+		return fmt.Sprintf("06:07:08.090 [%s] [debug] [%s] %s", server, either(sent, "editor -> server", "server -> editor"), frame)
+	},
+	"one tag": func(server string, sent bool, frame string) string {
+		return fmt.Sprintf("[%s:%s] %s", server, either(sent, "stdin", "stdout"), frame)
+	},
 	"logfmt": func(server string, sent bool, frame string) string {
 		return fmt.Sprintf("level=INFO server=%s msg=%q", server, either(sent, "wrote: ", "read: ")+frame+"\x00") // an escape that JSON lacks
 	},
