@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 )
 
 // anyProgram is an MCP server, or an ACP agent, that knows nothing of acp-bench. The
@@ -16,6 +17,8 @@ func anyProgram() {
 	refuse := flag.String("refuse", "", "answer this method or tool with an error")
 	after := flag.Int("after", 0, "but only after this many requests")
 	pad := flag.Int("pad", 0, "add this many bytes to a tool's result")
+	nap := flag.Duration("nap", 0, "sleep this long in each call of a tool")
+	result := flag.String("result", "{}", "the result of any other method")
 	flag.Parse()
 	text, _ := os.ReadFile(*tools)
 	pages := strings.Split(strings.TrimSpace(string(text)), "\n")
@@ -31,6 +34,7 @@ func anyProgram() {
 			Params struct {
 				Name, URI, Cursor, SessionID string
 				ProtocolVersion              json.RawMessage
+				Arguments                    struct{ For string }
 			}
 		}
 		if _ = json.Unmarshal(lines.Bytes(), &m); m.ID == nil || m.Method == "" {
@@ -40,11 +44,16 @@ func anyProgram() {
 		if counts[what]++; counts[what] == 1 {
 			fmt.Fprintln(heard, what)
 		}
-		outcome := `"result":{}`
+		outcome := `"result":` + *result
 		switch {
 		case m.Method == "tools/call":
 			failed := m.Params.Name == *refuse && counts[what] > *after
-			outcome = fmt.Sprintf(`"result":{"content":[{"type":"text","text":"%*s"}],"isError":%t}`, *pad, "", failed)
+			text := strings.Repeat(" ", *pad)
+			if failed {
+				text = "no " + m.Params.Arguments.For + os.Getenv("DSN")
+			}
+			time.Sleep(*nap)
+			outcome = fmt.Sprintf(`"result":{"content":[{"type":"text","text":%q}],"isError":%t}`, text, failed)
 		case m.Method == *refuse, m.Params.SessionID != "" && m.Params.SessionID != session, m.Method == "session/new" && counts[what] > 1:
 			outcome = `"error":{"code":-32603,"message":"no"}`
 		case m.Method == "initialize":

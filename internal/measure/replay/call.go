@@ -60,6 +60,8 @@ func (r *Replay) connect(ctx context.Context, process *driver.Process, method st
 				err := process.Call(ctx, acp.MethodNewSession, r.newSession, &opened)
 				if errors.As(err, new(*peer.Error)) {
 					err = fmt.Errorf("%w to %w", errAnswered, err)
+				} else if err == nil && opened.SessionID == nil {
+					err = errors.New("answered session/new with no sessionId")
 				}
 				if c.sessionID = opened.SessionID; err != nil {
 					return nil, nil, err
@@ -122,9 +124,19 @@ func (c *conversation) call(ctx context.Context, process *driver.Process, method
 		return 0, 0, fmt.Errorf("%w: %.200s", errAnswered, reply.Error)
 	case string(reply.ID) != strconv.Itoa(c.lastID) || reply.Result == nil:
 		return 0, 0, fmt.Errorf("sent a line that is not the result of request %d", c.lastID)
-	case method == traffic.ToolsCall && string(jsonscan.Lookup(reply.Result, "isError")) == "true":
+	case gaveUp(method, reply.Result):
 		return 0, 0, fmt.Errorf("%w: %.200s", errAnswered, reply.Result)
 	default:
 		return took, len(reply.Result), nil
 	}
+}
+
+// gaveUp reports whether a result says that the work was not done.
+func gaveUp(method string, result []byte) bool {
+	member := func(name string) string { return string(jsonscan.Lookup(result, name)) }
+	if method == acp.MethodPrompt {
+		reason := member("stopReason")
+		return reason == `"refusal"` || reason == `"cancelled"`
+	}
+	return method == traffic.ToolsCall && member("isError") == "true" || member("resultType") == `"input_required"`
 }

@@ -29,6 +29,7 @@ type Replay struct {
 	script     *traffic.Script
 	allowed    []string // methods and tools
 	initialize []byte   // the recorded params, or nil
+	stateless  []byte   // the _meta that stands in for them since MCP 2026-07-28, or nil
 	newSession json.RawMessage
 
 	conversations sync.Map // from a weak pointer to a process, to its *conversation
@@ -52,6 +53,9 @@ func Read(ctx context.Context, files, allowed []string, stdin io.Reader) (*Repla
 	var names []string
 	for _, req := range script.Requests {
 		names = append(names, nameOf(req))
+		if meta := jsonscan.Lookup(req.Params[0], "_meta"); jsonscan.Lookup(meta, "io.modelcontextprotocol/protocolVersion") != nil {
+			r.stateless = meta
+		}
 	}
 	for _, name := range allowed {
 		if !slices.Contains(names, name) && r.first(name) == nil {
@@ -86,15 +90,19 @@ func (r *Replay) needsSession(method string, params []byte) bool {
 
 // handshake returns the recorded handshake or, if the log has none, one that the program takes.
 func (r *Replay) handshake(ctx context.Context, spec driver.Spec) (program *driver.Program, err error) {
-	if r.initialize == nil {
-		if program, err = driver.Detect(ctx, spec); err != nil {
-			return nil, err
-		}
-	} else {
+	switch {
+	case r.initialize != nil:
 		program = &driver.Program{Protocol: driver.ACP, Handshake: [][]byte{driver.Request(driver.FirstID, acp.MethodInitialize, r.initialize)}}
 		if strings.HasPrefix(string(jsonscan.Lookup(r.initialize, "protocolVersion")), `"`) { // ACP's is a number
 			program.Protocol = driver.MCP
 			program.Handshake = append(program.Handshake, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+		}
+	case r.stateless != nil: // a server that also takes initialize would then serve the older protocol
+		discover := driver.Request(driver.FirstID, "server/discover", fmt.Appendf(nil, `{"_meta":%s}`, r.stateless))
+		program = &driver.Program{Protocol: driver.MCP, Handshake: [][]byte{discover}, Meta: string(r.stateless[1 : len(r.stateless)-1])}
+	default:
+		if program, err = driver.Detect(ctx, spec); err != nil {
+			return nil, err
 		}
 	}
 	program.Answer = func(method string, _ []byte) []byte { return r.script.Answers[method] }
@@ -117,6 +125,5 @@ func (r *Replay) Run(ctx context.Context, opts measure.Options, stderr io.Writer
 		return nil, err
 	}
 	run.Notes = slices.Concat(trial.Notes, trial.Lost, trial.Untimed)
-	run.Warnings = append(run.Warnings, trial.Warnings...)
 	return run, nil
 }

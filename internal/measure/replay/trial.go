@@ -20,16 +20,37 @@ import (
 	"github.com/acp-bench/acp-bench/internal/render"
 )
 
-// A Trial is what came of sending each request to each program, untimed. But for
-// its Warnings and its subjects' faults, it quotes neither the log nor a reply.
+// A Trial is what came of sending each request to each program, untimed. It quotes
+// neither the log nor a reply, and nor do the errors of its tasks, so all may be stored.
 type Trial struct {
 	Subjects []*measure.Subject
 	Tasks    []*measure.Task // one for each method or tool to which the first program gives results
 
-	Notes    []string // what was not safe to send, and replies that differ much in size
-	Lost     []string // tools that the first program has and another lacks
-	Untimed  []string // requests that could have been compared, and cannot
-	Warnings []string // the first program's own errors
+	Notes   []string // what was not safe to send, and replies that differ much in size
+	Lost    []string // tools that the first program has and another lacks
+	Untimed []string // requests that could have been compared, and cannot
+
+	stderr io.Writer
+}
+
+// withhold shows the details of a request's error, which may quote the log, and
+// returns the error without them.
+func (t *Trial) withhold(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	cause := errAnswered
+	if ending, ok := errors.AsType[*driver.Ending](err); ok {
+		cause = ending.Cause
+	} else if !errors.Is(err, errAnswered) {
+		return err
+	}
+	details := err.Error()
+	for _, s := range t.Subjects {
+		details = mask.Text(details, slices.Concat(s.Env, s.Command)...)
+	}
+	fmt.Fprintf(t.stderr, "acp-bench: warning: %s\n", render.Text(what+": "+details))
+	return cause
 }
 
 // A program is a subject during a trial.
@@ -44,7 +65,7 @@ type program struct {
 // where it gives a result, any other that does not has a fault. Names, if given,
 // are what to call the programs. The error is for a job that cannot be done.
 func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Duration, stderr io.Writer, names ...string) (*Trial, error) {
-	t := new(Trial)
+	t := &Trial{stderr: stderr}
 	var started []*program
 	for i, spec := range specs {
 		spec.Timeout = timeout
@@ -78,7 +99,7 @@ func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Dura
 		t.Notes = append(t.Notes, "Left out what may not be safe to repeat thousands of times. To send it, add: "+render.Command(flags...))
 	}
 	if t.Tasks == nil && t.Lost == nil && len(started) == len(specs) {
-		return nil, fmt.Errorf("nothing in the log can be timed. %s", strings.Join(slices.Concat(t.Warnings, t.Untimed, t.Notes), "\n"))
+		return nil, fmt.Errorf("nothing in the log can be timed. %s", strings.Join(slices.Concat(t.Untimed, t.Notes), "\n"))
 	}
 	if flags != nil { // before the wait, and on one line to paste from
 		fmt.Fprintln(stderr, render.Text(t.Notes[len(t.Notes)-1]))
@@ -148,15 +169,14 @@ func (r *Replay) try(ctx context.Context, t *Trial, req *traffic.Request, params
 		}
 	}
 	if refusal != nil {
-		t.Warnings = append(t.Warnings, mask.Text(fmt.Sprintf("%s: %s %v", name, first.name, refusal), first.Command...))
-		t.Untimed = append(t.Untimed, fmt.Sprintf("%s is not timed in %d of its %s, which %s answers with an error",
-			name, len(params)-len(answered), render.Plural(len(params), "request"), first.name))
+		t.Untimed = append(t.Untimed, fmt.Sprintf("%s is not timed in %d of its %s, which %s %v", name,
+			len(params)-len(answered), render.Plural(len(params), "request"), first.name, t.withhold(name+" in "+first.name, refusal)))
 	}
 	if answered == nil {
 		return nil
 	}
 
-	task := r.task(req, answered, t.Tasks)
+	task := r.task(t, req, answered)
 	t.Tasks = append(t.Tasks, task)
 	for _, p := range programs[1:] {
 		if !p.Counts(task) {
@@ -165,7 +185,7 @@ func (r *Replay) try(ctx context.Context, t *Trial, req *traffic.Request, params
 		const much, least = 1.25, 64 // a ratio, and bytes a reply
 		n, err := r.send(ctx, p, req.Method, answered...)
 		if err != nil {
-			p.Fail(task, err)
+			p.Fail(task, t.withhold(name+" in "+p.name, err))
 		} else if small, large := min(n, size), max(n, size); float64(large) > much*float64(small) && large-small > least*len(answered) {
 			mean := func(total int) string { return render.Bytes(float64(total / len(answered))) }
 			t.Notes = append(t.Notes, fmt.Sprintf("Replies to %s differ in size, so the work may too: %s from %s, and %s from %s.",
@@ -177,12 +197,14 @@ func (r *Replay) try(ctx context.Context, t *Trial, req *traffic.Request, params
 
 // send makes requests of one method, and returns the size of all their results.
 func (r *Replay) send(ctx context.Context, p *program, method string, params ...[]byte) (size int, err error) {
-	ctx, cancel := p.patience(ctx)
-	defer cancel()
-	c, params, err := r.connect(ctx, p.process, method, params)
+	step, cancel := p.patience(ctx)
+	c, params, err := r.connect(step, p.process, method, params)
+	cancel()
 	for i := 0; err == nil && i < len(params); i++ {
 		var n int
-		_, n, err = c.call(ctx, p.process, method, params[i])
+		step, cancel := p.patience(ctx)
+		_, n, err = c.call(step, p.process, method, params[i])
+		cancel()
 		size += n
 	}
 	return size, err
@@ -192,13 +214,13 @@ var unfitForName = regexp.MustCompile(`[^\pL\pN_.-]`)
 
 // task returns the task of some of a request's params. Its size is that of the recorded
 // results, or else of the request, so that one log always gives the same cells.
-func (r *Replay) task(req *traffic.Request, params [][]byte, others []*measure.Task) *measure.Task {
+func (r *Replay) task(t *Trial, req *traffic.Request, params [][]byte) *measure.Task {
 	shape := strings.ReplaceAll(req.Method, "/", ".")
 	if req.Tool != "" {
 		shape = "tool." + req.Tool
 	}
 	cell := matrix.Cell{Path: matrix.Stdio, Shape: matrix.Shape(unfitForName.ReplaceAllString(shape, "_")), Size: matrix.Size(len(req.Params[0]))}
-	for slices.ContainsFunc(others, func(t *measure.Task) bool { return t.Cell.Shape == cell.Shape }) {
+	for slices.ContainsFunc(t.Tasks, func(other *measure.Task) bool { return other.Cell.Shape == cell.Shape }) {
 		cell.Shape += "_"
 	}
 	if v := req.Results; v.Messages > 0 {
@@ -213,8 +235,8 @@ func (r *Replay) task(req *traffic.Request, params [][]byte, others []*measure.T
 		c, params, err := r.connect(ctx, process, req.Method, params)
 		return func(ctx context.Context, i int) (time.Duration, error) {
 			took, _, err := c.call(ctx, process, req.Method, params[i])
-			return took, err
-		}, err
+			return took, t.withhold(nameOf(req), err)
+		}, t.withhold(nameOf(req), err)
 	}
 	return task
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
@@ -20,7 +19,6 @@ func (g Gate) judgeReplay(ctx context.Context, specs []driver.Spec, outcome *com
 	for _, why := range trial.Untimed {
 		outcome.LeaveOut(why)
 	}
-	outcome.Warnings = slices.Concat(outcome.Warnings, trial.Warnings)
 	if trial.Tasks == nil {
 		accountForFaults(trial.Subjects[base], trial.Subjects[head], outcome)
 	}
