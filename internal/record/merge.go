@@ -99,9 +99,17 @@ type fact struct{ what, value string }
 
 // facts returns what the shards of one run must share.
 func facts(r *Run) []fact {
+	var revisions []string
+	for _, s := range r.Subjects {
+		if s.Revision != "" {
+			revisions = append(revisions, s.Revision)
+		}
+	}
 	return []fact{
 		{"shard counts", strconv.Itoa(r.Shard.Count)},
 		{"commits", r.Commit.Short()},
+		{"project commits", r.Project.Hash}, // not Dirty, which one shard's own files may set for the next
+		{"revisions", strings.Join(revisions, ", ")},
 		{"presets", r.Preset},
 		{"seeds", strconv.FormatUint(r.Seed, 10)},
 		{"rounds", strconv.Itoa(r.Rounds)},

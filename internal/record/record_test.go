@@ -232,6 +232,8 @@ func TestMerge(t *testing.T) {
 		"not a shard":       {example(matrix.MB)},
 		"plans differ":      {shard(2, func(r *Run) { r.Shard.Plan = "q" })},
 		"commits differ":    {shard(2, func(r *Run) { r.Commit.Hash = "f00" })},
+		"project commits":   {shard(2, func(r *Run) { r.Project.Hash = "f00" })},
+		"revisions differ":  {shard(2, func(r *Run) { r.Subjects = []Subject{{Revision: "main (f00)"}} })},
 		"methods differ":    {shard(2, func(r *Run) { r.Method.Fresh = true })},
 		"both timed":        {shard(2, func(r *Run) { r.Series = example(matrix.KB).Series })},
 	} {
