@@ -43,7 +43,7 @@ type outcome struct {
 // handler, and so must not change afterwards.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
 	call := &call{id: IntID(c.lastID.Add(1)), method: method, from: c.originOf(ctx), done: make(chan struct{})}
-	if err := c.exchange(ctx, call, params); err != nil {
+	if err := c.roundTrip(ctx, call, params); err != nil {
 		return err
 	}
 	if e := call.reply.Error; e != nil {
@@ -60,8 +60,8 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	return nil
 }
 
-// exchange returns nil once call has its reply.
-func (c *Conn) exchange(ctx context.Context, call *call, params any) error {
+// roundTrip returns nil once call has its reply.
+func (c *Conn) roundTrip(ctx context.Context, call *call, params any) error {
 	if call.from != nil {
 		c.mu.Lock()
 		call.from.calls++

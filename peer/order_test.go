@@ -46,7 +46,7 @@ func TestRequestStartsAfterEarlierNotifications(t *testing.T) {
 	overBoth(t, func(t *testing.T, connect connector) {
 		var seen atomic.Int64
 		client := methods{
-			"update": func(ctx context.Context, req *peer.Request) (any, error) {
+			"update": func(context.Context, *peer.Request) (any, error) {
 				time.Sleep(20 * time.Second) // each is progress, so two are not too long
 				seen.Add(1)
 				return nil, nil
