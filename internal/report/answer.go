@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 	"github.com/acp-bench/acp-bench/internal/stats"
@@ -18,8 +19,8 @@ var readers = map[advice.Situation]struct {
 	you, short, transports string
 	path                   matrix.Path
 }{
-	advice.WritesFrame:   {"own the code that writes the frame", "write the frame", "stdio, ws, http", matrix.Encode},
-	advice.CallsSDK:      {"call an SDK that you cannot change", "call an SDK", "stdio, ws, http", matrix.Wrap},
+	advice.WritesFrame:   {"own the code that writes the frame", "write the frame", "stdio/ws/http", matrix.Encode},
+	advice.CallsSDK:      {"call an SDK that you cannot change", "call an SDK", "stdio/ws/http", matrix.Wrap},
 	advice.HandsOnValues: {"hand on values", "hand on values", "memory", matrix.Memory},
 }
 
@@ -83,12 +84,20 @@ func (r *report) headline(picks ...advice.Pick) headline {
 	if uses != nil {
 		said = append(said, fmt.Sprintf("%s, use %s.", lead, render.Join(uses, len(uses))))
 	}
+	partial := slices.DeleteFunc(slices.Clone(picks), func(p advice.Pick) bool { return p.Equal || p.Covered > 1-1e-9 })
+	for _, alike := range groupBy(partial, covered) {
+		said = append(said, fmt.Sprintf("But what was timed on %s stands for only %s%% of the replies in the mix.",
+			join(alike, func(p advice.Pick) string { return string(p.Path) }), covered(alike[0])))
+	}
 	if said = append(said, traffic...); h.Provisional {
 		said = append(said, fmt.Sprintf("The figures for %s are provisional.", strategies(r.provisional())))
 	}
 	h.Text = strings.Join(said, " ")
 	return h
 }
+
+// covered is the percentage of a mix that a pick stands for, when that is not all of it.
+func covered(p advice.Pick) string { return figure(min(100*p.Covered, 99.9)) }
 
 func fastestSubject(p advice.Pick) string {
 	switch {
@@ -131,19 +140,19 @@ func (r *report) answerTable() render.Table {
 		}
 		return r.rankingTable("", advice.Gap.Outside, choices...)
 	}
-	t := render.Table{Keys: 4, Head: []string{"if you", "over", "use", "against", "its time"}}
+	t := render.Table{Keys: 5, Head: []string{"if you", "over", "timed at", "use", "against", "its time"}}
 	if r.run.Traffic != nil {
 		t.Note = "This table is for the replies alone."
 	}
 	for _, p := range r.Brief.Picks {
-		row := render.Fields(readers[p.Situation].you, readers[p.Situation].transports, p.Use.Strategy, "-", "-")
+		row := render.Fields(readers[p.Situation].you, readers[p.Situation].transports, sizeRange(p.Cells()), p.Use.Strategy, "-", "-")
+		row[3].Tone = render.Bold
 		if g := p.Worth; g != nil {
-			row[3].Text, row[4].Text = beside(p.Use, g.Against), margin(g.Change)
+			row[4].Text, row[5].Text = beside(p.Use, g.Against), margin(g.Change)
 			if !p.Equal {
-				row[2].Aside, row[4].Aside = render.Duration(g.Ns), signedDuration(g.Ns-g.AgainstNs)
+				row[3].Aside = render.Duration(g.Ns)
 			}
 		}
-		row[2].Tone = render.Bold
 		t.Rows = append(t.Rows, row)
 	}
 	return t
@@ -214,7 +223,8 @@ func (r *report) addedTable(cells []matrix.Cell) render.Table {
 			continue
 		}
 		key := []string{string(a.Shape), sizeName(a.Size)}
-		t.Title = cmp.Or(t.Title, fmt.Sprintf("Time a reply on %s with %s, and what each of the others adds", a.Path, a.Over.Strategy))
+		clock := map[record.Unit]string{record.NsPerOp: "Time", record.MeanNsPerOp: "Mean time"}[a.Unit]
+		t.Title = cmp.Or(t.Title, fmt.Sprintf("%s a reply on %s with %s, and what each of the others adds", clock, a.Path, a.Over.Strategy))
 		t.Put(key, a.Over.Strategy, render.Field{Text: render.Duration(a.OverNs)})
 		if a.Change != nil {
 			f := render.Field{Text: signedDuration(a.Ns), Aside: a.Change.Finding()}

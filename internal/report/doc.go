@@ -98,7 +98,7 @@ func first[T comparable](v T, all []T) []T {
 func (r *report) tables() []render.Table {
 	tables := []render.Table{r.sourceTable()}
 	for _, p := range r.Brief.Picks {
-		tables = append(tables, r.wholeRanking(p), upsetTable(p))
+		tables = append(tables, r.wholeRanking(p))
 	}
 	tables = append(tables, overheadTable(r.Overheads, false), r.crossingTable(), r.sealTable(), r.coldTable(), r.stageTable())
 	tables = append(tables, r.loadTables()...)

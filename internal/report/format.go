@@ -68,7 +68,7 @@ func estimate(e *stats.Estimate, format func(float64) string) string {
 		return "-"
 	case !e.Bounded() || e.Low == e.High:
 		return format(e.Value)
-	case lopsided(e.Value, e.Low, e.High) || e.Value <= 0:
+	case lopsided(e.Value, e.Low, e.High):
 		return fmt.Sprintf("%s [%s, %s]", format(e.Value), format(e.Low), format(e.High))
 	}
 	return format(e.Value) + " ±" + percent(max(e.High-e.Value, e.Value-e.Low)/e.Value)
@@ -114,6 +114,13 @@ func sizeName(s matrix.Size) string {
 		return name
 	}
 	return render.Terse(render.Bytes(float64(s)))
+}
+
+// sizeRange names the least and the greatest size of some cells.
+func sizeRange(cells []matrix.Cell) string {
+	bySize := func(a, b matrix.Cell) int { return int(a.Size - b.Size) }
+	ends := []string{sizeName(slices.MinFunc(cells, bySize).Size), sizeName(slices.MaxFunc(cells, bySize).Size)}
+	return strings.Join(slices.Compact(ends), "-")
 }
 
 func payloadName(c matrix.Cell) string { return fmt.Sprintf("%s at %s", c.Shape, sizeName(c.Size)) }

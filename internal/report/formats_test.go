@@ -156,7 +156,7 @@ func TestEveryFormatHasTheSameFiguresAndVerdicts(t *testing.T) {
 	shows(data.Headline.Text, short, text, markdown)
 	require.Len(t, data.Brief.Picks, 3)
 	for _, p := range data.Brief.Picks {
-		shows(fmt.Sprint(readers[p.Situation].transports, " ", p.Use.Strategy, " ", p.Worth.Against.Strategy, " ", p.Worth.Change), short, text, markdown)
+		shows(fmt.Sprint(p.Use.Strategy, " ", p.Worth.Against.Strategy, " ", p.Worth.Change), short, text, markdown)
 		for _, s := range p.Standings {
 			if s.Contender == p.Use && s.Change != nil {
 				assert.Equal(t, p.Worth.Change, s.Change)
@@ -171,7 +171,7 @@ func TestEveryFormatHasTheSameFiguresAndVerdicts(t *testing.T) {
 			}
 		}
 		for _, u := range p.Upsets {
-			shows(payloadName(u.Cell)+" "+u.Rival.Strategy+" "+u.Change.String(), text, markdown, page)
+			shows(fmt.Sprint(u.Rival.Strategy, " beats ", p.Use.Strategy, " by"), text, markdown, page)
 		}
 	}
 }

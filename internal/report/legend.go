@@ -88,7 +88,7 @@ func (r *report) method() render.List {
 		r.strategyLegend(slices.Concat(catalog.Builtin.Strategies, catalog.References)...),
 		"A round is a fresh process for each contender, and gives one sample of each. Within it, rivals take turns in short bursts. "+
 			"The typical time best fits the median ratios of their bursts, which cancels the machine's drift and sets stalls aside. "+
-			"The plain mean drops nothing, and nobody wins while it says otherwise. CPU time includes garbage collection.",
+			"Where a run has the plain mean, which drops nothing, nobody wins while that says otherwise. CPU time includes garbage collection.",
 		sampling,
 		"With no mix, a contender's score in a round is the geometric mean of its cells, and with one it is the mean time of a reply. "+r.weighing(),
 		"Verdicts come from a paired t-test on the rounds, with Holm's correction. A tie is a difference under 1%, or one that the test "+

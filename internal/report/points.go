@@ -29,17 +29,21 @@ func (r *report) points(picks ...advice.Pick) []string {
 	if first.Situation != advice.HandsOnValues && !r.ofSubjects() {
 		all = append(all, r.insideAnSDK())
 	}
-	return sentences(append(all, r.overTheWinner(first), dependence(picks), roundTrip(first), r.otherCodecs(first))...)
+	all = append(all, dependence(picks))
+	if slices.ContainsFunc(picks, func(p advice.Pick) bool { return len(p.Unsure) > 0 && !p.Worth.Change.Untested() }) {
+		all = append(all, "Noise leaves part of the answer open. Run more --rounds, or on a quieter machine.")
+	}
+	return sentences(append(all, roundTrip(first), r.otherCodecs(first))...)
 }
 
 // cautions say what a pick leaves out, or what casts doubt on it.
 func (r *report) cautions(p advice.Pick) (all []string) {
 	say := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	if p.Unit == record.MeanNsPerOp {
-		say("On %s, the ranking is by plain means, which count stalls. Typical times, as given for each cell, disagree.", p.Path)
+		say("On %s, the answer is by plain means, which count stalls. Typical times disagree.", p.Path)
 	}
 	for _, stalls := range groupBy(p.Stalls, rivalOf) {
-		say("%s stalls %s. Its plain mean, against %s's, is %s.", stalls[0].Rival.Strategy, p.Path.Where(), p.Use.Strategy,
+		say("%s stalls %s. Its plain mean, against %s's, is %s.", stalls[0].Rival.Strategy, p.Path.Where(), p.Yardstick(stalls[0].Rival).Strategy,
 			join(stalls, func(u advice.Upset) string { return change(u.Change.Delta) + " for " + payloadName(u.Cell) }))
 	}
 	for _, alike := range groupBy(p.Lacks, func(l advice.Lack) string { return fmt.Sprint(l.Missing) }) {
@@ -50,17 +54,11 @@ func (r *report) cautions(p advice.Pick) (all []string) {
 			say("Not ranked on %s, for lack of %s: %s.", p.Path, cells, who)
 		}
 	}
-	if !p.Equal && p.Covered < 1-1e-9 {
-		say("The cells timed on %s stand for only %s%% of the replies in the mix.", p.Path, figure(100*p.Covered))
-	}
 	if base := r.BaselineUnder(r.Baseline, r.Brief.Codec); p.Worth != nil && p.Standings[0].Against != base {
 		say("The baseline, %s, was not timed in all of the cells on %s, so the runner-up stands in for it.", base, p.Path)
 	}
 	if g := p.CPUWinner; g != nil {
 		say("CPU time, which includes garbage collection, disagrees %s: %s takes %s.", where(p), g.Strategy, than(g.Change, p.Use.Strategy))
-	}
-	if len(p.Unsure) > 0 && !p.Worth.Change.Untested() {
-		say("On %s, %s could not be told from %s. Run more --rounds, or on a quieter machine.", p.Path, strategies(p.Unsure), p.Use.Strategy)
 	}
 	return all
 }
@@ -71,31 +69,12 @@ func (r *report) insideAnSDK() string {
 	if b.Inside == nil {
 		return ""
 	}
-	text := fmt.Sprintf("Inside an SDK that marshals already, single costs what unchecked does on wrap: %s in front.",
-		than(b.Inside.Change, b.Inside.Against.Strategy))
+	text := fmt.Sprintf("Inside an SDK that marshals already, single costs what unchecked does on wrap: %s.",
+		than(b.Inside.Change, beside(b.Inside.Contender, b.Inside.Against)+" in front of the SDK"))
 	if b.Spliced != nil {
-		text += fmt.Sprintf(" With the envelope written around the result's bytes (spliced), a reply takes %s.", than(b.Spliced.Change, "that"))
+		text += fmt.Sprintf(" Writing the envelope around the result's bytes (spliced) takes %s.", than(b.Spliced.Change, "single inside"))
 	}
 	return text
-}
-
-// overTheWinner turns the table by size around, if that is over a subject that lost.
-func (r *report) overTheWinner(p advice.Pick) string {
-	var costs []string
-	var last advice.Added
-	for _, a := range r.BySize {
-		if a.Path == p.Path && a.Shape == p.Shares[0].Shape && a.Strategy == p.Use.Strategy && a.Change != nil {
-			cost := signedDuration(-a.Ns)
-			if !a.Change.Verdict.Decided() {
-				cost += " (" + a.Change.Finding() + ")"
-			}
-			costs, last = append(costs, cost+" at "+sizeName(a.Size)), a
-		}
-	}
-	if costs == nil || !r.ofSubjects() || r.replayed() || p.Unit != record.NsPerOp || slices.Contains(p.Winners(), last.Over) {
-		return ""
-	}
-	return fmt.Sprintf("Over %s, %s adds to a reply of %s: %s.", p.Use, last.Over, last.Shape, render.Join(costs, 6))
 }
 
 // price states a pick in cores: over the mix, or else at the least and the
@@ -155,16 +134,10 @@ func dependence(picks []advice.Pick) string {
 			changes = append(changes, fmt.Sprintf("%s, %s beats %s %s for %s", where(p), won[0].Rival.Strategy, p.Use.Strategy, by+percent(lead), payloadNames(cells)))
 		}
 	}
-	if changes != nil {
-		return "The winner depends on your mix: " + strings.Join(changes, "; ") + "."
+	if changes == nil {
+		return ""
 	}
-	for _, p := range picks {
-		open := slices.ContainsFunc(p.Parts, func(part advice.Part) bool { return len(part.Unsure) > 0 })
-		if open || p.Worth == nil || len(p.Unsure) > 0 || len(p.Shares) < 2 {
-			return ""
-		}
-	}
-	return fmt.Sprintf("No ordinary shape or size was shown to have another winner by over %s%%.", figure(100*advice.Negligible))
+	return "The winner depends on your mix: " + strings.Join(changes, "; ") + "."
 }
 
 // otherCodecs names those that were shown to be faster. What they save on the

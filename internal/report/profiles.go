@@ -25,7 +25,7 @@ type profile struct {
 
 // profileOf takes a reply's CPU time from the run, whose rounds are paired, where
 // that timed the same work.
-func (r *report) profileOf(p record.Profile) profile {
+func profileOf(p record.Profile, rows []advice.Row) profile {
 	cell, who, err := matrix.ParseName(p.Name)
 	switch {
 	case err != nil:
@@ -33,7 +33,7 @@ func (r *report) profileOf(p record.Profile) profile {
 	case p.Files["mutex"] != "":
 		return profile{p, who, cellName(cell) + ", under load"}
 	}
-	for _, row := range r.Rows {
+	for _, row := range rows {
 		if row.Cell == cell && row.Contender == who && row.CPUNs != nil {
 			p.CPUNs = row.CPUNs.Value
 		}
@@ -51,7 +51,7 @@ func FlameSVG(p record.Profile) []byte {
 	if !hasSamples(p.Flame) {
 		return nil
 	}
-	name := (&report{Advice: new(advice.Advice)}).profileOf(p).String()
+	name := profileOf(p, nil).String()
 	caption := fmt.Sprintf("Callers above callees; width is the share of %s.", render.Plural(p.Flame.Samples, "CPU sample"))
 	return []byte(chart.File(name, caption, 1, chart.StageKey(), chart.Flame(name, p.Flame, chart.ByStage)))
 }
@@ -59,7 +59,7 @@ func FlameSVG(p record.Profile) []byte {
 func (r *report) profileSection() section {
 	var all []profile
 	for _, p := range r.run.Profiles {
-		all = append(all, r.profileOf(p))
+		all = append(all, profileOf(p, r.Rows))
 	}
 	if all == nil {
 		return section{}

@@ -121,6 +121,7 @@ func TestAnswersFitOneScreen(t *testing.T) {
 	}{
 		"default":       {run: defaultRun()},
 		"mix-and-rate":  {defaultRun(), Options{Rate: advice.DefaultRate, Mix: advice.Mix{{Shape: matrix.File, Weight: 9}, {Shape: matrix.List, Weight: 1}}}},
+		"part-of-a-mix": {defaultRun(), Options{Mix: advice.Mix{{Size: matrix.KB, Weight: 99}, {Size: matrix.MB, Weight: 1}}}},
 		"floor":         {defaultRun(), Options{Baseline: matrix.Floor, Rate: 200}},
 		"sonic":         {defaultRun(), Options{Codec: "sonic"}},
 		"troubled":      {run: troubled},

@@ -44,15 +44,15 @@ func TestAProfilesTime(t *testing.T) {
 	require.NoError(t, err)
 	row := r.Rows[0]
 	old := madeProfile(matrix.Name(row.Cell, row.Contender), 1)
-	assert.Equal(t, row.CPUNs.Value, r.profileOf(old).CPUNs, "the run's")
+	assert.Equal(t, row.CPUNs.Value, profileOf(old, r.Rows).CPUNs, "the run's")
 
 	loaded := old
 	loaded.Files, loaded.CPUNs = map[string]string{"mutex": "m.pprof"}, 7
-	assert.Equal(t, 7.0, r.profileOf(loaded).CPUNs, "its own, since the run timed other work")
-	assert.NotEqual(t, r.profileOf(old).work, r.profileOf(loaded).work)
+	assert.Equal(t, 7.0, profileOf(loaded, r.Rows).CPUNs, "its own, since the run timed other work")
+	assert.NotEqual(t, profileOf(old, r.Rows).work, profileOf(loaded, r.Rows).work)
 
 	untimed := madeProfile(matrix.Name(row.Cell, matrix.Contender{Strategy: "typed", Codec: "std"}), 1)
-	assert.Contains(t, stageBars([]profile{r.profileOf(old), r.profileOf(untimed)}).Parts[0], "not to scale")
+	assert.Contains(t, stageBars([]profile{profileOf(old, r.Rows), profileOf(untimed, r.Rows)}).Parts[0], "not to scale")
 }
 
 func TestAddProfiles(t *testing.T) {

@@ -124,15 +124,11 @@ func (r *report) pickParts(p advice.Pick) parts {
 	if r.ofSubjects() {
 		all = append(all, r.rankingTable("", advice.Gap.Outside, p.Choice))
 	}
-	// The first shapes are in view, and a large run's others are folded.
-	shown, sweeps := 0, advice.Sweeps(p.Cells())
-	for shown < len(sweeps) && len(slices.Concat(sweeps[:shown]...)) < 10 {
-		shown++
-	}
-	rest := r.addedTable(slices.Concat(sweeps[shown:]...))
+	sweeps := advice.Sweeps(p.Cells())
+	inView := min(2, len(sweeps))
+	rest := r.addedTable(slices.Concat(sweeps[inView:]...))
 	rest.Title = "The other shapes on " + string(p.Path)
-	return append(all, r.addedTable(slices.Concat(sweeps[:shown]...)), rest.Folded(), r.wholeRanking(p).Folded(), upsetTable(p).Folded(),
-		render.Fold{Title: "What was timed", Body: render.Doc{render.List{Items: sentences(cellLegend(p.Cells()), r.price(p))}}})
+	return append(all, r.addedTable(slices.Concat(sweeps[:inView]...)), faint(cellLegend(p.Cells())), rest.Folded(), r.wholeRanking(p).Folded())
 }
 
 // bySweep offers what content makes of the items of each path and shape.

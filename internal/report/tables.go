@@ -97,17 +97,9 @@ func (r *report) benchstatTable(codec string) render.Table {
 func overheadTable(overheads []advice.Overhead, bySize bool) render.Table {
 	g := newGrid("What gate costs over unchecked", "The time added to a reply, and the paired change. "+doubtsNote, bySize)
 	for _, o := range overheads {
-		g.put(o.Cell, o.Codec, render.Field{Text: estimate(o.Added, signedDuration), Aside: margin(o.Change)})
+		g.put(o.Cell, o.Codec, render.Field{Text: signedDuration(o.Ns), Aside: margin(o.Change)})
 	}
 	return g.Table
-}
-
-func upsetTable(p advice.Pick) render.Table {
-	t := render.Table{Title: fmt.Sprintf("Where %s loses %s", p.Use.Strategy, where(p)), Keys: 2, Head: []string{"reply", "to", "its time"}}
-	for _, u := range p.Upsets {
-		t.Add(payloadName(u.Cell), u.Rival.Strategy, margin(u.Change))
-	}
-	return t
 }
 
 // fitTable is for those of one codec in some cells.
@@ -202,7 +194,7 @@ func (r *report) stageTable() render.Table {
 	t := render.Table{Title: "CPU time by stage", Keys: 1, Head: []string{"profile"}}
 	for _, p := range r.run.Profiles {
 		for _, stage := range record.Stages {
-			t.Put([]string{r.profileOf(p).String()}, stage, render.Field{Text: render.Percent(p.Stages[stage])})
+			t.Put([]string{profileOf(p, nil).String()}, stage, render.Field{Text: render.Percent(p.Stages[stage])})
 		}
 	}
 	return t

@@ -77,6 +77,7 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 // For returns the advice with its answer given for any codec and baseline of the run.
 func (a Advice) For(codec string, b Baseline) *Advice {
 	a.Baseline = b
-	a.Brief, a.BySize, a.Outside = a.brief(codec), a.bySize(codec), a.outside(codec)
+	a.Brief = a.brief(codec)
+	a.BySize, a.Outside = a.bySize(codec), a.outside(codec)
 	return &a
 }

@@ -36,7 +36,7 @@ type Brief struct {
 	Picks []Pick `json:"picks"`
 	// Inside an SDK that marshals the result already, single is only an error
 	// branch, and costs what unchecked does on wrap. Inside sets that against the
-	// best strategy in front of the SDK, and Spliced sets spliced against it.
+	// baseline in front of the SDK, and Spliced sets spliced against it.
 	Inside  *Gap   `json:"inside,omitempty"`
 	Spliced *Gap   `json:"spliced,omitempty"`
 	Whole   *Whole `json:"whole_traffic,omitempty"`
@@ -53,8 +53,8 @@ type Pick struct {
 	// Upsets have the fastest rival in each cell where one beats Use by more than is
 	// [Negligible]. If there are any, the choice depends on the mix.
 	Upsets []Upset `json:"upsets,omitempty"`
-	// Stalls are the cells where a rival's plain mean is far worse, against Use, than
-	// its typical time. Their changes are of the means.
+	// Stalls are the cells where someone's plain mean is far worse than their typical
+	// time, against their [Choice.Yardstick]. Their changes are of the means.
 	Stalls []Upset `json:"stalls,omitempty"`
 	// CPUWinner is set if another beats Use by that much in CPU time.
 	CPUWinner *Gap `json:"cpu_winner,omitempty"`
@@ -125,7 +125,11 @@ func (a *Advice) brief(codec string) Brief {
 			}
 			b.Picks = append(b.Picks, a.pick(a.withOthers(c)))
 			if s == CallsSDK {
-				b.Inside = a.gap(c.Basis, unchecked(codec), c.Use)
+				front := c.Standings[0].Against
+				if front.IsReference() {
+					front = c.Use
+				}
+				b.Inside = a.gap(c.Basis, unchecked(codec), front)
 				b.Spliced = a.gap(c.Basis, matrix.Contender{Strategy: matrix.Spliced, Codec: codec}, unchecked(codec))
 			}
 			if codec != matrix.OwnCodec {
@@ -163,15 +167,15 @@ func (a *Advice) pick(c *Choice) Pick {
 	cells := Term{}.cells(a.cellsOn(c.Path, c.Use.Codec))
 	p.Parts = a.parts(c, cells)
 
-	tests := family{Results: a.Results}
 	for _, cell := range cells {
 		best := Upset{Cell: cell}
 		for _, rival := range field {
-			d := tests.change(cell, c.Unit, rival, c.Use)
+			d := a.change(cell, c.Unit, rival, c.Use)
 			if d != nil && d.matters() && (best.Change == nil || d.Delta < best.Change.Delta) {
 				best.Rival, best.Change = rival, d
 			}
-			typical, mean := tests.change(cell, record.NsPerOp, rival, c.Use), tests.change(cell, record.MeanNsPerOp, rival, c.Use)
+			against := c.Yardstick(rival)
+			typical, mean := a.change(cell, record.NsPerOp, rival, against), a.change(cell, record.MeanNsPerOp, rival, against)
 			if mean != nil && 1+mean.Low > stallFactor*(1+typical.Delta) {
 				p.Stalls = append(p.Stalls, Upset{cell, rival, mean})
 			}
@@ -187,6 +191,7 @@ func (a *Advice) pick(c *Choice) Pick {
 		}
 	}
 
+	tests := family{Results: a.Results}
 	for _, codec := range a.Codecs {
 		theirs := a.chooseOn(c.Path, codec)
 		if theirs == nil || codec == c.Use.Codec || c.Use.Outside() {
@@ -215,17 +220,12 @@ func (r *Results) stakes(c *Choice) (stakes []Stake) {
 		if stakes != nil || c.Worth == nil || !roundTrip || situationOf(path) != situationOf(c.Path) {
 			continue
 		}
-		tests := family{Results: r}
 		for _, cell := range c.Cells() {
 			cell.Path = path
-			if d := tests.change(cell, c.Unit, c.Use, c.Worth.Against); d != nil {
-				stakes = append(stakes, Stake{Cell: cell, RoundTripNs: stats.Median(r.times(cell, c.Worth.Against, c.Unit)), Change: d})
+			if a := r.added(cell, c.Unit, c.Use, c.Worth.Against); a.Change != nil {
+				stakes = append(stakes, Stake{cell, -a.Ns, a.OverNs, a.Change})
 			}
 		}
-		tests.judge()
-	}
-	for i, s := range stakes {
-		stakes[i].SavedNs = -s.Change.Delta * s.RoundTripNs
 	}
 	return stakes
 }

@@ -31,7 +31,7 @@ func TestEachReaderHasTheirOwnPath(t *testing.T) {
 		assert.Equal(t, []string{use}, winners(b.Picks[i]))
 		assert.Empty(t, b.Picks[i].Upsets, "no path says anything of another's reader")
 	}
-	assert.InDeltaSlice(t, []float64{-0.2, -0.25}, []float64{b.Inside.Change.Delta, b.Spliced.Change.Delta}, 1e-9)
+	assert.InDeltaSlice(t, []float64{40.0/60 - 1, -0.25}, []float64{b.Inside.Change.Delta, b.Spliced.Change.Delta}, 1e-9)
 	assert.Equal(t, "typed", b.Picks[2].Worth.Against.Strategy, "the runner-up, as the baseline won")
 }
 
@@ -227,10 +227,28 @@ func TestStallIsNamedThoughItChangesNoWinner(t *testing.T) {
 	})
 	p := firstPick(t, run, Options{})
 	assert.InDelta(t, 1/(1.05*math.Sqrt(8))-1, p.Worth.Change.Delta, 0.01, "what it is worth is by the mean")
+	assert.InDelta(t, 1/(8*1.05)-1, advise(t, run, Options{Baseline: "stall"}).BySize[0].Change.Delta, 0.01, "and so is the time by size")
 	stalls := p.Stalls
 	require.Len(t, stalls, 1)
 	assert.Equal(t, twoSizes[0], stalls[0].Cell)
 	assert.InDelta(t, 8*1.05-1, stalls[0].Change.Delta, 0.1)
+}
+
+// One cell in many moves the score too little to turn the ranking to means.
+func TestWinnersOwnStallIsNamed(t *testing.T) {
+	cells := runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File, matrix.List, matrix.Raw}, 100, matrix.KB, 10*matrix.KB, matrix.MB)
+	run := runtest.Run(10, cells, fourOnStd, perByte(2, 0, 1, 0))
+	derive(run, record.MeanNsPerOp, func(s record.Series, _ int) float64 {
+		if s.Strategy == "single" && s.Cell == cells[0] {
+			return 6
+		}
+		return 1
+	})
+	p := firstPick(t, run, Options{})
+	require.Equal(t, record.NsPerOp, p.Unit)
+	require.Len(t, p.Stalls, 1)
+	assert.Equal(t, []any{cells[0], p.Use}, []any{p.Stalls[0].Cell, p.Stalls[0].Rival})
+	assert.InDelta(t, 2, p.Stalls[0].Change.Delta, 0.1)
 }
 
 func TestOutsideSubjectsAreRankedOnTheirPath(t *testing.T) {

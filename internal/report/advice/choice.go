@@ -43,6 +43,14 @@ func (c *Choice) Winners() []matrix.Contender {
 	return slices.Concat([]matrix.Contender{c.Use}, c.Ties, c.Unsure)
 }
 
+// Yardstick returns whom a contender is measured by: Use or, for Use, its rival in Worth.
+func (c *Choice) Yardstick(who matrix.Contender) matrix.Contender {
+	if who == c.Use && c.Worth != nil {
+		return c.Worth.Against
+	}
+	return c.Use
+}
+
 // choose ranks those under some codecs, or returns nil if there are none.
 func (a *Advice) choose(over Basis, codecs ...string) *Choice {
 	field := a.field(over.Cells(), codecs)

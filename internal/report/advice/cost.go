@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -98,7 +99,7 @@ func (r *Results) crossingsOf(sweep []matrix.Cell, a, b matrix.Contender) (all [
 	var from matrix.Size
 	var before float64 // what b took beyond a at the last size that had a verdict
 	for _, cell := range sweep {
-		d := r.change(cell, b, a)
+		d := r.change(cell, record.NsPerOp, b, a)
 		if d == nil || !d.Verdict.Decided() {
 			continue
 		}

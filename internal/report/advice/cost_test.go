@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -106,8 +107,19 @@ func TestBySize(t *testing.T) {
 		}
 		return ns
 	}
-	assert.Equal(t, []float64{100 + 1<<10, 10, 100 + 1<<20, 10}, added("gate", "single", matrix.Unchecked))
-	assert.Equal(t, []float64{0, -90 - 1<<10, 0, -90 - 1<<20}, added("gate", "single"), "over the baseline")
+	assert.InDeltaSlice(t, []float64{100 + 1<<10, 10, 100 + 1<<20, 10}, added("gate", "single", matrix.Unchecked), 1e-6)
+	assert.InDeltaSlice(t, []float64{0, -90 - 1<<10, 0, -90 - 1<<20}, added("gate", "single"), 1e-6, "over the baseline")
+}
+
+// The machine's speed changed, and the middle round of one is not that of the other.
+func TestAddedTimeIsTheChangeOfTheTimeShown(t *testing.T) {
+	run := exact(twoSizes[:1], runtest.Under("std", "gate", matrix.Unchecked), func(matrix.Cell, matrix.Contender) float64 { return 1024 })
+	derive(run, record.NsPerOp, func(s record.Series, round int) float64 {
+		return map[string][]float64{"gate": {2, 2, 3, 4, 4, 3}, matrix.Unchecked: {1, 1, 1, 2, 2, 1}}[s.Strategy][round]
+	})
+	a := advise(t, run, Options{})
+	assert.InDelta(t, 1024*(math.Pow(2*2*3*2*2*3, 1.0/6)-1), a.BySize[0].Ns, 1e-6)
+	assert.Equal(t, a.BySize[0].Ns, a.Overheads[0].Ns)
 }
 
 func TestPrices(t *testing.T) {

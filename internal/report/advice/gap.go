@@ -143,11 +143,11 @@ func (f *family) change(cell matrix.Cell, unit record.Unit, c, against matrix.Co
 	return nil
 }
 
-// change returns the verdict of two contenders' wall times in a cell.
-func (r *Results) change(cell matrix.Cell, c, against matrix.Contender) *Difference {
+// change is for rivals in a cell, whom [Results.judgeCells] has judged already.
+func (r *Results) change(cell matrix.Cell, unit record.Unit, c, against matrix.Contender) *Difference {
 	tests := family{Results: r}
 	defer tests.judge()
-	return tests.change(cell, record.NsPerOp, c, against)
+	return tests.change(cell, unit, c, against)
 }
 
 func geometricMean(values []float64) float64 { return stat.GeometricMean(values, nil) }

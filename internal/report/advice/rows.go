@@ -1,6 +1,8 @@
 package advice
 
 import (
+	"cmp"
+
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
@@ -104,28 +106,47 @@ func (r *Results) crossChecked(rows []Row) []Row {
 	return rows
 }
 
-// Added is the time that a strategy adds to a reply in one cell: over no check,
-// or over the baseline where that was not timed.
+// Added is the time that a strategy adds to a reply in one cell.
 type Added struct {
 	matrix.Cell
-	Strategy string  `json:"strategy"`
-	Ns       float64 `json:"added_ns"`
+	Strategy string      `json:"strategy"`
+	Ns       float64     `json:"added_ns"`
+	Unit     record.Unit `json:"unit"`
 
 	Over   matrix.Contender `json:"-"`
 	OverNs float64          `json:"-"`
 	Change *Difference      `json:"-"` // nil for the baseline over itself
 }
 
+// added scales the median time of over by c's paired change, so that the three
+// figures agree wherever they are shown together. A median of differences would
+// not, on a machine whose speed changed during the run.
+func (r *Results) added(cell matrix.Cell, unit record.Unit, c, over matrix.Contender) Added {
+	a := Added{cell, c.Strategy, 0, unit, over, stats.Median(r.times(cell, over, unit)), r.change(cell, unit, c, over)}
+	if a.Change != nil {
+		a.Ns = a.Change.Delta * a.OverNs
+	}
+	return a
+}
+
+// bySize is over no check, or over the baseline where that was not timed. A path
+// that is ranked by plain means is given in them, lest a stall read as a saving.
 func (a *Advice) bySize(codec string) []Added {
+	units := map[matrix.Path]record.Unit{}
+	for _, p := range a.Brief.Picks {
+		units[p.Path] = p.Unit
+	}
 	all := []Added{}
 	for _, row := range a.rows {
+		if row.Codec != codec || row.Reference {
+			continue
+		}
 		over := unchecked(codec)
 		if a.wall(row.Cell, over) == nil {
 			over = a.BaselineUnder(a.Baseline, codec)
 		}
-		if base := a.wall(row.Cell, over); base != nil && row.Codec == codec && !row.Reference {
-			added := excess(base, a.wall(row.Cell, row.Contender)).Value
-			all = append(all, Added{row.Cell, row.Strategy, added, over, stats.Median(base), a.change(row.Cell, row.Contender, over)})
+		if added := a.added(row.Cell, cmp.Or(units[row.Path], record.NsPerOp), row.Contender, over); added.Change != nil || row.Contender == over {
+			all = append(all, added)
 		}
 	}
 	return all
@@ -134,28 +155,22 @@ func (a *Advice) bySize(codec string) []Added {
 // An Overhead is what gate adds to a reply that is not checked at all.
 type Overhead struct {
 	matrix.Cell
-	Codec  string          `json:"codec"`
-	Ns     float64         `json:"ns"`
-	Added  *stats.Estimate `json:"added_ns"` // Ns with its interval
-	Change *Difference     `json:"change"`
+	Codec  string         `json:"codec"`
+	Ns     float64        `json:"ns"`
+	Added  stats.Estimate `json:"added_ns"` // Ns with its interval
+	Change *Difference    `json:"change"`
 }
 
 func (r *Results) overheads() []Overhead {
 	all := []Overhead{}
 	for _, row := range r.rows {
-		if base := r.wall(row.Cell, unchecked(row.Codec)); base != nil && row.Strategy == "gate" {
-			added := excess(base, r.wall(row.Cell, row.Contender))
-			all = append(all, Overhead{row.Cell, row.Codec, added.Value, added, r.change(row.Cell, row.Contender, unchecked(row.Codec))})
+		if row.Strategy != "gate" {
+			continue
+		}
+		if a := r.added(row.Cell, record.NsPerOp, row.Contender, unchecked(row.Codec)); a.Change != nil {
+			interval := stats.Estimate{Value: a.Ns, Low: a.Change.Low * a.OverNs, High: a.Change.High * a.OverNs}
+			all = append(all, Overhead{row.Cell, row.Codec, a.Ns, interval, a.Change})
 		}
 	}
 	return all
-}
-
-// excess returns the median over rounds of what other takes beyond base.
-func excess(base, other []float64) *stats.Estimate {
-	gaps := make([]float64, min(len(base), len(other)))
-	for i := range gaps {
-		gaps[i] = other[i] - base[i]
-	}
-	return stats.Summarize(gaps)
 }

@@ -31,7 +31,7 @@ func (r *Results) paybacks() []Payback {
 		against, plain := r.unsealed(seal)
 		if len(seal.Ns) > 0 && sealed != nil && plain != nil {
 			change := (*Difference)(tests.Add(stats.Test{Old: plain, New: sealed, Paired: true}))
-			all = append(all, Payback{seal.Cell, seal.Contender, against, stats.Median(seal.Ns), excess(sealed, plain).Value, change, 0})
+			all = append(all, Payback{seal.Cell, seal.Contender, against, stats.Median(seal.Ns), medianExcess(sealed, plain), change, 0})
 		}
 	}
 	tests.Judge(rule)
@@ -76,4 +76,13 @@ func (r *Results) unsealed(seal record.Seal) (best matrix.Contender, plain []flo
 		}
 	}
 	return seal.Contender, plain
+}
+
+// medianExcess returns the median over rounds of what other takes beyond base.
+func medianExcess(base, other []float64) float64 {
+	gaps := make([]float64, min(len(base), len(other)))
+	for i := range gaps {
+		gaps[i] = other[i] - base[i]
+	}
+	return stats.Median(gaps)
 }
