@@ -69,6 +69,14 @@ func take(t *testing.T, strategy, codec string, task *measure.Task, concurrency 
 }
 
 // This ties the names that stageOf looks for to the real code, generated code included.
+func TestALimitEndsAProfileThatGetsNoCPU(t *testing.T) {
+	var asked []time.Duration
+	require.NoError(t, forCPUTime(os.Getpid(), Options{Duration: time.Hour, Limit: time.Second}, func(d time.Duration) func() error {
+		return func() error { asked = append(asked, d); return nil }
+	}))
+	assert.Len(t, asked, 1)
+}
+
 func TestStagesOfRealProfiles(t *testing.T) {
 	file := subjecttest.Task(t, matrix.Encode, matrix.File, matrix.MB)
 	gate := take(t, "gate", "sonic", file, 0)

@@ -25,7 +25,8 @@ const DefaultDuration = 3 * time.Second
 
 // Options say how to profile.
 type Options struct {
-	Duration time.Duration // of the CPU profile
+	Duration time.Duration // of the CPU profile, in the subject's CPU time
+	Limit    time.Duration // if not 0, on how long that may take by the clock
 	// Concurrency, if not 0, is the number of requests in flight, and adds mutex
 	// and block profiles.
 	Concurrency int
@@ -80,7 +81,7 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 	if err := workFor(brief)(); err != nil {
 		return nil, err
 	}
-	if err := take(contract.ProfileCPU, func() error { return forCPUTime(s.Process.PID(), opts.Duration, workFor) }); err != nil {
+	if err := take(contract.ProfileCPU, func() error { return forCPUTime(s.Process.PID(), opts, workFor) }); err != nil {
 		return nil, err
 	}
 	if err := take(contract.ProfileAllocs, workFor(brief)); err != nil {
@@ -97,16 +98,19 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 	return &Taken{digest(matrix.Name(task.Cell, spec.Contender), raw["cpu"], covered["cpu"]), raw, covered}, nil
 }
 
-// forCPUTime keeps a process at work until it has used about d of CPU time, so
+// forCPUTime keeps a process at work until it has used about its CPU time, so
 // that a busy machine makes a profile slower to take and not thinner.
-func forCPUTime(pid int, d time.Duration, workFor func(time.Duration) func() error) error {
+func forCPUTime(pid int, opts Options, workFor func(time.Duration) func() error) error {
 	const tries = 5
+	d, deadline := opts.Duration, time.Now().Add(opts.Limit)
 	start, left := host.CPUTimeOf(pid), d
 	for try := 0; try < tries && left > d/10; try++ {
 		if err := workFor(left)(); err != nil || start == 0 {
 			return err
 		}
-		left = d - (host.CPUTimeOf(pid) - start)
+		if left = d - (host.CPUTimeOf(pid) - start); opts.Limit > 0 {
+			left = min(left, time.Until(deadline))
+		}
 	}
 	return nil
 }

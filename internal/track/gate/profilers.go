@@ -91,7 +91,7 @@ func subjectProfilers(specs []driver.Spec, tasks []*measure.Task) map[benchmarkI
 			profilers[benchmarkID{name: matrix.Name(task.Cell, pair[head].Contender)}] = func(ctx context.Context, kind string) (work [2]cause.Work, err error) {
 				for side := range work {
 					if taken[side] == nil {
-						taken[side], err = profile.Take(ctx, &pair[side], task, profile.Options{Duration: cpuTime})
+						taken[side], err = profile.Take(ctx, &pair[side], task, profile.Options{Duration: cpuTime, Limit: profileLimit / 3})
 					}
 					if refusal, ok := errors.AsType[*peer.Error](err); ok && refusal.Code == peer.CodeMethodNotFound {
 						return work, errNoProfiler
