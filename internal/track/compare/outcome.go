@@ -135,7 +135,11 @@ func (o *Outcome) conclusion() (text string) {
 		for _, c := range open {
 			most = max(most, c.atMost())
 		}
-		text = fmt.Sprintf("Open at %s: %s", o.Threshold, o.first(Comparison.open, "could still be worse"))
+		says := "could still be worse"
+		if most <= float64(o.Threshold) { // it may even be better, in too few rounds to have met a rare stall
+			says = "is not yet cleared"
+		}
+		text = fmt.Sprintf("Open at %s: %s", o.Threshold, o.first(Comparison.open, says))
 		if most > float64(o.Threshold) && !math.IsInf(most, 0) {
 			text += ", by up to " + render.Percent(math.Ceil(1000*most)/1000)
 		}

@@ -82,6 +82,12 @@ func TestNothingComparedNeedsAnExcuse(t *testing.T) {
 	}
 }
 
+func TestWhatIsBetterIsNotSaidToBeWorse(t *testing.T) {
+	o := texts(t, lines("A", 20, 1000), lines("A", 20, 500))
+	o.Comparisons[0].Cleared = false // as in a gate that ran out of rounds
+	assert.Equal(t, "Open at 5%: A is not yet cleared in sec/op. Only --strict fails on that.", o.conclusion())
+}
+
 func TestGolden(t *testing.T) {
 	before := lines("Parse/<pre>", 10, 1000) + lines("Wait", 10, 5000) + lines("Print", 10, 800) + lines("Stall", 10, 1000) + lines("Gone", 10, 1)
 	after := lines("Parse/<pre>", 10, 1500) + lines("Wait", 10, 9000) + lines("Print", 10, 400) + lines("Stall", 8, 1000) + lines("Stall", 2, 3000)

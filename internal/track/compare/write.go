@@ -128,7 +128,7 @@ func (o *Outcome) legend() (notes []string) {
 			note = "A row marked (mean) gives plain means, since the typical sample hides what they show, such as a few stalls."
 		case c.Verdict == stats.Unsure && c.Test.Wavers():
 			note = "A count that wavers between two whole numbers is a rounded mean, and shows no change either way."
-		case c.open() && c.P <= stats.Alpha:
+		case c.open() && c.Verdict == stats.Unsure && c.P <= stats.Alpha:
 			note = "A small p is for one test alone. A verdict also allows for the number of tests, and for the threshold."
 		}
 		if note != "" && !slices.Contains(notes, note) {
