@@ -78,4 +78,6 @@ func TestASideThatIsWrongHasNoNumbers(t *testing.T) {
 	}
 	_, err := judge(t, Gate{}, serve("--codec", "sonik"), serve())
 	assert.ErrorContains(t, err, "the base cannot start")
+	_, err = judge(t, Gate{}, serve("--codec", "sonik"), serve("--codec", "sonik"))
+	assert.ErrorIs(t, err, errNeitherStarts)
 }

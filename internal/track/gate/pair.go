@@ -42,6 +42,8 @@ func CommandPair(base, head []string) []driver.Spec {
 // Effort is the same on every preset, since a gate adds rounds where it needs them.
 const Effort = 12 * time.Millisecond
 
+var errNeitherStarts = errors.New("neither side starts")
+
 // judge checks and times subjects, of which each base is followed by its head.
 func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.Outcome) error {
 	if g.Replay != nil {
@@ -56,9 +58,15 @@ func (g Gate) judge(ctx context.Context, specs []driver.Spec, outcome *compare.O
 	if err := g.Time(ctx, g.Runner, pairs, outcome, g.Stderr); err != nil {
 		return err
 	}
-	switch started := func(p Pair) bool { return p.Base.Hello.Contract != 0 }; {
+	var started [2]bool
+	for i, subject := range subjects {
+		started[i%2] = started[i%2] || subject.Hello.Contract != 0
+	}
+	switch {
+	case len(pairs) > 0 && !started[base] && !started[head]: // which is no fault of the change's
+		return fmt.Errorf("%w: the head %w", errNeitherStarts, pairs[0].Head.Faults[0].Err)
 	case len(outcome.Failures) > 0:
-	case len(pairs) > 0 && !slices.ContainsFunc(pairs, started):
+	case len(pairs) > 0 && !started[base]:
 		return fmt.Errorf("the base %w", pairs[0].Base.Faults[0].Err)
 	case len(outcome.Comparisons) == 0 && len(outcome.Warnings) == 0:
 		return errors.New("the two sides have no selected cell in common; select --path stdio and a shape such as file")

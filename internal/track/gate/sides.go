@@ -64,7 +64,11 @@ func (g Gate) Command(ctx context.Context, sides Sides, command string) (*compar
 		if err := copies.CheckCommand(ctx, words); err != nil {
 			return err
 		}
-		return g.judgeCopies(ctx, copies, "./...", CommandPair(words, words), outcome)
+		err := g.judgeCopies(ctx, copies, "./...", CommandPair(words, words), outcome)
+		if errors.Is(err, errNeitherStarts) {
+			return fmt.Errorf("%w\nThe copies lack what git ignores; --setup can make it in each", err)
+		}
+		return err
 	})
 }
 
