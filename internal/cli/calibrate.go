@@ -19,7 +19,7 @@ func calibrateCommand(cat catalog.Catalog) *cobra.Command {
 		Use:   "calibrate",
 		Short: "Find what the gate can detect on this machine, and which threshold to set",
 		Long: `Calibrate runs the gate on identical and on deliberately slowed contenders, with and without
-a busy process beside it. It takes about two minutes, and each of --gates adds about three.`,
+a busy process beside it. It takes about two minutes.`,
 		Example: `  acp-bench calibrate
   acp-bench calibrate --only identical,threshold --trials 100 --threshold 5%
   acp-bench calibrate --subject 'python3 subject.py' --shape list --size 1MB --threshold 3% --slowdown 10% --budget 15s`,
@@ -27,7 +27,6 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 	}
 	opts, flags := calibrate.Defaults, cmd.Flags()
 	flags.IntVar(&opts.Trials, "trials", opts.Trials, "one-cell gates on identical code and at the threshold; without --only, other experiments get a fifth as many, or 2")
-	flags.IntVar(&opts.Gates, "gates", 0, "whole gates on the ci preset, on identical code and again with one cell slowed")
 	flags.Var(&listValue{set: func(names []string) (err error) {
 		opts.Only, err = matrix.Choose("experiment", names, calibrate.Parts)
 		return err
@@ -47,12 +46,12 @@ a busy process beside it. It takes about two minutes, and each of --gates adds a
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		switch {
-		case opts.Trials < 1 || opts.Gates < 0:
-			return errors.New("--trials must be at least 1, and --gates at least 0")
+		case opts.Trials < 1:
+			return errors.New("--trials must be at least 1")
 		case opts.Threshold == 0 || opts.Slowdown == 0:
 			return errors.New("--threshold and --slowdown must be above zero")
-		case flags.Changed("subject") && (opts.Gates > 0 || slices.Contains(opts.Only, "garbage")):
-			return errors.New("--gates and garbage are for the built-in contenders, and cannot be used with --subject")
+		case flags.Changed("subject") && slices.Contains(opts.Only, "garbage"):
+			return errors.New("garbage is for the built-in contenders, and cannot be used with --subject")
 		case flags.Changed("subject"):
 			if opts.Subject, err = driver.SplitCommand(*subject); err != nil {
 				return err

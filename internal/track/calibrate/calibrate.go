@@ -24,13 +24,12 @@ import (
 
 // Options say what evidence to gather, and how much.
 type Options struct {
-	Trials int // one-cell gates on identical code and at the threshold; other experiments get a fifth as many
-	Gates  int // whole gates on the ci preset, of each kind
+	Trials int // gates on identical code and at the threshold; other experiments get a fifth as many
 	// Only names the [Parts] to do, each with all of Trials. If empty, all are done.
 	Only []string
 	Seed uint64
 
-	// The rest are of the one-cell gates.
+	// The rest are of those gates, which time one cell.
 	Subject []string // the command of an outside subject, to time on stdio in place of ours
 	measure.Admission
 	Shape     matrix.Shape
@@ -53,9 +52,8 @@ func (o Options) wants(part string) bool { return len(o.Only) == 0 || slices.Con
 type lab struct {
 	Options
 	runner   measure.Runner
-	trial    gate.Pair   // of the one-cell gates
-	surveyed []gate.Pair // the trial's contender in each cell of the ci preset
-	ci       []gate.Pair
+	trial    gate.Pair   // of the experiments
+	surveyed []gate.Pair // the same contender in each cell of the ci preset
 
 	busySpec driver.Spec
 	busyTask *measure.Task
@@ -86,7 +84,7 @@ func Run(ctx context.Context, cat catalog.Catalog, opts Options, stderr io.Write
 	for _, e := range c.Experiments {
 		for i := range e.Trials {
 			bar.Add(0, fmt.Sprintf("%s: %d of %d", e.Name, i+1, e.Trials))
-			if err := l.try(ctx, e, i); err != nil {
+			if err := l.try(ctx, e, i%2 == 1); err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Name, err)
 			}
 		}
@@ -100,47 +98,41 @@ func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, 
 	if err != nil {
 		return err
 	}
-	ci, err := matrix.PresetNamed("ci", cat.Axes())
-	if err != nil {
+	contender := matrix.Contender{Strategy: "single", Codec: "std"}
+	l.busySpec = driver.Builtin(base, contender)
+	if l.busyTask, err = measure.Generate(cat.Shapes, matrix.Cell{Path: matrix.Encode, Shape: l.Shape, Size: l.Size}, l.Seed); err != nil {
 		return err
 	}
-	var work measure.Workload
-	if l.Subject == nil && (l.wants("survey") || l.Gates > 0) {
-		if work, err = measure.NewWorkload(ctx, measure.Options{Preset: ci, Own: cat.Own(), Seed: l.Seed}); err != nil {
+	task, specs := *l.busyTask, gate.BuiltinPairs(base, head, []matrix.Contender{contender})
+	tasks := []*measure.Task{&task}
+	if l.Subject != nil {
+		task.Cell.Path, specs = matrix.Stdio, gate.CommandPair(l.Subject, l.Subject)
+	} else if l.wants("survey") {
+		ci, err := matrix.PresetNamed("ci", cat.Axes())
+		if err != nil {
 			return err
 		}
-	}
-	own := matrix.Contender{Strategy: "single", Codec: "std"}
-	cell := matrix.Cell{Path: matrix.Encode, Shape: l.Shape, Size: l.Size}
-	l.busySpec = driver.Builtin(base, own)
-	if l.busyTask, err = measure.Generate(cat.Shapes, cell, l.Seed); err != nil {
-		return err
-	}
-	task, specs := *l.busyTask, gate.BuiltinPairs(base, head, []matrix.Contender{own})
-	switch {
-	case l.Subject != nil:
-		task.Cell.Path, specs = matrix.Stdio, gate.CommandPair(l.Subject, l.Subject)
-		own = specs[0].Contender
-	case l.Gates > 0:
-		specs = gate.BuiltinPairs(base, head, ci.Contenders(matrix.Selection{}))
+		work, err := measure.NewWorkload(ctx, measure.Options{Preset: ci, Own: cat.Own(), Seed: l.Seed})
+		if err != nil {
+			return err
+		}
+		tasks = append(tasks, work.Tasks...)
 	}
 	if l.runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: l.Seed}); err != nil {
 		return err
 	}
 	l.Known = l.Known.ForAnySubject()
-	subjects, err := l.Check(ctx, l.runner, specs, append(slices.Clone(work.Tasks), &task), stderr)
+	subjects, err := l.Check(ctx, l.runner, specs, tasks, stderr)
 	if err != nil {
 		return err
 	}
 
-	l.ci = gate.Pairs(subjects, work.Tasks)
-	subjects = slices.DeleteFunc(subjects, func(s *measure.Subject) bool { return s.Contender != own })
-	l.trial = gate.Pairs(subjects, []*measure.Task{&task})[0]
-	if l.surveyed = gate.Pairs(subjects, work.Tasks); l.surveyed == nil {
-		l.surveyed = []gate.Pair{l.trial}
+	l.surveyed = gate.Pairs(subjects, tasks)
+	if l.trial = l.surveyed[0]; len(tasks) > 1 {
+		l.surveyed = l.surveyed[1:]
 	}
 	if faults := l.trial.Head.Faults; faults != nil {
-		return fmt.Errorf("%s %s", own, faults[0])
+		return fmt.Errorf("%s %s", l.trial.Head.Contender, faults[0])
 	}
 	return l.trial.Head.Offers(&task)
 }

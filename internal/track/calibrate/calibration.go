@@ -13,7 +13,7 @@ import (
 type Calibration struct {
 	Threshold   stats.Threshold `json:"threshold,omitempty"` // the one to set, by the survey
 	Cells       []Resolution    `json:"cells"`
-	Cell        matrix.Cell     `json:"cell"` // of the one-cell experiments
+	Cell        matrix.Cell     `json:"cell"` // of the experiments
 	Experiments []*Experiment   `json:"experiments"`
 }
 
@@ -37,7 +37,6 @@ type Experiment struct {
 	MaxSeconds  float64 `json:"max_seconds"`
 
 	handicap contract.Handicap
-	whole    bool // each trial is a gate on all of the ci preset
 }
 
 // Counts say how some trials ended.
@@ -63,7 +62,7 @@ func (c *Calibration) Doc() render.Doc {
 	}
 	trials := render.Table{
 		Title: "How the gates ended",
-		Note:  "On " + c.Cell.String() + " unless ci is named. In brackets are the trials that had a busy process beside them.",
+		Note:  "On " + c.Cell.String() + ". In brackets are the trials that had a busy process beside them.",
 		Head:  []string{"head", "threshold", "trials", "worse", "undecided", "cleared", "mean", "longest"}, Keys: 1,
 	}
 	count := func(all, busy int) string { return fmt.Sprintf("%d (%d)", all, busy) }

@@ -15,41 +15,29 @@ import (
 
 // experiments returns those that the options ask for.
 func (l *lab) experiments() (all []*Experiment) {
-	add := func(name string, trials int, h contract.Handicap, whole bool) {
-		e := &Experiment{Name: name, Slowed: h != contract.Handicap{}, Threshold: l.Threshold, handicap: h, whole: whole}
-		if e.Trials = trials; whole {
-			e.Threshold = stats.DefaultThreshold
+	add := func(part, name string, trials int, h contract.Handicap) {
+		if l.wants(part) {
+			all = append(all, &Experiment{Name: name, Slowed: part != "identical", Threshold: l.Threshold, Counts: Counts{Trials: trials}, handicap: h})
 		}
-		all = append(all, e)
 	}
 	few := l.Trials
 	if len(l.Only) == 0 {
 		few = max(2, l.Trials/5)
 	}
-	if l.wants("identical") {
-		add("Identical code", l.Trials, contract.Handicap{}, false)
-	}
-	if l.wants("threshold") {
-		add("Slower by the threshold", l.Trials, contract.Handicap{Work: float64(l.Threshold)}, false)
-	}
-	if l.wants("slowed") {
-		add(l.Slowdown.String()+" more work", few, contract.Handicap{Work: float64(l.Slowdown)}, false)
-	}
-	if l.wants("garbage") && l.Subject == nil { // an outside subject cannot be made to litter
-		add("10 KB more garbage", few, contract.Handicap{Garbage: int(10 * matrix.KB)}, false)
-	}
-	if l.Gates > 0 {
-		add("Identical code, all of ci", l.Gates, contract.Handicap{}, true)
-		add("10% more work in one cell of ci", l.Gates, contract.Handicap{Work: 0.10}, true)
+	add("identical", "Identical code", l.Trials, contract.Handicap{})
+	add("threshold", "Slower by the threshold", l.Trials, contract.Handicap{Work: float64(l.Threshold)})
+	add("slowed", l.Slowdown.String()+" more work", few, contract.Handicap{Work: float64(l.Slowdown)})
+	if l.Subject == nil { // an outside subject cannot be made to litter
+		add("garbage", "10 KB more garbage", few, contract.Handicap{Garbage: int(10 * matrix.KB)})
 	}
 	return all
 }
 
-// try runs an experiment's trial number i, and counts its outcome. Every other trial
-// has a busy process beside it.
-func (l *lab) try(ctx context.Context, e *Experiment, i int) error {
+// try runs one of an experiment's trials, with or without a busy process beside it,
+// and counts its outcome.
+func (l *lab) try(ctx context.Context, e *Experiment, busy bool) error {
 	counts := []*Counts{&e.Counts}
-	if i%2 == 1 {
+	if busy {
 		stop, err := l.keepBusy(ctx)
 		if err != nil {
 			return err
@@ -58,35 +46,25 @@ func (l *lab) try(ctx context.Context, e *Experiment, i int) error {
 		e.Busy.Trials++
 		counts = append(counts, &e.Busy)
 	}
-	pairs, slowed, budget := []gate.Pair{l.trial}, 0, l.Budget
-	if e.whole {
-		const stride = 11 // shares no factor with the number of cells or of contenders
-		pairs, slowed, budget = slices.Clone(l.ci), i*stride%len(l.ci), gate.DefaultBudget
-	}
-	pairs[slowed].Handicap = e.handicap
-
 	start := time.Now()
-	outcome, err := l.gate(ctx, pairs, e.Threshold, gate.Sampling{Rounds: gate.DefaultRounds, Budget: budget})
+	l.trial.Handicap = e.handicap
+	outcome, err := l.gate(ctx, []gate.Pair{l.trial}, e.Threshold, gate.Sampling{Rounds: gate.DefaultRounds, Budget: l.Budget})
 	if err != nil {
 		return err
 	}
 	took := time.Since(start).Seconds()
 	e.MeanSeconds, e.MaxSeconds = e.MeanSeconds+took/float64(e.Trials), max(e.MaxSeconds, took)
 
-	// What the gate says of any other cell is no credit to it.
-	outcome.Comparisons = slices.DeleteFunc(outcome.Comparisons, func(c compare.Comparison) bool {
-		return e.Slowed && c.Name != pairs[slowed].Name()
-	})
 	// It is a mistake to clear the time that was added, whatever else stayed open.
 	open := slices.ContainsFunc(outcome.Comparisons, func(c compare.Comparison) bool {
 		return !c.Cleared && (e.handicap.Work == 0 || c.Unit == "sec/op")
 	})
 	status, _ := outcome.Status()
 	for _, n := range counts {
-		if status == compare.Failed {
+		switch status {
+		case compare.Failed:
 			n.Alarms++
-		}
-		if status == compare.Undecided {
+		case compare.Undecided:
 			n.Undecided++
 		}
 		if !open {
