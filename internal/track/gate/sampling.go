@@ -42,10 +42,16 @@ type Benchmark interface {
 // verdicts to outcome. round must add one pair of samples to each benchmark that it is
 // given, or see that it no longer counts.
 func sample[B Benchmark](ctx context.Context, s Sampling, benchmarks []B, round func(context.Context, []B) error, outcome *compare.Outcome, stderr io.Writer) error {
-	sp := sampler[B]{round: round}
+	sp := sampler{round: func(ctx context.Context, batch []*tracked) error {
+		var own []B
+		for _, t := range batch {
+			own = append(own, t.Benchmark.(B))
+		}
+		return round(ctx, own)
+	}}
 	for _, b := range benchmarks {
 		if b.Counts() {
-			sp.all = append(sp.all, &tracked[B]{benchmark: b})
+			sp.all = append(sp.all, &tracked{Benchmark: b})
 		}
 	}
 	if sp.all == nil {
@@ -57,18 +63,18 @@ func sample[B Benchmark](ctx context.Context, s Sampling, benchmarks []B, round 
 	}
 	defer sp.bar.Close()
 	sp.firstLook(outcome.Threshold.Rule())
-	if err := sp.runUntil(ctx, deadline, (*tracked[B]).open); err != nil {
+	if err := sp.runUntil(ctx, deadline, (*tracked).open); err != nil {
 		return err
 	}
-	// Extra time is to settle the exit status, which one benchmark that is worse has done.
-	if !slices.ContainsFunc(sp.all, (*tracked[B]).worse) {
-		if err := sp.runUntil(ctx, time.Now().Add(s.Budget), (*tracked[B]).suspect); err != nil {
+	// Extra time is to settle the exit status, which a failure or a benchmark that is worse has done.
+	if outcome.Failures == nil && !slices.ContainsFunc(sp.all, (*tracked).worse) {
+		if err := sp.runUntil(ctx, time.Now().Add(s.Budget), (*tracked).suspect); err != nil {
 			return err
 		}
 	}
 
 	open := 0
-	for _, t := range sp.where((*tracked[B]).counts) {
+	for _, t := range sp.where((*tracked).Counts) {
 		if t.open() {
 			t.look((*stats.Sequence).Last)
 		}
@@ -87,23 +93,23 @@ func sample[B Benchmark](ctx context.Context, s Sampling, benchmarks []B, round 
 }
 
 // A sampler decides which benchmarks to time next.
-type sampler[B Benchmark] struct {
-	all   []*tracked[B]
-	round func(context.Context, []B) error
+type sampler struct {
+	all   []*tracked
+	round func(context.Context, []*tracked) error
 	bar   *progress.Bar
 	taken int // calls of round
 }
 
-func (sp *sampler[B]) where(keep func(*tracked[B]) bool) []*tracked[B] {
-	return slices.DeleteFunc(slices.Clone(sp.all), func(t *tracked[B]) bool { return !keep(t) })
+func (sp *sampler) where(keep func(*tracked) bool) []*tracked {
+	return slices.DeleteFunc(slices.Clone(sp.all), func(t *tracked) bool { return !keep(t) })
 }
 
 // begin takes the rounds that every benchmark gets, and says how long they will take
 // as soon as that is known.
-func (sp *sampler[B]) begin(ctx context.Context, s Sampling, stderr io.Writer) error {
+func (sp *sampler) begin(ctx context.Context, s Sampling, stderr io.Writer) error {
 	var cost time.Duration
 	for _, t := range sp.all {
-		cost += t.benchmark.Cost()
+		cost += t.Cost()
 	}
 	if start := time.Now(); cost == 0 {
 		if err := sp.take(ctx, sp.all); err != nil {
@@ -115,8 +121,8 @@ func (sp *sampler[B]) begin(ctx context.Context, s Sampling, stderr io.Writer) e
 	fmt.Fprintf(stderr, "Timing %s takes at least %d rounds, or about %v; the budget is %v\n",
 		render.Plural(len(sp.all), "benchmark"), s.Rounds, least, s.Budget)
 	sp.bar = progress.New(stderr, 0) // nobody knows how many rounds it will take
-	for sp.taken < s.Rounds && slices.ContainsFunc(sp.all, (*tracked[B]).counts) {
-		if err := sp.take(ctx, sp.where((*tracked[B]).counts)); err != nil {
+	for sp.taken < s.Rounds && slices.ContainsFunc(sp.all, (*tracked).Counts) {
+		if err := sp.take(ctx, sp.where((*tracked).Counts)); err != nil {
 			sp.bar.Close()
 			return err
 		}
@@ -125,24 +131,22 @@ func (sp *sampler[B]) begin(ctx context.Context, s Sampling, stderr io.Writer) e
 }
 
 // take gives each of a batch one more round.
-func (sp *sampler[B]) take(ctx context.Context, batch []*tracked[B]) error {
-	var benchmarks []B
+func (sp *sampler) take(ctx context.Context, batch []*tracked) error {
 	for _, t := range batch {
 		t.rounds++
-		benchmarks = append(benchmarks, t.benchmark)
 	}
 	if sp.taken++; sp.bar != nil {
 		sp.bar.Add(0, fmt.Sprintf("Round %d: timing %d of %d benchmarks", sp.taken, len(batch), len(sp.all)))
 	}
-	return sp.round(ctx, benchmarks)
+	return sp.round(ctx, batch)
 }
 
 // firstLook settles which measures there are, since they share one chance of a false alarm.
-func (sp *sampler[B]) firstLook(rule stats.Rule) {
+func (sp *sampler) firstLook(rule stats.Rule) {
 	family := 0
-	sp.all = sp.where((*tracked[B]).counts)
+	sp.all = sp.where((*tracked).Counts)
 	for _, t := range sp.all {
-		t.measures = t.benchmark.Measures()
+		t.measures = t.Measures()
 		family += len(t.measures)
 	}
 	for _, t := range sp.all {
@@ -153,9 +157,9 @@ func (sp *sampler[B]) firstLook(rule stats.Rule) {
 
 // runUntil times the benchmarks that are wanted, until none is or the deadline passes.
 // Each is timed at the ticks that are multiples of its period.
-func (sp *sampler[B]) runUntil(ctx context.Context, deadline time.Time, wanted func(*tracked[B]) bool) error {
+func (sp *sampler) runUntil(ctx context.Context, deadline time.Time, wanted func(*tracked) bool) error {
 	for tick := 1; slices.ContainsFunc(sp.all, wanted) && time.Now().Before(deadline); tick++ {
-		batch := sp.where(func(t *tracked[B]) bool { return wanted(t) && tick%t.period() == 0 })
+		batch := sp.where(func(t *tracked) bool { return wanted(t) && tick%t.period() == 0 })
 		if len(batch) == 0 {
 			continue
 		}
@@ -177,17 +181,17 @@ func (sp *sampler[B]) runUntil(ctx context.Context, deadline time.Time, wanted f
 }
 
 // A tracked is a benchmark with what its samples have shown.
-type tracked[B Benchmark] struct {
-	benchmark      B
+type tracked struct {
+	Benchmark
 	rounds, looked int // so far, and at the last look
 	measures       []compare.Measure
 	sequences      []stats.Sequence // one for each measure
 }
 
 // look judges the samples so far.
-func (t *tracked[B]) look(judge func(*stats.Sequence, stats.Test)) {
+func (t *tracked) look(judge func(*stats.Sequence, stats.Test)) {
 	t.looked = t.rounds
-	for _, m := range t.benchmark.Measures() {
+	for _, m := range t.Measures() {
 		if i := slices.IndexFunc(t.measures, func(old compare.Measure) bool { return old.Unit == m.Unit }); i >= 0 {
 			t.measures[i] = m
 			judge(&t.sequences[i], m.Test)
@@ -195,19 +199,17 @@ func (t *tracked[B]) look(judge func(*stats.Sequence, stats.Test)) {
 	}
 }
 
-func (t *tracked[B]) counts() bool { return t.benchmark.Counts() }
-
-func (t *tracked[B]) worse() bool {
+func (t *tracked) worse() bool {
 	return slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return s.Verdict == stats.Worse })
 }
 
 // open reports whether more rounds could change what the gate says of the benchmark.
-func (t *tracked[B]) open() bool {
-	return t.counts() && !t.worse() && slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return !s.Settled() })
+func (t *tracked) open() bool {
+	return t.Counts() && !t.worse() && slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return !s.Settled() })
 }
 
 // suspect reports whether the benchmark is open, and looks worse.
-func (t *tracked[B]) suspect() bool {
+func (t *tracked) suspect() bool {
 	return t.open() && slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return s.Undecided && !s.Settled() })
 }
 
@@ -215,9 +217,9 @@ func (t *tracked[B]) suspect() bool {
 // as much time as cheap ones, and so fewer rounds. Suspects come first and get more, and
 // most of all those that chance alone would hardly explain. Periods are powers of two so
 // that rounds coincide, and can share processes.
-func (t *tracked[B]) period() int {
+func (t *tracked) period() int {
 	const cheap = 250 * time.Millisecond
-	period := 1 << bits.Len(uint(t.benchmark.Cost()/cheap))
+	period := 1 << bits.Len(uint(t.Cost()/cheap))
 	switch {
 	case !t.suspect():
 		return 16 * period

@@ -35,15 +35,12 @@ func (h *History) Doc() render.Doc {
 
 // byPlace returns the series with those of a cell together, and within it those of a place.
 func (h *History) byPlace() []*Series {
-	cells, places := map[matrix.Cell]int{}, map[string]int{}
-	rank := map[*Series]int{}
-	for i, s := range h.Series {
-		place := h.place(s)
-		cells[s.cell], places[place] = cmp.Or(cells[s.cell], i+1), cmp.Or(places[place], i+1)
-		rank[s] = places[place]
+	cells := map[matrix.Cell]int{}
+	for i, s := range slices.Backward(h.Series) {
+		cells[s.cell] = i
 	}
 	return slices.SortedStableFunc(slices.Values(h.Series), func(a, b *Series) int {
-		return cmp.Or(cells[a.cell]-cells[b.cell], rank[a]-rank[b])
+		return cmp.Or(cells[a.cell]-cells[b.cell], cmp.Compare(h.place(a), h.place(b)))
 	})
 }
 
