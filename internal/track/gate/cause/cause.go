@@ -60,17 +60,23 @@ func Time(base, head Side) []compare.Cause {
 	}
 	// The machine's speed drifts between two profiles by more than many a regression. So
 	// unless the head waits more, the totals are taken from the paired samples.
+	share := 1.0 // of a second in the comparison, that the accounts hold
 	if busy[1] > 0.93*busy[0] {
+		share = min(busy[0], busy[1])
 		for i, s := range [2]Side{base, head} {
 			if a := accounts[i]; a.total > 0 {
-				a.scale(s.Figure * min(busy[0], busy[1]) / a.total)
+				a.scale(s.Figure * share / a.total)
 			}
 		}
 	}
 	// On a crowded machine only part of any time is work. A base that hardly works at all
 	// is waiting of its own accord.
 	const leastBusy = 0.2
-	return explain(accounts[0], accounts[1], base.Code, (head.Figure-base.Figure)*max(busy[0], leastBusy))
+	causes := explain(accounts[0], accounts[1], base.Code, (head.Figure-base.Figure)*max(busy[0], leastBusy))
+	for i := range causes {
+		causes[i].Delta /= share
+	}
+	return causes
 }
 
 // CPUTime is [Time] for figures that leave out waiting.

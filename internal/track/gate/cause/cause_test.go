@@ -105,6 +105,13 @@ func TestTime(t *testing.T) {
 	}
 }
 
+func TestACrowdedMachineDoesNotShrinkACause(t *testing.T) {
+	base := side(t, source, 2e-3, map[string]int64{"9 4": 100, "13 5": 100})
+	head := side(t, strings.Replace(source, "work(1)", "work(3)", 1), 3e-3, map[string]int64{"9 4": 200, "13 5": 100})
+	base.Elapsed, head.Elapsed = 3*base.Elapsed, 3*head.Elapsed
+	assertCauses(t, []compare.Cause{{Function: "w.Inner", Line: 9, Delta: 1e-3, Changed: true}}, Time(base, head))
+}
+
 func TestAllocations(t *testing.T) {
 	edited := strings.Replace(source, "work(1)", "work(new(1))", 1)
 	before, after := map[string]int64{"13 5": 1000}, map[string]int64{"13 5": 1000, "runtime.newobject 9 4": 2000}
