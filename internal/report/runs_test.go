@@ -93,12 +93,12 @@ func defaultRun() *record.Run {
 
 // subjectsRun times outside subjects alone, in the order given, at a cost a byte.
 func subjectsRun(names []string, perByte ...float64) *record.Run {
-	field := runtest.Under(matrix.OwnCodec, names...)
-	run := runtest.Run(6, runtest.Cells(matrix.Stdio, []matrix.Shape{matrix.File, matrix.Raw}, matrix.KB, matrix.MB), field, func(cell matrix.Cell, c matrix.Contender) float64 {
-		return 30000 + perByte[slices.Index(field, c)]*float64(cell.Size)
+	contenders := runtest.Under(matrix.OwnCodec, names...)
+	run := runtest.Run(6, runtest.Cells(matrix.Stdio, []matrix.Shape{matrix.File, matrix.Raw}, matrix.KB, matrix.MB), contenders, func(cell matrix.Cell, c matrix.Contender) float64 {
+		return 30000 + perByte[slices.Index(contenders, c)]*float64(cell.Size)
 	})
 	furnish(run, 0)
-	for _, c := range field {
+	for _, c := range contenders {
 		run.Subjects = append(run.Subjects, record.Subject{Contender: c})
 	}
 	return run
@@ -240,8 +240,8 @@ func designsRun() *record.Run {
 // replayRun has a program's own methods.
 func replayRun() *record.Run {
 	cells := []matrix.Cell{{Path: matrix.Stdio, Shape: "ping", Size: 2}, {Path: matrix.Stdio, Shape: "search_nodes", Size: 5310}}
-	field := runtest.Under(matrix.OwnCodec, "old", "new")
-	run := runtest.Run(6, cells, field, func(cell matrix.Cell, c matrix.Contender) float64 {
+	contenders := runtest.Under(matrix.OwnCodec, "old", "new")
+	run := runtest.Run(6, cells, contenders, func(cell matrix.Cell, c matrix.Contender) float64 {
 		return 200000 + map[string]float64{"old": 100, "new": 150}[c.Strategy]*float64(cell.Size)
 	})
 	for _, s := range run.Series {
@@ -250,7 +250,7 @@ func replayRun() *record.Run {
 			sample.Values[record.P50Ns], sample.Values[record.P95Ns], sample.Values[record.P99Ns] = ns, 2*ns, 4*ns
 		}
 	}
-	run.Subjects = []record.Subject{{Contender: field[0], Provisional: true}, {Contender: field[1], Provisional: true}}
+	run.Subjects = []record.Subject{{Contender: contenders[0], Provisional: true}, {Contender: contenders[1], Provisional: true}}
 	run.Notes = []string{"Left out delete_entities; add it with --allow delete_entities."}
 	return run
 }

@@ -17,7 +17,7 @@ type job struct {
 
 	event  []string // the lines so far of a JSON event
 	output string   // what events have carried since the last newline
-	open   *result
+	open   *openLine
 
 	pkg      string
 	labels   []string // the keys that the running package printed, which end with it
@@ -179,7 +179,7 @@ func (j *job) takeOutcome(line string) bool {
 	}
 	if m[1] != "" {
 		j.closeResult("")
-		j.open = &result{name: m[1], first: m[1], line: j.line}
+		j.open = &openLine{name: m[1], first: m[1], line: j.line}
 	}
 	where := cmp.Or(j.pkg, "the run")
 	if j.open != nil && !j.open.measured() {

@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// A result is a result line that may not be whole yet. Go prints the name before
+// An openLine is a result line that may not be whole yet. Go prints the name before
 // the benchmark runs, so the program's own output can come between it and the
 // figures; and a terminal or mailer can wrap the line anywhere.
-type result struct {
+type openLine struct {
 	name    string
 	first   string // the name as it stood on its first line
 	figures string // the count, then values and units, as far as they have come
@@ -38,12 +38,12 @@ var (
 )
 
 // beginResult returns nil unless line begins with a benchmark's name.
-func beginResult(line, words string) *result {
+func beginResult(line, words string) *openLine {
 	name, rest, _ := strings.Cut(words, " ")
 	if !strings.HasPrefix(name, "Benchmark") {
 		return nil
 	}
-	r := &result{name: name, first: name, figures: rest, alone: rest == "", mayWrap: mayWrap(line)}
+	r := &openLine{name: name, first: name, figures: rest, alone: rest == "", mayWrap: mayWrap(line)}
 	if !cutFigures.MatchString(rest) {
 		r.figures, r.logged = lateFigures.FindString(rest), true
 	}
@@ -59,15 +59,15 @@ func mayWrap(line string) bool {
 }
 
 // measured reports whether the result has a value and its unit.
-func (r *result) measured() bool { return wholeFigures.MatchString(r.figures) }
+func (r *openLine) measured() bool { return wholeFigures.MatchString(r.figures) }
 
 // printed reports whether next is only the running benchmark printing its own name.
-func (r *result) printed(next *result) bool {
+func (r *openLine) printed(next *openLine) bool {
 	return r != nil && r.logged && !r.measured() && strings.HasPrefix(r.name, next.name+"-")
 }
 
 // extend reports whether line is more of the result, and if so takes it in.
-func (r *result) extend(line, words string) bool {
+func (r *openLine) extend(line, words string) bool {
 	fits := func(figures string) bool { return cutFigures.MatchString(figures) && wrapEnd.MatchString(figures) }
 	word, rest, _ := strings.Cut(words, " ")
 	late, spaced, glued := lateFigures.FindString(words), strings.TrimSpace(r.figures+" "+words), r.figures+words
@@ -96,7 +96,7 @@ func (r *result) extend(line, words string) bool {
 
 // split returns the figures that are whole, and whatever follows them. A custom
 // unit such as "B" looks like a stump, so one is dropped only where the log ends.
-func (r *result) split() (figures, rest string) {
+func (r *openLine) split() (figures, rest string) {
 	figures = r.figures
 	if cut := stump.FindString(figures); r.last || strings.Contains(cut, "/") {
 		figures = strings.TrimSuffix(figures, cut)

@@ -27,7 +27,7 @@ type Options struct {
 
 // Advice is everything that follows from a run. Its JSON is the report's.
 type Advice struct {
-	*Results `json:"-"`
+	*Timings `json:"-"`
 
 	Baseline  Baseline  `json:"baseline"`
 	MixSource MixSource `json:"mix_source"`
@@ -67,7 +67,7 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 		return nil, err
 	}
 	a := &Advice{
-		Results: r, MixSource: source, Rate: cmp.Or(opts.Rate, DefaultRate), Coverage: r.coverage(),
+		Timings: r, MixSource: source, Rate: cmp.Or(opts.Rate, DefaultRate), Coverage: r.coverage(),
 		Rows: r.crossChecked(r.Against(baseline, "")), Overheads: r.overheads(),
 		Fits: r.fits(), Crossings: r.crossings(), Seals: r.paybacks(), mix: mix,
 	}

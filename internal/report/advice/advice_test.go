@@ -141,8 +141,8 @@ func TestOptionsMustFitTheRun(t *testing.T) {
 }
 
 func TestBaselines(t *testing.T) {
-	field := slices.Concat(runtest.Under("std", "gate"), runtest.Under("sonic", "gate", "single"), runtest.Under(matrix.OwnCodec, "mine"))
-	run := runtest.Run(6, twoSizes[:1], field, func(matrix.Cell, matrix.Contender) float64 { return 1000 })
+	contenders := slices.Concat(runtest.Under("std", "gate"), runtest.Under("sonic", "gate", "single"), runtest.Under(matrix.OwnCodec, "mine"))
+	run := runtest.Run(6, twoSizes[:1], contenders, func(matrix.Cell, matrix.Contender) float64 { return 1000 })
 	for baseline, want := range map[string][]string{
 		"":         {"single/sonic to gate/sonic", "mine to gate/std"},
 		"gate/std": {"gate/sonic to gate/std", "single/sonic to gate/std", "mine to gate/std"},

@@ -89,16 +89,16 @@ func (b Basis) Cells() (cells []matrix.Cell) {
 	return cells
 }
 
-// narrow keeps the cells that all of field were timed in.
-func (r *Results) narrow(b Basis, field ...matrix.Contender) Basis {
-	for _, c := range field {
+// narrow keeps the cells that all the contenders were timed in.
+func (r *Timings) narrow(b Basis, contenders ...matrix.Contender) Basis {
+	for _, c := range contenders {
 		b = b.without(func(s Share) bool { return !s.call && r.series[entry{s.Cell, c}].Samples == nil })
 	}
 	return b
 }
 
 // score returns c's time over a basis, one figure a round, or nil if a cell lacks the unit.
-func (r *Results) score(b Basis, c matrix.Contender) (scores []float64) {
+func (r *Timings) score(b Basis, c matrix.Contender) (scores []float64) {
 	for i, s := range b.Shares {
 		who := c
 		if s.call {

@@ -94,7 +94,7 @@ type Upset struct {
 }
 
 // paths returns those that were timed.
-func (r *Results) paths() (paths []matrix.Path) {
+func (r *Timings) paths() (paths []matrix.Path) {
 	for _, c := range r.Cells {
 		paths = addOnce(paths, c.Path)
 	}
@@ -102,9 +102,9 @@ func (r *Results) paths() (paths []matrix.Path) {
 }
 
 // cellsOn returns the cells of a path in which someone under one of the codecs is ranked.
-func (r *Results) cellsOn(path matrix.Path, codecs ...string) []matrix.Cell {
+func (r *Timings) cellsOn(path matrix.Path, codecs ...string) []matrix.Cell {
 	return slices.DeleteFunc(slices.Clone(r.Cells), func(c matrix.Cell) bool {
-		return c.Path != path || r.field([]matrix.Cell{c}, codecs) == nil
+		return c.Path != path || r.rankable([]matrix.Cell{c}, codecs) == nil
 	})
 }
 
@@ -160,16 +160,16 @@ const stallFactor = 1.5
 
 func (a *Advice) pick(c *Choice) Pick {
 	p := Pick{Situation: situationOf(c.Path), Choice: c, Stakes: a.stakes(c), Prices: a.prices(c)}
-	var field []matrix.Contender
+	var contenders []matrix.Contender
 	for _, g := range c.Standings {
-		field = append(field, g.Contender)
+		contenders = append(contenders, g.Contender)
 	}
 	cells := Term{}.cells(a.cellsOn(c.Path, c.Use.Codec))
 	p.Parts = a.parts(c, cells)
 
 	for _, cell := range cells {
 		best := Upset{Cell: cell}
-		for _, rival := range field {
+		for _, rival := range contenders {
 			d := a.change(cell, c.Unit, rival, c.Use)
 			if d != nil && d.matters() && (best.Change == nil || d.Delta < best.Change.Delta) {
 				best.Rival, best.Change = rival, d
@@ -185,13 +185,13 @@ func (a *Advice) pick(c *Choice) Pick {
 		}
 	}
 
-	if cpu := c.in(record.CPUNsPerOp); a.order(cpu, field) && field[0] != c.Use {
-		if g := a.gap(cpu, field[0], c.Use); g.Change.matters() {
+	if cpu := c.in(record.CPUNsPerOp); a.order(cpu, contenders) && contenders[0] != c.Use {
+		if g := a.gap(cpu, contenders[0], c.Use); g.Change.matters() {
 			p.CPUWinner = g
 		}
 	}
 
-	tests := family{Results: a.Results}
+	tests := family{Timings: a.Timings}
 	for _, codec := range a.Codecs {
 		theirs := a.chooseOn(c.Path, codec)
 		if theirs == nil || codec == c.Use.Codec || c.Use.Outside() {
@@ -214,7 +214,7 @@ func byChange(a, b Gap) int {
 
 // stakes are from the cells of a choice, on the first path of its situation
 // that times a whole round trip.
-func (r *Results) stakes(c *Choice) (stakes []Stake) {
+func (r *Timings) stakes(c *Choice) (stakes []Stake) {
 	for _, path := range slices.Concat([]matrix.Path{c.Path}, r.paths()) {
 		roundTrip := !path.InProcess() || path == matrix.Memory
 		if stakes != nil || c.Worth == nil || !roundTrip || situationOf(path) != situationOf(c.Path) {
@@ -278,7 +278,7 @@ func (a *Advice) parts(c *Choice, cells []matrix.Cell) (parts []Part) {
 }
 
 // kind returns that of a recorded or generated cell, which may be none.
-func (r *Results) kind(cell matrix.Cell) (_ matrix.Kind, known bool) {
+func (r *Timings) kind(cell matrix.Cell) (_ matrix.Kind, known bool) {
 	if traffic := r.run.Traffic; traffic != nil {
 		for _, w := range traffic.Mix {
 			switch {

@@ -17,8 +17,8 @@ import (
 
 func TestEachReaderHasTheirOwnPath(t *testing.T) {
 	cells := slices.Concat(twoSizes, runtest.Cells(matrix.Wrap, files, matrix.KB), runtest.Cells(matrix.Memory, files, matrix.KB))
-	field := append(runtest.Under("std", matrix.Unchecked, matrix.Spliced), fourOnStd...)
-	b := advise(t, exact(cells, field, func(cell matrix.Cell, c matrix.Contender) float64 {
+	contenders := append(runtest.Under("std", matrix.Unchecked, matrix.Spliced), fourOnStd...)
+	b := advise(t, exact(cells, contenders, func(cell matrix.Cell, c matrix.Contender) float64 {
 		return map[matrix.Path]map[string]float64{
 			matrix.Encode: {"gate": 40, "single": 20, "typed": 25},
 			matrix.Wrap:   {"gate": 60, "single": 55, "typed": 50, matrix.Unchecked: 40, matrix.Spliced: 30},
@@ -134,8 +134,8 @@ func TestNobodyHasEveryCell(t *testing.T) {
 // Only std was timed on hooked, which is dear.
 func TestCodecsMeetOnTheCellsThatTheyShare(t *testing.T) {
 	cells := runtest.Cells(matrix.Encode, []matrix.Shape{matrix.File, matrix.Hooked}, matrix.KB)
-	field := slices.Concat(runtest.Under("std", "gate", "single"), runtest.Under("sonic", "gate", "single"))
-	run := runtest.Run(10, cells, field, func(cell matrix.Cell, c matrix.Contender) float64 {
+	contenders := slices.Concat(runtest.Under("std", "gate", "single"), runtest.Under("sonic", "gate", "single"))
+	run := runtest.Run(10, cells, contenders, func(cell matrix.Cell, c matrix.Contender) float64 {
 		if cell.Shape == matrix.Hooked {
 			return map[string]float64{"gate/std": 40000, "single/std": 20000}[c.String()]
 		}

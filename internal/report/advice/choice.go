@@ -53,13 +53,13 @@ func (c *Choice) Yardstick(who matrix.Contender) matrix.Contender {
 
 // choose ranks those under some codecs, or returns nil if there are none.
 func (a *Advice) choose(over Basis, codecs ...string) *Choice {
-	field := a.field(over.Cells(), codecs)
-	if field == nil {
+	contenders := a.rankable(over.Cells(), codecs)
+	if contenders == nil {
 		return nil
 	}
-	c := &Choice{Path: over.Shares[0].Path, Basis: a.common(over, field)}
+	c := &Choice{Path: over.Shares[0].Path, Basis: a.common(over, contenders)}
 	var ranked []matrix.Contender
-	for _, who := range field {
+	for _, who := range contenders {
 		complete := len(a.narrow(c.Basis, who).Shares) == len(c.Shares)
 		if complete {
 			ranked = append(ranked, who)
@@ -77,7 +77,7 @@ func (a *Advice) choose(over Basis, codecs ...string) *Choice {
 	if g := a.gap(c.Basis, c.Use, base); g == nil || g.Cells < len(c.Shares) {
 		base = c.Use
 	}
-	tests := family{Results: a.Results}
+	tests := family{Timings: a.Timings}
 	defer tests.judge()
 	for _, who := range ranked {
 		c.Standings = append(c.Standings, *tests.gap(c.Basis, who, base))
@@ -92,7 +92,7 @@ func (a *Advice) choose(over Basis, codecs ...string) *Choice {
 
 // withOthers completes a choice that will be shown in full.
 func (a *Advice) withOthers(c *Choice) *Choice {
-	tests := family{Results: a.Results}
+	tests := family{Timings: a.Timings}
 	for _, who := range a.Contenders {
 		if !slices.ContainsFunc(c.Standings, func(g Gap) bool { return g.Contender == who }) {
 			if g := tests.gap(c.Basis, who, c.Standings[0].Against); g != nil {
@@ -105,11 +105,11 @@ func (a *Advice) withOthers(c *Choice) *Choice {
 	return c
 }
 
-// common returns the cells to rank a field on. With no mix, those are the ones
+// common returns the cells to rank contenders on. With no mix, those are the ones
 // that all were timed in. A mix is the reader's own, so it shrinks only to the
 // cells of whoever has the most of its bytes.
-func (r *Results) common(over Basis, field []matrix.Contender) Basis {
-	if shared := r.narrow(over, field...); over.Equal && len(shared.Shares) > 0 {
+func (r *Timings) common(over Basis, contenders []matrix.Contender) Basis {
+	if shared := r.narrow(over, contenders...); over.Equal && len(shared.Shares) > 0 {
 		return shared
 	}
 	bytes := func(c matrix.Contender) (sum float64) {
@@ -120,34 +120,34 @@ func (r *Results) common(over Basis, field []matrix.Contender) Basis {
 		}
 		return sum
 	}
-	return r.narrow(over, slices.MaxFunc(field, func(a, b matrix.Contender) int { return cmp.Compare(bytes(a), bytes(b)) }))
+	return r.narrow(over, slices.MaxFunc(contenders, func(a, b matrix.Contender) int { return cmp.Compare(bytes(a), bytes(b)) }))
 }
 
-// order sorts field, fastest first, and reports whether all have the basis's
+// order sorts contenders, fastest first, and reports whether all have the basis's
 // unit. The leader is picked from the same data that test it, so the correction
 // covers every pair, and not only the leader's.
-func (r *Results) order(over Basis, field []matrix.Contender) bool {
-	if slices.ContainsFunc(field, func(c matrix.Contender) bool { return r.score(over, c) == nil }) {
+func (r *Timings) order(over Basis, contenders []matrix.Contender) bool {
+	if slices.ContainsFunc(contenders, func(c matrix.Contender) bool { return r.score(over, c) == nil }) {
 		return false
 	}
-	tests := family{Results: r}
-	for j, b := range field {
-		for _, a := range field[:j] {
+	tests := family{Timings: r}
+	for j, b := range contenders {
+		for _, a := range contenders[:j] {
 			tests.gap(over, a, b)
 		}
 	}
 	tests.judge()
-	slices.SortStableFunc(field, func(a, b matrix.Contender) int { return cmp.Compare(r.gap(over, a, b).Change.Delta, 0) })
+	slices.SortStableFunc(contenders, func(a, b matrix.Contender) int { return cmp.Compare(r.gap(over, a, b).Change.Delta, 0) })
 	return true
 }
 
-// decide sorts field, and names the winners among it.
-func (r *Results) decide(c *Choice, field []matrix.Contender) {
-	r.order(c.Basis, field)
-	tied := []matrix.Contender{field[0]}
+// decide sorts contenders, and names the winners among them.
+func (r *Timings) decide(c *Choice, contenders []matrix.Contender) {
+	r.order(c.Basis, contenders)
+	tied := []matrix.Contender{contenders[0]}
 	c.Unsure = nil
-	for _, rival := range field[1:] {
-		switch r.gap(c.Basis, field[0], rival).Change.Verdict {
+	for _, rival := range contenders[1:] {
+		switch r.gap(c.Basis, contenders[0], rival).Change.Verdict {
 		case stats.Same:
 			tied = append(tied, rival)
 		case stats.Unsure:
@@ -161,7 +161,7 @@ func (r *Results) decide(c *Choice, field []matrix.Contender) {
 
 // lines returns the length of a strategy's code. A user's own was not counted,
 // and as 0 it wins a tie, which is no reason for them to change it.
-func (r *Results) lines(c matrix.Contender) int {
+func (r *Timings) lines(c matrix.Contender) int {
 	for _, s := range r.run.Sources {
 		if s.Strategy == c.Strategy && !c.Outside() {
 			return s.Lines
@@ -174,13 +174,13 @@ func (r *Results) lines(c matrix.Contender) int {
 // story of a winner and a rival: the winner is slower, or the rival stalls, or the
 // winner's lead goes by more than the width of a tie. A host's pauses alone can
 // move a mean far, so that last sign must also be unlikely to be chance.
-func (r *Results) meanDisagrees(c *Choice, field []matrix.Contender) bool {
+func (r *Timings) meanDisagrees(c *Choice, contenders []matrix.Contender) bool {
 	means := c.in(record.MeanNsPerOp)
-	if !r.order(means, slices.Clone(field)) {
+	if !r.order(means, slices.Clone(contenders)) {
 		return false
 	}
 	for _, winner := range c.Winners() {
-		for _, rival := range field {
+		for _, rival := range contenders {
 			typical, mean := r.gap(c.Basis, winner, rival).Change, r.gap(means, winner, rival).Change
 			if rival == winner {
 				continue

@@ -22,7 +22,7 @@ type Fit struct {
 	Misfit float64 `json:"misfit"`
 }
 
-func (r *Results) fits() []Fit {
+func (r *Timings) fits() []Fit {
 	fits := []Fit{}
 	for _, sweep := range Sweeps(r.Cells) {
 		for _, c := range r.Contenders {
@@ -80,12 +80,12 @@ type Crossing struct {
 
 // crossings are found between measured sizes, never beyond them: two fitted
 // lines always meet somewhere, usually by noise.
-func (r *Results) crossings() []Crossing {
+func (r *Timings) crossings() []Crossing {
 	all := []Crossing{}
 	for _, sweep := range Sweeps(r.Cells) {
-		field := r.field(sweep, nil)
-		for j, b := range field {
-			for _, a := range field[:j] {
+		contenders := r.rankable(sweep, nil)
+		for j, b := range contenders {
+			for _, a := range contenders[:j] {
 				if a.Codec == b.Codec && sweep[0].Shape != matrix.Sealed {
 					all = append(all, r.crossingsOf(sweep, a, b)...)
 				}
@@ -95,7 +95,7 @@ func (r *Results) crossings() []Crossing {
 	return all
 }
 
-func (r *Results) crossingsOf(sweep []matrix.Cell, a, b matrix.Contender) (all []Crossing) {
+func (r *Timings) crossingsOf(sweep []matrix.Cell, a, b matrix.Contender) (all []Crossing) {
 	var from matrix.Size
 	var before float64 // what b took beyond a at the last size that had a verdict
 	for _, cell := range sweep {

@@ -14,8 +14,8 @@ import (
 )
 
 // exact returns a run whose wall times have no noise.
-func exact(cells []matrix.Cell, field []matrix.Contender, cost runtest.Cost) *record.Run {
-	run := runtest.Run(6, cells, field, cost)
+func exact(cells []matrix.Cell, contenders []matrix.Contender, cost runtest.Cost) *record.Run {
+	run := runtest.Run(6, cells, contenders, cost)
 	for _, s := range run.Series {
 		for _, sample := range s.Samples {
 			sample.Values[record.NsPerOp] = cost(s.Cell, s.Contender)
@@ -101,8 +101,8 @@ func TestStakeIsFromOneCell(t *testing.T) {
 
 func TestBySize(t *testing.T) {
 	cost := lines(map[string]line{"gate": {100, 3}, "single": {10, 2}, matrix.Unchecked: {0, 2}})
-	added := func(field ...string) (ns []float64) {
-		for _, a := range advise(t, exact(twoSizes, runtest.Under("std", field...), cost), Options{}).BySize {
+	added := func(contenders ...string) (ns []float64) {
+		for _, a := range advise(t, exact(twoSizes, runtest.Under("std", contenders...), cost), Options{}).BySize {
 			ns = append(ns, a.Ns)
 		}
 		return ns

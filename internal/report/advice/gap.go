@@ -85,7 +85,7 @@ type pair struct {
 // in the first family to ask for it, and keeps that verdict in both directions.
 // That is why no two parts of a report can disagree.
 type family struct {
-	*Results
+	*Timings
 	tests stats.Family
 	added []pair
 }
@@ -129,8 +129,8 @@ func (f *family) judge() {
 }
 
 // gap is for a comparison that stands alone, or that has been judged already.
-func (r *Results) gap(over Basis, c, against matrix.Contender) *Gap {
-	tests := family{Results: r}
+func (r *Timings) gap(over Basis, c, against matrix.Contender) *Gap {
+	tests := family{Timings: r}
 	defer tests.judge()
 	return tests.gap(over, c, against)
 }
@@ -143,9 +143,9 @@ func (f *family) change(cell matrix.Cell, unit record.Unit, c, against matrix.Co
 	return nil
 }
 
-// change is for rivals in a cell, whom [Results.judgeCells] has judged already.
-func (r *Results) change(cell matrix.Cell, unit record.Unit, c, against matrix.Contender) *Difference {
-	tests := family{Results: r}
+// change is for rivals in a cell, whom [Timings.judgeCells] has judged already.
+func (r *Timings) change(cell matrix.Cell, unit record.Unit, c, against matrix.Contender) *Difference {
+	tests := family{Timings: r}
 	defer tests.judge()
 	return tests.change(cell, unit, c, against)
 }

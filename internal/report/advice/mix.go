@@ -100,7 +100,7 @@ const (
 )
 
 // mixFor returns the mix in force, which is nil by default.
-func (r *Results) mixFor(given Mix) (mix Mix, _ MixSource, _ error) {
+func (r *Timings) mixFor(given Mix) (mix Mix, _ MixSource, _ error) {
 	for _, t := range given {
 		if strings.EqualFold(string(t.Shape), string(matrix.Sealed)) {
 			return nil, "", errors.New("the sealed shape leaves out the cost of sealing, so a mix cannot hold it; use list")

@@ -42,7 +42,7 @@ type Comparison struct {
 // judgeCells makes the rows, and judges the rivals in every cell before any
 // option is looked at, so that their verdicts depend on the run alone. For each
 // clock, the tests against the default baseline are one family and the rest another.
-func (r *Results) judgeCells() {
+func (r *Timings) judgeCells() {
 	for _, cell := range r.Cells {
 		for _, c := range r.Contenders {
 			s, ok := r.series[entry{cell, c}]
@@ -59,14 +59,14 @@ func (r *Results) judgeCells() {
 		}
 	}
 	for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp, record.MeanNsPerOp} {
-		tests := family{Results: r}
+		tests := family{Timings: r}
 		for i, b := range r.Baselines {
 			for _, row := range r.rows {
 				tests.change(row.Cell, unit, row.Contender, r.BaselineUnder(b, row.Codec))
 			}
 			if i == 0 {
 				tests.judge()
-				tests = family{Results: r}
+				tests = family{Timings: r}
 			}
 		}
 		tests.judge()
@@ -75,9 +75,9 @@ func (r *Results) judgeCells() {
 
 // Against returns every row, compared with b. Given a codec, it returns only
 // that codec's rows and those that share none, all against one contender.
-func (r *Results) Against(b Baseline, codec string) []Row {
+func (r *Timings) Against(b Baseline, codec string) []Row {
 	rows := []Row{}
-	tests := family{Results: r}
+	tests := family{Timings: r}
 	defer tests.judge()
 	for _, row := range r.rows {
 		base := r.BaselineUnder(b, row.Codec)
@@ -96,7 +96,7 @@ func (r *Results) Against(b Baseline, codec string) []Row {
 }
 
 // crossChecked adds benchstat's figures to rows.
-func (r *Results) crossChecked(rows []Row) []Row {
+func (r *Timings) crossChecked(rows []Row) []Row {
 	for i, row := range rows {
 		if row.Versus.Time != nil {
 			check := stats.Unpaired(r.wall(row.Cell, row.Versus.Baseline), r.wall(row.Cell, row.Contender), stats.Confidence)
@@ -121,7 +121,7 @@ type Added struct {
 // added scales the median time of over by c's paired change, so that the three
 // figures agree wherever they are shown together. A median of differences would
 // not, on a machine whose speed changed during the run.
-func (r *Results) added(cell matrix.Cell, unit record.Unit, c, over matrix.Contender) Added {
+func (r *Timings) added(cell matrix.Cell, unit record.Unit, c, over matrix.Contender) Added {
 	a := Added{cell, c.Strategy, 0, unit, over, stats.Median(r.times(cell, over, unit)), r.change(cell, unit, c, over)}
 	if a.Change != nil {
 		a.Ns = a.Change.Delta * a.OverNs
@@ -161,7 +161,7 @@ type Overhead struct {
 	Change *Difference    `json:"change"`
 }
 
-func (r *Results) overheads() []Overhead {
+func (r *Timings) overheads() []Overhead {
 	all := []Overhead{}
 	for _, row := range r.rows {
 		if row.Strategy != "gate" {

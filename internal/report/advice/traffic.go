@@ -21,7 +21,7 @@ type Coverage struct {
 func (c *Coverage) Timed() float64 { return float64(c.TimedBytes) / float64(c.Bytes) }
 
 // coverage returns nil if the run has no traffic, or did not count it.
-func (r *Results) coverage() *Coverage {
+func (r *Timings) coverage() *Coverage {
 	t := r.run.Traffic
 	if t == nil || t.Total().Bytes <= 0 {
 		return nil
@@ -66,41 +66,41 @@ func (a *Advice) whole(codec string) *Whole {
 	}
 	replies := all
 	replies.Shares = all.Shares[:len(traffic.Mix)]
-	fieldUnder := func(codec string) []matrix.Contender {
-		field := []matrix.Contender{unchecked(codec)}
+	rankedUnder := func(codec string) []matrix.Contender {
+		contenders := []matrix.Contender{unchecked(codec)}
 		if len(replies.Shares) > 0 {
-			field = a.field(replies.Cells(), []string{codec})
+			contenders = a.rankable(replies.Cells(), []string{codec})
 		}
-		field = slices.DeleteFunc(field, func(c matrix.Contender) bool { return a.score(all, c) == nil })
-		a.order(all, field)
-		return field
+		contenders = slices.DeleteFunc(contenders, func(c matrix.Contender) bool { return a.score(all, c) == nil })
+		a.order(all, contenders)
+		return contenders
 	}
-	field := fieldUnder(codec)
-	if len(field) == 0 {
+	contenders := rankedUnder(codec)
+	if len(contenders) == 0 {
 		return nil
 	}
 
 	w := new(Whole)
-	tests := family{Results: a.Results}
+	tests := family{Timings: a.Timings}
 	for _, other := range a.Codecs {
-		if theirs := fieldUnder(other); other != codec && len(theirs) > 0 {
-			w.Codecs = append(w.Codecs, *tests.gap(all, theirs[0], field[0]))
+		if theirs := rankedUnder(other); other != codec && len(theirs) > 0 {
+			w.Codecs = append(w.Codecs, *tests.gap(all, theirs[0], contenders[0]))
 		}
 	}
 	tests.judge()
 	slices.SortStableFunc(w.Codecs, byChange)
 
 	slight := len(replies.Shares) == 0
-	if len(field) > 1 {
+	if len(contenders) > 1 {
 		// A saving must be negligible, and known to within the width of a tie. However
 		// noisy, it is at most the replies' own time.
-		g := a.gap(all, field[0], field[len(field)-1])
+		g := a.gap(all, contenders[0], contenders[len(contenders)-1])
 		most := min(-g.Change.Low, geometricMean(a.score(replies, g.Against))/g.AgainstNs)
 		w.Strategy, slight = g, -g.Change.Delta < Negligible && most < rule.Within
 	}
 	if len(replies.Shares) > 0 {
-		slices.SortStableFunc(field, func(x, y matrix.Contender) int { return cmp.Compare(a.lines(x), a.lines(y)) })
-		w.Strategies = field
+		slices.SortStableFunc(contenders, func(x, y matrix.Contender) int { return cmp.Compare(a.lines(x), a.lines(y)) })
+		w.Strategies = contenders
 	}
 	// What no cell stands for could hide any saving.
 	w.HardlyMatters = a.Coverage.ReplyBytes == 0 || a.Coverage.Timed() >= 1-Negligible && slight

@@ -14,8 +14,8 @@ import (
 // axes give the order of what the catalog knows.
 var axes = catalog.Builtin.Axes()
 
-// Results are a run's series, indexed and in the order that reports use.
-type Results struct {
+// Timings are a run's series, indexed and in the order that reports use.
+type Timings struct {
 	Cells      []matrix.Cell
 	Contenders []matrix.Contender // references too
 	Codecs     []string           // of the strategies; matrix.OwnCodec alone if only outside subjects were timed
@@ -40,8 +40,8 @@ type clock struct {
 
 // index leaves out the series of a contender that failed on their path. A run
 // should hold none, but such a contender must never be recommended.
-func index(run *record.Run) *Results {
-	r := &Results{run: run, series: map[entry]record.Series{}, values: map[clock][]float64{}, judged: map[pair]*Difference{}}
+func index(run *record.Run) *Timings {
+	r := &Timings{run: run, series: map[entry]record.Series{}, values: map[clock][]float64{}, judged: map[pair]*Difference{}}
 	barred := run.Bars()
 	for _, s := range run.Series {
 		if positive(s.Values(record.NsPerOp)) != nil && (s.Reference || !barred(s.Contender, s.Cell.Path)) {
@@ -65,7 +65,7 @@ func index(run *record.Run) *Results {
 		}
 		slices.SortStableFunc(r.Contenders, func(a, b matrix.Contender) int { return byAxis(given, a.String(), b.String()) })
 	}
-	for _, c := range slices.Concat(r.field(r.Cells, nil), r.Contenders) {
+	for _, c := range slices.Concat(r.rankable(r.Cells, nil), r.Contenders) {
 		r.Baselines = addOnce(r.Baselines, Baseline{Strategy: c.Strategy})
 	}
 	r.judgeCells()
@@ -79,26 +79,26 @@ func addOnce[T comparable](all []T, v T) []T {
 	return append(all, v)
 }
 
-// field returns those who may be ranked in any of cells: all of them, or those
+// rankable returns those who may be ranked in any of cells: all of them, or those
 // under the codecs given.
-func (r *Results) field(cells []matrix.Cell, codecs []string) (field []matrix.Contender) {
+func (r *Timings) rankable(cells []matrix.Cell, codecs []string) (contenders []matrix.Contender) {
 	for _, c := range r.Contenders {
 		ranked := func(cell matrix.Cell) bool { return r.Ranked(cell, c) }
 		if (codecs == nil || slices.Contains(codecs, c.Codec)) && slices.ContainsFunc(cells, ranked) {
-			field = append(field, c)
+			contenders = append(contenders, c)
 		}
 	}
-	return field
+	return contenders
 }
 
 // Ranked reports whether c was timed in cell, and not as a reference.
-func (r *Results) Ranked(cell matrix.Cell, c matrix.Contender) bool {
+func (r *Timings) Ranked(cell matrix.Cell, c matrix.Contender) bool {
 	s, ok := r.series[entry{cell, c}]
 	return ok && !s.Reference
 }
 
 // times returns a contender's figures in a unit of time, one a round, or nil.
-func (r *Results) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) []float64 {
+func (r *Timings) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) []float64 {
 	key := clock{entry{cell, c}, unit}
 	values, ok := r.values[key]
 	if !ok {
@@ -108,7 +108,7 @@ func (r *Results) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) 
 	return values
 }
 
-func (r *Results) wall(cell matrix.Cell, c matrix.Contender) []float64 {
+func (r *Timings) wall(cell matrix.Cell, c matrix.Contender) []float64 {
 	return r.times(cell, c, record.NsPerOp)
 }
 
@@ -166,7 +166,7 @@ func (b Baseline) String() string { return strings.TrimSuffix(matrix.Contender(b
 // BaselineUnder returns the contender that those under a codec are compared with.
 // An outside subject and the floor share a codec with nobody, and meet the
 // baseline under the first.
-func (r *Results) BaselineUnder(b Baseline, codec string) matrix.Contender {
+func (r *Timings) BaselineUnder(b Baseline, codec string) matrix.Contender {
 	base := matrix.Contender{Strategy: b.Strategy, Codec: cmp.Or(b.Codec, codec)}
 	i := slices.IndexFunc(r.Contenders, func(c matrix.Contender) bool { return c.Strategy == b.Strategy })
 	if i < 0 || b.Codec != "" || SharesCodec(base) && SharesCodec(r.Contenders[i]) {
@@ -175,7 +175,7 @@ func (r *Results) BaselineUnder(b Baseline, codec string) matrix.Contender {
 	return r.Contenders[i]
 }
 
-func (r *Results) baseline(name string) (Baseline, error) {
+func (r *Timings) baseline(name string) (Baseline, error) {
 	choices := slices.Clone(r.Baselines)
 	for _, c := range r.Contenders {
 		choices = append(choices, Baseline(c))
@@ -192,7 +192,7 @@ func (r *Results) baseline(name string) (Baseline, error) {
 }
 
 // codec returns the one that the answer is for.
-func (r *Results) codec(name string, b Baseline) (string, error) {
+func (r *Timings) codec(name string, b Baseline) (string, error) {
 	for _, codec := range r.Codecs {
 		if strings.EqualFold(codec, cmp.Or(name, b.Codec)) {
 			return codec, nil
@@ -201,8 +201,8 @@ func (r *Results) codec(name string, b Baseline) (string, error) {
 	if name != "" {
 		return "", fmt.Errorf("codec %q was not timed in this run, which has %q", name, r.Codecs)
 	}
-	if field := r.field(r.Cells, nil); field != nil {
-		return field[0].Codec, nil
+	if contenders := r.rankable(r.Cells, nil); contenders != nil {
+		return contenders[0].Codec, nil
 	}
 	return r.Codecs[0], nil
 }
