@@ -10,6 +10,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
+	"github.com/acp-bench/acp-bench/internal/suite"
 )
 
 // A Finding is one of the suite's, and whether it is listed as a known failure.
@@ -53,7 +54,7 @@ type Findings []Finding
 // Judge marks the findings that are listed.
 func Judge(found []record.Finding, list Known) (fs Findings) {
 	for _, f := range found {
-		fs = append(fs, Finding{f, list.has(f)})
+		fs = append(fs, Finding{f, list.has(f) && !suite.DidNotStart(f)})
 	}
 	return fs
 }
@@ -138,11 +139,25 @@ func (fs Findings) Warnings() (warnings []string) {
 	return warnings
 }
 
+// unstarted says why a subject could not be started, if one could not.
+func (fs Findings) unstarted() error {
+	for _, run := range fs.by(runOf) {
+		if slices.ContainsFunc(run.Findings(), suite.DidNotStart) {
+			start := run[0] // which comes first
+			return fmt.Errorf("%s did not start, so its failures cannot be listed\n%s", runOf(start), start.Detail)
+		}
+	}
+	return nil
+}
+
 // Write writes the findings as text, markdown, json, junit, or expect, which is a
 // list of known failures that they satisfy.
 func (fs Findings) Write(w io.Writer, format string) error {
 	switch format {
 	case "expect":
+		if err := fs.unstarted(); err != nil {
+			return err
+		}
 		_, err := io.WriteString(w, fs.asKnown())
 		return err
 	case "junit":

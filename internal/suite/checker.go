@@ -11,6 +11,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 // maxCopies bounds the further copies of a subject that run at once.
@@ -59,6 +60,14 @@ func (k *checker) add(c *testCase) {
 
 var errNotOffered = errors.New("its hello does not list the path")
 
+var notStarted = fault{wanted: "a process that lives to the end of the suite", came: "it did not start", severity: broken}
+
+// DidNotStart reports whether f says that the subject could not be started, and so
+// missed cases. Unlike a banner at its start or a last word, that cannot be excused.
+func DidNotStart(f record.Finding) bool {
+	return f.Case == stopCase.Name && f.Detail == notStarted.String()
+}
+
 func (k *checker) run(ctx context.Context) {
 	err := k.playAll(ctx)
 	if err == nil {
@@ -71,10 +80,9 @@ func (k *checker) run(ctx context.Context) {
 		case c == startCase:
 			k.fail(c, fault{wanted: "a process that starts and introduces itself", came: err.Error(), severity: broken})
 		case c == stopCase:
-			// A list may excuse subject/start for a banner, and must not so excuse this.
-			k.fail(c, fault{wanted: "a process that lives to the end of the suite", came: "it did not start", severity: broken})
+			k.update(c, func(o *outcome) { o.fault = notStarted })
 		default:
-			k.skip(c, "it did not start")
+			k.skip(c, notStarted.came)
 		}
 	}
 }
