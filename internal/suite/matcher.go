@@ -89,7 +89,7 @@ func (m *matcher) judge(current *testCase, frame []byte) (inStep bool) {
 	if errors.Is(invalid, jsonscan.ErrNotReply) || len(bytes.TrimSpace(frame)) == 0 {
 		return true
 	}
-	e := m.find(current, r)
+	e := m.find(r)
 	if e == nil {
 		if r.ID == nil && !bytes.Contains(frame, []byte(`"jsonrpc"`)) {
 			m.noise(current, frame)
@@ -160,7 +160,7 @@ func (m *matcher) read(frame []byte) (r reply, invalid error) {
 // find returns the request that r answers, or nil. Many share the id null. Such a
 // reply goes to one that is waiting, or else to the latest of this case that it
 // would suit. One that is allowed may come a case late.
-func (m *matcher) find(current *testCase, r reply) *entry {
+func (m *matcher) find(r reply) *entry {
 	id := jsonscan.IDKey(r.ID)
 	sent := m.byID[id]
 	if id != "" && len(m.waiting) > 0 && m.waiting[0].mayLoseID && (len(sent) == 0 || id == nullID || sent[0].id != "") {
@@ -172,7 +172,7 @@ func (m *matcher) find(current *testCase, r reply) *entry {
 		}
 	}
 	for _, e := range slices.Backward(sent) {
-		if (e.owner == current || e.allowed > 0 && e.owner == m.previous) && e.want.judge(r, true) == right {
+		if (e.owner == m.latest || e.allowed > 0 && e.owner == m.previous) && e.want.judge(r, true) == right {
 			return e
 		}
 	}

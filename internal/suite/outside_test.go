@@ -219,6 +219,10 @@ var (
 			}
 			return errorIf(true, x.id, -32601)
 		},
+		"tells of a failed notification as it ends": when("never-loaded", func(exchange) string {
+			atExit = errorIf(true, "null", -32603)
+			return ""
+		}),
 		"crosses replies":   replacing(`"text":"3"`, `"text":"4"`),
 		"drops a few bytes": replacing(`→`, ``),
 		"fails to start":    func(exchange) string { exit(errors.New("no module named acp")); return "" },
@@ -361,6 +365,13 @@ func TestInterleavedLeavesOutWhatHasFailed(t *testing.T) {
 	t.Parallel()
 	findings := checkOnly(t, child(t, "outside", "crashes"), matrix.Stdio, 0, "result/plain", "result/opaque", "wire/interleaved")
 	requireFailures(t, quirks["crashes"].caught, findings)
+}
+
+func TestALateReplyFailsTheCasePlayedAlone(t *testing.T) {
+	t.Parallel()
+	s := child(t, "outside", "tells of a failed notification as it ends")
+	findings := checkOnly(t, s, matrix.Stdio, 0, "wire/silent-notification")
+	requireFailures(t, map[string]string{"wire/silent-notification": `silence`}, findings)
 }
 
 func TestFailureToStart(t *testing.T) {
