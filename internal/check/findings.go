@@ -129,11 +129,14 @@ func (fs Findings) Problem() string {
 	return strings.Join(problems, "; ")
 }
 
-// Warnings names the known failures that were not put to the test.
+// Warnings names the cases that were listed, as known failures or in a subject's
+// hello, and were not put to the test.
 func (fs Findings) Warnings() (warnings []string) {
 	for _, f := range fs.with(skipped) {
 		if f.Expected {
 			warnings = append(warnings, fmt.Sprintf("%s is listed as a known failure, but %s skipped it on %s", f.Case, f.Subject, f.Transport))
+		} else if !suite.IsOwn(f.Case) && !slices.Contains(suite.Cases(), f.Case) {
+			warnings = append(warnings, fmt.Sprintf("%s lists %s, which is no case of the suite; begin your own with own/", f.Subject, f.Case))
 		}
 	}
 	return warnings

@@ -125,16 +125,24 @@ func (k *checker) playAll(ctx context.Context) error {
 }
 
 // addOwn adds the cases that a subject brings, which are judged by the promise alone.
+// Any other name that the suite lacks is reported as skipped, since it may be misspelt.
 func (k *checker) addOwn(listed []string) {
 	for i, name := range listed {
 		switch {
-		case !strings.HasPrefix(name, "own/") || slices.Index(listed, name) < i:
+		case slices.Contains(Cases(), name) || slices.Index(listed, name) < i:
+		case !strings.HasPrefix(name, "own/"):
+			k.add(&testCase{Name: show([]byte(name)), Play: skipUnknown})
 		case !IsOwn(name):
 			k.fail(startCase, fault{wanted: "a case's name without spaces or #", came: show([]byte(name)), severity: wrong})
 		case k.chosen(name):
 			k.add(&testCase{Name: name, Why: "the subject lists it as a way to break the promise", Want: anyReply})
 		}
 	}
+}
+
+func skipUnknown(s *session, c *testCase) bool {
+	s.skip(c, "the suite has no such case")
+	return true
 }
 
 // work plays cases until none is left, or the subject cannot be started.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -223,6 +224,7 @@ var (
 			atExit = errorIf(true, "null", -32603)
 			return ""
 		}),
+		"misspells a case":  replacing(`"error/data"`, `"error/Data"`),
 		"crosses replies":   replacing(`"text":"3"`, `"text":"4"`),
 		"drops a few bytes": replacing(`→`, ``),
 		"fails to start":    func(exchange) string { exit(errors.New("no module named acp")); return "" },
@@ -372,6 +374,13 @@ func TestALateReplyFailsTheCasePlayedAlone(t *testing.T) {
 	s := child(t, "outside", "tells of a failed notification as it ends")
 	findings := checkOnly(t, s, matrix.Stdio, 0, "wire/silent-notification")
 	requireFailures(t, map[string]string{"wire/silent-notification": `silence`}, findings)
+}
+
+func TestAMisspeltCaseIsReported(t *testing.T) {
+	t.Parallel()
+	findings := checkOnly(t, child(t, "outside", "misspells a case"), matrix.Stdio, 0, "error/Data")
+	require.Equal(t, record.Skip, find(t, findings, "stdio", "error/Data").Status)
+	require.Len(t, check.Judge(findings, nil).Warnings(), 1)
 }
 
 func TestFailureToStart(t *testing.T) {
