@@ -59,7 +59,7 @@ const (
 // Staged cases do not depend on the transport. They run once and are reported
 // under the first, but one that breaks the promise is reported under all.
 func Check(ctx context.Context, subject Subject, transports ...string) ([]Finding, error) {
-	paths, err := matrix.Choose("transport", transports, []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP, matrix.Memory})
+	paths, err := matrix.Choose("transport", transports, matrix.Transports())
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/conformance"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/subject"
@@ -51,12 +52,16 @@ func check(t *testing.T) {
 	for i, name := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
 	}
+	var transports []string
+	for _, path := range matrix.Transports() {
+		transports = append(transports, string(path))
+	}
 	findings, err := conformance.Check(t.Context(), conformance.Subject{
 		Name:    t.Name(),
 		Command: []string{exe, "-test.run=" + strings.Join(levels, "/")},
 		// A race ends the subject at once, so that it is charged to its case.
 		Env: []string{subjectVar + "=" + t.Name(), "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
-	}, "stdio", "ws", "http", "memory")
+	}, transports...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,7 @@
 package matrix
 
+import "slices"
+
 // A Path is what carries a reply, and so where its timing starts and stops.
 type Path string
 
@@ -40,6 +42,11 @@ var Paths = func() (paths []Path) {
 	}
 	return paths
 }()
+
+// Transports returns the paths on which the suite is played.
+func Transports() []Path {
+	return slices.DeleteFunc(slices.Clone(Paths), func(p Path) bool { return p.Transport() != p })
+}
 
 // row takes a path that this build does not know, from a stored run, for a wire.
 func (p Path) row() pathRow {

@@ -42,7 +42,7 @@ const (
 
 var (
 	onStdio = []matrix.Path{matrix.Stdio}
-	ofBytes = []matrix.Path{matrix.Stdio, matrix.WS, matrix.HTTP}
+	ofBytes = slices.DeleteFunc(matrix.Transports(), matrix.Path.TakesValues)
 )
 
 // cases is the suite, in the order that it runs.
