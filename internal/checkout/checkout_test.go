@@ -16,12 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func runGit(t *testing.T, args ...string) string {
+func runGit(t *testing.T, args ...string) {
 	t.Helper()
 	settings := []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"}
 	out, err := exec.Command("git", append(settings, args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	return strings.TrimSpace(string(out))
 }
 
 func commit(t *testing.T, dir string) {
