@@ -8,6 +8,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 EXE := $(shell go env GOEXE)
 BIN := bin/acp-bench$(EXE)
+NEWEST_GO := go1.27.5
 LINT_VERSION := 2.12.2
 LINT_DIR := bin/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_DIR)/bin/golangci-lint$(EXE)
@@ -17,7 +18,7 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 COMMIT := $(shell git rev-parse HEAD 2>/dev/null)$(shell test -z "$$(git status --porcelain 2>/dev/null)" || echo +dirty)
 BUILD := go build -ldflags '-X $(MODULE)/internal/host.commit=$(COMMIT)'
 
-.PHONY: bench build test race arm64 limits soak lint generate dist record shard report reference clean
+.PHONY: bench build test test-newest race arm64 limits soak lint generate dist record shard report reference clean
 
 bench: build
 	$(BIN) run $(ARGS)
@@ -29,6 +30,10 @@ PACKAGES ?= ./...
 
 test:
 	go test $(PACKAGES)
+
+# encoding/json was rewritten in Go 1.27, and go.mod allows 1.26.
+test-newest:
+	GOTOOLCHAIN=$(NEWEST_GO) go test $(PACKAGES)
 
 race:
 	go test -race $(PACKAGES)
@@ -68,17 +73,18 @@ dist-%:
 	cd dist/$* && tar -czf ../acp-bench_$*.tar.gz *
 	rm -rf dist/$*
 
-# The runs that the docs cite. They want a quiet machine, Node.js and half an hour.
+# The runs that the docs cite. They want a quiet machine, Node.js, Python, Rust and half an hour.
+reference: export GOTOOLCHAIN := $(NEWEST_GO)
 reference: build
 	$(MAKE) -C examples build
 	rm -rf results/new results/new-quick
 	$(BIN) run --out results/new-quick
-	$(BIN) run --preset full --out results/new \
-		--reference acp-go-sdk=examples/bin/acp-go-sdk \
-		--reference typescript-sdk='node examples/typescript-sdk/subject.js' \
-		--reference mcp-go-sdk=examples/bin/mcp-go-sdk \
-		--reference bare=examples/bin/bare --reference bare-sonic='examples/bin/bare -sonic'
-	$(BIN) profile --codec std,direct --shape file,list --duration 5s --out results/new
+	$(BIN) run --preset full --out results/new --expect examples/bin/known-failures.txt \
+		--subject acp-go-sdk=examples/bin/acp-go-sdk --subject mcp-go-sdk=examples/bin/mcp-go-sdk \
+		--subject typescript-sdk='node examples/typescript-sdk/subject.js' --subject rust-sdk=examples/bin/rust-sdk \
+		--subject python-sdk='examples/bin/venv/bin/python examples/python-sdk/subject.py' \
+		--reference bare=examples/bin/bare --reference bare-sonic='examples/bin/bare -sonic' --timeout 3s
+	$(BIN) profile --codec std,direct --shape file,list --out results/new
 	$(BIN) profile --codec direct --strategy single --path stdio --size 1KB,1MB --out results/new
 	rm -rf results/reference results/quick
 	mv results/new results/reference && mv results/new-quick results/quick
