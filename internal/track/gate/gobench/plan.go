@@ -25,6 +25,9 @@ const (
 	fewReadings, mostReadings = 3, stats.FirstLook
 	// mostNoise caps the factor that is put down to the machine without a second reading.
 	mostNoise = 1.6
+	// A reading in which the head is slower by the factor alarming is never put down to the
+	// machine. Only another reading can show that the earlier benchmarks played no part.
+	alarming = 1.25
 )
 
 // Plan takes the readings, and chooses each benchmark's method. It reads the whole suite
@@ -215,6 +218,8 @@ func (b *Benchmark) retakeAlone(ctx context.Context, noise float64) bool {
 	slack := max(tolerance, math.Pow(noise*tolerance, 1/float64(len(b.readings))))
 	if b.name == b.pkg.order[0] {
 		slack = math.Inf(1) // it has no earlier ones
+	} else if change(read, secPerOp) >= alarming {
+		slack = tolerance
 	}
 	m := method{alone: true}
 	var pairs []pair
