@@ -21,7 +21,8 @@ import (
 type admission struct {
 	unwritten load
 	making    int       // turns given in this round, and not ended
-	round     int       // from 1; ends after turnLength, if anything waits for that
+	encoding  int32     // of those, the ones to encode a value
+	round     int32     // from 1; ends after turnLength, if anything waits for that
 	expected  int       // the weight of the largest recent message, at which each turn counts
 	turns     list.List // of *waiter
 	waking    bool      // the first of those is on its way
@@ -63,8 +64,11 @@ func (l load) fits(weight int, limit load) bool {
 
 func isSmall(weight int) bool { return weight <= 4<<10 }
 
-// A turn is the round in which it was given, or 0 for none.
-type turn int
+// A turn is leave to make a message. The zero turn is none.
+type turn struct {
+	round    int32
+	encoding int32 // 1 if it is to encode a value, and 0 if to start a handler
+}
 
 // takeTurn waits for a turn. A handler that is to start goes second in line, so
 // that starts alternate with other turns: they neither starve nor pile up results.
@@ -77,25 +81,35 @@ func (c *Conn) takeTurn(ctx context.Context, toStart bool) (turn, error) {
 		}
 		c.offerTurn()
 		if err := c.wait(ctx, &a.turns, place, nil); err != nil {
-			return 0, err
+			return turn{}, err
 		}
 		a.waking = false
 	}
+	t := turn{round: a.round}
+	if !toStart {
+		t.encoding = 1
+	}
 	a.making++
+	a.encoding += t.encoding
 	c.offerTurn()
-	return turn(a.round), nil
+	return t, nil
 }
 
 func (a *admission) hasTurn(making int) bool {
-	return a.unwritten.count < maxUnwritten.count && a.unwritten.bytes+making*a.expected < maxUnwritten.bytes
+	weight := a.expected
+	if a.encoding > 0 { // that value may be the first of many large ones
+		weight = max(weight, maxUnwritten.bytes/16)
+	}
+	return a.unwritten.count < maxUnwritten.count && a.unwritten.bytes+making*weight < maxUnwritten.bytes
 }
 
 // endTurn gives up *t, if it is a turn, and leaves none there.
 func (c *Conn) endTurn(t *turn) {
-	if *t == turn(c.admission.round) {
-		c.admission.making--
+	if a := &c.admission; t.round == a.round {
+		a.making--
+		a.encoding -= t.encoding
 	}
-	*t = 0
+	*t = turn{}
 	c.offerTurn()
 }
 
@@ -129,7 +143,7 @@ func (c *Conn) endRound() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := &c.admission
-	a.round, a.making, a.expiring = a.round+1, 0, false
+	a.round, a.making, a.encoding, a.expiring = a.round+1, 0, 0, false
 	c.offerTurn()
 }
 

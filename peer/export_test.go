@@ -23,7 +23,7 @@ func (c *Conn) Held() []int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, in := &c.admission, &c.inbox
-	held := []int{a.making, a.turns.Len(), len(c.calls), len(c.prompts), len(in.replies), len(in.cancellable), in.answering}
+	held := []int{a.making, int(a.encoding), a.turns.Len(), len(c.calls), len(c.prompts), len(in.replies), len(in.cancellable), in.answering}
 	for _, l := range []load{a.unwritten, a.unanswered, in.requests, in.unstarted.load, in.notifications.load, in.chores} {
 		held = append(held, l.count, l.bytes)
 	}

@@ -1,6 +1,9 @@
 package remote
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 const (
 	allowance  = 16 << 10 // what an account holds without asking, so that small messages never wait
@@ -11,6 +14,8 @@ const (
 // accounts share sharedRoom, and one at a time may outgrow that. So one can
 // always finish, even if all need more before they can give any back.
 type budget struct {
+	waiting atomic.Int32 // uploads
+
 	mu     sync.Mutex
 	shared int
 	large  *account

@@ -41,6 +41,10 @@ func (e *statusError) write(w http.ResponseWriter, r *http.Request, body *upload
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Content-Length", strconv.Itoa(len(e.text)+1))
+	if r.ProtoMajor == 2 && body != nil && e.temporary() {
+		// The socket's other streams go on, but its buffers do not outlast them.
+		w.Header().Set("Connection", "close")
+	}
 	w.WriteHeader(e.status)
 	fmt.Fprintln(w, e.text)
 

@@ -16,7 +16,12 @@ const (
 	uploadTimeout = 20 * time.Second
 )
 
+// maxWaitingUploads may wait for room. Each fills its socket's buffers meanwhile.
+const maxWaitingUploads = 512
+
 var (
+	errCrowded = &statusError{http.StatusServiceUnavailable,
+		fmt.Sprintf("the server's limit of %d uploads that wait for room is reached", maxWaitingUploads)}
 	errStalled = &statusError{http.StatusRequestTimeout,
 		fmt.Sprintf("the upload has stalled: less than %d KiB came in %v", uploadStep>>10, uploadTimeout)}
 	errNoRoom = &statusError{http.StatusServiceUnavailable,
@@ -92,6 +97,10 @@ func (u *upload) reserve(n int) error {
 	retry := u.room.hold(n)
 	if retry == nil {
 		return nil
+	}
+	defer u.room.budget.waiting.Add(-1)
+	if u.room.budget.waiting.Add(1) > maxWaitingUploads {
+		return errCrowded
 	}
 	u.deadline.Stop()
 	defer u.deadline.Reset(uploadTimeout)
