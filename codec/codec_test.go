@@ -172,6 +172,22 @@ func TestDifferences(t *testing.T) {
 	assert.NoError(t, err, "sonic writes float keys")
 }
 
+// For the last of these, goccy would call the hook on the wrong address.
+func TestAMiswrittenTypeNeverReachesTheLibrary(t *testing.T) {
+	var calls int
+	var marshaler json.Marshaler = &countedHook{&calls}
+	lone := map[int]struct{ C **countedHook }{1: {new(&countedHook{&calls})}}
+	for _, v := range []any{&marshaler, []any{hook{marshaler.MarshalJSON}, &marshaler}, lone} {
+		_, err := goccy.New().Append(nil, v)
+		require.ErrorContains(t, err, "goccy cannot write")
+	}
+	assert.Zero(t, calls)
+}
+
+type countedHook struct{ calls *int }
+
+func (h *countedHook) MarshalJSON() ([]byte, error) { *h.calls++; return []byte("1"), nil }
+
 func TestSafeDepthIsTheLimitForMaps(t *testing.T) {
 	each(t, func(t *testing.T, c codec.Codec) {
 		var v any = 1

@@ -48,6 +48,14 @@ var defects = []difference{
 	{"a json.Number or interface key", "sonic", keyed(func(k reflect.Type) bool {
 		return k == reflect.TypeFor[json.Number]() || k.Kind() == reflect.Interface
 	})},
+	{"a struct whose one field points to a pointer with a hook", "goccy direct", func(t reflect.Type) bool {
+		if t.Kind() != reflect.Struct || t.NumField() != 1 {
+			return false
+		}
+		f := t.Field(0).Type
+		return f.Kind() == reflect.Pointer && f.Elem().Kind() == reflect.Pointer &&
+			(f.Elem().Implements(jsonMarshaler) || f.Elem().Implements(textMarshaler))
+	}},
 	{"a pointer to an interface that names a hook", "goccy direct", func(t reflect.Type) bool {
 		return t == reflect.PointerTo(jsonMarshaler) || t == reflect.PointerTo(textMarshaler)
 	}},

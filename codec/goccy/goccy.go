@@ -35,11 +35,16 @@ var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
 })
 
 // goccy does not call AppendText. It writes null for a pointer to an interface
-// that names a hook.
+// that names a hook. In a struct whose one field is a **T, it can call the hook of
+// *T on the wrong address, which ends the process.
 var miswritten = adapter.Search{Is: func(t reflect.Type) bool {
-	return adapter.NewHook(t) == hook.AppendText ||
-		t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Interface && adapter.IsHook(t.Elem())
+	return adapter.NewHook(t) == hook.AppendText || pointsToHook(t, reflect.Interface) ||
+		t.Kind() == reflect.Struct && t.NumField() == 1 && !adapter.IsHook(t) && pointsToHook(t.Field(0).Type, reflect.Pointer)
 }}
+
+func pointsToHook(t reflect.Type, kind reflect.Kind) bool {
+	return t.Kind() == reflect.Pointer && t.Elem().Kind() == kind && adapter.IsHook(t.Elem())
+}
 
 // standardError returns the error of encoding/json that matches goccy's own.
 func standardError(err error) error {

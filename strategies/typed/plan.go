@@ -146,6 +146,10 @@ func (c *compiler) structure(p *plan, t reflect.Type) {
 		all[i].plan = c.plan(f.typ)
 		c.odd = c.odd || f.omitEmpty && !hasEmpty(f.typ.Kind())
 	}
+	if t.NumField() == 1 { // goccy refuses a lone **T where *T has a hook
+		f := t.Field(0).Type
+		c.odd = c.odd || f.Kind() == reflect.Pointer && f.Elem().Kind() == reflect.Pointer && hook.Of(f.Elem()) != 0
+	}
 	p.op, p.fields = opStruct, dominant(all)
 	for _, f := range p.fields {
 		if f.plan.op != opClosed || f.asksIsZero { // IsZero may panic

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -8,16 +9,16 @@ import (
 )
 
 // Guard returns encode, made to refuse a value that holds a type for which the
-// library reports success and writes the wrong JSON. No library tells which
-// types it has met, so the guard visits each interface in the value.
+// library writes the wrong JSON, or crashes. No library tells which types it
+// meets, so the guard first visits each interface in the value.
 func Guard(encode EncodeFunc, library string, miswritten *Search) EncodeFunc {
 	g := &guard{library: library, miswritten: miswritten, routes: map[reflect.Type]*route{}}
 	return func(v any) error {
-		if err := encode(v); err != nil {
+		g.seen = nil
+		if err := g.value(v, 0); err != nil {
 			return err
 		}
-		g.seen = nil
-		return g.value(v, 0)
+		return encode(v)
 	}
 }
 
@@ -47,8 +48,12 @@ type guard struct {
 
 var interfaces = Search{Is: func(t reflect.Type) bool { return t.Kind() == reflect.Interface }}
 
-// A value that has been written can still have a cycle, in a field that another hides.
-const cycleDepth = 1000
+const (
+	// A cycle is left to the library to refuse, since it may lie in a field that another hides.
+	cycleDepth = 1000
+	// maxDepth spares the stack. It is far past the deepest value that a library writes.
+	maxDepth = 100_000
+)
 
 // A reference identifies a pointer, a map or a slice.
 type reference struct {
@@ -125,6 +130,9 @@ func (g *guard) dynamic(v any, depth int) error {
 func (g *guard) follow(r *route, v reflect.Value, depth int) (err error) {
 	if depth++; (g.seen != nil || depth > cycleDepth) && g.revisits(r, v) {
 		return nil
+	}
+	if depth > maxDepth {
+		return errors.New("the value is nested too deeply")
 	}
 	switch v.Kind() {
 	case reflect.Interface:
