@@ -33,7 +33,8 @@ type outcome struct {
 // Call sends a request and stores its result in the value that result points
 // to, as [Body.Decode] does, or drops it if result is nil. Notifications that
 // came before the reply are handled before Call returns; if the handler of one
-// makes no progress for 25 seconds, Call fails.
+// makes no progress for 25 seconds, Call fails. The exception is a ctx that comes
+// from a notification's handler, since a handler may be waiting for such a call.
 //
 // While the other side has no room for the request, Call waits.
 //

@@ -181,8 +181,26 @@ func (c *Conn) admitNotification(n *Request) error {
 func (in *inbox) mayReadAhead() bool {
 	const steps = 3
 	scale := 1 << (3 * in.overdue)
-	return in.callingBack() || in.overdue >= steps ||
-		in.notifications.fits(0, load{scale * maxReadAhead.count, scale * maxReadAhead.bytes})
+	return in.notifications.fits(0, load{scale * maxReadAhead.count, scale * maxReadAhead.bytes}) ||
+		in.callingBack() || in.notifications.head.ctx.blocked > 0 || in.overdue >= steps
+}
+
+// readOnIfBlocked has the reader stop pushing back if a notification's handler
+// is slow to send, until sent is called. The other side's reader may be waiting
+// for a handler that is likewise waiting for ours.
+func (c *Conn) readOnIfBlocked(from *origin) (sent func()) {
+	count := func(n int32) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		from.blocked += n
+		c.changed.Broadcast()
+	}
+	timer := time.AfterFunc(turnLength, func() { count(1) })
+	return func() {
+		if !timer.Stop() {
+			count(-1)
+		}
+	}
 }
 
 // makeRoomFor reports whether n fits. If not, it fails the calls of the handler

@@ -247,6 +247,26 @@ func TestNotificationHandlersThatNotifyDoNotDeadlock(t *testing.T) {
 	})
 }
 
+func TestStreamsThatAreAnsweredInKindKeepMoving(t *testing.T) {
+	overBoth(t, func(t *testing.T, connect connector) {
+		const updates = 1000
+		var noted atomic.Int64
+		handler := methods{
+			"prompt": streaming(updates, 1<<10, new(atomic.Int64)),
+			"update": func(ctx context.Context, req *peer.Request) (any, error) {
+				time.Sleep(time.Millisecond)
+				return nil, req.Conn().Notify(ctx, "note", nil)
+			},
+			"note": func(context.Context, *peer.Request) (any, error) { return noted.Add(1), nil },
+		}.handle
+		near, far := connect(handler, handler)
+		inBackground(func() error { return near.Call(t.Context(), "prompt", nil, nil) })
+		inBackground(func() error { return far.Call(t.Context(), "prompt", nil, nil) })
+		time.Sleep(20 * time.Second)
+		assert.EqualValues(t, 2*updates, noted.Load())
+	})
+}
+
 func TestSenderStaysCloseToASlowClient(t *testing.T) {
 	var sent, handled, lead atomic.Int64
 	client := overOSPipes(t, func(context.Context, *peer.Request) (any, error) {
@@ -375,6 +395,25 @@ func TestDeadlockBetweenHandlersIsLoggedOnce(t *testing.T) {
 			time.Sleep(time.Second)
 			require.Error(t, far.Call(t.Context(), "other", nil, nil))
 		}
+		assert.Len(t, log.records(t), 1)
+	})
+}
+
+func TestDeadlockIsLoggedIfANotificationWasSentLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log journal
+		a, b := pipes()
+		start(t, a, peer.Options{Logger: slog.New(slog.NewJSONHandler(&log, nil)), Handler: methods{
+			"hold": calling("relay"),
+			"need": func(ctx context.Context, req *peer.Request) (any, error) {
+				time.Sleep(2 * time.Second)
+				assert.NoError(t, req.Conn().Notify(ctx, "progress", nil))
+				return untilCancelled(ctx, req)
+			},
+		}.handle})
+		far := start(t, b, peer.Options{Handler: methods{"relay": calling("need")}.handle})
+		inBackground(func() error { return far.Call(t.Context(), "hold", nil, nil) })
+		time.Sleep(30 * time.Second)
 		assert.Len(t, log.records(t), 1)
 	})
 }

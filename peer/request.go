@@ -38,6 +38,7 @@ type origin struct {
 	// Guarded by Conn.mu.
 	finished bool          // nothing waits for the handler any more
 	calls    int32         // that it is waiting in
+	blocked  int32         // notifications that it is kept from sending
 	active   time.Duration // when it last did anything that the peer can see
 	overtook uint64        // the Seq of the notification that was calling back when it started
 	turn     turn

@@ -27,7 +27,11 @@ func (c *Conn) Notify(ctx context.Context, method string, params any) error {
 func (c *Conn) notify(ctx context.Context, method string, params any) error {
 	d := draft{conn: c}
 	defer d.discard()
-	if err := d.encode(ctx, c.originOf(ctx), ID{}, method, params); err != nil {
+	from := c.originOf(ctx)
+	if from != nil && from.notification {
+		defer c.readOnIfBlocked(from)()
+	}
+	if err := d.encode(ctx, from, ID{}, method, params); err != nil {
 		return err
 	}
 	if err := c.out.lock(ctx); err != nil {
@@ -67,7 +71,7 @@ func (d *draft) encode(ctx context.Context, from *origin, id ID, method string, 
 		earlier = slices.Clone(c.prompts)
 	}
 	if from != nil {
-		from.active = c.clock.now
+		from.active = c.watch()
 		c.endTurn(&from.turn)
 	}
 	d.turn, err = c.takeTurn(ctx, false)
