@@ -64,7 +64,7 @@ func (g *groupTimer) shuffle() {
 
 func inParallel(samplers []*sampler, do func(*sampler)) {
 	var wg sync.WaitGroup
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0)+1) // the spare one covers for those that wait
 	for _, s := range samplers {
 		cores <- struct{}{}
 		wg.Go(func() {
@@ -77,11 +77,17 @@ func inParallel(samplers []*sampler, do func(*sampler)) {
 
 // prepare loads the subjects and warms them up.
 func (g *groupTimer) prepare(ctx context.Context) {
-	g.together(ctx, (*sampler).load)
-	if slices.ContainsFunc(g.samplers, func(s *sampler) bool { return !s.session.replied }) {
+	if slices.ContainsFunc(g.samplers, func(s *sampler) bool { return !s.session.replied || s.session.Process == nil }) {
+		g.together(ctx, (*sampler).load)
 		g.inTurn(ctx, (*sampler).begin) // a cold first reply is a figure
 	} else {
-		g.together(ctx, (*sampler).begin)
+		// In one step, since beginning collects garbage, which is quicker while the load is in the cache.
+		g.together(ctx, func(s *sampler, ctx context.Context) error {
+			if err := s.load(ctx); err != nil {
+				return err
+			}
+			return s.begin(ctx)
+		})
 	}
 	if !g.task.Cell.Path.InProcess() {
 		g.audit(ctx) // now, so that no reply needs more than its digest between timed requests
