@@ -139,11 +139,14 @@ func (c *Conn) offerTurn() {
 	}
 }
 
+// endRound stops counting the turns that are out. It also ages what is expected,
+// since handlers that only wait make no message to do so.
 func (c *Conn) endRound() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := &c.admission
 	a.round, a.making, a.encoding, a.expiring = a.round+1, 0, 0, false
+	a.expected -= a.expected / 8
 	c.offerTurn()
 }
 
@@ -204,7 +207,7 @@ func (c *Conn) failJammedCallbacks() {
 	a := &c.admission
 	for size := range a.rooms[0] {
 		line := &a.rooms[0][size]
-		if line.Len() > 0 && c.clock.stalled(max(first(line).since, a.moved)) {
+		if line.Len() > 0 && c.clock.now-max(first(line).since, a.moved) > jamTimeout {
 			a.jam, a.moved = time.Now(), c.watch()
 		}
 		for line.Len() > 0 && a.jammed() {

@@ -144,7 +144,7 @@ func (c *Conn) register(ctx context.Context, call *call, d *draft, hurry <-chan 
 	switch {
 	case errors.Is(err, errJammed):
 		return fmt.Errorf("%s: the limit on calls and callbacks at once, %v, is reached, and no room came in %v; do callbacks nest too deeply?",
-			call.method, maxRequests, stallTimeout)
+			call.method, maxRequests, jamTimeout)
 	case err != nil:
 		return err
 	case c.noMoreCalls != nil:

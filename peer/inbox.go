@@ -17,9 +17,10 @@ import (
 type inbox struct {
 	received uint64 // requests and notifications so far
 
-	notifications queue // its head is being handled
-	overdue       int   // grace periods for which the reader has waited for that handler
-	pausing       bool  // pauseMethod is being sent
+	notifications queue         // its head is being handled
+	held          time.Duration // for how long that handler has kept the reader waiting, without progress
+	steps         int           // by which the reader has given way to it
+	pausing       bool          // pauseMethod is being sent
 
 	unstarted   queue
 	starting    bool                // a worker has a request, and has yet to start its handler
@@ -119,6 +120,7 @@ func (c *Conn) advance() {
 
 // waitedTooLong reports whether a wait for the notification being handled must end.
 func (c *Conn) waitedTooLong(since time.Duration) bool {
+	since -= c.inbox.held // the message may have lain unread for that long
 	return c.clock.stalled(max(since, c.inbox.notifications.head.ctx.active))
 }
 
@@ -154,11 +156,16 @@ func (c *Conn) admitNotification(n *Request) error {
 	defer c.mu.Unlock()
 	in := &c.inbox
 	for !c.await(gracePeriod, in.mayReadAhead) {
-		in.overdue++
+		if in.held += gracePeriod + tick; c.waitsForOtherSide() {
+			in.steps++
+		}
 	}
-	if !c.await(stallTimeout, func() bool { return c.makeRoomFor(n) }) {
-		return fmt.Errorf("the limit of %d MiB of queued notifications is reached, and their handler has made no progress for %v",
-			maxNotifications.bytes>>20, stallTimeout)
+	for !c.makeRoomFor(n) {
+		head := in.notifications.head
+		if !c.await(stallTimeout-in.held, func() bool { return in.notifications.head != head || c.makeRoomFor(n) }) {
+			return fmt.Errorf("the limit of %d MiB of queued notifications is reached, and their handler has made no progress for %v",
+				maxNotifications.bytes>>20, stallTimeout)
+		}
 	}
 	in.received++
 	n.Seq, n.ctx = in.received, &origin{Context: c.ctx, conn: c, notification: true, active: c.clock.now}
@@ -176,13 +183,25 @@ func (c *Conn) admitNotification(n *Request) error {
 }
 
 // mayReadAhead reports whether the reader may queue another notification. A handler
-// that is in a call needs a message that is further on, and so may one that is stuck.
-// For that one the reader gives way by steps, so that a mere hitch lets in little.
+// that is in a call needs a message that is further on. One that is silent may be
+// waiting for other code that does, so the reader then gives way by steps. A mere
+// hitch lets in nothing, since all that is let in delays the end of a cancelled turn.
 func (in *inbox) mayReadAhead() bool {
-	const steps = 3
-	scale := 1 << (3 * in.overdue)
+	const maxSteps = 3
+	scale := 1 << (3 * in.steps)
 	return in.notifications.fits(0, load{scale * maxReadAhead.count, scale * maxReadAhead.bytes}) ||
-		in.callingBack() || in.notifications.head.ctx.blocked > 0 || in.overdue >= steps
+		in.callingBack() || in.notifications.head.ctx.blocked > 0 || in.steps >= maxSteps || in.held >= maxHitch
+}
+
+// waitsForOtherSide reports whether reading on could end a wait: for a write, or
+// for a reply that need not wait for notifications.
+func (c *Conn) waitsForOtherSide() bool {
+	for _, call := range c.calls {
+		if !call.finished && !c.inbox.holdsUp(call.from) {
+			return true
+		}
+	}
+	return c.admission.unwritten.count > 0
 }
 
 // readOnIfBlocked has the reader stop pushing back if a notification's handler
@@ -258,7 +277,7 @@ func (c *Conn) nextNotification() *Request {
 	in := &c.inbox
 	in.notifications.head.ctx.finished = true
 	in.notifications.pop()
-	in.overdue = 0
+	in.held, in.steps = 0, 0
 	c.noteProgress()
 	n := in.notifications.head
 	if n != nil {

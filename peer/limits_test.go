@@ -104,6 +104,20 @@ func TestFullInbox(t *testing.T) {
 	}
 }
 
+// The last message fits only once two handlers have finished.
+func TestFullInboxGivesEachHandlerItsOwnTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := transport.Memory()
+		conn := start(t, a, peer.Options{Handler: sleeping(20 * time.Second)})
+		for _, size := range []int{1, 50, 50, 50} {
+			assert.NoError(t, b.Write(weighing(size, peer.ID{}, "m")))
+		}
+		time.Sleep(2 * time.Minute)
+		b.Close()
+		assert.NoError(t, conn.Wait())
+	})
+}
+
 func TestHandlersArePutOffWhileRepliesAreNotRead(t *testing.T) {
 	var started atomic.Int64
 	onWire(t, func(context.Context, *peer.Request) (any, error) { return started.Add(1), nil }, func(t *testing.T, w *wire) {

@@ -129,6 +129,20 @@ func TestSmallCallsPassLargeOnes(t *testing.T) {
 	})
 }
 
+func TestSmallCallPassesWaitingHandlersAfterALargeReply(t *testing.T) {
+	overBoth(t, func(t *testing.T, connect connector) {
+		near, _ := connect(nil, methods{
+			"large": returning(strings.Repeat("x", 9e6), nil), "wait": untilCancelled, acp.MethodCloseSession: returning(nil, nil),
+		}.handle)
+		require.NoError(t, near.Call(t.Context(), "large", nil, nil))
+		inBackground(func() error { return callAtOnce(1000, "wait", nil, near) })
+		synctest.Wait()
+		began := time.Now()
+		require.NoError(t, near.Call(t.Context(), acp.MethodCloseSession, nil, nil))
+		assert.Less(t, time.Since(began), time.Second/2)
+	})
+}
+
 func TestCancelReachesAPromptThatWaitsForRoom(t *testing.T) {
 	peer.ShrinkLimits(t, 380, 100)
 	overBoth(t, func(t *testing.T, connect connector) {
@@ -218,13 +232,53 @@ func TestCancelledTurnEndsSoonForASlowClient(t *testing.T) {
 	})
 }
 
-func TestAHitchInTheClientLetsInLittle(t *testing.T) {
+func TestCancelledTurnEndsSoonAfterAHitch(t *testing.T) {
+	for _, hitch := range []time.Duration{2 * time.Second, 4500 * time.Millisecond, 14 * time.Second} {
+		t.Run(hitch.String(), func(t *testing.T) {
+			overBoth(t, func(t *testing.T, connect connector) {
+				var once sync.Once
+				turn, cancel := context.WithCancel(t.Context())
+				client, _ := connect(func(context.Context, *peer.Request) (any, error) {
+					once.Do(func() { time.Sleep(hitch) })
+					time.Sleep(10 * time.Millisecond)
+					return nil, nil
+				}, methods{
+					"prompt": func(_ context.Context, req *peer.Request) (any, error) {
+						_, _ = streaming(2000, 4<<10, new(atomic.Int64))(turn, req)
+						return "cancelled", nil
+					},
+					"cancel": func(context.Context, *peer.Request) (any, error) { cancel(); return nil, nil },
+				}.handle)
+				ended := inBackground(func() error { return client.Call(t.Context(), "prompt", nil, nil) })
+				time.Sleep(hitch)
+				began := time.Now()
+				require.NoError(t, client.Notify(t.Context(), "cancel", nil))
+				require.NoError(t, <-ended)
+				assert.Less(t, time.Since(began), time.Second)
+			})
+		})
+	}
+}
+
+// The handler waits for a worker, whose reply is behind the queued updates.
+func TestReaderGivesWayToAWorkersCallback(t *testing.T) {
 	overBoth(t, func(t *testing.T, connect connector) {
-		var sent atomic.Int64
-		client, _ := connect(untilCancelled, streaming(20_000, 4<<10, &sent))
-		inBackground(func() error { return client.Call(t.Context(), "prompt", nil, nil) })
-		time.Sleep(2 * time.Second)
-		assert.Less(t, sent.Load(), int64(600))
+		var first sync.Once
+		worker := make(lock, 1)
+		client, _ := connect(func(ctx context.Context, req *peer.Request) (any, error) {
+			worker <- struct{}{}
+			go func() {
+				first.Do(func() {
+					time.Sleep(time.Second / 2)
+					assert.NoError(t, req.Conn().Call(ctx, "question", nil, nil))
+				})
+				<-worker
+			}()
+			return nil, nil
+		}, methods{"prompt": streaming(300, 1<<10, new(atomic.Int64)), "question": returning(nil, nil)}.handle)
+		began := time.Now()
+		require.NoError(t, client.Call(t.Context(), "prompt", nil, nil))
+		assert.Less(t, time.Since(began), 2*time.Second)
 	})
 }
 
@@ -418,7 +472,7 @@ func TestDeadlockIsLoggedIfANotificationWasSentLast(t *testing.T) {
 	})
 }
 
-func TestManyChainsOfCallbacksFailWithin30Seconds(t *testing.T) {
+func TestManyChainsOfCallbacksFailInGoodTime(t *testing.T) {
 	peer.ShrinkLimits(t, 40, 120)
 	overBoth(t, func(t *testing.T, connect connector) {
 		near, far := connect(calling("m"), calling("m"))
@@ -429,7 +483,7 @@ func TestManyChainsOfCallbacksFailWithin30Seconds(t *testing.T) {
 			callers.Go(func() { failures[i] = []*peer.Conn{near, far}[i%2].Call(t.Context(), "m", nil, nil) })
 		}
 		callers.Wait()
-		assert.Less(t, time.Since(began), 30*time.Second)
+		assert.Less(t, time.Since(began), 20*time.Second, "a busy machine needs the rest of 30 s to fill the room and unwind")
 		assert.Equal(t, len(failures), strings.Count(errors.Join(failures...).Error(), "nest too deeply"))
 	})
 }

@@ -11,6 +11,8 @@ import (
 const (
 	tick         = time.Second / 4
 	gracePeriod  = time.Second      // without progress, before the reader stops waiting for handlers
+	maxHitch     = 15 * time.Second // in a notification's handler, before the reader takes it to be stuck
+	jamTimeout   = 15 * time.Second // without room, before callbacks fail; deep chains take seconds more to unwind
 	stallTimeout = 25 * time.Second // without progress, before what the peer holds up fails
 )
 
