@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -105,7 +104,7 @@ func (p *Plan) addSubject(run *record.Run, s *Subject) {
 	}
 	run.Subjects = append(run.Subjects, who)
 	run.Suite = append(run.Suite, s.Findings.Findings()...)
-	for _, warning := range s.Warnings() {
+	for _, warning := range append(s.Warnings(), s.Withhold()...) {
 		run.Warnings = append(run.Warnings, fmt.Sprint(s.Contender, " ", warning))
 	}
 	exclude := func(x record.Exclusion) {
@@ -119,7 +118,7 @@ func (p *Plan) addSubject(run *record.Run, s *Subject) {
 			exclude(record.Exclusion{Reason: f.Err.Error(), Failed: true})
 			return
 		}
-		x := record.Exclusion{Reason: fmt.Sprintf("%s: %s", f.Task.Cell, savedReason(run, s, f)), Failed: true}
+		x := record.Exclusion{Reason: fmt.Sprintf("%s: %s", f.Task.Cell, f.Err), Failed: true}
 		if s.Reference {
 			x.Path = f.Task.Cell.Path
 		}
@@ -130,24 +129,11 @@ func (p *Plan) addSubject(run *record.Run, s *Subject) {
 	for _, task := range p.Tasks {
 		cell := task.Cell
 		if err := s.Rejected[task]; err != nil {
-			reason := savedReason(run, s, Fault{task, err})
-			exclude(record.Exclusion{Path: cell.Path, Shape: cell.Shape, Size: cell.Size, Reason: reason, Failed: !timed})
+			exclude(record.Exclusion{Path: cell.Path, Shape: cell.Shape, Size: cell.Size, Reason: err.Error(), Failed: !timed})
 		} else if err := s.Offers(task); err != nil && TakesPart(s.Contender, task) {
 			exclude(record.Exclusion{Path: cell.Path, Reason: err.Error()})
 		}
 	}
-}
-
-var firstClause = regexp.MustCompile(`^[\w /.]*[\w.]`)
-
-// savedReason returns as much of a fault's error as may be stored. Past its first
-// clause it may quote the payload, so for recorded traffic the rest is only a warning.
-func savedReason(run *record.Run, s *Subject, f Fault) string {
-	if !f.Task.Recorded {
-		return f.Err.Error()
-	}
-	run.Warnings = append(run.Warnings, fmt.Sprint(s.Contender, " ", f))
-	return firstClause.FindString(f.Err.Error()) + " (the details may quote your traffic, so they were shown but not saved)"
 }
 
 func addSeries(run *record.Run, e Entry, rounds []Measurement) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -42,6 +43,28 @@ func (f Fault) String() string {
 		return f.Err.Error()
 	}
 	return fmt.Sprintf("failed in %s: %v", f.Task.Cell, f.Err)
+}
+
+var firstClause = regexp.MustCompile(`^[\w /.]*[\w.]`)
+
+// Withhold cuts short the subject's errors on recorded traffic, which past their first
+// clause may quote it. It returns them whole, to be shown and never stored.
+func (s *Subject) Withhold() (whole []string) {
+	cut := func(task *Task, err error) error {
+		if task == nil || !task.Recorded {
+			return err
+		}
+		whole = append(whole, Fault{task, err}.String())
+		return errors.New(firstClause.FindString(err.Error()) + " (the details may quote your traffic, so they were shown but not saved)")
+	}
+	for i, f := range s.Faults {
+		s.Faults[i].Err = cut(f.Task, f.Err)
+	}
+	for task, err := range s.Rejected {
+		s.Rejected[task] = cut(task, err)
+	}
+	slices.Sort(whole)
+	return whole
 }
 
 // An Entry is a subject at a task.

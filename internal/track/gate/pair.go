@@ -13,6 +13,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
+	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -138,6 +139,16 @@ func (s Sampling) Time(ctx context.Context, runner measure.Runner, pairs []Pair,
 	}
 	if err := sample(ctx, s, all, round, outcome, stderr); err != nil {
 		return err
+	}
+	for i, p := range all {
+		if i > 0 && p.Head == all[i-1].Head {
+			continue
+		}
+		for side, subject := range []*measure.Subject{p.Base, p.Head} {
+			for _, details := range subject.Withhold() {
+				fmt.Fprintf(stderr, "acp-bench: warning: %s %s\n", sideNames[side], render.Text(mask.Text(details, subject.Command...)))
+			}
+		}
 	}
 	account(all, outcome)
 	return nil

@@ -2,9 +2,11 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -96,4 +98,21 @@ func TestAnInterruptedGateHasNoVerdict(t *testing.T) {
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.Empty(t, outcome.Comparisons)
 	})
+}
+
+func TestRecordedTrafficStaysOutOfTheOutcome(t *testing.T) {
+	quotes := subjecttest.Role{Time: func(matrix.Cell, int) (float64, error) { return 0, errors.New("exited: cannot parse private") }}
+	task := subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB)
+	task.Recorded = true
+	var stderr, page strings.Builder
+	g := Gate{
+		Sampling: Sampling{Rounds: 2}, Stderr: &stderr, Tasks: []*measure.Task{task},
+		Runner: &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": {}, "head": quotes}},
+	}
+	outcome := &compare.Outcome{Threshold: stats.DefaultThreshold}
+	require.NoError(t, g.judge(t.Context(), CommandPair([]string{"base"}, []string{"head"}), outcome))
+	require.NoError(t, outcome.Write(&page, "json"))
+	assert.Len(t, outcome.Failures, 1)
+	assert.NotContains(t, page.String(), "private")
+	assert.Contains(t, stderr.String(), "private")
 }
