@@ -25,12 +25,12 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	python, err := filepath.Abs("../../examples/python/subject.py")
+	project, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
-		Setup:               func(env *testscript.Env) error { env.Setenv("PYTHON_SUBJECT", python); return shareGoCache(env) },
+		Setup:               func(env *testscript.Env) error { env.Setenv("PROJECT", project); return shareGoCache(env) },
 		UpdateScripts:       *update,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
 		Condition: func(cond string) (bool, error) {
