@@ -76,7 +76,7 @@ func Time(base, head Side) []compare.Cause {
 	for i := range causes {
 		causes[i].Delta /= share
 	}
-	return causes
+	return within(head.Figure-base.Figure, causes)
 }
 
 // CPUTime is [Time] for figures that leave out waiting.
@@ -100,7 +100,8 @@ func Rate(base, head Side) []compare.Cause {
 // Bytes returns the causes of a rise in bytes allocated, from profiles of every allocation.
 func Bytes(base, head Side) []compare.Cause {
 	none := func(*pprof.Sample) bool { return false }
-	return explain(charge(base, head.Code, "alloc_space", none), charge(head, base.Code, "alloc_space", none), base.Code, head.Figure-base.Figure)
+	rise := head.Figure - base.Figure
+	return within(rise, explain(charge(base, head.Code, "alloc_space", none), charge(head, base.Code, "alloc_space", none), base.Code, rise))
 }
 
 // Allocs returns the causes of a rise in the number of allocations.
@@ -111,7 +112,21 @@ func Allocs(base, head Side) []compare.Cause {
 		a.spread(max(0, s.Figure-a.total))
 		return a
 	}
-	return explain(count(base, head), count(head, base), base.Code, head.Figure-base.Figure)
+	rise := head.Figure - base.Figure
+	return within(rise, explain(count(base, head), count(head, base), base.Code, rise))
+}
+
+// within scales causes down so that together they are no more than the rise. A function
+// that work was moved into gains all of that work, though the total does not.
+func within(rise float64, causes []compare.Cause) []compare.Cause {
+	var sum float64
+	for _, c := range causes {
+		sum += c.Delta
+	}
+	for i := range causes {
+		causes[i].Delta *= min(1, rise/sum)
+	}
+	return causes
 }
 
 // An account is one side's cost for each operation, by the function that it is charged to.

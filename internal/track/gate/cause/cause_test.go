@@ -82,6 +82,11 @@ func TestTime(t *testing.T) {
 			stacks: samples{"9 4": 100, "13 5": 100, "runtime.mallocgc 13 5": 10, "runtime.gcBgMarkWorker": 90},
 			want:   []compare.Cause{{Function: "w.(*T).Method", Line: 13, Delta: ms, Changed: true}},
 		},
+		"work that was only moved is no part of a cause": {
+			edits: []string{"\twork(1)\n}", "\thelp() }\nfunc help() { work(3) }"}, figure: 3 * ms,
+			stacks: samples{"10 9 4": 200, "13 5": 100},
+			want:   []compare.Cause{{Function: "w.help", Line: 10, Delta: ms, Changed: true}},
+		},
 		"a machine that sped up hides nothing": {
 			edits: []string{"work(1)", "work(3)"}, figure: 3 * ms,
 			stacks: samples{"9 4": 100, "13 5": 50},
