@@ -52,7 +52,7 @@ func subjectFlags(cmd *cobra.Command, cat catalog.Catalog, revs *revisions, conc
 		if err != nil {
 			return measure.Options{}, err
 		}
-		subjects, only := append(revised, *subjects...), *only || revised != nil
+		subjects, only := slices.Concat(revised, *subjects), *only || revised != nil
 		opts, err := options()
 		if opts.Concurrency = *n; cmd.Flags().Changed("concurrency") && (*n < 1 || *n > stress.MaxConcurrency) {
 			return opts, fmt.Errorf("--concurrency must be from 1 to %d", stress.MaxConcurrency)
