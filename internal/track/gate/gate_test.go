@@ -29,7 +29,9 @@ func judge(t *testing.T, g Gate, base, head []string) (*compare.Outcome, error) 
 	require.NoError(t, err)
 	g.Stderr, g.Rounds = io.Discard, max(g.Rounds, 2)
 	g.Tasks = []*measure.Task{
-		subjecttest.Task(t, matrix.Encode, matrix.File, matrix.KB),
+		// Not 1KB, which can fill the pooled buffer of Go 1.27's encoder exactly. That then
+		// allocates for its newline, in some processes and not in others.
+		subjecttest.Task(t, matrix.Encode, matrix.File, 10*matrix.KB),
 		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
 	}
 	result := &compare.Outcome{Threshold: g.Threshold}

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -124,7 +125,8 @@ func within(rise float64, causes []compare.Cause) []compare.Cause {
 		sum += c.Delta
 	}
 	for i := range causes {
-		causes[i].Delta *= min(1, rise/sum)
+		// Three digits are more than a profile can vouch for.
+		causes[i].Delta, _ = strconv.ParseFloat(strconv.FormatFloat(causes[i].Delta*min(1, rise/sum), 'g', 3, 64), 64)
 	}
 	return causes
 }
