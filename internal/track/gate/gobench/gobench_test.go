@@ -217,3 +217,21 @@ func TestFlagsGoWhereGoTestSendsThem(t *testing.T) {
 		assert.Error(t, err, bad)
 	}
 }
+
+// SlightScan is 1.3 times slower only after an earlier benchmark, so runs of it alone show nothing.
+func TestNoiseDoesNotExcuseASlowReading(t *testing.T) {
+	enter(t, "methods")
+	t.Setenv("CPUS", strconv.Itoa(runtime.NumCPU()))
+	opts := Options{Pattern: "Put|Get|Scan", Packages: []string{"."}, Flags: []string{"-benchtime", "1000x"}, Limit: time.Minute}
+	s, err := Build(t.Context(), copies(t), opts, new(compare.Outcome))
+	require.NoError(t, err)
+	require.NoError(t, s.packages[0].firstReading(t.Context()))
+	slight := s.where(func(b *Benchmark) bool { return b.Name == "SlightScan" })
+	require.Len(t, slight, 1)
+	b := slight[0]
+	require.InDelta(t, 1.3, change(b.readings[0], secPerOp), 0.01)
+	b.tryShort(t.Context())
+	require.InDelta(t, 1, change(typical(b.spare), secPerOp), 0.01)
+
+	assert.False(t, b.retakeAlone(t.Context(), mostNoise), "only another reading may settle it")
+}
