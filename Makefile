@@ -49,6 +49,9 @@ limits:
 soak:
 	ACP_BENCH_SOAK=1000000 go test -count 1 -timeout 30m -run Soak -v ./internal/e2e/limits
 
+# The linter caches findings by content but with their paths. From a cache shared with
+# another checkout, it would look there for the nolint directives, and may not find them.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: $(LINT)
 	go vet ./...
 	$(LINT) run
