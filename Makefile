@@ -65,7 +65,6 @@ $(LINT):
 # In this order: the encoders are generated from the types.
 generate:
 	go generate ./acp
-	go generate ./codec/direct
 
 dist: $(PLATFORMS:%=dist-%)
 

@@ -21,8 +21,6 @@ import (
 	"github.com/acp-bench/acp-bench/codec/sonic"
 )
 
-//go:generate go run ../../internal/gen/encoders ../../acp
-
 // New returns the codec. It is [codec.Predictable]. It writes the entries of a
 // map in no set order, and may write to any spare capacity of the buffer that it
 // appends to.

@@ -1,39 +1,39 @@
-// Gen writes the generated files of package acp into the current directory. It
-// takes names and shapes from the protocol's schema, and none of its prose.
+// Gen writes the types and methods of package acp, and their encoders in package
+// direct. It takes names and shapes from the protocol's schema, and none of its prose.
+// It runs in the folder of package acp.
 package main
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"fmt"
 	"go/format"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 	"text/template"
 
 	"github.com/acp-bench/acp-bench/internal/gen/acpschema"
 )
 
-//go:embed acp.tmpl
-var templates string
+//go:embed *.tmpl
+var templates embed.FS
 
 func main() {
-	log.SetFlags(0)
-	log.SetPrefix("gen: ")
 	files, err := generate()
 	if err != nil {
 		log.Fatal(err)
 	}
 	for name, source := range files {
-		if err := os.WriteFile(name, source, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join("..", name), source, 0o644); err != nil {
 			log.Fatal(err)
 		}
 	}
 }
 
-// generate returns the source of each file, by name.
+// generate returns the source of each file, by its path from the module's root.
 func generate() (map[string][]byte, error) {
 	path, err := acpschema.File()
 	if err != nil {
@@ -43,33 +43,31 @@ func generate() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return render(data)
+}
+
+// render runs, on the model of a schema, each template that is named for a file.
+func render(data []byte) (map[string][]byte, error) {
 	var root schema
 	if err := json.Unmarshal(data, &root); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	model, err := build(root.Defs)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-
-	t := template.Must(template.New("").Funcs(template.FuncMap{"goName": goName, "lower": strings.ToLower}).Parse(templates))
+	m := build(root.Defs)
+	funcs := template.FuncMap{"goName": goName, "lower": strings.ToLower, "join": strings.Join}
 	files := map[string][]byte{}
-	for _, file := range t.Templates() {
-		if !strings.HasSuffix(file.Name(), ".go") {
+	for _, t := range template.Must(template.New("").Funcs(funcs).ParseFS(templates, "*")).Templates() {
+		if !strings.HasSuffix(t.Name(), ".go") || m.err != nil {
 			continue
 		}
 		var source bytes.Buffer
-		if err := file.Execute(&source, model); err != nil {
-			return nil, err
+		err := t.Execute(&source, m)
+		files[t.Name()] = source.Bytes()
+		for pass := 0; pass < 2 && err == nil; pass++ { // breaking a long line can leave gofmt more to do
+			files[t.Name()], err = format.Source(files[t.Name()])
 		}
-		formatted, err := format.Source(source.Bytes())
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name(), err)
-		}
-		// Breaking a long line can leave gofmt more to do, and the file must survive it.
-		if files[file.Name()], err = format.Source(formatted); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", t.Name(), err)
 		}
 	}
-	return files, nil
+	return files, m.err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
@@ -19,18 +18,21 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for name, want := range files {
-		got, err := os.ReadFile(filepath.Join("..", "..", "acp", name))
+		got, err := os.ReadFile(filepath.Join("..", "..", name))
 		require.NoError(t, err)
-		assert.True(t, bytes.Equal(want, bytes.ReplaceAll(got, []byte("\r\n"), []byte("\n"))), "acp/%s is stale; run go generate ./acp", name)
+		assert.True(t, bytes.Equal(want, bytes.ReplaceAll(got, []byte("\r\n"), []byte("\n"))), "%s is stale; run make generate", name)
 	}
 }
 
 func TestWhatCannotBeModelledIsAnError(t *testing.T) {
-	var defs members
-	require.NoError(t, json.Unmarshal([]byte(`{"PingRequest": {
-		"type": "object", "x-side": "agent", "x-method": "ping", "properties": {"inline": {"type": "object"}}
-	}}`), &defs))
-	_, err := build(defs)
-	assert.ErrorContains(t, err, "no Go type for an inline schema")
-	assert.ErrorContains(t, err, "PingResponse is not defined")
+	for members, want := range map[string]string{
+		`{"inline": {"type": "object"}}`:                 "no Go type for an inline schema",
+		`{"other": {"$ref": "#/$defs/Other"}}`:           "Other is not defined",
+		`{"self": {"$ref": "#/$defs/PingNotification"}}`: "holds itself",
+		`{"n": {"type": "integer", "format": "uint8"}}`:  "no encoder for uint8", // a slice of them would be base64
+	} {
+		_, err := render([]byte(`{"$defs": {"PingNotification":
+			{"type": "object", "x-side": "agent", "x-method": "ping", "properties": ` + members + `}}}`))
+		assert.ErrorContains(t, err, want)
+	}
 }

@@ -9,21 +9,26 @@ import (
 
 // A model is the Go declarations for the types that ACP's methods can reach.
 type model struct {
-	Sides   []*side
-	Plains  []*plain
-	Enums   []*enum
+	Sides   []side
+	Plains  []plain
+	Enums   []enum
 	Structs []*structure
 	Unions  []*union
 
-	defs     map[string]*schema
-	declared map[string]bool
-	err      error
+	// These are by Go name, and so a template takes them in that order.
+	Underlying map[string]string // another type, "struct" or "interface"
+	Struct     map[string]*structure
+	Union      map[string]*union
+
+	defs map[string]*schema
+	open map[string]bool // the definitions that are being declared
+	err  error
 }
 
 // A side is the agent or the client, with the methods that it serves.
 type side struct {
 	Name, Other string
-	Methods     []*method
+	Methods     []method
 }
 
 // A method with no Result is a notification.
@@ -44,17 +49,16 @@ type structure struct {
 }
 
 type field struct {
-	Name, Type, JSON string
-	Marks            []string // for the acp tag
+	Name, Type string
+	Member     string   // its name in JSON
+	Omit       string   // what follows that in its tag, if it is optional
+	Marks      []string // for the acp tag
 }
 
-// Tag returns the field's struct tag.
-func (f field) Tag() string {
-	if f.Marks == nil {
-		return fmt.Sprintf("json:%q", f.JSON)
-	}
-	return fmt.Sprintf("json:%q acp:%q", f.JSON, strings.Join(f.Marks, ","))
-}
+const (
+	omitEmpty = ",omitempty"
+	omitZero  = ",omitzero"
+)
 
 // clearable are the members for which null means "clear it" and absence means
 // "leave it". The schema says so only in prose.
@@ -67,33 +71,33 @@ var clearable = []string{
 	"SessionMessage.senderMessageId", "SessionMessage.recipientMessageId", "SessionMessage.content",
 }
 
-func build(defs members) (*model, error) {
+func build(defs members) *model {
 	m := &model{
-		Sides:    []*side{{Name: "Agent", Other: "Client"}, {Name: "Client", Other: "Agent"}},
-		defs:     map[string]*schema{},
-		declared: map[string]bool{},
+		Underlying: map[string]string{}, Struct: map[string]*structure{}, Union: map[string]*union{},
+		defs: map[string]*schema{}, open: map[string]bool{},
 	}
 	for _, d := range defs {
 		m.defs[d.name] = d.schema
 	}
-	for _, s := range m.Sides {
+	for _, s := range []side{{Name: "Agent", Other: "Client"}, {Name: "Client", Other: "Agent"}} {
 		for _, d := range defs {
 			if goName(d.Side) == s.Name && !isResult(d.name) {
 				s.Methods = append(s.Methods, m.method(d))
 			}
 		}
+		m.Sides = append(m.Sides, s)
 	}
-	return m, m.err
+	return m
 }
 
 func isResult(name string) bool { return strings.HasSuffix(name, "Response") }
 
-func (m *model) method(params member) *method {
+func (m *model) method(params member) method {
 	name, isRequest := strings.CutSuffix(params.name, "Request")
 	if name = strings.TrimSuffix(name, "Notification"); name == "Session" {
 		name = goName(params.Method)
 	}
-	out := &method{Name: name, Wire: params.Method, Params: m.declare(params.name)}
+	out := method{Name: name, Wire: params.Method, Params: m.declare(params.name)}
 	if isRequest {
 		out.Result = m.declare(name + "Response")
 	}
@@ -107,19 +111,23 @@ func (m *model) fail(format string, args ...any) {
 // declare adds a definition and all that it uses, and returns its Go name.
 func (m *model) declare(def string) string {
 	name, s := goName(def), m.defs[def]
-	if m.declared[name] {
+	if m.open[name] { // encoders count depth only at interfaces
+		m.fail("%s holds itself, so an encoder could not stop at a cycle", def)
 		return name
 	}
-	m.declared[name] = true
+	m.open[name] = true
+	defer delete(m.open, name)
+
 	if s == nil {
 		m.fail("%s is not defined", def)
 		return name
 	}
 	switch alternatives := s.alternatives(); {
+	case m.Underlying[name] != "":
 	case isEnum(s):
 		m.declareEnum(name, alternatives)
 	case len(alternatives) > 0 && alternatives[0].Const != nil: // numbers, of which some have names
-		m.Plains = append(m.Plains, &plain{name, m.typeOf(alternatives[0]), describe(def, s)})
+		m.declarePlain(name, m.typeOf(alternatives[0]), describe(def, s))
 	case isUnion(s) && refinesMember(s):
 		m.declareStruct(name, describe(def, s), append([]*schema{s}, m.optionalParts(s)...)...)
 	case isUnion(s) && isResult(def):
@@ -131,13 +139,18 @@ func (m *model) declare(def string) string {
 		for _, a := range alternatives {
 			types = append(types, m.typeOf(a))
 		}
-		m.Plains = append(m.Plains, &plain{name, "any", "holds one of: " + strings.Join(types, ", ")})
+		m.declarePlain(name, "any", "holds one of: "+strings.Join(types, ", "))
 	case s.kind() == "object":
 		m.declareStruct(name, describe(def, s), s)
 	default:
-		m.Plains = append(m.Plains, &plain{name, m.typeOf(s), describe(def, s)})
+		m.declarePlain(name, m.typeOf(s), describe(def, s))
 	}
 	return name
+}
+
+func (m *model) declarePlain(name, t, doc string) {
+	m.Plains = append(m.Plains, plain{name, t, doc})
+	m.Underlying[name] = t
 }
 
 func describe(def string, s *schema) string {
@@ -160,20 +173,21 @@ func isOpen(alternatives []*schema) bool {
 }
 
 func (m *model) declareEnum(name string, alternatives []*schema) {
-	e := &enum{Name: name, Open: isOpen(alternatives)}
+	e := enum{Name: name, Open: isOpen(alternatives)}
 	for _, a := range alternatives {
 		if value, ok := a.Const.(string); ok {
 			e.Values = append(e.Values, value)
 		}
 	}
 	m.Enums = append(m.Enums, e)
+	m.Underlying[name] = "string"
 }
 
 // declareStruct adds a struct with the members of all the parts, _meta last.
 func (m *model) declareStruct(name, doc string, parts ...*schema) *structure {
 	st := &structure{Name: name, Doc: doc}
 	m.Structs = append(m.Structs, st)
-	m.declared[name] = true
+	m.Underlying[name], m.Struct[name] = "struct", st
 	var meta *schema
 	for _, part := range parts {
 		for _, p := range part.Properties {
@@ -185,33 +199,32 @@ func (m *model) declareStruct(name, doc string, parts ...*schema) *structure {
 		}
 	}
 	if meta != nil {
-		st.Fields = append(st.Fields, field{"Meta", "map[string]any", "_meta,omitempty", meta.tolerance()})
+		st.Fields = append(st.Fields, field{"Meta", "map[string]any", "_meta", omitEmpty, meta.tolerance()})
 	}
 	return st
 }
 
 // field gives an optional member a type in which absent differs from empty.
 func (m *model) field(owner string, p member, required bool) field {
-	t, option := m.typeOf(p.schema), ",omitempty"
-	if isArray := p.kind() == "array"; !isArray && (p.SkipInvalidItems || required && p.tolerance() != nil) {
+	f := field{goName(p.name), m.typeOf(p.schema), p.name, omitEmpty, p.tolerance()}
+	if p.kind() != "array" && (p.SkipInvalidItems || required && f.Marks != nil) {
 		m.fail("%s.%s: its tolerance is supported only for an array", owner, p.name)
 	}
-	def := m.defs[p.target()]
-	switch {
+	switch def := m.defs[p.target()]; {
 	case required:
-		option = ""
-	case strings.HasPrefix(t, "[]") || strings.HasPrefix(t, "map["):
-		option = ",omitzero"
-	case t == "any":
+		f.Omit = ""
+	case strings.HasPrefix(f.Type, "[]") || strings.HasPrefix(f.Type, "map["):
+		f.Omit = omitZero
+	case f.Type == "any":
 	case def != nil && len(def.alternatives()) > 0 && (!isEnum(def) || !isOpen(def.alternatives())):
 		// An interface can be nil, and a closed enum has no empty value.
 	default:
-		t = "*" + t
+		f.Type = "*" + f.Type
 	}
 	if slices.Contains(clearable, owner+"."+p.name) {
-		return field{goName(p.name), "*" + t, p.name + ",omitempty", append(p.tolerance(), "clearable")}
+		f.Type, f.Omit, f.Marks = "*"+f.Type, omitEmpty, append(f.Marks, "clearable")
 	}
-	return field{goName(p.name), t, p.name + option, p.tolerance()}
+	return f
 }
 
 func (m *model) typeOf(s *schema) string {
@@ -234,7 +247,7 @@ func (m *model) typeOf(s *schema) string {
 	case kind == "object" && s.Additional != nil:
 		return "map[string]" + m.typeOf(s.Additional)
 	}
-	m.fail("no Go type for an inline schema of type %q", s.Type)
+	m.fail("no Go type for an inline schema of type %v", s.Type)
 	return "any"
 }
 
@@ -242,7 +255,6 @@ func (m *model) typeOf(s *schema) string {
 // No codec can decode those unaided.
 func (m *model) HoldsUnion(st *structure) bool {
 	return slices.ContainsFunc(st.Fields, func(f field) bool {
-		element := f.Type[strings.LastIndexAny(f.Type, "]*")+1:]
-		return slices.ContainsFunc(m.Unions, func(u *union) bool { return u.Name == element })
+		return m.Union[f.Type[strings.LastIndexAny(f.Type, "]*")+1:]] != nil
 	})
 }

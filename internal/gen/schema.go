@@ -16,7 +16,7 @@ type schema struct {
 	Defs       members   `json:"$defs"`
 	Ref        string    `json:"$ref"`
 	Title      string    `json:"title"`
-	Type       typeNames `json:"type"`
+	Type       any       `json:"type"` // a name, or a list of them
 	Format     string    `json:"format"`
 	Const      any       `json:"const"`
 	Items      *schema   `json:"items"`
@@ -58,21 +58,18 @@ func (s *schema) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*plain)(s))
 }
 
-// kind is the schema's type, null aside.
+// kind is the schema's type. In a list, ACP's schema puts "null" last.
 func (s *schema) kind() string {
-	for _, name := range s.Type {
-		if name != "null" {
-			return name
-		}
+	if names, ok := s.Type.([]any); ok {
+		return names[0].(string)
 	}
-	return ""
+	name, _ := s.Type.(string)
+	return name
 }
 
 // alternatives are the schemas to choose from, null aside.
 func (s *schema) alternatives() []*schema {
-	return slices.DeleteFunc(slices.Concat(s.AnyOf, s.OneOf), func(a *schema) bool {
-		return slices.Equal(a.Type, typeNames{"null"})
-	})
+	return slices.DeleteFunc(slices.Concat(s.AnyOf, s.OneOf), func(a *schema) bool { return a.Type == "null" })
 }
 
 // target names the definition that s refers to, if any.
@@ -96,16 +93,6 @@ func (s *schema) tag() (name, value string) {
 		}
 	}
 	return "", ""
-}
-
-type typeNames []string
-
-func (t *typeNames) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		*t = typeNames{string(jsonscan.Unquote(data))}
-		return nil
-	}
-	return json.Unmarshal(data, (*[]string)(t))
 }
 
 // members are named schemas in the order written, which becomes that of fields.

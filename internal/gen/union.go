@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -10,12 +9,12 @@ import (
 type union struct {
 	Name, Doc string
 	Tag       string // the member that tells the variants apart, if any
-	Variants  []*variant
+	Variants  []variant
+	Variant   map[string]variant // the same, by name
 }
 
 type variant struct {
-	Name     string   // the exported type
-	Wire     string   // the unexported type that is encoded: Name with its tag
+	Name     string   // the exported type; the one that is encoded, with its tag, is "wire" and this
 	Tag      string   // the tag's value, if it has one
 	Required []string // without a tag, the members by which it is known
 }
@@ -35,19 +34,17 @@ func refinesMember(s *schema) bool {
 }
 
 func (m *model) declareUnion(name string, s *schema) {
-	u := &union{Name: name, Doc: "is"}
+	u := &union{Name: name, Doc: "is", Variant: map[string]variant{}}
 	if s.Method != "" {
 		u.Doc = describe(name, s) + ":"
 	}
 	m.Unions = append(m.Unions, u)
+	m.Underlying[name], m.Union[name] = "interface", u
 	for _, a := range s.alternatives() {
-		v := &variant{}
+		v := variant{Name: m.declareVariant(name, s, a)}
 		if member, value := a.tag(); member != "" {
 			u.Tag, v.Tag = member, value
-		}
-		v.Name = m.declareVariant(u, s, a)
-		v.Wire = "wire" + v.Name
-		if v.Tag == "" {
+		} else {
 			v.Required = slices.Concat(s.Required, a.Required)
 			if def := a.target(); def != "" {
 				v.Required = append(v.Required, m.defs[def].Required...)
@@ -55,22 +52,22 @@ func (m *model) declareUnion(name string, s *schema) {
 				v.Required = m.defs[a.Items.target()].Required
 			}
 		}
-		u.Variants = append(u.Variants, v)
+		u.Variants, u.Variant[v.Name] = append(u.Variants, v), v
 	}
 }
 
 // declareVariant declares the type for alternative a of the union s. Each has a
 // type of its own, so that a type switch can tell them apart.
-func (m *model) declareVariant(u *union, s, a *schema) string {
+func (m *model) declareVariant(union string, s, a *schema) string {
 	_, tag := a.tag()
-	def, doc := a.target(), fmt.Sprintf("is a variant of [%s]", u.Name)
-	name := u.Name + goName(a.Title) + goName(tag)
+	def, doc := a.target(), "is a variant of ["+union+"]"
+	name := union + goName(a.Title) + goName(tag)
 	shared := slices.ContainsFunc(s.alternatives(), func(b *schema) bool { return b != a && b.target() == def })
 	switch {
 	case a.Not != nil && len(a.Not.alternatives()) > 0: // none of the known tags
-		m.Plains = append(m.Plains, &plain{name, "map[string]any", doc + " with a tag that this version does not know"})
+		m.declarePlain(name, "map[string]any", doc+" with a tag that this version does not know")
 	case a.kind() == "array":
-		m.Plains = append(m.Plains, &plain{name, m.typeOf(a), doc})
+		m.declarePlain(name, m.typeOf(a), doc)
 	case def == "":
 		m.declareStruct(name, doc, s, a)
 	case shared:
@@ -127,5 +124,5 @@ func (m *model) declareFlat(name string, s *schema) {
 	tagType := strings.TrimSuffix(name, "Response") + goName(tag)
 	m.declareEnum(tagType, values)
 	st := m.declareStruct(name, describe(name, s), append(m.optionalParts(s), s)...)
-	st.Fields = slices.Insert(st.Fields, 0, field{goName(tag), tagType, tag, nil})
+	st.Fields = slices.Insert(st.Fields, 0, field{Name: goName(tag), Type: tagType, Member: tag})
 }
