@@ -16,7 +16,13 @@ import (
 // Hidden stands in place of a secret.
 const Hidden = "***"
 
-const secretName = `[\w.-]*(?i:token|key|secret|passw|passphrase|credential|authorization|cookie)[\w.-]*`
+const (
+	secretName = `[\w.-]*(?i:token|key|secret|passw|passphrase|credential|authorization|cookie)[\w.-]*`
+	// tokenPrefix begins a JWT, or a token of GitHub, GitLab, OpenAI, Anthropic,
+	// Stripe, Slack, Hugging Face, npm, PyPI, Google or AWS.
+	tokenPrefix = `(?:eyJ|gh[opsur]_|github_pat_|glpat-|sk-|[rs]k_(?:live|test)_|xox[a-z]-|hf_|npm_|pypi-AgE|AIza|A[KS]IA)`
+	pathElement = `[/\\]+[\w.@+-]+`
+)
 
 var (
 	assignment = regexp.MustCompile(`(?s)^((?:[\w./~-]*(?:;|&&|\|+)|\$?\(|['"])?([A-Za-z_][\w.-]*)=)(.+)`) // as in x&&K=V too
@@ -35,12 +41,19 @@ var (
 		regexp.MustCompile(`\b` + secretName + `=([^\s&"']+)`),
 		regexp.MustCompile(`"` + secretName + `": ?"([^"]+)"`),
 		regexp.MustCompile(`\bBearer +([^\s"']+)`),
+		regexp.MustCompile(`\w:([^\s:]+)@(?:tcp|unix)\(`), // a MySQL address, which has no scheme
+		regexp.MustCompile(`(?:^|[^\w-]|\\[nt])(` + tokenPrefix + `[\w-]{12,}(?:\.[\w-]+)*)`),
 	}
+
+	// absolutePath has what comes before a path, and then as much of its end as is kept.
+	absolutePath = regexp.MustCompile(`(^|[\s"'(=[]|file://|\\[nt])(?:[A-Z]:\\+|/)[\w.@+-]+(?:` + pathElement + `)*?` +
+		`((?:` + pathElement + `){1,2}[/\\]*(?:$|[^/\\\w.@+-]))`)
 )
 
 // Command returns the words of a command without the values of K=V (but for a
 // toolchain's own, such as GOGC), those of flags named like token, key, secret or
-// password, and credentials in URLs. The home folder is written as ~.
+// password, credentials in URLs, and tokens that are known by their prefix. The
+// home folder is written as ~.
 //
 // The command may be acp-bench's own, whose flags hold further commands.
 func Command(words []string) []string { return new(masker).command(words) }
@@ -61,6 +74,12 @@ func Text(text string, command ...string) string {
 		}
 	}
 	return m.text(text)
+}
+
+// Stored is [Text] for what is kept in a run, which may be published. It also cuts
+// each absolute path down to its file and at most one folder.
+func Stored(text string, command ...string) string {
+	return absolutePath.ReplaceAllString(Text(text, command...), "$1…$2")
 }
 
 // A masker remembers what it has hidden.

@@ -17,23 +17,27 @@ func (r *Run) migrate() {
 	r.mask()
 }
 
-// mask hides secrets in the run's commands, and in what its subjects said.
+// mask hides secrets in the run's commands, and secrets and the machine's folders
+// in what its subjects said.
 func (r *Run) mask() {
 	commands := map[string][]string{}
 	for i, s := range r.Subjects {
 		commands[s.String()], r.Subjects[i].Command = s.Command, mask.Command(s.Command)
 	}
 	for i, f := range r.Suite {
-		r.Suite[i].Detail = mask.Text(f.Detail, commands[f.Subject]...)
+		r.Suite[i].Detail = mask.Stored(f.Detail, commands[f.Subject]...)
 	}
 	for i, e := range r.Excluded {
-		r.Excluded[i].Reason = mask.Text(e.Reason, commands[e.String()]...)
+		r.Excluded[i].Reason = mask.Stored(e.Reason, commands[e.String()]...)
+	}
+	for i, note := range r.Notes {
+		r.Notes[i] = mask.Stored(note, r.Command...)
 	}
 	for name, value := range r.Settings {
 		r.Settings[name] = mask.Text(value)
 	}
 	for path, version := range r.Modules {
-		r.Modules[path] = mask.Text(version) // a replaced module's is a folder
+		r.Modules[path] = mask.Stored(version) // a replaced module's is a folder
 	}
 	r.Command = mask.Command(r.Command)
 }

@@ -117,6 +117,23 @@ func TestSecretsAreMaskedOnWritingAndOnReading(t *testing.T) {
 	assert.Empty(t, run.Warnings)
 }
 
+func TestNoFolderOfTheMachineIsStored(t *testing.T) {
+	for said, want := range map[string]string{
+		`stderr:   File "/srv/acme/venv/acp/connection.py", line 2`: `stderr:   File "…/acp/connection.py", line 2`,
+		`stderr: at run (file:///srv/acme/dist/main.js:3:9)`:        `stderr: at run (file://…/dist/main.js:3:9)`,
+		`stderr: "panic\n\t/acme/main.go:12 +0x1d"`:                 `stderr: "panic\n\t…/main.go:12 +0x1d"`,
+		`stderr: D:\acme\src\app\main.py failed`:                    `stderr: …\app\main.py failed`,
+		`session/new to http://127.0.0.1/a/b or /acp, in ~/a/b/c`:   `session/new to http://127.0.0.1/a/b or /acp, in ~/a/b/c`,
+	} {
+		dir, run := t.TempDir(), example(matrix.KB)
+		run.Suite[0].Detail, run.Excluded, run.Notes = said, []Exclusion{{Reason: said}}, []string{said}
+		require.NoError(t, Write(dir, run, nil))
+		stored, err := ReadHeader(dir)
+		require.NoError(t, err)
+		assert.Equal(t, []string{want, want, want}, []string{stored.Suite[0].Detail, stored.Excluded[0].Reason, stored.Notes[0]})
+	}
+}
+
 func TestReserve(t *testing.T) {
 	t.Chdir(t.TempDir())
 	now := time.Date(2031, 4, 5, 6, 7, 8, 0, time.UTC)
