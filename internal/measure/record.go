@@ -150,9 +150,9 @@ func addSeries(run *record.Run, e Entry, rounds []Measurement) {
 	}
 	run.Series = append(run.Series, series)
 	if cold != nil && e.Strategy != matrix.Floor { // the floor's encoding is done when it loads
-		run.Cold = append(run.Cold, record.Cold{Contender: e.Contender, Cell: series.Cell, Ns: cold})
+		run.Cold = append(run.Cold, record.Once{Contender: e.Contender, Cell: series.Cell, Ns: cold})
 	}
 	if seal != nil {
-		run.Seals = append(run.Seals, record.Seal{Contender: e.Contender, Cell: series.Cell, Ns: seal})
+		run.Seals = append(run.Seals, record.Once{Contender: e.Contender, Cell: series.Cell, Ns: seal})
 	}
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -17,38 +18,22 @@ import (
 // Package is the pkg line of a run, as "go test -bench" gives for the same cells.
 const Package = "github.com/acp-bench/acp-bench/bench"
 
-// lineUnits is the order of a result line: go test's own, then ours.
-var lineUnits = []Unit{NsPerOp, MBPerSec, BytesPerOp, AllocsPerOp, CPUNsPerOp}
-
-// Units returns the sample's units in the order of a result line.
+// Units returns the sample's units in the order of a result line: go test's own, then ours.
 func (s Sample) Units() []Unit {
-	units := slices.Clone(lineUnits)
-	for _, u := range slices.Sorted(maps.Keys(s.Values)) {
-		if !slices.Contains(units, u) {
-			units = append(units, u)
-		}
-	}
+	units := union([]Unit{NsPerOp, MBPerSec, BytesPerOp, AllocsPerOp, CPUNsPerOp}, slices.Sorted(maps.Keys(s.Values)))
 	return slices.DeleteFunc(units, func(u Unit) bool { _, ok := s.Values[u]; return !ok })
 }
 
 // encode sets the run's Format and ID, and returns its files by name.
 func encode(run *Run) (map[string][]byte, error) {
-	bench, err := benchText(run, false)
-	if err != nil {
-		return nil, err
-	}
-	reference, err := benchText(run, true)
-	if err != nil {
-		return nil, err
-	}
 	run.Format = Format
+	bench, benchErr := benchText(run, false)
+	reference, referenceErr := benchText(run, true)
 	meta, err := json.Marshal(run)
-	if err != nil {
+	if err := cmp.Or(benchErr, referenceErr, err); err != nil {
 		return nil, err
 	}
-	if run.ID, err = digest(meta, bench, reference); err != nil {
-		return nil, err
-	}
+	run.ID = digest(meta, bench, reference)
 	meta, err = json.MarshalIndent(run, "", "  ")
 	return map[string][]byte{RunFile: append(meta, '\n'), BenchFile: bench, ReferenceFile: reference}, err
 }
@@ -93,26 +78,17 @@ func (m Machine) suffix() string { return "-" + strconv.Itoa(max(1, m.Procs)) }
 // digest returns the id of a run's files. It covers what they say and not how:
 // line endings, JSON layout and the id itself are left out. It works from the
 // files, not from [Run], so that old ids stay good when Run gains a field.
-func digest(meta, bench, reference []byte) (string, error) {
+func digest(meta, bench, reference []byte) string {
 	var fields map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(meta))
 	decoder.UseNumber()
-	if err := decoder.Decode(&fields); err != nil {
-		return "", err
-	}
+	_ = decoder.Decode(&fields) // meta came from a Run, or has been read as one
 	delete(fields, "id")
-	canonical, err := json.Marshal(fields) // sorts keys
-	if err != nil {
-		return "", err
-	}
-	parts := []string{string(canonical)}
-	for _, text := range [][]byte{bench, reference} {
-		parts = append(parts, strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")))
-	}
-	return shortHash(parts), nil
+	canonical, _ := json.Marshal(fields) // sorts keys
+	lines := func(text []byte) string { return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")) }
+	return shortHash(string(canonical), lines(bench), lines(reference))
 }
 
-func shortHash(parts []string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return fmt.Sprintf("%x", sum[:8])
+func shortHash(parts ...string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }

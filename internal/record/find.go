@@ -12,22 +12,18 @@ import (
 // ReadWhole is [Read], except that dir may instead hold all the shards of a run,
 // which it joins.
 func ReadWhole(dir string) (*Run, error) {
-	run, notRun := Read(dir)
-	if notRun == nil {
-		return run, nil
-	}
-	dirs, _, _ := Find(dir) // an error leaves none
-	if len(dirs) == 0 {
-		return nil, notRun
+	dirs, _, _ := Find(dir) // Read says what is wrong with it
+	if len(dirs) == 0 || dirs[0] == dir {
+		return Read(dir)
 	}
 	var shards []*Run
-	for _, dir := range dirs {
-		shard, err := Read(dir)
+	for _, inner := range dirs {
+		shard, err := Read(inner)
 		if err != nil {
 			return nil, err
 		}
 		if shard.Shard == nil {
-			return nil, notRun
+			return nil, fmt.Errorf("%s is not a run but holds some; name one, such as %s", dir, dirs[len(dirs)-1])
 		}
 		shards = append(shards, shard)
 	}

@@ -66,12 +66,12 @@ func probe(dir string) error {
 }
 
 // Write stores run in dir, whole or not at all, and sets its Format and ID. Its
-// commands are masked first. If extra is not nil, it is then called to add files
-// to the folder, and if it fails the run is kept without them.
+// commands are masked first. If report is not nil, it is then called to add to the
+// folder, and if it fails the run is kept all the same.
 //
 // If dir cannot take the run after all, as when it has been filled since [Reserve],
 // the run is kept beside it or among the temporary files, and the error says where.
-func Write(dir string, run *Run, extra func(dir string) error) error {
+func Write(dir string, run *Run, report func(dir string) error) error {
 	run.mask()
 	files, err := encode(run)
 	if err != nil {
@@ -82,13 +82,13 @@ func Write(dir string, run *Run, extra func(dir string) error) error {
 		_ = os.WriteFile(filepath.Join(ResultsDir, ".gitignore"), []byte("*\n"), 0o666) // the run matters more
 	}
 	if err = store(dir, files); err == nil {
-		return addExtra(dir, files, extra)
+		return addReport(dir, report)
 	}
 	err = fmt.Errorf("cannot write a run to %s: %w", dir, Cause(err))
 	abs, _ := filepath.Abs(dir) // at worst, the spare is in the working directory
 	for _, spare := range []string{abs + "-" + tag(), filepath.Join(os.TempDir(), "acp-bench-run-"+tag())} {
 		if store(spare, files) == nil {
-			return errors.Join(fmt.Errorf("%w; this run is in %s instead", err, spare), addExtra(spare, files, extra))
+			return errors.Join(fmt.Errorf("%w; this run is in %s instead", err, spare), addReport(spare, report))
 		}
 	}
 	return err
@@ -124,22 +124,14 @@ func store(dir string, files map[string][]byte) error {
 	return nil
 }
 
-// addExtra calls extra, and if that fails removes the half-written files that it left.
-func addExtra(dir string, own map[string][]byte, extra func(dir string) error) error {
-	if extra == nil {
+func addReport(dir string, report func(dir string) error) error {
+	if report == nil {
 		return nil
 	}
-	err := extra(dir)
-	if err == nil {
-		return nil
+	if err := report(dir); err != nil {
+		return fmt.Errorf("the run is saved in %s, but not its report: %w; \"acp-bench report\" makes that again", dir, err)
 	}
-	entries, _ := os.ReadDir(dir) // the error that matters is extra's
-	for _, entry := range entries {
-		if _, ok := own[entry.Name()]; !ok {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
-	return fmt.Errorf("the run is saved in %s, but not its report: %w; \"acp-bench report\" makes that again", dir, err)
+	return nil
 }
 
 func tag() string { return strings.ToLower(rand.Text()[:5]) }

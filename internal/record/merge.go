@@ -1,104 +1,76 @@
 package record
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
-// Merge joins all the shards of one run, given in any order. A lone run that is
-// not a shard is returned as it is.
-func Merge(runs []*Run) (*Run, error) {
-	if len(runs) == 1 && runs[0].Shard == nil {
-		return runs[0], nil
+// Merge joins all the shards of one run, given in any order, into the first of
+// them. A lone run that is not a shard is returned as it is.
+func Merge(shards []*Run) (*Run, error) {
+	if len(shards) == 1 && shards[0].Shard == nil {
+		return shards[0], nil
 	}
-	shards, err := inOrder(runs)
+	if err := sortShards(shards); err != nil {
+		return nil, err
+	}
+	method, err := sharedMethod(shards)
 	if err != nil {
 		return nil, err
 	}
-
-	whole := *shards[0]
-	whole.Shard, whole.Command = nil, withoutShard(whole.Command)
-	whole.Subjects, whole.Suite, whole.Excluded, whole.Cold, whole.Seals = nil, nil, nil, nil, nil
-	whole.Loads, whole.Series, whole.Profiles, whole.Warnings = nil, nil, nil, nil
-	whole.Seconds, whole.Method = 0, Method{}
-	var ids []string
-	for _, shard := range shards {
+	whole, ids := shards[0], []string{shards[0].ID}
+	for _, shard := range shards[1:] {
 		ids = append(ids, shard.ID)
 		whole.add(shard)
 	}
-	whole.ID = shortHash(ids)
-	if err := whole.checkCells(shards); err != nil {
-		return nil, err
-	}
+	whole.ID, whole.Method, whole.Shard, whole.Command = shortHash(ids...), method, nil, withoutShard(whole.Command)
 
-	// A contender that failed on any machine has no numbers from the others.
+	// A contender that failed on any machine has no numbers from the others, and one
+	// that was forgiven a failure on any is provisional on all.
 	barred := whole.Bars()
 	whole.Series = slices.DeleteFunc(whole.Series, func(s Series) bool { return barred(s.Contender, s.Cell.Path) })
-	whole.Seals = slices.DeleteFunc(whole.Seals, func(s Seal) bool { return barred(s.Contender, s.Cell.Path) })
 	whole.Loads = slices.DeleteFunc(whole.Loads, func(l Load) bool { return barred(l.Contender, l.Cell.Path) })
-	whole.Cold = slices.DeleteFunc(whole.Cold, func(c Cold) bool { return barred(c.Contender, c.Cell.Path) })
-
-	// One that was forgiven a failure on any machine is provisional on all.
-	for i, s := range whole.Series {
-		whole.Series[i].Provisional = whole.Subject(s.Contender.String()).Provisional
-	}
-
-	for _, shard := range shards[1:] {
-		if a, b := shards[0].Machine.Kind(), shard.Machine.Kind(); a != b {
-			whole.warn("shard 1 ran on %s and shard %d on %s: compare contenders within a cell, not times across cells",
-				a, shard.Shard.Index, b)
-		}
-	}
-	return &whole, nil
+	barredOnce := func(o Once) bool { return barred(o.Contender, o.Cell.Path) }
+	whole.Seals, whole.Cold = slices.DeleteFunc(whole.Seals, barredOnce), slices.DeleteFunc(whole.Cold, barredOnce)
+	whole.markSeries()
+	return whole, nil
 }
 
-// inOrder sorts runs by shard, having checked that they are one whole set.
-func inOrder(runs []*Run) ([]*Run, error) {
-	if len(runs) == 0 {
-		return nil, errors.New("there are no runs to join")
-	}
-	for _, run := range runs {
-		if run.Shard == nil {
-			return nil, fmt.Errorf("run %s is not a shard; name one run, or all the shards of one", run.ID)
-		}
-		if s := run.Shard; s.Index < 1 || s.Index > s.Count {
-			return nil, fmt.Errorf("run %s is damaged: it claims to be shard %d/%d", run.ID, s.Index, s.Count)
+// sortShards puts shards in order, and checks that they are one whole set.
+func sortShards(shards []*Run) error {
+	for _, run := range shards {
+		if s := run.Shard; s == nil || s.Index < 1 || s.Index > s.Count {
+			return fmt.Errorf("run %s is not a shard; name one run, or all the shards of one", run.ID)
 		}
 	}
-	shards := slices.SortedStableFunc(slices.Values(runs), func(a, b *Run) int {
-		return cmp.Compare(a.Shard.Index, b.Shard.Index)
-	})
-	first := shards[0].Shard
-	for i, shard := range shards[1:] {
-		theirs := facts(shard)
-		for j, ours := range facts(shards[0]) {
-			if ours != theirs[j] {
-				return nil, fmt.Errorf("shards %s and %s are not of one run: their %s differ (%q and %q); "+
-					"make every shard with the same build and flags", first, shard.Shard, ours.what, ours.value, theirs[j].value)
+	slices.SortStableFunc(shards, func(a, b *Run) int { return a.Shard.Index - b.Shard.Index })
+	first := shards[0]
+	for i, run := range shards[1:] {
+		for j, ours := range first.facts() {
+			if theirs := run.facts()[j]; ours != theirs {
+				return fmt.Errorf("shards %s and %s are not of one run: their %s differ (%q and %q); "+
+					"make every shard with the same build and flags", first.Shard, run.Shard, ours.what, ours.value, theirs.value)
 			}
 		}
-		if shard.Shard.Index == shards[i].Shard.Index {
-			return nil, fmt.Errorf("shard %s is given twice; name each shard once", shard.Shard)
+		if run.Shard.Index == shards[i].Shard.Index {
+			return fmt.Errorf("shard %s is given twice; name each shard once", run.Shard)
 		}
 	}
-	for i := range first.Count {
+	for i := range first.Shard.Count {
 		if i == len(shards) || shards[i].Shard.Index != i+1 {
-			return nil, fmt.Errorf("missing shard %d/%d; name all %[2]d shards together", i+1, first.Count)
+			return fmt.Errorf("missing shard %d/%d; name all %[2]d shards together", i+1, first.Shard.Count)
 		}
 	}
-	return shards, nil
+	return nil
 }
 
 type fact struct{ what, value string }
 
 // facts returns what the shards of one run must share.
-func facts(r *Run) []fact {
+func (r *Run) facts() []fact {
 	var revisions []string
 	for _, s := range r.Subjects {
 		if s.Revision != "" {
@@ -106,35 +78,40 @@ func facts(r *Run) []fact {
 		}
 	}
 	return []fact{
-		{"shard counts", strconv.Itoa(r.Shard.Count)},
+		{"shard counts", fmt.Sprint(r.Shard.Count)},
 		{"commits", r.Commit.Short()},
 		{"project commits", r.Project.Hash}, // not Dirty, which one shard's own files may set for the next
 		{"revisions", strings.Join(revisions, ", ")},
 		{"presets", r.Preset},
-		{"seeds", strconv.FormatUint(r.Seed, 10)},
-		{"rounds", strconv.Itoa(r.Rounds)},
+		{"seeds", fmt.Sprint(r.Seed)},
+		{"rounds", fmt.Sprint(r.Rounds)},
 		{"Go versions", r.Go},
 		{"plans", r.Shard.Plan},
-		{"module versions", shortHash([]string{fmt.Sprint(r.Modules)})},
+		{"module versions", shortHash(fmt.Sprint(r.Modules))},
 	}
 }
 
-// checkCells checks that one shard timed each cell, by the method that the joined run claims.
-func (r *Run) checkCells(shards []*Run) error {
-	owner := map[matrix.Cell]*Shard{}
+// sharedMethod returns what any shard did, since one may have had no cell to do it
+// in. It checks that one shard timed each cell, and by that method.
+func sharedMethod(shards []*Run) (m Method, err error) {
+	for _, shard := range shards {
+		own := shard.Method
+		m = Method{m.Fresh || own.Fresh, union(m.Repeated, own.Repeated), m.OneCPU || own.OneCPU, max(m.ClockStepNs, own.ClockStepNs)}
+	}
+	owners := map[matrix.Cell]*Shard{}
 	for _, shard := range shards {
 		for _, s := range shard.Series {
-			if other, ok := owner[s.Cell]; ok && other != shard.Shard {
-				return fmt.Errorf("shards %s and %s are not of one run: both timed %s", other, shard.Shard, s.Cell)
+			if other := owners[s.Cell]; other != nil && other != shard.Shard {
+				return m, fmt.Errorf("shards %s and %s are not of one run: both timed %s", other, shard.Shard, s.Cell)
 			}
-			owner[s.Cell] = shard.Shard
-			if own, others := shard.Method.In(s.Cell), r.Method.In(s.Cell); own != others {
-				return fmt.Errorf("the shards are not of one run: their methods differ (%q in shard %s, and %q); "+
+			owners[s.Cell] = shard.Shard
+			if own, others := shard.Method.In(s.Cell), m.In(s.Cell); own != others {
+				return m, fmt.Errorf("the shards are not of one run: their methods differ (%q in shard %s, and %q); "+
 					"make every shard with the same build and flags, on one kind of system", own, shard.Shard, others)
 			}
 		}
 	}
-	return nil
+	return m, nil
 }
 
 func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
@@ -149,10 +126,9 @@ func (r *Run) add(shard *Run) {
 	r.Machine.Pinned = r.Machine.Pinned && shard.Machine.Pinned
 	r.Machine.Steal = max(r.Machine.Steal, shard.Machine.Steal)
 
-	// The method is what any shard did, since one may have had no cell to do it in.
-	m, theirs := &r.Method, shard.Method
-	m.Fresh, m.OneCPU = m.Fresh || theirs.Fresh, m.OneCPU || theirs.OneCPU
-	m.Repeated, m.ClockStepNs = union(m.Repeated, theirs.Repeated), max(m.ClockStepNs, theirs.ClockStepNs)
+	if ours, theirs := r.Machine.Kind(), shard.Machine.Kind(); ours != theirs {
+		r.warn("shard 1 ran on %s and shard %s on %s: compare contenders within a cell, not times across cells", ours, shard.Shard, theirs)
+	}
 
 	r.Excluded = union(r.Excluded, shard.Excluded)
 	r.Seals = append(r.Seals, shard.Seals...)
@@ -161,7 +137,7 @@ func (r *Run) add(shard *Run) {
 	r.Profiles = append(r.Profiles, shard.Profiles...)
 	r.Warnings = append(r.Warnings, shard.Warnings...)
 	for _, c := range shard.Cold {
-		if !slices.ContainsFunc(r.Cold, func(d Cold) bool { return d.Contender == c.Contender }) {
+		if !slices.ContainsFunc(r.Cold, func(d Once) bool { return d.Contender == c.Contender }) {
 			r.Cold = append(r.Cold, c)
 		}
 	}
@@ -204,13 +180,8 @@ func (m Machine) Kind() string {
 
 // withoutShard returns the command that makes the whole run in one piece.
 func withoutShard(command []string) []string {
-	var whole []string
-	for i := 0; i < len(command); i++ {
-		if command[i] == "--shard" {
-			i++
-		} else if !strings.HasPrefix(command[i], "--shard=") {
-			whole = append(whole, command[i])
-		}
+	if i := slices.Index(command, "--shard"); i >= 0 && i+1 < len(command) {
+		return slices.Delete(command, i, i+2)
 	}
-	return whole
+	return slices.DeleteFunc(command, func(word string) bool { return strings.HasPrefix(word, "--shard=") })
 }

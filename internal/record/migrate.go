@@ -8,13 +8,18 @@ import "github.com/acp-bench/acp-bench/internal/mask"
 // Members that [Run] no longer has are ignored. Figures that an old run lacks, such as
 // [MeanNsPerOp], cannot be made up, and its zero [Method] is the one that it used.
 func (r *Run) migrate() {
+	r.markSeries()
+	r.mask()
+}
+
+// markSeries tells references from provisional series, which share reference.txt.
+// A built-in reference is one in either file.
+func (r *Run) markSeries() {
 	for i := range r.Series {
-		// reference.txt also holds provisional series. A built-in reference is one in either file.
 		s := &r.Series[i]
-		s.Provisional = r.Subject(s.Contender.String()).Provisional
+		s.Provisional = r.Subject(s.String()).Provisional
 		s.Reference = s.Reference && !s.Provisional || s.IsReference()
 	}
-	r.mask()
 }
 
 // mask hides secrets in the run's commands, and secrets and the machine's folders

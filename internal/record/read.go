@@ -30,29 +30,26 @@ func Read(dir string) (*Run, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is a file; name the folder that holds a run's %s", dir, RunFile)
 	}
-
 	run, meta, err := readHeader(dir)
 	if err != nil {
 		return nil, err
 	}
-
-	var texts [2][]byte
-	for i, name := range []string{BenchFile, ReferenceFile} {
-		path := filepath.Join(dir, name)
-		texts[i], err = readText(path)
-		if name == ReferenceFile && errors.Is(err, fs.ErrNotExist) {
-			run.warn("%s is missing", path)
-		} else if err != nil {
-			return nil, err
-		}
-		if err := run.readSeries(path, texts[i], name == ReferenceFile); err != nil {
-			return nil, err
-		}
+	bench, err := run.readSeries(dir, BenchFile)
+	if err != nil {
+		return nil, err
 	}
-	if id, err := digest(meta, texts[0], texts[1]); err != nil || id != run.ID {
+	reference, err := run.readSeries(dir, ReferenceFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		run.warn("%s has no %s", dir, ReferenceFile)
+	} else if err != nil {
+		return nil, err
+	}
+	if digest(meta, bench, reference) != run.ID {
 		run.warn("%s was changed after it was written: its data does not match its id", dir)
 	}
-	run.readProfiles(filepath.Join(dir, ProfilesFile))
+	if err := run.readProfiles(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		run.warn("the profiles in %s are left out: %v", dir, err)
+	}
 	run.migrate()
 	return run, nil
 }
@@ -64,78 +61,62 @@ func ReadHeader(dir string) (*Run, error) {
 }
 
 func readHeader(dir string) (run *Run, meta []byte, err error) {
-	meta, err = readText(filepath.Join(dir, RunFile))
+	path := filepath.Join(dir, RunFile)
+	meta, err = readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, notRun(dir)
+		return nil, nil, fmt.Errorf("%s has no %s; name a folder that \"acp-bench run\" wrote", dir, RunFile)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if run, err = decode(meta); err != nil {
-		return nil, nil, fmt.Errorf("%s %w", filepath.Join(dir, RunFile), err)
+	run = new(Run)
+	switch err := json.Unmarshal(meta, run); {
+	case run.Format > Format: // which may be why the rest does not fit
+		return nil, nil, fmt.Errorf("%s has format %d, and this acp-bench reads up to format %d; use a newer acp-bench", path, run.Format, Format)
+	case err != nil:
+		return nil, nil, fmt.Errorf("%s is damaged: %w", path, err)
+	case run.Format < 1:
+		return nil, nil, fmt.Errorf("%s has no format version, so acp-bench did not write it", path)
 	}
 	return run, meta, nil
 }
 
-// notRun explains a folder with no run.json, which is often the parent of runs.
-func notRun(dir string) error {
-	if runs, _, _ := Find(dir); len(runs) > 0 { // an error leaves none
-		return fmt.Errorf("%s is not a run but holds some; name one, such as %s", dir, runs[len(runs)-1])
+// readSeries adds the series of one file, and returns its text.
+func (r *Run) readSeries(dir, file string) ([]byte, error) {
+	path := filepath.Join(dir, file)
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("%s has no %s; name a folder that \"acp-bench run\" wrote", dir, RunFile)
-}
-
-// decode checks the version first, since a newer format may not fit [Run] at all.
-func decode(meta []byte) (*Run, error) {
-	var head struct {
-		Format int `json:"format"`
-	}
-	if err := json.Unmarshal(meta, &head); err != nil {
-		return nil, fmt.Errorf("is damaged: %w", err)
-	}
-	switch {
-	case head.Format > Format:
-		return nil, fmt.Errorf("has format %d, and this acp-bench reads up to format %d; use a newer acp-bench", head.Format, Format)
-	case head.Format < 1:
-		return nil, errors.New("has no format version, so acp-bench did not write it")
-	}
-	run := new(Run)
-	if err := json.Unmarshal(meta, run); err != nil {
-		return nil, fmt.Errorf("is damaged: %w", err)
-	}
-	return run, nil
-}
-
-func (r *Run) readSeries(path string, text []byte, reference bool) error {
-	index := map[string]int{}
-	first := len(r.Series)
-	reader := benchfmt.NewReader(bytes.NewReader(text), path)
-	for reader.Scan() {
-		switch line := reader.Result().(type) {
+	byName := map[string]*Series{}
+	var all []*Series
+	lines := benchfmt.NewReader(bytes.NewReader(text), path)
+	for lines.Scan() {
+		switch line := lines.Result().(type) {
 		case *benchfmt.SyntaxError:
 			// Skipping the line would pair the later rounds wrongly.
-			return fmt.Errorf("%w; restore the file or run again", line)
+			return nil, fmt.Errorf("%w; restore the file or run again", line)
 		case *benchfmt.Result:
 			name := strings.TrimSuffix(string(line.Name), r.Machine.suffix())
 			cell, contender, nameErr := matrix.ParseName(name)
 			sample, err := sampleOf(line)
-			if err != nil || nameErr != nil {
+			if err := cmp.Or(nameErr, err); err != nil {
 				_, n := line.Pos()
-				return fmt.Errorf("%s:%d: %w; restore the file or run again", path, n, cmp.Or(nameErr, err))
+				return nil, fmt.Errorf("%s:%d: %w; restore the file or run again", path, n, err)
 			}
-			if _, ok := index[name]; !ok {
-				index[name] = len(r.Series)
-				r.Series = append(r.Series, Series{Contender: contender, Cell: cell, Reference: reference})
+			if byName[name] == nil {
+				byName[name] = &Series{Contender: contender, Cell: cell, Reference: file == ReferenceFile}
+				all = append(all, byName[name])
 			}
-			series := &r.Series[index[name]]
-			series.Samples = append(series.Samples, sample)
+			byName[name].Samples = append(byName[name].Samples, sample)
 		}
 	}
-	for _, s := range r.Series[first:] {
+	for _, s := range all {
+		r.Series = append(r.Series, *s)
 		if len(s.Samples) < r.Rounds {
 			r.warn("%s has %d of the %d rounds of %s", path, len(s.Samples), r.Rounds, matrix.Name(s.Cell, s.Contender))
 		}
 	}
-	return reader.Err()
+	return text, lines.Err()
 }
 
 func sampleOf(line *benchfmt.Result) (Sample, error) {
@@ -155,35 +136,28 @@ func sampleOf(line *benchfmt.Result) (Sample, error) {
 	return sample, nil
 }
 
-func (r *Run) readProfiles(path string) {
-	var file struct {
-		Profiles []Profile `json:"profiles"`
-	}
-	text, err := readText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &file)
-	}
+func (r *Run) readProfiles(dir string) error {
+	text, err := readText(filepath.Join(dir, ProfilesFile))
 	if err != nil {
-		r.warn("the profiles in %s are left out: %v", path, Cause(err))
-		return
+		return err
 	}
-	r.Profiles = file.Profiles
+	var file struct{ Profiles []Profile }
+	if err = json.Unmarshal(text, &file); err == nil {
+		r.Profiles = file.Profiles
+	}
+	return err
 }
 
 func (r *Run) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
-func readText(path string) ([]byte, error) {
+func readText(path string) (text []byte, err error) {
 	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
+	if err == nil {
+		defer f.Close()
+		text, err = textfile.ReadAll(f, 256<<20)
 	}
-	defer f.Close()
-	text, err := textfile.ReadAll(f, 256<<20)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, Cause(err))
 	}

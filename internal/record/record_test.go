@@ -73,14 +73,11 @@ func TestOldRunsOpenWhole(t *testing.T) {
 
 func TestFailedReportCostsNoSamples(t *testing.T) {
 	dir, run := t.TempDir(), example(matrix.KB)
-	err := Write(dir, run, func(dir string) error {
-		return errors.Join(os.WriteFile(filepath.Join(dir, "report.html"), []byte("<ht"), 0o666), syscall.ENOSPC)
-	})
+	err := Write(dir, run, func(string) error { return syscall.ENOSPC })
 	require.ErrorIs(t, err, syscall.ENOSPC)
 	got, err := Read(dir)
 	require.NoError(t, err)
 	assert.Equal(t, run, got)
-	assert.NoFileExists(t, filepath.Join(dir, "report.html"))
 }
 
 func TestLostFolderCostsNoSamples(t *testing.T) {

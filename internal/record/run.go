@@ -39,8 +39,8 @@ type Run struct {
 	Subjects []Subject   `json:"subjects"`
 	Suite    []Finding   `json:"suite"`
 	Excluded []Exclusion `json:"excluded,omitempty"`
-	Cold     []Cold      `json:"cold,omitempty"`
-	Seals    []Seal      `json:"seals,omitempty"`
+	Cold     []Once      `json:"cold,omitempty"` // in the first cell of the run
+	Seals    []Once      `json:"seals,omitempty"`
 	Traffic  *Traffic    `json:"traffic,omitempty"`
 	Loads    []Load      `json:"loads,omitempty"`
 	Notes    []string    `json:"notes,omitempty"` // what a reader of the figures should know
@@ -168,16 +168,9 @@ type Exclusion struct {
 	Failed bool `json:"failed"`
 }
 
-// Cold is the first reply of a fresh process, before anything is compiled or
-// pooled. Its cell is the first of the run.
-type Cold struct {
-	matrix.Contender
-	Cell matrix.Cell `json:"cell"`
-	Ns   []float64   `json:"ns"` // one a round
-}
-
-// A Seal is what it cost a contender to seal a cell's payload once.
-type Seal struct {
+// Once is the time of something that a contender does once a round: the first reply
+// of a fresh process, before anything is compiled or pooled, or sealing a payload.
+type Once struct {
 	matrix.Contender
 	Cell matrix.Cell `json:"cell"`
 	Ns   []float64   `json:"ns"` // one a round

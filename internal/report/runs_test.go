@@ -153,11 +153,11 @@ func furnish(run *record.Run, profiles int) {
 		add("extra/hook-once", passIf[c.Strategy == "single"], "Is a hook with side effects run only once?")
 		add("extra/separators", passIf[c.Codec != "sonic"], "Is U+2028 escaped?")
 		cell := run.Series[0].Cell
-		run.Cold = append(run.Cold, record.Cold{Contender: c, Cell: cell, Ns: []float64{100 * plausible(cell, c)}})
+		run.Cold = append(run.Cold, record.Once{Contender: c, Cell: cell, Ns: []float64{100 * plausible(cell, c)}})
 	}
 	for _, s := range run.Series {
 		if s.Cell.Shape == matrix.Sealed && s.Strategy == "typed" {
-			run.Seals = append(run.Seals, record.Seal{Contender: s.Contender, Cell: s.Cell, Ns: []float64{float64(s.Cell.Size)}})
+			run.Seals = append(run.Seals, record.Once{Contender: s.Contender, Cell: s.Cell, Ns: []float64{float64(s.Cell.Size)}})
 		}
 		if !s.Reference && len(run.Profiles) < profiles {
 			run.Profiles = append(run.Profiles, madeProfile(matrix.Name(s.Cell, s.Contender), 1+profiles/6))

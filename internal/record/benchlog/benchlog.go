@@ -8,6 +8,7 @@ package benchlog
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -99,25 +100,22 @@ func Read(in io.Reader, name string) (*Log, error) {
 
 // clean hands each line, without its colours and prefixes, to the job that printed it.
 func (r *reader) clean(in io.Reader) (jobs []*job, err error) {
-	var (
-		prefixes prefixes
-		current  source // a line that names no source has that of the line before
-		bySource = map[source]*job{}
-	)
+	var prefixes prefixes
+	var current source // a line that names no source has that of the line before
+	bySource := map[source]*job{}
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, 2*maxLine)
 	lines.Split(scanLine)
 	for lines.Scan() {
 		r.line++
 		text, from := prefixes.strip(plain(lines.Text()))
-		if from != (source{}) {
-			current = from
+		current = cmp.Or(from, current)
+		j := bySource[current]
+		if j == nil {
+			j = &job{reader: r, title: current.job}
+			bySource[current], jobs = j, append(jobs, j)
 		}
-		if bySource[current] == nil {
-			bySource[current] = &job{reader: r, title: current.job}
-			jobs = append(jobs, bySource[current])
-		}
-		if j := bySource[current]; !j.takeEvent(text) {
+		if !j.takeEvent(text) {
 			j.take(text)
 		}
 	}
@@ -170,12 +168,9 @@ func (r *reader) parse(j *job) error {
 
 func (r *reader) add(result *benchfmt.Result, job string, line int) {
 	get := result.GetConfig
-	b := &Benchmark{Name: string(result.Name), Place: Place{get("pkg"), get("goos"), get("goarch"), get("cpu"), job}}
+	b := &Benchmark{Name: string(result.Name), Place: Place{get("pkg"), get("goos"), get("goarch"), get("cpu"), job}, Labels: map[string]string{}}
 	for _, c := range result.Config {
 		if !isPlaceKey(c.Key) {
-			if b.Labels == nil {
-				b.Labels = map[string]string{}
-			}
 			b.Labels[c.Key] = string(c.Value)
 		}
 	}

@@ -65,7 +65,7 @@ func TestSealing(t *testing.T) {
 			costs["typed"] = sealed
 			return costs[c.Strategy]
 		})
-		run.Seals = []record.Seal{{Contender: fourOnStd[3], Cell: cells[len(cells)-1], Ns: []float64{2050}}}
+		run.Seals = []record.Once{{Contender: fourOnStd[3], Cell: cells[len(cells)-1], Ns: []float64{2050}}}
 		return advise(t, run, Options{}).Seals[0]
 	}
 	assert.Equal(t, 21, payback(cells, 1000, 1).Reuses)

@@ -47,7 +47,7 @@ func (r *Timings) paybacks() []Payback {
 }
 
 // unsealed returns what a reply costs without the seal, one figure a round.
-func (r *Timings) unsealed(seal record.Seal) (best matrix.Contender, plain []float64) {
+func (r *Timings) unsealed(seal record.Once) (best matrix.Contender, plain []float64) {
 	list := matrix.Cell{Path: seal.Cell.Path, Shape: matrix.List, Size: seal.Cell.Size}
 	others := slices.DeleteFunc(slices.Clone(r.Contenders), func(c matrix.Contender) bool {
 		return c == seal.Contender || c.Codec != seal.Codec
