@@ -27,12 +27,16 @@ func tether(group int) (release func()) {
 }
 
 // killMarked kills the processes that have inherited mark in their environment.
+// One may fork before its turn comes, so it looks again after any that it finds.
 func killMarked(mark string) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if env, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); bytes.Contains(env, []byte(mark)) {
+	for passes, found := 0, true; found && passes < 5; passes++ {
+		found = false
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			env, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
+			if pid, err := strconv.Atoi(entry.Name()); err == nil && bytes.Contains(env, []byte(mark)) {
 				_ = unix.Kill(pid, unix.SIGKILL)
+				found = true
 			}
 		}
 	}
