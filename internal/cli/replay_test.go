@@ -17,6 +17,7 @@ func anyProgram() {
 	refuse := flag.String("refuse", "", "answer this method or tool with an error")
 	after := flag.Int("after", 0, "but only after this many requests")
 	pad := flag.Int("pad", 0, "add this many bytes to a tool's result")
+	say := flag.String("say", "", "a tool's text, in which PID, CALLS and CWD stand for their values")
 	nap := flag.Duration("nap", 0, "sleep this long in each call of a tool")
 	result := flag.String("result", "{}", "the result of any other method")
 	flag.Parse()
@@ -48,7 +49,8 @@ func anyProgram() {
 		switch {
 		case m.Method == "tools/call":
 			failed := m.Params.Name == *refuse && counts[what] > *after
-			text := strings.Repeat(" ", *pad)
+			cwd, _ := os.Getwd()
+			text := strings.NewReplacer("PID", session, "CALLS", fmt.Sprint(counts[what]), "CWD", cwd).Replace(*say) + strings.Repeat(" ", *pad)
 			if failed {
 				text = "no " + m.Params.Arguments.For + os.Getenv("DSN")
 			}

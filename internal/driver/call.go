@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -25,8 +28,8 @@ func (p *Process) Call(ctx context.Context, method string, params, result any) (
 	}
 	p.calls++
 	id := FirstID + p.calls
-	if err = p.stdio.Send(ctx, Request(id, method, encoded)); err == nil {
-		err = p.stdio.await(ctx, peer.IntID(int64(id)), result)
+	if err = p.Stdio.Send(ctx, Request(id, method, encoded)); err == nil {
+		err = p.Stdio.await(ctx, id, result)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", method, err)
@@ -34,15 +37,20 @@ func (p *Process) Call(ctx context.Context, method string, params, result any) (
 	return nil
 }
 
-// Request returns the frame of a request.
+// Request returns the frame of a request. Params that are null are left out.
 func Request(id int, method string, params []byte) []byte {
-	frame := make([]byte, 0, len(params)+len(method)+64)
-	frame = fmt.Appendf(frame, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":`, id, method)
-	return append(append(frame, params...), '}')
+	head := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q`, id, method)
+	if jsonscan.IsNull(params) {
+		return append(head, '}')
+	}
+	return slices.Concat(head, []byte(`,"params":`), params, []byte("}"))
 }
 
+// IsReply reports whether the error of a call is the subject's own answer.
+func IsReply(err error) bool { return errors.As(err, new(*peer.Error)) }
+
 // await reads up to the reply with an id.
-func (l *Link) await(ctx context.Context, id peer.ID, result any) error {
+func (l *Link) await(ctx context.Context, id int, result any) error {
 	p := l.process
 	for {
 		frame, err := l.next(ctx)
@@ -55,13 +63,13 @@ func (l *Link) await(ctx context.Context, id peer.ID, result any) error {
 				p.Noise = bytes.Clone(frame)
 			}
 		case m.Method != "": // the subject's own business
-		case l == p.stdio && p.initializing && (m.ID == peer.IntID(FirstID) || m.ID.String() == "null"):
+		case l.initializing && (m.ID == peer.IntID(FirstID) || m.ID.String() == "null"):
 			// A subject that does not know initialize may leave the id out of its error.
-			if p.initializing = false; id == peer.IntID(FirstID) {
+			if l.initializing = false; id == FirstID {
 				return nil
 			}
-		case m.ID != id:
-			return fmt.Errorf("got a reply with id %.40s while waiting for %s", m.ID, id)
+		case m.ID != peer.IntID(int64(id)):
+			return fmt.Errorf("got a reply with id %.40s while waiting for %d", m.ID, id)
 		case m.Error != nil:
 			return m.Error
 		case result == nil:

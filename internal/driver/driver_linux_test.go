@@ -74,9 +74,9 @@ func TestAStarvedSubjectIsGivenLongerThanAnIdleOne(t *testing.T) {
 	ctx, cancel := idle.Allow(t.Context(), 700*time.Millisecond)
 	defer cancel()
 
-	_, err := idle.stdio.Borrow(ctx)
+	_, err := idle.Stdio.Borrow(ctx)
 	require.ErrorIs(t, err, ErrNoReply)
 	require.NoError(t, longer.Err())
-	_, err = starved.stdio.Borrow(longer)
+	_, err = starved.Stdio.Borrow(longer)
 	require.ErrorIs(t, err, ErrNoReply)
 }

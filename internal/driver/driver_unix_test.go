@@ -74,8 +74,9 @@ func TestASubjectsChildrenEndWithIt(t *testing.T) {
 }
 
 func TestParseSpec(t *testing.T) {
-	spec, err := ParseSpec(`my-sdk=node "a dir/subject.js" --level=2 '$HOME' a\ b;`)
+	specs, err := ParseSpecs([]string{`my-sdk=node "a dir/subject.js" --level=2 '$HOME' a\ b;`})
 	require.NoError(t, err)
+	spec := specs[0]
 	assert.Equal(t, "my-sdk", spec.String())
 	assert.Equal(t, []string{"node", "a dir/subject.js", "--level=2", "$HOME", "a b;"}, spec.Command)
 
@@ -87,7 +88,7 @@ func TestParseSpec(t *testing.T) {
 		"a= ":             "is empty",
 		"a=node 'x":       "unterminated",
 	} {
-		_, err := ParseSpec(text)
+		_, err := ParseSpecs([]string{text})
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -163,7 +164,7 @@ func TestALateReplyToInitializeIsPassedOver(t *testing.T) {
 	} {
 		p, err := Start(t.Context(), spec)
 		require.NoError(t, err)
-		reply, err := exchange(p.stdio)
+		reply, err := exchange(p.Stdio)
 		require.NoError(t, err)
 		assert.Equal(t, "due", string(reply))
 		p.Kill()
@@ -181,27 +182,23 @@ func TestASubjectRunsInItsOwnFolder(t *testing.T) {
 
 func TestAProgramIsOpenedAndItsOwnRequestsAreAnswered(t *testing.T) {
 	spec := shell(`
-		read l; echo '{"jsonrpc":"2.0","id":"a","result":{"serverInfo":{"name":"sh","version":"2"}}}'
+		read l; echo '{"jsonrpc":"2.0","id":900000001,"result":{"serverInfo":{"name":"sh","version":"2"}}}'
 		read l; read l
 		echo log; echo '{"jsonrpc":"2.0","method":"notifications/progress"}'
-		for method in roots/list ping other; do
+		for method in sampling/createMessage ping other; do
 			echo '{"method":"'$method'","jsonrpc":"2.0","id":5}'; read -r l; answers=$answers${answers:+,}$l
 		done
 		echo '{"jsonrpc":"2.0","id":5,"result":['$answers']}'`)
-	spec.Program = &Program{
-		Handshake: [][]byte{[]byte(`{"jsonrpc":"2.0","id":"a","method":"initialize"}`), []byte(`{"jsonrpc":"2.0","method":"done"}`)},
-		Answer: func(method string, _ []byte) []byte {
-			return map[string][]byte{"roots/list": []byte(`{"roots":[]}`)}[method]
-		},
-	}
+	spec.Program = Initializing(`{"protocolVersion":"2025-11-25"}`)
+	spec.Program.Answers = map[string][]byte{"sampling/createMessage": []byte(`{"model":"m"}`)}
 	p, err := Start(t.Context(), spec)
 	require.NoError(t, err)
 	defer p.Kill()
 	assert.Equal(t, "sh 2", p.Hello.Name+" "+p.Hello.Version)
-	reply, _, err := p.stdio.RoundTrip(t.Context(), Request(5, "tools/list", []byte(`{}`)))
+	reply, _, err := p.Stdio.RoundTrip(t.Context(), Request(5, "tools/list", []byte(`{}`)))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"jsonrpc":"2.0","id":5,"result":[
-		{"jsonrpc":"2.0","id":5,"result":{"roots":[]}},
+		{"jsonrpc":"2.0","id":5,"result":{"model":"m"}},
 		{"jsonrpc":"2.0","id":5,"result":{}},
 		{"jsonrpc":"2.0","id":5,"error":{"code":-32601,"message":"Method not found"}}]}`, string(reply))
 }

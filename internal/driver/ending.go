@@ -53,6 +53,9 @@ func (p *Process) explain(ctx context.Context, err error) error {
 // earlier line gave the reason for a crash, that comes first.
 func (p *Process) Stderr() []string { return p.stderr.lines() }
 
+// Mask hides, in what the subject has said, the secrets of its command and environment.
+func (p *Process) Mask(text string) string { return mask.Text(text, p.stderr.command...) }
+
 // An excerpt is a Writer that keeps the end of what it is given.
 type excerpt struct {
 	command []string // whose secrets it hides

@@ -10,7 +10,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/matrix"
-	"github.com/acp-bench/acp-bench/peer"
 )
 
 // A Link carries raw frames, valid or not, to and from a subject. One Send and
@@ -18,6 +17,9 @@ import (
 type Link struct {
 	carrier carrier
 	process *Process
+	// initializing is true while a subject owes a reply to initialize, which may
+	// come at any time, or never.
+	initializing bool
 }
 
 // A carrier's frames are good only until it is next used.
@@ -28,14 +30,11 @@ type carrier interface {
 	close()
 }
 
-// Link returns the subject's stdio, which [Process.Call] also uses, or a new ws
-// or http connection on which "initialize" has been answered.
+// Link returns a new connection on which "initialize" has been answered, if the path
+// has a socket. Any other path is reached through the subject's stdio.
 func (p *Process) Link(ctx context.Context, path matrix.Path) (*Link, error) {
-	if path == matrix.Stdio {
-		return p.stdio, nil
-	}
-	if path.InProcess() || !p.Hello.Offers(path) {
-		return nil, fmt.Errorf("the subject cannot be reached over %s", path)
+	if dialers[path] == nil {
+		return p.Stdio, nil
 	}
 	var listening contract.Listening
 	if err := p.Call(ctx, contract.MethodListen, struct{}{}, &listening); err != nil {
@@ -48,9 +47,9 @@ func (p *Process) Link(ctx context.Context, path matrix.Path) (*Link, error) {
 	l := &Link{carrier: socket, process: p}
 	p.remotes = append(p.remotes, l)
 	if err = l.Send(ctx, initializeACP); err == nil {
-		err = l.await(ctx, peer.IntID(FirstID), nil)
+		err = l.await(ctx, FirstID, nil)
 	}
-	if err != nil && (!p.Outside || !isReply(err)) {
+	if err != nil && (!p.Outside || !IsReply(err)) {
 		return nil, fmt.Errorf("initialize: %w", err)
 	}
 	return l, nil
@@ -103,12 +102,11 @@ func (l *Link) RoundTrip(ctx context.Context, frame []byte) ([]byte, time.Durati
 // answersInitialize reports whether frame is a late reply to initialize, which
 // users of a link never see.
 func (l *Link) answersInitialize(frame []byte) bool {
-	p := l.process
-	if l != p.stdio || !p.initializing {
-		return false
+	if l.initializing && string(jsonscan.PeekEnvelope(frame).ID) == strconv.Itoa(FirstID) {
+		l.initializing = false
+		return true
 	}
-	p.initializing = string(jsonscan.PeekEnvelope(frame).ID) != strconv.Itoa(FirstID)
-	return !p.initializing
+	return false
 }
 
 // Close ends a ws or http connection. Closing the Process does so too.

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -24,16 +25,16 @@ type Process struct {
 	// message, such as a banner. Call passes over such lines.
 	Noise []byte
 
+	// Stdio is the link that Call uses too.
+	Stdio *Link
+
 	program  *Program // nil for a subject
 	protocol string   // that a program's handshake showed
-	// initializing is true while a subject owes a reply to initialize, which may
-	// come at any time, or never.
-	initializing bool
-	calls        int
+	session  struct{ SessionID json.RawMessage }
+	calls    int
 
 	cmd     *exec.Cmd
 	pipes   *pipes
-	stdio   *Link
 	remotes []*Link
 	stderr  excerpt
 	exited  chan struct{}
@@ -67,7 +68,7 @@ func launch(spec Spec) (*Process, error) {
 		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
 	}
 	p.pipes = newPipes(ourIn, ourOut)
-	p.stdio = &Link{carrier: p.pipes, process: p}
+	p.Stdio = &Link{carrier: p.pipes, process: p}
 	go func() {
 		_ = p.cmd.Wait() // ProcessState has all that matters
 		release()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/host"
@@ -19,8 +18,6 @@ type socket struct {
 	t       peer.Transport
 	frames  chan arrival // closed when reading fails
 	readErr error
-	closed  chan struct{}
-	once    sync.Once
 	out     []byte
 }
 
@@ -29,20 +26,22 @@ type arrival struct {
 	at    time.Duration
 }
 
+// dialers has the paths that need a socket.
+var dialers = map[matrix.Path]func(context.Context, string) (peer.Transport, error){
+	matrix.WS:   remote.DialWS,
+	matrix.HTTP: remote.DialHTTP,
+}
+
 func dial(ctx context.Context, path matrix.Path, address string) (*socket, error) {
 	// The subject chose the address, and a flood of requests is about to follow.
 	if !onLoopback(address) {
 		return nil, fmt.Errorf("the subject listens at %q, which is not a loopback address", address)
 	}
-	connect := remote.DialHTTP
-	if path == matrix.WS {
-		connect = remote.DialWS
-	}
-	t, err := connect(ctx, address)
+	t, err := dialers[path](ctx, address)
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{t: t, frames: make(chan arrival, 1), closed: make(chan struct{})}
+	s := &socket{t: t, frames: make(chan arrival, 1)}
 	go s.read()
 	return s, nil
 }
@@ -59,16 +58,11 @@ func onLoopback(address string) bool {
 func (s *socket) read() {
 	defer close(s.frames)
 	for {
-		var m *peer.Message
-		if m, s.readErr = s.t.Read(); s.readErr != nil {
+		m, err := s.t.Read()
+		if s.readErr = err; err != nil {
 			return
 		}
-		select {
-		case s.frames <- arrival{m.Frame, host.Now()}:
-		case <-s.closed:
-			s.readErr = peer.ErrClosed
-			return
-		}
+		s.frames <- arrival{m.Frame, host.Now()}
 	}
 }
 
@@ -105,8 +99,8 @@ func (s *socket) roundTrip(ctx context.Context, frame []byte) ([]byte, time.Dura
 }
 
 func (s *socket) close() {
-	s.once.Do(func() {
-		close(s.closed)
-		_ = s.t.Close() // the subject may be gone already
-	})
+	_ = s.t.Close()      // the subject may be gone already
+	for range s.frames { // so that the reader can end
+		continue
+	}
 }

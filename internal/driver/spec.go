@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/kballard/go-shellquote"
 
@@ -43,36 +42,29 @@ func Builtin(exe string, c matrix.Contender) Spec {
 }
 
 // A name ends a benchmark's name, where a slash, a space or an equals sign has a meaning.
-var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]*$`)
+var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]{0,63}$`)
 
-// ParseSpecs reads outside subjects, each of which needs a name of its own.
+// ParseSpecs reads outside subjects, each given as NAME=CMD with a name of its own.
 func ParseSpecs(texts []string) (specs []Spec, err error) {
 	for _, text := range texts {
-		spec, err := ParseSpec(text)
+		name, command, ok := strings.Cut(text, "=")
+		switch {
+		case !ok:
+			return nil, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
+		case !nameSyntax.MatchString(name):
+			return nil, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
+		case slices.Contains(matrix.References, name):
+			return nil, fmt.Errorf("%q is the name of a built-in reference; choose another", name)
+		case slices.ContainsFunc(specs, func(s Spec) bool { return s.Strategy == name }):
+			return nil, fmt.Errorf("two subjects are named %q; give each its own name", name)
+		}
+		words, err := SplitCommand(command)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(specs, func(s Spec) bool { return s.Contender == spec.Contender }) {
-			return nil, fmt.Errorf("two subjects are named %q; give each its own name", spec.Strategy)
-		}
-		specs = append(specs, spec)
+		specs = append(specs, Spec{Contender: matrix.Contender{Strategy: name, Codec: matrix.OwnCodec}, Command: words})
 	}
 	return specs, nil
-}
-
-// ParseSpec reads an outside subject given as NAME=CMD.
-func ParseSpec(text string) (Spec, error) {
-	name, command, ok := strings.Cut(text, "=")
-	switch {
-	case !ok:
-		return Spec{}, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
-	case !nameSyntax.MatchString(name) || utf8.RuneCountInString(name) > 64:
-		return Spec{}, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
-	case slices.Contains(matrix.References, name):
-		return Spec{}, fmt.Errorf("%q is the name of a built-in reference; choose another", name)
-	}
-	words, err := SplitCommand(command)
-	return Spec{Contender: matrix.Contender{Strategy: name, Codec: matrix.OwnCodec}, Command: words}, err
 }
 
 // SplitCommand splits a command into words as a POSIX shell would, with no

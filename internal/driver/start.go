@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
-	"github.com/acp-bench/acp-bench/peer"
 )
 
 const startTimeout = 30 * time.Second // enough for "go run" to compile
@@ -53,7 +52,7 @@ func start(ctx context.Context, spec Spec, limit time.Duration, open func(*Proce
 
 func (p *Process) greet(ctx context.Context) error {
 	switch err := p.Call(ctx, contract.MethodHello, struct{}{}, &p.Hello); {
-	case isReply(err):
+	case IsReply(err):
 		return fmt.Errorf("%w (%w)", ErrNoBench, err)
 	case err != nil:
 		return err
@@ -68,25 +67,23 @@ func (p *Process) greet(ctx context.Context) error {
 // initializeAndGreet does not wait for a reply to initialize, which a subject may
 // ignore, unless hello is refused for having overtaken it.
 func (p *Process) initializeAndGreet(ctx context.Context) error {
-	p.initializing = true
-	if err := p.stdio.Send(ctx, initializeACP); err != nil {
+	l := p.Stdio
+	l.initializing = true
+	if err := l.Send(ctx, initializeACP); err != nil {
 		return err
 	}
 	err := p.greet(ctx)
-	if errors.Is(err, ErrNoReply) && !p.initializing {
+	if errors.Is(err, ErrNoReply) && !l.initializing {
 		return fmt.Errorf("%w (%w)", ErrNoBench, err)
 	}
-	if !isReply(err) {
+	if !IsReply(err) {
 		return err
 	}
-	if p.initializing {
-		_ = p.stdio.await(ctx, peer.IntID(FirstID), nil) // any outcome will do
+	if l.initializing {
+		_ = l.await(ctx, FirstID, nil) // any outcome will do
 	}
-	if p.initializing {
+	if l.initializing {
 		return err
 	}
 	return p.greet(ctx)
 }
-
-// isReply reports whether err is the subject's own answer.
-func isReply(err error) bool { return errors.As(err, new(*peer.Error)) }

@@ -66,9 +66,6 @@ func (s *session) connect() (err error) {
 	if s.outside && !s.process.Hello.Offers(path) {
 		return fmt.Errorf("%w %s", errNotOffered, path)
 	}
-	if path == matrix.Memory {
-		path = matrix.Stdio
-	}
 	ctx, cancel := s.process.Allow(s.ctx, s.limit)
 	defer cancel()
 	if s.link, err = s.process.Link(ctx, path); err != nil {

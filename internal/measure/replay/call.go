@@ -1,134 +1,52 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"time"
-	"weak"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
-	"github.com/acp-bench/acp-bench/peer"
 )
 
-// A conversation is what has been said to one process so far.
-type conversation struct {
-	lastID    int
-	sessionID json.RawMessage // nil until a request needs one
-}
-
-// errAnswered is an error reply, as opposed to a crash or a hang.
+// errAnswered is an error reply, as opposed to a crash or a hang. The details that
+// follow it may quote the log.
 var errAnswered = errors.New("answered with an error")
 
-// begin returns the conversation with a process, which is new unless an earlier task had it.
-func (r *Replay) begin(ctx context.Context, process *driver.Process) (*conversation, error) {
-	key := weak.Make(process) // a long gate starts thousands, each with its buffers
-	stored, known := r.conversations.LoadOrStore(key, new(conversation))
-	c := stored.(*conversation)
-	if !known && r.script.Answers["roots/list"] != nil {
-		// An MCP server asks for the client's roots once the handshake is done, and may refuse
-		// every path until it has them. Its question is read only while we wait for a reply.
-		for range 2 {
-			if _, _, err := c.call(ctx, process, "ping", []byte("null")); err != nil && !errors.Is(err, errAnswered) {
-				return nil, err
-			}
-			time.Sleep(50 * time.Millisecond)
-		}
-	}
-	return c, nil
+func answered(process *driver.Process, details string) error {
+	return fmt.Errorf("%w: %.200s", errAnswered, process.Mask(details))
 }
 
-// connect returns the conversation with a process, and a method's params as they are
-// to be sent in it: with its own session's id in place of the recorded one.
-func (r *Replay) connect(ctx context.Context, process *driver.Process, method string, recorded [][]byte) (*conversation, [][]byte, error) {
-	c, err := r.begin(ctx, process)
+// call times one request. Its result is good until the process is next used. Anything
+// but a result is an error, since a program that gives up early must never count as fast.
+func (r *Replay) call(ctx context.Context, process *driver.Process, method string, params []byte) ([]byte, time.Duration, error) {
+	params, err := r.inSession(ctx, process, method, params)
 	if err != nil {
-		return nil, nil, err
+		return nil, 0, err
 	}
-	var sent [][]byte
-	for _, params := range recorded {
-		if r.needsSession(method, params) {
-			if c.sessionID == nil {
-				var opened struct{ SessionID json.RawMessage }
-				err := process.Call(ctx, acp.MethodNewSession, r.newSession, &opened)
-				if errors.As(err, new(*peer.Error)) {
-					err = fmt.Errorf("%w to %w", errAnswered, err)
-				} else if err == nil && opened.SessionID == nil {
-					err = errors.New("answered session/new with no sessionId")
-				}
-				if c.sessionID = opened.SessionID; err != nil {
-					return nil, nil, err
-				}
-			}
-			params = withMember(params, "sessionId", c.sessionID)
-		}
-		sent = append(sent, params)
-	}
-	return c, sent, nil
-}
-
-// sessionParams returns the params for session/new: those recorded, but with this
-// folder in place of one that only the recording machine had.
-func sessionParams(recorded []byte) json.RawMessage {
-	if recorded == nil {
-		recorded = []byte(`{"cwd":"","mcpServers":[]}`)
-	}
-	if _, err := os.Stat(soleText(recorded, "cwd")); err == nil {
-		return recorded
-	}
-	here, _ := os.Getwd() // without it, the agent will say what is wrong
-	quoted, _ := json.Marshal(here)
-	return withMember(recorded, "cwd", quoted)
-}
-
-// withMember returns an object with another value for one of its members.
-func withMember(object []byte, member string, value []byte) []byte {
-	out, separator := []byte("{"), ""
-	_ = jsonscan.Members(object, func(name, v []byte) { // the log's reader has checked it
-		if string(name) == member {
-			v = value
-		}
-		quoted, _ := json.Marshal(string(name))
-		out, separator = fmt.Appendf(out, "%s%s:%s", separator, quoted, v), ","
-	})
-	return append(out, '}')
-}
-
-// call times one request, and returns the size of its result. Anything but a result
-// is an error, since a program that gives up early must never count as fast.
-func (c *conversation) call(ctx context.Context, process *driver.Process, method string, params []byte) (took time.Duration, size int, err error) {
-	link, err := process.Link(ctx, matrix.Stdio)
+	id := int(r.lastID.Add(1))
+	frame, took, err := process.Stdio.RoundTrip(ctx, driver.Request(id, method, params))
 	if err != nil {
-		return 0, 0, err
+		return nil, 0, err
 	}
-	c.lastID++
-	request := driver.Request(c.lastID, method, params)
-	if jsonscan.IsNull(params) {
-		request = append(request[:len(request)-len(`,"params":null}`)], '}')
-	}
-	frame, took, err := link.RoundTrip(ctx, request)
-	if err != nil {
-		return 0, 0, err
-	}
-	switch reply, err := jsonscan.ReadEnvelope(frame, nil); {
-	case err != nil:
-		return 0, 0, fmt.Errorf("sent a reply that is not JSON: %w", err)
+	reply, err := jsonscan.ReadEnvelope(frame, nil)
+	switch {
 	case reply.Error != nil && !jsonscan.IsNull(reply.Error):
-		return 0, 0, fmt.Errorf("%w: %.200s", errAnswered, reply.Error)
-	case string(reply.ID) != strconv.Itoa(c.lastID) || reply.Result == nil:
-		return 0, 0, fmt.Errorf("sent a line that is not the result of request %d", c.lastID)
+		err = answered(process, string(reply.Error))
+	case err != nil || string(reply.ID) != strconv.Itoa(id) || reply.Result == nil:
+		err = fmt.Errorf("sent a line that is not the result of request %d", id)
 	case gaveUp(method, reply.Result):
-		return 0, 0, fmt.Errorf("%w: %.200s", errAnswered, reply.Result)
-	default:
-		return took, len(reply.Result), nil
+		err = answered(process, string(reply.Result))
 	}
+	return reply.Result, took, err
 }
 
 // gaveUp reports whether a result says that the work was not done.
@@ -139,4 +57,34 @@ func gaveUp(method string, result []byte) bool {
 		return reason == `"refusal"` || reason == `"cancelled"`
 	}
 	return method == traffic.ToolsCall && member("isError") == "true" || member("resultType") == `"input_required"`
+}
+
+// inSession returns params with the process's own session in place of a recorded one.
+// What is sent by default gets none, since opening a session is not harmless.
+func (r *Replay) inSession(ctx context.Context, process *driver.Process, method string, params []byte) ([]byte, error) {
+	if method == traffic.ToolsCall || !slices.Contains(r.allowed, method) || jsonscan.Lookup(params, "sessionId") == nil {
+		return params, nil
+	}
+	id, err := process.Session(ctx, r.newSession)
+	if driver.IsReply(err) {
+		err = answered(process, err.Error())
+	}
+	return withMember(params, "sessionId", id), err
+}
+
+// onThisMachine returns the params of session/new with the current folder in place of
+// one that only the recording machine had.
+func onThisMachine(params []byte) []byte {
+	if _, err := os.Stat(soleText(params, "cwd")); err == nil {
+		return params
+	}
+	here, _ := os.Getwd() // without it, the agent will say what is wrong
+	quoted, _ := json.Marshal(here)
+	return withMember(params, "cwd", quoted)
+}
+
+// withMember returns a compact object with another value for a member, if it has that.
+func withMember(object []byte, name string, value []byte) []byte {
+	member := func(value []byte) []byte { return fmt.Appendf(nil, "%q:%s", name, value) }
+	return bytes.ReplaceAll(object, member(jsonscan.Lookup(object, name)), member(value))
 }

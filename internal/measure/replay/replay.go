@@ -4,14 +4,13 @@
 package replay
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/internal/driver"
@@ -24,15 +23,12 @@ import (
 
 // A Replay is a recorded client, and what its user lets it send.
 type Replay struct {
-	Warnings []string // of reading the log
+	*traffic.Script // without the handshake
 
-	script     *traffic.Script
-	allowed    []string // methods and tools
-	initialize []byte   // the recorded params, or nil
-	stateless  []byte   // the _meta that stands in for them since MCP 2026-07-28, or nil
-	newSession json.RawMessage
-
-	conversations sync.Map // from a weak pointer to a process, to its *conversation
+	allowed    []string        // methods and tools
+	recorded   *driver.Program // nil if the log does not show the handshake
+	newSession []byte          // the params of session/new
+	lastID     atomic.Int64
 }
 
 // Read reads a log, which may be several files. Allowed names the methods and tools
@@ -42,72 +38,45 @@ func Read(ctx context.Context, files, allowed []string, stdin io.Reader) (*Repla
 	if err != nil {
 		return nil, err
 	}
-	r := &Replay{Warnings: script.Warnings, script: script, allowed: allowed}
-	r.initialize, r.newSession = r.first(acp.MethodInitialize), sessionParams(r.first(acp.MethodNewSession))
-	script.Requests = slices.DeleteFunc(script.Requests, func(req *traffic.Request) bool {
-		return req.Method == acp.MethodInitialize || req.Method == "server/discover"
-	})
-	if len(script.Requests) == 0 {
+	r := &Replay{Script: script, allowed: allowed, newSession: []byte(`{"cwd":"","mcpServers":[]}`)}
+	var names []string
+	var requests []*traffic.Request
+	for _, req := range script.Requests {
+		params := req.Params[0]
+		meta := jsonscan.Lookup(params, "_meta")
+		if r.recorded == nil && jsonscan.Lookup(meta, "io.modelcontextprotocol/protocolVersion") != nil {
+			r.recorded = driver.Stateless(string(meta))
+		}
+		switch req.Method {
+		case acp.MethodInitialize:
+			r.recorded = driver.Initializing(string(params))
+			continue
+		case driver.Discover:
+			continue
+		case acp.MethodNewSession:
+			r.newSession = params
+		}
+		names, requests = append(names, nameOf(req)), append(requests, req)
+	}
+	if r.Requests = requests; requests == nil {
 		return nil, errors.New("the log has no request from the client after the handshake, so there is nothing to replay")
 	}
-	var names []string
-	for _, req := range script.Requests {
-		names = append(names, nameOf(req))
-		if meta := jsonscan.Lookup(req.Params[0], "_meta"); jsonscan.Lookup(meta, "io.modelcontextprotocol/protocolVersion") != nil {
-			r.stateless = meta
-		}
-	}
+	r.newSession = onThisMachine(r.newSession)
 	for _, name := range allowed {
-		if !slices.Contains(names, name) && r.first(name) == nil {
+		if !slices.Contains(names, name) && !r.has(name) {
 			return nil, fmt.Errorf("--allow %s: the log has no such method or tool to replay; it has %s", name, render.Join(names, 20))
 		}
 	}
 	return r, nil
 }
 
-// first returns the first params that were recorded for a method, or nil.
-func (r *Replay) first(method string) []byte {
-	for _, req := range r.script.Requests {
-		if req.Method == method {
-			return req.Params[0]
-		}
-	}
-	return nil
+// has reports whether the log has a request of a method.
+func (r *Replay) has(method string) bool {
+	return slices.ContainsFunc(r.Requests, func(req *traffic.Request) bool { return req.Method == method })
 }
 
 // nameOf returns the name by which a request is shown and allowed.
-func nameOf(req *traffic.Request) string {
-	if req.Tool != "" {
-		return req.Tool
-	}
-	return req.Method
-}
-
-// needsSession is false of what is sent by default, since opening a session is not harmless.
-func (r *Replay) needsSession(method string, params []byte) bool {
-	return method != traffic.ToolsCall && slices.Contains(r.allowed, method) && jsonscan.Lookup(params, "sessionId") != nil
-}
-
-// handshake returns the recorded handshake or, if the log has none, one that the program takes.
-func (r *Replay) handshake(ctx context.Context, spec driver.Spec) (program *driver.Program, err error) {
-	switch {
-	case r.initialize != nil:
-		program = &driver.Program{Protocol: driver.ACP, Handshake: [][]byte{driver.Request(driver.FirstID, acp.MethodInitialize, r.initialize)}}
-		if strings.HasPrefix(string(jsonscan.Lookup(r.initialize, "protocolVersion")), `"`) { // ACP's is a number
-			program.Protocol = driver.MCP
-			program.Handshake = append(program.Handshake, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
-		}
-	case r.stateless != nil: // a server that also takes initialize would then serve the older protocol
-		discover := driver.Request(driver.FirstID, "server/discover", fmt.Appendf(nil, `{"_meta":%s}`, r.stateless))
-		program = &driver.Program{Protocol: driver.MCP, Handshake: [][]byte{discover}, Meta: string(r.stateless[1 : len(r.stateless)-1])}
-	default:
-		if program, err = driver.Detect(ctx, spec); err != nil {
-			return nil, err
-		}
-	}
-	program.Answer = func(method string, _ []byte) []byte { return r.script.Answers[method] }
-	return program, nil
-}
+func nameOf(req *traffic.Request) string { return cmp.Or(req.Tool, req.Method) }
 
 // Run times the programs in opts against each other, and returns the record.
 func (r *Replay) Run(ctx context.Context, opts measure.Options, stderr io.Writer) (*record.Run, error) {
@@ -124,6 +93,6 @@ func (r *Replay) Run(ctx context.Context, opts measure.Options, stderr io.Writer
 	if err != nil {
 		return nil, err
 	}
-	run.Notes = slices.Concat(trial.Notes, trial.Lost, trial.Untimed)
+	run.Notes = slices.Concat(trial.Different, trial.Notes, trial.Lost, trial.Untimed)
 	return run, nil
 }

@@ -3,31 +3,31 @@ package replay
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
-	"github.com/acp-bench/acp-bench/peer"
 )
 
 // harmless are the methods that MCP or ACP defines as having no side effects.
 var harmless = []string{"ping", "tools/list", "prompts/list", "resources/list", "resources/templates/list", "session/list"}
 
 // permitted returns those of a request's params that may be sent, thousands of times,
-// to each of programs. Nothing else decides what is sent after the handshake, and it
+// to each program. Nothing else decides what is sent after the handshake, and it
 // never goes by a tool's name, which says nothing of what the tool does.
-func (r *Replay) permitted(req *traffic.Request, programs []*program) (params [][]byte) {
+func (t *Trial) permitted(req *traffic.Request) (params [][]byte) {
 	for _, p := range req.Params {
-		ok := slices.Contains(harmless, req.Method) || slices.Contains(r.allowed, req.Method)
+		ok := slices.Contains(harmless, req.Method) || slices.Contains(t.allowed, req.Method)
 		switch req.Method {
 		case "resources/read":
 			ok = ok || isLocal(soleText(p, "uri"))
 		case traffic.ToolsCall:
-			marked := !slices.ContainsFunc(programs, func(p *program) bool { return !p.tools[req.Tool] })
-			ok = ok || req.Tool != "" && soleText(p, "name") == req.Tool && (marked || slices.Contains(r.allowed, req.Tool))
+			marked := !slices.ContainsFunc(t.programs, func(p *program) bool { return !p.tools[req.Tool] })
+			ok = ok || req.Tool != "" && soleText(p, "name") == req.Tool && (marked || slices.Contains(t.allowed, req.Tool))
 		}
 		if ok {
 			params = append(params, p)
@@ -68,6 +68,8 @@ func isLocal(uri string) bool {
 // read-only and closed. MCP takes a tool to be neither unless it says so.
 func (p *program) listTools(ctx context.Context) error {
 	const mostPages = 1000
+	ctx, cancel := p.patience(ctx)
+	defer cancel()
 	p.tools = map[string]bool{}
 	params := map[string]any{}
 	if meta := p.Program.Meta; meta != "" {
@@ -81,10 +83,10 @@ func (p *program) listTools(ctx context.Context) error {
 			}
 			NextCursor string
 		}
-		if err := p.process.Call(ctx, "tools/list", params, &page); errors.As(err, new(*peer.Error)) {
+		if err := p.process.Call(ctx, "tools/list", params, &page); driver.IsReply(err) {
 			return nil // it has none
 		} else if err != nil {
-			return err
+			return fmt.Errorf("cannot list its tools: %w", err)
 		}
 		for _, tool := range page.Tools {
 			before, twice := p.tools[tool.Name]

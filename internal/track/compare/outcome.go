@@ -26,6 +26,9 @@ type Outcome struct {
 	Failures    []string        `json:"failures,omitempty"`    // any one of these fails the outcome
 	Notes       []string        `json:"notes,omitempty"`       // advice, and what was left out on purpose
 	Warnings    []string        `json:"warnings,omitempty"`    // reasons to doubt the outcome
+	// Different says which requests the sides answered differently, and so may have
+	// done other work for. An outcome with any is not cleared.
+	Different []string `json:"different_replies,omitempty"`
 	// Provisional says who was timed without having passed the whole suite.
 	Provisional []string `json:"provisional,omitempty"`
 	// Excuse says why it is right if nothing was compared, as when a shard was given
@@ -75,7 +78,7 @@ const (
 func (o *Outcome) Status() (Status, string) {
 	faults := []string{render.First(o.Failures), o.first(func(c Comparison) bool { return c.Verdict == stats.Worse }, "is worse")}
 	if o.Strict {
-		faults = append(faults, render.First(o.leftOut), o.first(Comparison.open, "is not cleared"))
+		faults = append(faults, render.First(o.Different), render.First(o.leftOut), o.first(Comparison.open, "is not cleared"))
 	}
 	if faults = slices.DeleteFunc(faults, func(f string) bool { return f == "" }); len(faults) > 0 {
 		return Failed, strings.Join(faults, "; ")
@@ -130,6 +133,8 @@ func (o *Outcome) conclusion() (text string) {
 		text = "Undecided: " + reason + "."
 	case len(o.Comparisons) == 0:
 		text = "Nothing was compared: " + cmp.Or(reason, o.excuse()) + "."
+	case o.Different != nil:
+		text = "Not cleared: " + render.First(o.Different) + ". Only --strict fails on that."
 	case slices.ContainsFunc(o.Comparisons, Comparison.open):
 		open, most := o.where(Comparison.open), 0.0
 		for _, c := range open {

@@ -16,6 +16,7 @@ func (g Gate) judgeReplay(ctx context.Context, specs []driver.Spec, outcome *com
 	outcome.Provisional = append(outcome.Provisional, "neither side was put through the suite")
 	outcome.Failures = append(outcome.Failures, trial.Lost...)
 	outcome.Notes = append(outcome.Notes, trial.Notes...)
+	outcome.Different, outcome.Warnings = trial.Different, append(outcome.Warnings, trial.Different...)
 	for _, why := range trial.Untimed {
 		outcome.LeaveOut(why)
 	}
