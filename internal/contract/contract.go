@@ -49,8 +49,8 @@ type Hello struct {
 	Forms   []Form        `json:"forms,omitempty"`
 	// Fresh announces sets of values, as in Load.More. The in-process paths need them.
 	Fresh bool `json:"fresh,omitempty"`
-	// Files announces that the subject can read the folder in FilesEnv, for Load.File.
-	Files bool `json:"files,omitempty"`
+	// Snapshots is the format in which the subject can read a Load.Snapshot, if any.
+	Snapshots string `json:"snapshots,omitempty"`
 	// Shapes are those that the subject makes itself, for Load.Make.
 	Shapes []matrix.Shape `json:"shapes,omitempty"`
 	// Instrumented names a build that must not be timed: "race" or "coverage".
@@ -107,18 +107,18 @@ type Load struct {
 	// Make has the subject make a set of values, and takes the place of what follows.
 	// The result is then that set as encoding/json writes it, in base64.
 	Make *Make `json:"make,omitempty"`
-	// File names a file with a set of values, one a line, and takes the place of what
-	// follows. It is for a measurement that is about to begin.
-	File string `json:"file,omitempty"`
+	// Snapshot names a file with a set of values, and takes the place of what follows.
+	// It is for a measurement that is about to begin.
+	Snapshot string `json:"snapshot,omitempty"`
 	// More holds values, in order and by [KeyOf], that make a set with Value. A set
 	// is replaced as a whole.
 	More  json.RawMessage `json:"more,omitempty"`
 	Value json.RawMessage `json:"value,omitempty"`
 }
 
-// FilesEnv is the environment variable that names the only folder in which a subject
-// looks for a Load.File. A file spares every fresh process a long line on a pipe.
-const FilesEnv = "ACP_BENCH_PAYLOADS"
+// SnapshotsEnv is the environment variable that names the only folder in which a
+// subject looks for a Load.Snapshot.
+const SnapshotsEnv = "ACP_BENCH_SNAPSHOTS"
 
 // Make asks for a value of one of the subject's own shapes for each seed.
 type Make struct {

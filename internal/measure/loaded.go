@@ -47,8 +47,8 @@ func (s *Session) load(ctx context.Context, key string, task *Task) (err error) 
 	if task.Own {
 		return l.haveMade(ctx)
 	}
-	if s.files != nil && s.Process.Hello.Files && !task.Recorded { // a user's traffic is never written down
-		if params.File = s.files.name(task); params.File != "" {
+	if s.snapshots != nil && task.snapshot != nil && s.Process.Hello.Snapshots == payloads.SnapshotFormat {
+		if params.Snapshot = s.snapshots.name(task); params.Snapshot != "" {
 			return l.send(ctx, params)
 		}
 	}

@@ -23,12 +23,12 @@ const Key = "payload"
 type Session struct {
 	Process *driver.Process // nil until it is started, and once it is closed
 
-	spec    driver.Spec
-	files   *files       // nil if payloads go only by pipe
-	path    matrix.Path  // of the task in hand
-	link    *driver.Link // nil unless that path is a wire
-	sets    map[string]*loaded
-	replied bool // with a payload
+	spec      driver.Spec
+	snapshots *snapshots   // nil if payloads go only by pipe
+	path      matrix.Path  // of the task in hand
+	link      *driver.Link // nil unless that path is a wire
+	sets      map[string]*loaded
+	replied   bool // with a payload
 }
 
 // Open starts a subject, loads a task under [Key], and checks a reply with each payload.
@@ -64,8 +64,8 @@ func (s *Session) start(ctx context.Context) (err error) {
 	if os.Getenv("GOMAXPROCS") == "" { // or Go's runtime would change it when the process is confined to one CPU
 		spec.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(runtime.GOMAXPROCS(0))}, spec.Env)
 	}
-	if s.files != nil {
-		spec.Env = slices.Concat(spec.Env, []string{contract.FilesEnv + "=" + s.files.dir})
+	if s.snapshots != nil {
+		spec.Env = slices.Concat(spec.Env, []string{contract.SnapshotsEnv + "=" + s.snapshots.dir})
 	}
 	s.sets = map[string]*loaded{}
 	s.Process, err = driver.Start(ctx, spec)

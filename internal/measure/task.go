@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/driver"
@@ -31,6 +32,9 @@ type Task struct {
 	// only the number of requests and their relative sizes, and each sample has
 	// percentiles too.
 	Connect func(context.Context, *driver.Process) (Caller, error)
+
+	// snapshot is nil unless the payloads are of a built-in shape. A user's are never written down.
+	snapshot func() ([]byte, error)
 }
 
 // A Caller makes the request for the payload at an index, and says how long the
@@ -59,7 +63,11 @@ func Generate(shapes []payloads.Shape, cell matrix.Cell, seed uint64) (*Task, er
 		return nil, err
 	}
 	set, err := shape.Set(cell.Size, seed)
-	return &Task{Cell: cell, Payloads: set, Own: shape.New != nil}, err
+	task := &Task{Cell: cell, Payloads: set, Own: shape.New != nil}
+	if !task.Own {
+		task.snapshot = sync.OnceValues(func() ([]byte, error) { return payloads.Snapshot(set) })
+	}
+	return task, err
 }
 
 // A Workload is the tasks of a run.

@@ -114,14 +114,14 @@ func (t *Timer) Round(ctx context.Context, groups []Group, after func(Group, tim
 		t.begin()
 	}
 	groups = byPayloads(groups)
-	files := newFiles()
-	defer files.remove()
+	snapshots := newSnapshots()
+	defer snapshots.remove()
 	sessions := map[*Subject]*Session{}
 	lastGroup := map[*Subject]int{}
 	for i, group := range groups {
 		for _, s := range group.Subjects {
 			if s.Counts(group.Task) {
-				sessions[s], lastGroup[s] = &Session{spec: s.Spec, files: files}, i
+				sessions[s], lastGroup[s] = &Session{spec: s.Spec, snapshots: snapshots}, i
 			}
 		}
 	}

@@ -40,16 +40,21 @@ func Hold(p payloads.Payload, opts peer.Options) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
+	return holdValue(value, len(p.JSON), p, opts)
+}
+
+// holdValue is Hold for a value that has been made already. It needs no JSON in p.
+func holdValue(value any, size int, p payloads.Payload, opts peer.Options) (*Held, error) {
 	into := acp.NewResult(p.Method)
 	if value == nil || p.Form == contract.Hooked { // peers send null for an empty result, whatever the method's type
 		into = value
 	}
-	return hold(&Held{into: pointee(into), result: value}, p, opts)
+	return hold(&Held{Size: size, into: pointee(into), result: value}, p, opts)
 }
 
 // HoldOwn is Hold for a value of a user's own shape, whose JSON is p.
 func HoldOwn(value any, p payloads.Payload, opts peer.Options) (*Held, error) {
-	return hold(&Held{into: pointee(value), own: true, result: value}, p, opts)
+	return hold(&Held{Size: len(p.JSON), into: pointee(value), own: true, result: value}, p, opts)
 }
 
 // pointee returns the type that v points to or is, or for nil, any.
@@ -65,7 +70,7 @@ func pointee(v any) reflect.Type {
 }
 
 func hold(h *Held, p payloads.Payload, opts peer.Options) (_ *Held, err error) {
-	h.Size, h.codec = len(p.JSON), opts.Codec
+	h.codec = opts.Codec
 	if p.Form.IsCall() {
 		h.method = p.CallMethod()
 	}

@@ -1,12 +1,12 @@
 package serve
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 
@@ -31,7 +31,7 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	if err != nil {
 		return nil, peer.InvalidParams(err)
 	}
-	if params.File != "" && s.files != nil { // a measurement comes next, and begins with a cycle of its own
+	if params.Snapshot != "" { // a measurement comes next, and begins with a cycle of its own
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.endPause()
@@ -40,44 +40,52 @@ func (s *subject) load(_ context.Context, req *peer.Request) (any, error) {
 	return result, nil
 }
 
-// valuesOf returns the set that a load holds or names.
-func (s *subject) valuesOf(params contract.Load) (values []json.RawMessage, err error) {
-	switch {
-	case params.File != "" && s.files != nil:
-		data, err := s.files.ReadFile(params.File)
-		for line := range bytes.SplitSeq(data, []byte("\n")) {
-			values = append(values, line)
-		}
-		return values, err
-	case params.Value == nil:
-		return nil, errors.New(`"value" is missing`)
-	case params.More != nil:
-		if values, err = contract.ReadSet(params.More); err != nil {
-			return nil, fmt.Errorf(`"more": %w`, err)
-		}
-	}
-	return slices.Insert(values, 0, params.Value), nil
-}
-
 func (s *subject) take(params contract.Load) (contract.Loaded, error) {
-	values, err := s.valuesOf(params)
+	var set []*Held
+	kind := payloads.Payload{Method: params.Method, Form: params.Form}
+	err := eachValue(params, func(value any, size int) error {
+		held, err := holdValue(value, size, kind, s.opts)
+		set = append(set, held)
+		return err
+	})
 	if err != nil {
 		return contract.Loaded{}, err
 	}
-	var set []*Held
-	payload := payloads.Payload{Method: params.Method, Form: params.Form}
-	for _, payload.JSON = range values {
-		held, err := Hold(payload, s.opts)
-		if err != nil {
-			return contract.Loaded{}, err
-		}
-		set = append(set, held)
-	}
-	if payload.Unencodable() { // a load over a wire begins no measurement that would do this
+	if kind.Unencodable() { // a load over a wire begins no measurement that would do this
 		s.logLevel.Set(levelSilent)
 	}
 	s.keep(params.Key, set)
 	return contract.Loaded{SealNs: int64(set[0].SealTime)}, nil
+}
+
+// eachValue goes through the set that a load holds or names.
+func eachValue(params contract.Load, each func(value any, size int) error) (err error) {
+	var more []json.RawMessage
+	switch {
+	case params.Snapshot != "":
+		file, err := os.OpenInRoot(os.Getenv(contract.SnapshotsEnv), params.Snapshot)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return payloads.Restore(file, each)
+	case params.Value == nil:
+		return errors.New(`"value" is missing`)
+	case params.More != nil:
+		if more, err = contract.ReadSet(params.More); err != nil {
+			return fmt.Errorf(`"more": %w`, err)
+		}
+	}
+	for _, text := range slices.Insert(more, 0, params.Value) {
+		value, err := payloads.Payload{Method: params.Method, Form: params.Form, JSON: text}.Value()
+		if err != nil {
+			return err
+		}
+		if err := each(value, len(text)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // make tells the driver what the right replies are. A shape's values may hold
@@ -124,7 +132,7 @@ func decodeLoad(req *peer.Request) (params contract.Load, err error) {
 	if req.Params.JSON == nil {
 		return params, req.Decode(&params)
 	}
-	fields := map[string]any{"key": &params.Key, "method": &params.Method, "form": &params.Form, "make": &params.Make, "file": &params.File}
+	fields := map[string]any{"key": &params.Key, "method": &params.Method, "form": &params.Form, "make": &params.Make, "snapshot": &params.Snapshot}
 	scanErr := jsonscan.Members(req.Params.JSON, func(name, value []byte) {
 		if field := fields[string(name)]; field != nil && json.Unmarshal(value, field) != nil {
 			err = fmt.Errorf("%q has the wrong type", name)

@@ -49,7 +49,6 @@ type subject struct {
 	logLevel slog.LevelVar
 	suite    peer.Handler
 	methods  map[string]peer.Handler
-	files    *os.Root // nil unless the driver has named a folder
 
 	mu          sync.Mutex
 	held        map[string][]*Held // sets, by key
@@ -66,7 +65,6 @@ func newSubject(cfg Program) *subject {
 		Codec:    cmp.Or(cfg.Codec, codec.Std()),
 		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &s.logLevel})),
 	}
-	s.files, _ = os.OpenRoot(os.Getenv(contract.FilesEnv)) // the hello says if there is none
 	s.staged.Strategy = s.opts.Strategy
 	s.methods = map[string]peer.Handler{
 		contract.MethodHello:  s.hello,
@@ -88,12 +86,13 @@ func newSubject(cfg Program) *subject {
 }
 
 // locked returns a handler that decodes any params, and calls method with s.mu held.
+// It decodes with encoding/json, which unlike some codecs compiles nothing first.
 func locked[P any](s *subject, method func(P) (any, error)) peer.Handler {
 	return func(_ context.Context, req *peer.Request) (any, error) {
 		var params P
 		if _, none := any(params).(struct{}); !none {
-			if err := req.Decode(&params); err != nil {
-				return nil, err
+			if err := req.Params.Decode(codec.Std(), &params); err != nil {
+				return nil, peer.InvalidParams(err)
 			}
 		}
 		s.mu.Lock()
@@ -136,7 +135,7 @@ func (s *subject) hello(context.Context, *peer.Request) (any, error) {
 			contract.Notification, contract.Request,
 		},
 		Fresh:        true,
-		Files:        s.files != nil,
+		Snapshots:    payloads.SnapshotFormat,
 		Shapes:       payloads.Names(s.cfg.Shapes),
 		Instrumented: host.Instrumented(),
 	}, nil
@@ -150,9 +149,6 @@ func (s *subject) close() {
 		s.stopProfile()
 	}
 	s.endPause()
-	if s.files != nil {
-		_ = s.files.Close() // it was only read
-	}
 	if s.endpoint != nil {
 		_ = s.endpoint.server.Close() // nobody is left to tell
 	}

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/peer"
 	"github.com/acp-bench/acp-bench/transport"
 )
@@ -79,16 +80,18 @@ func TestALoadReadsFilesOnlyInTheDriversFolder(t *testing.T) {
 	root := t.TempDir()
 	folder := filepath.Join(root, "payloads")
 	require.NoError(t, os.Mkdir(folder, 0o700))
+	snapshot, err := payloads.Snapshot([]payloads.Payload{{JSON: []byte("1")}, {JSON: []byte("[2]")}})
+	require.NoError(t, err)
 	for _, dir := range []string{root, folder} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "set"), []byte("1\n[2]"), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "set"), snapshot, 0o600))
 	}
 	load := func(call func(method, params string) (string, error), file string) error {
-		_, err := call("_bench/load", fmt.Sprintf(`{"key":"k","file":%q}`, file))
+		_, err := call("_bench/load", fmt.Sprintf(`{"key":"k","snapshot":%q}`, file))
 		return err
 	}
 	assert.Error(t, load(connect(t), filepath.Join(folder, "set")), "no folder was named")
 
-	t.Setenv(contract.FilesEnv, folder)
+	t.Setenv(contract.SnapshotsEnv, folder)
 	call := connect(t)
 	assert.Error(t, load(call, "../set"))
 	assert.Error(t, load(call, filepath.Join(root, "set")))
