@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -26,7 +25,7 @@ func reportCommand() *cobra.Command {
 			return nil
 		},
 	}
-	format, write := formatFlag(cmd, "html", "csv"), detailsFlag(cmd)
+	format, details := formatFlag(cmd, "html", "csv"), detailsFlag(cmd)
 	mix := cmd.Flags().String("mix", "", "how often each kind of reply is sent, as a `list` of SHAPE:SIZE=WEIGHT, SHAPE=WEIGHT or SIZE=WEIGHT")
 	out := cmd.Flags().String("out", "", "save report.md, its charts and report.html in `DIR`, over no file but its own, and print only if --format or --details is given")
 	cmd.Flags().StringVar(&opts.Baseline, "baseline", "", "the strategy, or STRATEGY/CODEC, to compare with (default gate)")
@@ -62,21 +61,11 @@ func reportCommand() *cobra.Command {
 				return nil
 			}
 		}
-		return write(cmd.OutOrStdout(), *format, run, opts)
+		return report.Write(cmd.OutOrStdout(), *format, run, opts, *details)
 	}
 	return cmd
 }
 
-// A reportWriter is [report.Write] or its like.
-type reportWriter func(w io.Writer, format string, run *record.Run, opts report.Options) error
-
-// detailsFlag adds --details, and returns a writer that obeys it.
-func detailsFlag(cmd *cobra.Command) reportWriter {
-	details := cmd.Flags().Bool("details", false, "print the full tables too")
-	return func(w io.Writer, format string, run *record.Run, opts report.Options) error {
-		if *details {
-			return report.WriteDetails(w, format, run, opts)
-		}
-		return report.Write(w, format, run, opts)
-	}
+func detailsFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("details", false, "print the full tables too")
 }

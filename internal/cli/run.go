@@ -38,7 +38,7 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 	rounds := flags.Int("rounds", 10, "samples to take of each contender in each cell")
 	out := flags.String("out", "", "the run's `folder`, new or empty (default: a new one under results)")
 	shard := flags.String("shard", "", "time only part `I/N` of the cells")
-	format, write := formatFlag(cmd), detailsFlag(cmd)
+	format, details := formatFlag(cmd), detailsFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		opts, err := options()
@@ -76,7 +76,7 @@ each other, prints the answer, and writes a run folder. It exits 1 if any failed
 		warn(cmd, run.Warnings)
 		run.Warnings = nil // a report shows only what the stored run holds
 		run.Command = commandLine(cmd, "out", "format", "details")
-		return publish(cmd, run, dir, *format, write)
+		return publish(cmd, run, dir, *format, *details)
 	}
 	return cmd
 }
@@ -94,9 +94,9 @@ func takeRun(cmd *cobra.Command, opts measure.Options, recorded *replay.Replay) 
 }
 
 // publish prints a run even if it cannot be saved, so that it is not lost.
-func publish(cmd *cobra.Command, run *record.Run, dir, format string, write reportWriter) error {
+func publish(cmd *cobra.Command, run *record.Run, dir, format string, details bool) error {
 	saveErr := record.Write(dir, run, func(dir string) error { return report.Save(dir, run, report.Options{}) })
-	printErr := write(cmd.OutOrStdout(), format, run, report.Options{})
+	printErr := report.Write(cmd.OutOrStdout(), format, run, report.Options{}, details)
 	if readerLeft(printErr) {
 		printErr = nil
 	}

@@ -102,7 +102,6 @@ func ParseName(name string) (Cell, Contender, error) {
 	if !ok || parts[0] != "" {
 		return Cell{}, Contender{}, fmt.Errorf("%q is not the name of an acp-bench result", name)
 	}
-	// Recorded payloads come in sizes that a selection may not ask for.
-	size, err := parseSize(parts[3])
+	size, err := ParseAnySize(parts[3])
 	return Cell{Path(parts[1]), Shape(parts[2]), size}, Contender{Strategy: parts[5], Codec: parts[4]}, err
 }

@@ -65,6 +65,9 @@ func (p Path) InProcess() bool { return p.row().inProcess }
 // Transport returns the path on which the suite must pass for p to be timed.
 func (p Path) Transport() Path { return p.row().transport }
 
+// RoundTrip reports whether the path times a whole request, and not only the making of its reply.
+func (p Path) RoundTrip() bool { return p.Transport() == p }
+
 // TakesValues reports whether the path's transport is handed values rather than bytes.
 func (p Path) TakesValues() bool { return p.row().values }
 

@@ -33,7 +33,7 @@ func (s Size) String() string {
 
 // ParseSize reads a size that can be generated, such as 1kb, 1KiB or 1024.
 func ParseSize(text string) (Size, error) {
-	s, err := parseSize(text)
+	s, err := ParseAnySize(text)
 	if err == nil && (s < MinSize || s > MaxSize) {
 		return 0, fmt.Errorf("size %q is out of range; choose from %s to %s", text, MinSize, MaxSize)
 	}
@@ -42,7 +42,8 @@ func ParseSize(text string) (Size, error) {
 
 var sizeSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(?:([kmg])(?:i?b)?|b)?$`)
 
-func parseSize(text string) (Size, error) {
+// ParseAnySize is [ParseSize] without its limits, which recorded payloads do not keep to.
+func ParseAnySize(text string) (Size, error) {
 	m := sizeSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if m == nil {
 		return 0, fmt.Errorf("unknown size %q; write one such as 100B, 10KB or 1MB", text)

@@ -275,6 +275,11 @@ type Frame struct {
 	Children []*Frame `json:"children,omitempty"`
 }
 
+// Callees returns f's children, less any null that a damaged file has among them.
+func (f *Frame) Callees() []*Frame {
+	return slices.DeleteFunc(slices.Clone(f.Children), func(child *Frame) bool { return child == nil })
+}
+
 // Short names the commit for people.
 func (c Commit) Short() string {
 	name := fmt.Sprintf("%.12s", cmp.Or(c.Hash, "unknown"))

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 )
 
@@ -144,9 +145,19 @@ func Write(w io.Writer, format string, result interface{ Doc() Doc }) error {
 		_, err := io.WriteString(w, result.Doc().Markdown())
 		return err
 	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
+		return JSON(w, result)
 	}
 	return fmt.Errorf("unknown format %q", format)
+}
+
+// JSON allows these characters bare, and a terminal obeys them.
+var controls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// JSON writes v, indented.
+func JSON(w io.Writer, v any) error {
+	out, err := json.MarshalIndent(v, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintln(w, controls.ReplaceAllStringFunc(string(out), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }))
+	}
+	return err
 }

@@ -15,20 +15,23 @@ import (
 )
 
 // readers say who is in each situation, as the rest of "if you", in full and in short.
-var readers = map[advice.Situation]struct {
-	you, short, transports string
-	path                   matrix.Path
-}{
-	advice.WritesFrame:   {"own the code that writes the frame", "write the frame", "stdio/ws/http", matrix.Encode},
-	advice.CallsSDK:      {"call an SDK that you cannot change", "call an SDK", "stdio/ws/http", matrix.Wrap},
-	advice.HandsOnValues: {"hand on values", "hand on values", "memory", matrix.Memory},
+var readers = map[advice.Situation]struct{ you, short string }{
+	advice.WritesFrame:   {"own the code that writes the frame", "write the frame"},
+	advice.CallsSDK:      {"call an SDK that you cannot change", "call an SDK"},
+	advice.HandsOnValues: {"hand on values", "hand on values"},
 }
 
+func transports(s advice.Situation) string { return strings.Join(s.Transports(), "/") }
+
 // ofSubjects reports whether the answer ranks outside subjects, not strategies.
-func (r *report) ofSubjects() bool { return r.Brief.Codec == matrix.OwnCodec }
+func (r *report) ofSubjects() bool { return r.Codec == matrix.OwnCodec }
 
 // replayed reports whether the cells are a program's own methods, which come with percentiles.
 func (r *report) replayed() bool { return len(r.Rows) > 0 && r.Rows[0].P50Ns != nil }
+
+func (r *report) isReference(c matrix.Contender) bool {
+	return c.IsReference() || r.run.Subject(c.String()).Reference
+}
 
 // where says whom a pick is for.
 func where(p advice.Pick) string {
@@ -40,7 +43,7 @@ func where(p advice.Pick) string {
 
 // setting is what an answer about strategies holds for.
 func (r *report) setting() string {
-	return codecName(r.Brief.Codec) + " on " + cmp.Or(r.run.Go, "an unknown Go")
+	return codecName(r.Codec) + " on " + cmp.Or(r.run.Go, "an unknown Go")
 }
 
 func (r *report) question() string {
@@ -58,75 +61,72 @@ type headline struct {
 
 // headline answers for some of the brief's picks.
 func (r *report) headline(picks ...advice.Pick) headline {
-	h := headline{Winners: []matrix.Contender{}, Provisional: r.provisional() != nil}
-	var said, uses []string
+	var said, uses prose
+	winners := []matrix.Contender{}
 	if len(picks) > 0 {
-		if h.Winners = picks[0].Winners(); picks[0].Worth != nil && picks[0].Worth.Change.Untested() {
-			said = append(said, "Undecided, as one round allows no test.")
+		winners = picks[0].Winners()
+		if g := picks[0].Worth; g != nil && g.Change.Untested() {
+			said.say("Undecided, as one round allows no test.")
 		}
 	}
 	traffic, lead := r.inTraffic(picks), "With "+r.setting()
 	switch {
 	case r.hardlyMatters(picks):
-		said = append(said, lead+", "+r.simplestWillDo())
-		h.Winners = append([]matrix.Contender{}, r.Brief.Whole.Strategies...)
+		said.say("%s, %s", lead, r.simplestWillDo())
+		winners = append(winners[:0], r.Whole.Strategies...)
 		picks, lead = picks[min(1, len(picks)):], "For the replies alone"
 	case len(picks) == 0:
-		said = append(said, "Nothing can be ranked: no contender that passed has times for these replies.")
+		said.say("Nothing can be ranked: no contender that passed has times for these replies.")
 	}
 	for _, p := range picks {
-		if r.ofSubjects() {
-			said = append(said, fastestSubject(p))
-		} else {
-			uses = append(uses, fmt.Sprintf("%s if you %s (%s)", p.Use.Strategy, readers[p.Situation].you, grounds(p.Choice)))
+		switch {
+		case !r.ofSubjects():
+			uses.say("%s if you %s (%s)", p.Use.Strategy, readers[p.Situation].you, grounds(p.Choice))
+		case p.Worth == nil:
+			said.say("Only %s could be ranked %s.", p.Use, where(p))
+		case len(p.Winners()) < len(p.Standings):
+			said.say("The fastest %s is %s (%s).", where(p), p.Use, grounds(p.Choice))
+		case len(p.Unsure) > 0:
+			said.say("Undecided %s, though %s leads (%s).", where(p), p.Use, grounds(p.Choice))
+		default:
+			said.say("It is a tie %s between %s: take the simplest.", where(p), strategies(p.Winners()))
 		}
 	}
 	if uses != nil {
-		said = append(said, fmt.Sprintf("%s, use %s.", lead, render.Join(uses, len(uses))))
+		said.say("%s, use %s.", lead, render.Join(uses, len(uses)))
 	}
-	partial := slices.DeleteFunc(slices.Clone(picks), func(p advice.Pick) bool { return p.Equal || p.Covered > 1-1e-9 })
+	partial := filter(picks, func(p advice.Pick) bool { return !p.Equal && p.Covered < 1-1e-9 })
 	for _, alike := range groupBy(partial, covered) {
-		said = append(said, fmt.Sprintf("But what was timed on %s stands for only %s%% of the replies in the mix.",
-			join(alike, func(p advice.Pick) string { return string(p.Path) }), covered(alike[0])))
+		said.say("But what was timed on %s stands for only %s%% of the replies in the mix.",
+			join(alike, func(p advice.Pick) string { return string(p.Path) }), covered(alike[0]))
 	}
-	if said = append(said, traffic...); h.Provisional {
-		said = append(said, fmt.Sprintf("The figures for %s are provisional.", strategies(r.provisional())))
+	said = append(said, traffic...)
+	provisional := r.provisional()
+	if provisional != nil {
+		said.say("The figures for %s are provisional.", strategies(provisional))
 	}
-	h.Text = strings.Join(said, " ")
-	return h
+	return headline{said.String(), winners, provisional != nil}
 }
 
 // covered is the percentage of a mix that a pick stands for, when that is not all of it.
 func covered(p advice.Pick) string { return figure(min(100*p.Covered, 99.9)) }
-
-func fastestSubject(p advice.Pick) string {
-	switch {
-	case p.Worth == nil:
-		return fmt.Sprintf("Only %s could be ranked %s.", p.Use, where(p))
-	case len(p.Winners()) < len(p.Standings):
-		return fmt.Sprintf("The fastest %s is %s (%s).", where(p), p.Use, grounds(p.Choice))
-	case len(p.Unsure) > 0:
-		return fmt.Sprintf("Undecided %s, though %s leads (%s).", where(p), p.Use, grounds(p.Choice))
-	}
-	return fmt.Sprintf("It is a tie %s between %s: take the simplest.", where(p), strategies(p.Winners()))
-}
 
 // grounds gives the reason for a choice in a few words.
 func grounds(c *advice.Choice) string {
 	if c.Worth == nil {
 		return "nothing else was ranked"
 	}
-	var reasons []string
+	var reasons prose
 	if !slices.Contains(c.Ties, c.Worth.Against) {
-		reasons = append(reasons, than(c.Worth.Change, beside(c.Use, c.Worth.Against)))
+		reasons = prose{than(c.Worth.Change, beside(c.Use, c.Worth.Against))}
 	}
 	if c.Simpler {
-		reasons = append(reasons, "ties with "+strategies(c.Ties)+", and is simpler")
+		reasons.say("ties with %s, and is simpler", strategies(c.Ties))
 	} else if len(c.Ties) > 0 {
-		reasons = append(reasons, "ties with "+strategies(c.Ties))
+		reasons.say("ties with %s", strategies(c.Ties))
 	}
 	if len(c.Unsure) > 0 && c.Worth.Change.Verdict != stats.Unsure {
-		reasons = append(reasons, strategies(c.Unsure)+" may be as fast")
+		reasons.say("%s may be as fast", strategies(c.Unsure))
 	}
 	return strings.Join(reasons, "; ")
 }
@@ -135,7 +135,7 @@ func grounds(c *advice.Choice) string {
 func (r *report) answerTable() render.Table {
 	if r.ofSubjects() {
 		var choices []*advice.Choice
-		for _, p := range r.Brief.Picks {
+		for _, p := range r.Picks {
 			choices = append(choices, p.Choice)
 		}
 		return r.rankingTable("", advice.Gap.Outside, choices...)
@@ -144,8 +144,8 @@ func (r *report) answerTable() render.Table {
 	if r.run.Traffic != nil {
 		t.Note = "This table is for the replies alone."
 	}
-	for _, p := range r.Brief.Picks {
-		row := render.Fields(readers[p.Situation].you, readers[p.Situation].transports, sizeRange(p.Cells()), p.Use.Strategy, "-", "-")
+	for _, p := range r.Picks {
+		row := render.Fields(readers[p.Situation].you, transports(p.Situation), sizeRange(p.Cells()), p.Use.Strategy, "-", "-")
 		row[3].Tone = render.Bold
 		if g := p.Worth; g != nil {
 			row[4].Text, row[5].Text = beside(p.Use, g.Against), margin(g.Change)
@@ -169,7 +169,7 @@ func (r *report) rankingTable(title string, show func(advice.Gap) bool, choices 
 			}
 			if slices.Contains(c.Winners(), g.Contender) {
 				row[1].Tone = render.Bold
-			} else if g.IsReference() || r.run.Subject(g.String()).Reference {
+			} else if r.isReference(g.Contender) {
 				row[1].Aside = "reference"
 			}
 			if g.Ns > 0 {
@@ -193,13 +193,13 @@ func (r *report) kindTable() render.Table {
 		Title: fmt.Sprintf("The best for each kind of result, and its time against %s", r.Baseline),
 		Keys:  1, Head: []string{"if your results are"},
 	}
-	for _, p := range r.Brief.Picks {
+	for _, p := range r.Picks {
 		for _, part := range p.Parts {
 			f := render.Field{Text: part.Use.Strategy}
 			if len(part.Unsure) > 0 {
 				f.Text += "?"
 			}
-			if g := part.Worth; g != nil && g.Against == r.BaselineUnder(r.Baseline, part.Use.Codec) {
+			if g := part.Worth; g != nil && g.Against == r.Base() {
 				f.Aside = change(g.Change.Delta) + doubts[g.Change.Verdict]
 			}
 			t.Put([]string{cmp.Or(string(part.Kind), string(part.Shapes[0]))}, where(p), f)
@@ -223,7 +223,10 @@ func (r *report) addedTable(cells []matrix.Cell) render.Table {
 			continue
 		}
 		key := []string{string(a.Shape), sizeName(a.Size)}
-		clock := map[record.Unit]string{record.NsPerOp: "Time", record.MeanNsPerOp: "Mean time"}[a.Unit]
+		clock := "Time"
+		if a.Unit == record.MeanNsPerOp {
+			clock = "Mean time"
+		}
 		t.Title = cmp.Or(t.Title, fmt.Sprintf("%s a reply on %s with %s, and what each of the others adds", clock, a.Path, a.Over.Strategy))
 		t.Put(key, a.Over.Strategy, render.Field{Text: render.Duration(a.OverNs)})
 		if a.Change != nil {
@@ -242,7 +245,7 @@ func (r *report) latencyTable(cells []matrix.Cell) render.Table {
 		Title: "Time a reply, by method", Keys: 2,
 		Head: []string{"method", "subject", "p50", "p95", "p99", "against " + r.Baseline.String()},
 	}
-	for _, row := range r.Against(r.Baseline, r.Brief.Codec) {
+	for _, row := range r.Against(r.Baseline, r.Codec) {
 		if slices.Contains(cells, row.Cell) && row.P50Ns != nil && row.P95Ns != nil && row.P99Ns != nil {
 			t.Rows = append(t.Rows, append(render.Fields(string(row.Shape), row.Strategy, render.Duration(row.P50Ns.Value),
 				render.Duration(row.P95Ns.Value), render.Duration(row.P99Ns.Value)), judged(row.Versus.Time)))

@@ -16,7 +16,7 @@ func (r *report) class(c matrix.Contender) string {
 	if c.IsReference() {
 		return c.Strategy
 	}
-	looks := slices.DeleteFunc(slices.Clone(r.Baselines), func(b advice.Baseline) bool { return matrix.Contender(b).IsReference() })
+	looks := filter(r.Baselines, func(b advice.Baseline) bool { return !matrix.Contender(b).IsReference() })
 	return chart.Class(slices.Index(looks, advice.Baseline{Strategy: c.Strategy}))
 }
 
@@ -45,7 +45,7 @@ func (r *report) rankingChart(c *advice.Choice, gaps []advice.Gap, width float64
 		}
 		groups = append(groups, group)
 	}
-	return chart.Bars(fmt.Sprintf("Time on %s, against %s", c.Path, gaps[0].Against), width, groups)
+	return chart.Bars(fmt.Sprintf("Time on %s, against %s", c.Path, c.Against()), width, groups)
 }
 
 // lineChart draws a line for each contender in rows, which are of one shape on one path.
@@ -68,44 +68,38 @@ func (r *report) timeChart(title string, rows []advice.Row) chart.Drawing {
 
 // ratioChart leaves out the floor, which would press the rest into one line.
 func (r *report) ratioChart(b advice.Baseline, rows []advice.Row) chart.Drawing {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row advice.Row) bool {
-		return row.Strategy != b.Strategy && (row.Versus.Time == nil || row.Strategy == matrix.Floor)
+	rows = filter(rows, func(row advice.Row) bool {
+		return row.Strategy == b.Strategy || row.Versus.Time != nil && row.Strategy != matrix.Floor
 	})
 	return r.lineChart("Time relative to "+b.String(), rows, func(v float64) string { return figure(v) + "×" },
 		func(row advice.Row) stats.Estimate { return relative(row.Versus.Time) })
 }
 
-func sweepName(c matrix.Cell) string { return fmt.Sprintf("%s on %s", c.Shape, c.Path) }
-
-// A chartFile is a chart that the Markdown shows.
-type chartFile struct {
-	render.Figure
-	svg string
-}
-
-// figures are made to be shown alone, so each says where its numbers are from.
-func (r *report) figures() (files []chartFile) {
-	if len(r.Brief.Picks) == 0 {
+// figures adds the Markdown's charts to files, and returns the blocks that show them.
+// They are made to be shown alone, so each says where its numbers are from.
+func (r *report) figures(files map[string]string) (doc render.Doc) {
+	if len(r.Picks) == 0 {
 		return nil
 	}
 	add := func(file, title, caption string, columns int, drawings ...chart.Drawing) {
-		files = append(files, chartFile{render.Figure{Title: title, File: file}, chart.File(title, caption+"\n"+r.origin(), columns, drawings...)})
+		files[file] = r.signed(chart.File(title, caption+"\n"+r.origin(), columns, drawings...))
+		doc = append(doc, render.Figure{Title: title, File: file})
 	}
-	p := r.Brief.Picks[0]
-	gaps := slices.DeleteFunc(slices.Concat(p.Standings, p.Others), func(g advice.Gap) bool {
-		return !slices.ContainsFunc(p.Cells(), func(c matrix.Cell) bool { return r.Ranked(c, g.Contender) })
+	p := r.Picks[0]
+	gaps := filter(slices.Concat(p.Standings, p.Others), func(g advice.Gap) bool {
+		return slices.ContainsFunc(p.Cells(), func(c matrix.Cell) bool { return r.Ranked(c, g.Contender) })
 	})
-	add("ranking.svg", fmt.Sprintf("Time on %s against %s, by codec and strategy", p.Path, gaps[0].Against),
+	add("ranking.svg", fmt.Sprintf("Time on %s against %s, by codec and strategy", p.Path, p.Against()),
 		"Shorter is better; bold is the answer. With 95% intervals. "+r.weighing(), 1, r.rankingChart(p.Choice, gaps, 860))
 
 	var panels []chart.Drawing
-	for _, rows := range groupBy(r.Against(r.Baseline, r.Brief.Codec), func(row advice.Row) string { return sweepName(row.Cell) }) {
+	for _, rows := range groupBy(r.Against(r.Baseline, r.Codec), func(row advice.Row) string { return sweepName(row.Cell) }) {
 		if len(panels) < 4 && rows[0].Size != rows[len(rows)-1].Size {
 			panels = append(panels, r.timeChart(sweepName(rows[0].Cell), rows))
 		}
 	}
 	if panels != nil {
-		add("time.svg", "Time against size"+underCodec(r.Brief.Codec), "Medians with 95% intervals, on log axes.", 2, panels...)
+		add("time.svg", "Time against size"+underCodec(r.Codec), "Medians with 95% intervals, on log axes.", 2, panels...)
 	}
-	return files
+	return doc
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -17,23 +16,19 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// JSON allows these characters bare, and a terminal obeys them.
-var controls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
-func (r *report) json() (string, error) {
+func (r *report) writeJSON(w io.Writer) error {
 	warnings := []string{}
 	for _, n := range r.notices(math.MaxInt) {
 		warnings = append(warnings, n.Text)
 	}
-	out, err := json.MarshalIndent(struct {
+	return render.JSON(w, struct {
 		Warnings []string `json:"warnings"`
 		Headline headline `json:"headline"`
 		Traffic  []string `json:"traffic,omitempty"`
 		*advice.Advice
 		Profiles []record.Profile `json:"profiles"`
 		Run      *record.Run      `json:"run"`
-	}{warnings, r.headline(r.Brief.Picks...), r.traffic().Items, r.Advice, append([]record.Profile{}, r.run.Profiles...), r.run}, "", "  ")
-	return controls.ReplaceAllStringFunc(string(out), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }) + "\n", err
+	}{warnings, r.headline(r.Picks...), r.traffic(), r.Advice, append([]record.Profile{}, r.run.Profiles...), r.run})
 }
 
 const csvHead = "run,path,shape,size,codec,strategy,reference,concurrency,unit,rounds,median,low,high,baseline,delta,delta_low,delta_high,p,verdict"
@@ -52,20 +47,16 @@ func (r *report) writeCSV(w io.Writer) error {
 		}
 		comparison := make([]string, 6)
 		if d != nil {
-			comparison = []string{inert(row.Versus.Baseline.String()), number(d.Delta), number(d.Low), number(d.High), number(d.Chance()), d.Finding()}
+			comparison = []string{inert(row.Versus.Baseline), number(d.Delta), number(d.Low), number(d.High), number(d.Chance()), d.Finding()}
 		}
 		if provisional {
 			comparison = append(comparison, inert(strings.Join(r.run.Subject(row.Contender.String()).Known, " ")))
 		}
 		lines = append(lines, slices.Concat([]string{
-			inert(r.run.ID), inert(string(row.Path)), inert(string(row.Shape)), strconv.Itoa(int(row.Size)),
+			inert(r.run.ID), inert(row.Path), inert(row.Shape), strconv.Itoa(int(row.Size)),
 			inert(row.Codec), inert(row.Strategy), strconv.FormatBool(row.Reference), concurrency,
 			string(unit), strconv.Itoa(row.Rounds), number(e.Value), number(e.Low), number(e.High),
 		}, comparison))
-	}
-	addSamples := func(unit record.Unit, samples []float64) {
-		row.Rounds = len(samples)
-		add(unit, stats.Summarize(samples), nil)
 	}
 	for _, row = range r.Rows {
 		add(record.NsPerOp, row.Ns, row.Versus.Time)
@@ -77,8 +68,12 @@ func (r *report) writeCSV(w io.Writer) error {
 		add(record.P95Ns, row.P95Ns, nil)
 		add(record.P99Ns, row.P99Ns, nil)
 	}
+	addSamples := func(unit record.Unit, samples []float64) {
+		row.Rounds = len(samples)
+		add(unit, stats.Summarize(samples), nil)
+	}
 	for _, c := range r.run.Cold {
-		row = advice.Row{Cell: c.Cell, Contender: c.Contender, Reference: c.IsReference() || r.run.Subject(c.String()).Reference}
+		row = advice.Row{Cell: c.Cell, Contender: c.Contender, Reference: r.isReference(c.Contender)}
 		addSamples("cold-ns", c.Ns)
 	}
 	for _, s := range r.run.Seals {
@@ -86,7 +81,7 @@ func (r *report) writeCSV(w io.Writer) error {
 		addSamples("seal-ns", s.Ns)
 	}
 	for _, l := range r.run.Loads {
-		row, concurrency = advice.Row{Cell: l.Cell, Contender: l.Contender, Reference: l.Reference}, strconv.Itoa(l.Concurrency)
+		row, concurrency = advice.Row{Cell: l.Cell, Contender: l.Contender, Reference: l.Reference}, fmt.Sprint(l.Concurrency)
 		addSamples("replies/s", l.PerSecond)
 		addSamples(record.P50Ns, l.P50Ns)
 		addSamples(record.P99Ns, l.P99Ns)
@@ -109,4 +104,4 @@ func number(v float64) string {
 var formula = regexp.MustCompile(`(^|;)([ "]*[-+=@－＋＝＠])`)
 
 // inert puts an apostrophe before whatever a spreadsheet would calculate.
-func inert(s string) string { return formula.ReplaceAllString(render.Text(s), "$1'$2") }
+func inert(name any) string { return formula.ReplaceAllString(render.Text(fmt.Sprint(name)), "$1'$2") }

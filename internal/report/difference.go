@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -30,12 +29,10 @@ func DifferencePage(title string, verdict render.Doc, pairs []FlamePair) ([]byte
 			graphs.Views = append(graphs.Views, view{Value: p.Name, Title: p.Name, Parts: content})
 		}
 	}
-	sections := []section{{ID: "verdict", Title: "Verdict", Parts: parts{verdict}}}
-	if graphs.Views != nil {
-		sections = append(sections, section{ID: "profiles", Title: "Profiles", Search: true, Pickers: []string{graphs.Axis}, Parts: parts{graphs}})
-	}
-	html, err := page{Title: title, Sections: sections}.html()
-	return []byte(html), err
+	return []byte(page{Title: title, Sections: []section{
+		{ID: "verdict", Title: "Verdict", Parts: parts{verdict}},
+		{ID: "profiles", Title: "Profiles", Search: true, Pickers: []string{graphs.Axis}, Parts: parts{graphs}},
+	}}.html()), nil
 }
 
 // A side is one of two profiles to compare.
@@ -45,28 +42,23 @@ type side struct {
 	sample float64 // what one is worth
 }
 
+func (s side) total(f *record.Frame) float64 { return s.sample * float64(f.Samples) }
+
 // self returns the cost of a frame without its callees.
 func (s side) self(f *record.Frame) float64 {
 	samples := f.Samples
-	for _, child := range callees(f) {
+	for _, child := range f.Callees() {
 		samples -= child.Samples
 	}
 	return s.sample * float64(samples)
 }
 
-func callees(f *record.Frame) []*record.Frame {
-	return slices.DeleteFunc(slices.Clone(f.Children), func(child *record.Frame) bool { return child == nil })
-}
-
-func (s side) total(f *record.Frame) float64 { return s.sample * float64(f.Samples) }
-
 // own adds to costs what each function under f takes in itself.
-func (s side) own(costs map[string]float64, f *record.Frame) map[string]float64 {
+func (s side) own(costs map[string]float64, f *record.Frame) {
 	costs[f.Name] += s.self(f)
-	for _, child := range callees(f) {
+	for _, child := range f.Callees() {
 		s.own(costs, child)
 	}
-	return costs
 }
 
 // excesses are what each frame of a profile takes beyond its like in another.
@@ -78,9 +70,9 @@ func byStack(head, base side) excesses {
 	var visit func(f, like *record.Frame)
 	visit = func(f, like *record.Frame) {
 		more[f] = head.total(f) - base.total(like)
-		for _, child := range callees(f) {
+		for _, child := range f.Callees() {
 			match := new(record.Frame)
-			for _, other := range callees(like) {
+			for _, other := range like.Callees() {
 				if other.Name == child.Name {
 					match = other
 				}
@@ -96,17 +88,18 @@ func byStack(head, base side) excesses {
 // callers. What a function gains or loses in itself is shared among its frames,
 // and each frame has the sum of those below it.
 func byOwnTime(head, base side) excesses {
-	ours, theirs, more := head.own(map[string]float64{}, head.root), base.own(map[string]float64{}, base.root), excesses{}
-	var visit func(f *record.Frame) float64
-	visit = func(f *record.Frame) float64 {
+	ours, theirs, more := map[string]float64{}, map[string]float64{}, excesses{}
+	head.own(ours, head.root)
+	base.own(theirs, base.root)
+	var visit func(f *record.Frame)
+	visit = func(f *record.Frame) {
 		if self := head.self(f); self > 0 {
 			more[f] = self * (1 - theirs[f.Name]/ours[f.Name])
 		}
-		for _, child := range callees(f) {
-			below := visit(child)
-			more[f] += below
+		for _, child := range f.Callees() {
+			visit(child)
+			more[f] += more[child]
 		}
-		return more[f]
 	}
 	visit(head.root)
 	more[head.root] = head.total(head.root) - base.total(base.root) // with what only the base does
@@ -129,26 +122,6 @@ func difference(head, base side, match func(head, base side) excesses, format fu
 		return fmt.Sprint("change", shade), fmt.Sprintf("%s, %s against %s", format(head.total(f)), render.Signed(format(more[f])), base.name)
 	})
 
-	ours, theirs := head.own(map[string]float64{}, head.root), base.own(map[string]float64{}, base.root)
-	gains := maps.Clone(ours)
-	for name, cost := range theirs {
-		gains[name] -= cost
-	}
-	widest := slices.SortedFunc(maps.Keys(gains), func(a, b string) int {
-		return cmp.Or(cmp.Compare(math.Abs(gains[b]), math.Abs(gains[a])), cmp.Compare(a, b))
-	})
-	t := render.Table{
-		Title: "Functions that differ most", Keys: 1, Head: []string{"function", head.name, base.name, "difference"},
-		Note: "In the function itself. From one profile of each, so this is no test.",
-	}
-	for _, name := range widest[:min(len(widest), listedFunctions)] {
-		if gains[name] != 0 {
-			t.Add(name, format(ours[name]), format(theirs[name]), render.Signed(format(gains[name])))
-		}
-	}
 	key := parts{swatch{"change3", "costs more"}, swatch{"change0", "within 5% of the whole"}, swatch{"change-3", "costs less"}}
-	return parts{
-		render.Heading(title), faint("What only", base.name, "does is not drawn, but counts in the top frame and in the table."),
-		box{"key", key}, flame{graph}, t,
-	}
+	return parts{render.Heading(title), faint("What only", base.name, "does is not drawn, but counts in the top frame."), box{"key", key}, flame{graph}}
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
@@ -18,10 +17,10 @@ const screen = 42
 // screen it gives up, in turn, what a reader needs least.
 func (r *report) text() render.Doc {
 	var sweeps [][]matrix.Cell
-	if len(r.Brief.Picks) > 0 {
-		sweeps = advice.Sweeps(r.Brief.Picks[0].Cells())
+	if len(r.Picks) > 0 {
+		sweeps = advice.Sweeps(r.Picks[0].Cells())
 	}
-	legend, kinds, points, most := r.strategyLegend(catalog.Builtin.Strategies...), r.kindTable(), r.allPoints(), 256
+	legend, kinds, points, most := r.legend(), r.kindTable(), r.allPoints(), 256
 	outside := r.outsideTable()
 	if !slices.ContainsFunc(r.Rows, func(row advice.Row) bool { return row.Outside() && !row.Reference }) {
 		outside.Rows = nil // references are for the full report
@@ -31,7 +30,7 @@ func (r *report) text() render.Doc {
 		added.Title += cut
 		doc := slices.Concat(render.Blocks(r.notices(most)), render.Doc{
 			faint(r.origin(), r.weighing(), "--details and report.html have all the tables.", doubtsNote, legend),
-			r.traffic(), added, outside, kinds,
+			r.trafficList(), added, outside, kinds,
 		}, r.answerLast(points))
 		switch {
 		case doc.Height() <= screen:
@@ -54,8 +53,12 @@ func (r *report) text() render.Doc {
 	}
 }
 
-func (r *report) allPoints() []string {
-	return sentences(append(r.points(r.Brief.Picks...), r.howToTime(r.untimed()...))...)
+func (r *report) allPoints() prose {
+	said := r.points(r.Picks...)
+	if untimed := r.untimed(); untimed != nil {
+		said = append(said, r.howToTime(untimed...))
+	}
+	return said
 }
 
 func (r *report) outsideTable() render.Table {
@@ -66,14 +69,14 @@ func (r *report) outsideTable() render.Table {
 func (r *report) answerLast(points []string) render.Doc {
 	table := r.answerTable()
 	table.Title = r.question()
-	return render.Doc{table, render.List{Items: points}, render.Heading(r.headline(r.Brief.Picks...).Text)}
+	return render.Doc{table, render.List{Items: points}, render.Heading(r.headline(r.Picks...).Text)}
 }
 
 // details is the text with every table.
 func (r *report) details() render.Doc {
 	return slices.Concat(render.Doc{faint(r.origin()), r.method(), render.Heading("Correctness suite")}, r.suite(),
 		render.Blocks(r.tables()), render.Doc{render.Heading("The answer")}, render.Blocks(r.notices(math.MaxInt)),
-		render.Doc{r.traffic()}, render.Blocks(r.addedTables()), render.Doc{r.outsideTable(), r.kindTable()}, r.answerLast(r.allPoints()))
+		render.Doc{r.trafficList()}, render.Blocks(r.addedTables()), render.Doc{r.outsideTable(), r.kindTable()}, r.answerLast(r.allPoints()))
 }
 
 // addedTables has one for each path.
@@ -87,17 +90,17 @@ func (r *report) addedTables() (tables []render.Table) {
 func pathOf(c matrix.Cell) matrix.Path { return c.Path }
 
 // codecs returns the answer's, and then the others.
-func (r *report) codecs() []string { return first(r.Brief.Codec, r.Codecs) }
+func (r *report) codecs() []string { return first(r.Codec, r.Codecs) }
 
 // first returns all with v at the front.
 func first[T comparable](v T, all []T) []T {
-	return append([]T{v}, slices.DeleteFunc(slices.Clone(all), func(other T) bool { return other == v })...)
+	return append([]T{v}, filter(all, func(other T) bool { return other != v })...)
 }
 
 // tables are the figures behind the answer.
 func (r *report) tables() []render.Table {
 	tables := []render.Table{r.sourceTable()}
-	for _, p := range r.Brief.Picks {
+	for _, p := range r.Picks {
 		tables = append(tables, r.wholeRanking(p))
 	}
 	tables = append(tables, overheadTable(r.Overheads, false), r.crossingTable(), r.sealTable(), r.coldTable(), r.stageTable())
@@ -125,18 +128,16 @@ const (
 
 // markdown begins with the answer, and folds the rest. Unless it is to be whole,
 // it leaves out what would not fit in a comment on GitHub.
-func (r *report) markdown(figures []chartFile, whole bool) string {
+func (r *report) markdown(figures render.Doc, whole bool) string {
 	doc := append(render.Blocks(r.notices(math.MaxInt)),
-		render.Heading(r.question()), render.Paragraph{Text: r.headline(r.Brief.Picks...).Text, Tone: render.Bold},
-		r.answerTable(), render.List{Items: r.allPoints()}, r.traffic())
+		render.Heading(r.question()), render.Paragraph{Text: r.headline(r.Picks...).Text, Tone: render.Bold},
+		r.answerTable(), render.List{Items: r.allPoints()}, r.trafficList())
 	added := r.addedTables()
 	if len(added) > 0 {
 		doc, added = append(doc, added[0]), added[1:]
 	}
-	doc = append(doc, r.outsideTable(), r.kindTable(), faint(r.weighing(), r.strategyLegend(catalog.Builtin.Strategies...)))
-	for _, f := range figures {
-		doc = append(doc, f.Figure)
-	}
+	doc = append(doc, r.outsideTable(), r.kindTable(), faint(r.weighing(), r.legend()))
+	doc = append(doc, figures...)
 	doc = append(doc, render.Heading("Details"), render.Fold{Title: "Terms and method", Body: render.Doc{r.method()}},
 		render.Fold{Title: "Correctness suite", Body: r.suite()})
 	for _, t := range append(added, r.tables()...) {

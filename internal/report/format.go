@@ -124,6 +124,7 @@ func sizeRange(cells []matrix.Cell) string {
 }
 
 func payloadName(c matrix.Cell) string { return fmt.Sprintf("%s at %s", c.Shape, sizeName(c.Size)) }
+func sweepName(c matrix.Cell) string   { return fmt.Sprintf("%s on %s", c.Shape, c.Path) }
 func cellName(c matrix.Cell) string    { return fmt.Sprintf("%s on %s", payloadName(c), c.Path) }
 
 // payloadNames names cells as in "file and list at 1KB and 1MB; raw at 1KB".
@@ -141,14 +142,16 @@ func payloadNames(cells []matrix.Cell) string {
 	return strings.Join(parts, "; ")
 }
 
-// join names the items in prose, each name once, and counts those past the sixth.
-func join[T any](items []T, name func(T) string) string {
-	var names []string
+// names returns those of the items, each once.
+func names[T any](items []T, name func(T) string) (all []string) {
 	for _, same := range groupBy(items, name) {
-		names = append(names, name(same[0]))
+		all = append(all, name(same[0]))
 	}
-	return render.Join(names, 6)
+	return all
 }
+
+// join names the items in prose, and counts those past the sixth.
+func join[T any](items []T, name func(T) string) string { return render.Join(names(items, name), 6) }
 
 // strategies names contenders whose codec goes without saying.
 func strategies(all []matrix.Contender) string {
@@ -163,6 +166,17 @@ func beside(other, c matrix.Contender) string {
 	return c.String()
 }
 
+func faint(texts ...string) render.Paragraph {
+	return render.Paragraph{Text: strings.TrimSpace(strings.Join(texts, " ")), Tone: render.Faint}
+}
+
+// prose is sentences in the order of reading.
+type prose []string
+
+func (p *prose) say(format string, args ...any) { *p = append(*p, fmt.Sprintf(format, args...)) }
+
+func (p prose) String() string { return strings.Join(p, " ") }
+
 // groupBy divides items by key, in the order that the keys first appear.
 func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	index := map[K]int{}
@@ -176,11 +190,12 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	return groups
 }
 
-// sentences leaves out those that are empty.
-func sentences(all ...string) []string {
-	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
-}
-
-func faint(texts ...string) render.Paragraph {
-	return render.Paragraph{Text: strings.Join(sentences(texts...), " "), Tone: render.Faint}
+// filter returns the items to keep, or nil if there are none.
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

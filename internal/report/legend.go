@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -23,28 +22,31 @@ func codecName(name string) string {
 }
 
 // strategyLegend explains those of some designs that were timed.
-func (r *report) strategyLegend(designs ...catalog.Strategy) string {
-	var words []string
+func (r *report) strategyLegend(designs []catalog.Strategy) string {
+	var said prose
 	for _, s := range designs {
 		if slices.ContainsFunc(r.Contenders, func(c matrix.Contender) bool { return c.Strategy == s.Name && !c.Outside() }) {
-			words = append(words, s.Name+" "+s.Words+".")
+			said.say("%s %s.", s.Name, s.Words)
 		}
 	}
-	return strings.Join(words, " ")
+	return said.String()
 }
 
+// legend explains the strategies that were timed.
+func (r *report) legend() string { return r.strategyLegend(catalog.Builtin.Strategies) }
+
 // cellLegend explains the generated shapes and the paths among cells.
-func cellLegend(cells []matrix.Cell) string {
-	var words []string
+func cellLegend(cells ...matrix.Cell) string {
+	var said prose
 	for _, s := range payloads.Shapes {
 		if slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Shape == s.Name }) {
-			words = append(words, fmt.Sprintf("%s: %s.", s.Name, s.Words))
+			said.say("%s: %s.", s.Name, s.Words)
 		}
 	}
-	for _, on := range groupBy(cells, func(c matrix.Cell) matrix.Path { return c.Path }) {
-		words = append(words, fmt.Sprintf("%s: %s.", on[0].Path, on[0].Path.Words()))
+	for _, on := range groupBy(cells, pathOf) {
+		said.say("%s: %s.", on[0].Path, on[0].Path.Words())
 	}
-	return strings.Join(words, " ")
+	return said.String()
 }
 
 // weighing says how the answer weighs its cells.
@@ -73,25 +75,37 @@ func (r *report) origin() string {
 
 // method says how the figures were taken and judged.
 func (r *report) method() render.List {
-	sampling := ""
-	if len(r.Cells) > 0 {
-		sampling = "This run used " + join(r.Cells, r.run.Method.In) + "."
+	return render.List{Items: []string{
+		"A cell is one shape of reply, at one size, on one path. " + cellLegend(r.Cells...),
+		"A contender is a strategy under a codec, or an outside subject. " + r.strategyLegend(slices.Concat(catalog.Builtin.Strategies, catalog.References)),
+		"A round is a fresh process for each contender, and gives one sample of each. Within it, rivals take turns in short bursts. " +
+			"The typical time best fits the median ratios of their bursts, which cancels the machine's drift and sets stalls aside. " +
+			"Where a run has the plain mean, which drops nothing, nobody wins while that says otherwise. CPU time includes garbage collection.",
+		r.sampling().String(),
+		"With no mix, a contender's score in a round is the geometric mean of its cells, and with one it is the mean time of a reply. " + r.weighing(),
+		"Verdicts come from a paired t-test on the rounds, with Holm's correction. A tie is a difference under 1%, or one that the test " +
+			"does not show and whose interval is within 10%. Intervals are at 95% and not corrected, so a tie's may exclude zero. " + doubtsNote,
+	}}
+}
+
+// sampling says what was particular to this run.
+func (r *report) sampling() (said prose) {
+	switch m := r.run.Method; {
+	case !m.Fresh:
+		said.say("This run repeated one payload.")
+	case m.Repeated != nil:
+		said.say("This run used fresh payloads, but had too few for %s.", payloadNames(m.Repeated))
+	default:
+		said.say("This run used fresh payloads.")
+	}
+	if r.run.Method.OneCPU {
+		said.say("Over a wire, the driver and the subject shared one CPU.")
 	}
 	if steal := r.run.Machine.Steal; steal > 0 {
-		sampling += fmt.Sprintf(" The host took away %s of the CPU's time.", render.Percent(steal))
+		said.say("The host took away %s of the CPU's time.", render.Percent(steal))
 	}
 	if t := r.run.Traffic; t != nil && len(t.Calls) > 0 {
-		sampling += " No strategy touches a recorded notification or request, so those are timed as unchecked."
+		said.say("No strategy touches a recorded notification or request, so those are timed as unchecked.")
 	}
-	return render.List{Items: sentences(
-		"A cell is one shape of reply, at one size, on one path. "+cellLegend(r.Cells),
-		r.strategyLegend(slices.Concat(catalog.Builtin.Strategies, catalog.References)...),
-		"A round is a fresh process for each contender, and gives one sample of each. Within it, rivals take turns in short bursts. "+
-			"The typical time best fits the median ratios of their bursts, which cancels the machine's drift and sets stalls aside. "+
-			"Where a run has the plain mean, which drops nothing, nobody wins while that says otherwise. CPU time includes garbage collection.",
-		sampling,
-		"With no mix, a contender's score in a round is the geometric mean of its cells, and with one it is the mean time of a reply. "+r.weighing(),
-		"Verdicts come from a paired t-test on the rounds, with Holm's correction. A tie is a difference under 1%, or one that the test "+
-			"does not show and whose interval is within 10%. Intervals are at 95% and not corrected, so a tie's may exclude zero. "+doubtsNote,
-	)}
+	return said
 }

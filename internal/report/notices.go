@@ -31,7 +31,7 @@ func (r *report) notices(most int) (all []render.Paragraph) {
 	if failed := r.run.Failed(); failed != nil {
 		add("FAIL", "Not ranked where they failed: %s.", join(failed, r.fault))
 	}
-	oneCell := slices.DeleteFunc(slices.Clone(r.run.Excluded), func(e record.Exclusion) bool { return e.Shape == "" })
+	oneCell := filter(r.run.Excluded, func(e record.Exclusion) bool { return e.Shape != "" })
 	for _, alike := range groupBy(oneCell, func(e record.Exclusion) matrix.Shape { return e.Shape }) {
 		add("LEFT OUT", "%s, for %s: %.300s", join(alike, record.Exclusion.String), join(alike, excluded), alike[0].Reason)
 	}
@@ -41,8 +41,8 @@ func (r *report) notices(most int) (all []render.Paragraph) {
 	if steal := r.run.Machine.Steal; steal > record.HighSteal {
 		add("WARNING", "Steal was high: the host took %s of the CPU's time, which blurs differences.", percent(steal))
 	}
-	if what := r.repeated(); what != "" {
-		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", what)
+	if what := r.repeated(); what != nil {
+		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", strings.Join(what, ", and for "))
 	}
 	for _, note := range r.run.Notes {
 		add("NOTE", "%s", note)
@@ -70,17 +70,20 @@ func (r *report) provisional() (all []matrix.Contender) {
 	return all
 }
 
-// repeated names what had too few distinct payloads, or returns "". Any recording
-// has some rare messages, so its cells count by their bytes.
-func (r *report) repeated() string {
-	cells, share := slices.Clone(r.run.Method.Repeated), ""
+// repeated names what had too few distinct payloads. Any recording has some rare
+// messages, so its cells count by their bytes.
+func (r *report) repeated() (what prose) {
+	cells := slices.Clone(r.run.Method.Repeated)
 	if c := r.Coverage; c != nil {
 		for _, w := range slices.Concat(r.run.Traffic.Mix, r.run.Traffic.Calls) {
 			cells = slices.DeleteFunc(cells, w.Describes)
 		}
 		if part := float64(c.RepeatedBytes) / float64(c.TimedBytes); part >= advice.Negligible {
-			share = percent(min(part, 1)) + " of the timed traffic (a longer recording has more)"
+			what.say("%s of the timed traffic (a longer recording has more)", percent(min(part, 1)))
 		}
 	}
-	return strings.Join(sentences(share, payloadNames(cells)), ", and for ")
+	if len(cells) > 0 {
+		what = append(what, payloadNames(cells))
+	}
+	return what
 }

@@ -6,9 +6,8 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"errors"
+	"fmt"
 	"html/template"
-	"io"
 	"reflect"
 	"strings"
 
@@ -45,6 +44,7 @@ type section struct {
 	Pickers         []string // the axes of its choices that get a menu
 	Search          bool     // a box to search its flame graphs
 	Parts           parts
+	Body            template.HTML // the parts, once they are drawn
 }
 
 // A box keeps parts together, arranged by a class of the style sheet.
@@ -100,16 +100,19 @@ type slice struct {
 // A flame is a flame graph that can be searched and zoomed.
 type flame struct{ Graph chart.Drawing }
 
-func (p page) html() (string, error) {
+// html leaves out the sections that come out empty.
+func (p page) html() string {
 	w := pageWriter{zip: gzip.NewWriter(nil)}
 	w.templates = template.Must(template.New("page").Funcs(template.FuncMap{"draw": w.draw, "pack": w.pack}).Parse(pageTemplate))
+	for i, s := range p.Sections {
+		p.Sections[i].Body = w.draw(s.Parts)
+	}
+	p.Sections = filter(p.Sections, func(s section) bool { return s.Body != "" })
 	script := viewsScript + "\n" + flameScript
 	hash := sha256.Sum256([]byte(script))
-	var b strings.Builder
-	err := w.templates.Execute(&b, map[string]any{
+	return render.Lines(w.execute("page", map[string]any{
 		"Page": p, "Style": template.CSS(chart.CSS + pageStyle), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
-	})
-	return render.Lines(b.String()), err
+	}))
 }
 
 type pageWriter struct {
@@ -118,28 +121,39 @@ type pageWriter struct {
 	packing   bool
 }
 
-func (w *pageWriter) draw(part any) (template.HTML, error) {
-	if d, ok := part.(chart.Drawing); ok {
-		return template.HTML(d.Inline()), nil
-	}
+// execute writes to memory, so only a fault in our own templates can make it fail.
+func (w *pageWriter) execute(name string, data any) string {
 	var b strings.Builder
-	err := w.templates.ExecuteTemplate(&b, reflect.TypeOf(part).Name(), part)
-	return template.HTML(b.String()), err
+	if err := w.templates.ExecuteTemplate(&b, name, data); err != nil {
+		panic(err)
+	}
+	return b.String()
+}
+
+// draw folds a long table.
+func (w *pageWriter) draw(part any) template.HTML {
+	if d, ok := part.(chart.Drawing); ok {
+		return template.HTML(d.Inline())
+	}
+	if t, ok := part.(render.Table); ok && t.Title != "" && len(t.Rows) > 20 {
+		part = t.Folded()
+	}
+	return template.HTML(w.execute(reflect.TypeOf(part).Name(), part))
 }
 
 // pack returns a packed view's markup, compressed. It returns "" for any other
 // view, and for one within a packed view, which is compressed along with that.
-func (w *pageWriter) pack(v view) (string, error) {
+func (w *pageWriter) pack(v view) string {
 	if !v.Packed || w.packing {
-		return "", nil
+		return ""
 	}
 	w.packing = true
-	markup, err := w.draw(v)
+	markup := w.execute("view", v)
 	w.packing = false
 
 	var b bytes.Buffer
 	w.zip.Reset(&b)
-	_, writeErr := io.WriteString(w.zip, render.Lines(string(markup)))
-	err = errors.Join(err, writeErr, w.zip.Close())
-	return base64.StdEncoding.EncodeToString(b.Bytes()), err
+	fmt.Fprint(w.zip, render.Lines(markup))
+	w.zip.Close()
+	return base64.StdEncoding.EncodeToString(b.Bytes())
 }

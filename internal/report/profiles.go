@@ -61,9 +61,6 @@ func (r *report) profileSection() section {
 	for _, p := range r.run.Profiles {
 		all = append(all, profileOf(p, r.Rows))
 	}
-	if all == nil {
-		return section{}
-	}
 	works := choice{Axis: "reply"}
 	for _, alike := range groupBy(all, func(p profile) string { return p.work }) {
 		slices.SortStableFunc(alike, func(a, b profile) int { return advice.CompareContenders(a.who, b.who) })

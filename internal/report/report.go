@@ -7,7 +7,6 @@
 package report
 
 import (
-	"fmt"
 	"io"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -39,43 +38,26 @@ func newReport(run *record.Run, opts Options) (*report, error) {
 }
 
 // Write writes the report of run as text, markdown, html, csv or json. Markdown
-// written this way has no charts, since it has no files beside it. Text is cut to
-// fit a screen, and Markdown to fit a comment on GitHub.
-func Write(w io.Writer, format string, run *record.Run, opts Options) error {
-	return write(w, format, run, opts, false)
-}
-
-// WriteDetails is [Write] with nothing cut.
-func WriteDetails(w io.Writer, format string, run *record.Run, opts Options) error {
-	return write(w, format, run, opts, true)
-}
-
-func write(w io.Writer, format string, run *record.Run, opts Options, details bool) error {
+// written this way has no charts, since it has no files beside it. Without details,
+// text is cut to fit a screen, and Markdown to fit a comment on GitHub.
+func Write(w io.Writer, format string, run *record.Run, opts Options, details bool) error {
 	r, err := newReport(run, opts)
 	if err != nil {
 		return err
 	}
-	var out string
-	switch format {
-	case "text":
-		if details {
-			return r.details().WriteText(w)
-		}
-		return r.text().WriteText(w)
-	case "csv":
+	switch {
+	case format == "csv":
 		return r.writeCSV(w)
-	case "json":
-		out, err = r.json()
-	case "markdown":
-		out = r.markdown(nil, details)
-	case "html":
-		out, err = r.html()
-		out = r.signed(out)
+	case format == "json":
+		return r.writeJSON(w)
+	case format == "html":
+		_, err = io.WriteString(w, r.signed(r.html()))
+	case format == "markdown":
+		_, err = io.WriteString(w, r.markdown(nil, details))
+	case details:
+		err = r.details().WriteText(w)
 	default:
-		err = fmt.Errorf("unknown format %q; choose from text, markdown, html, csv, json", format)
-	}
-	if err == nil {
-		_, err = io.WriteString(w, out)
+		err = r.text().WriteText(w)
 	}
 	return err
 }

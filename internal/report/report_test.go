@@ -23,7 +23,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
-	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/report/testdata/runtest"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
@@ -37,14 +37,14 @@ var (
 func rendered(t *testing.T, format string, run *record.Run, opts Options) string {
 	t.Helper()
 	var b strings.Builder
-	require.NoError(t, Write(&b, format, run, opts))
+	require.NoError(t, Write(&b, format, run, opts, false))
 	return b.String()
 }
 
 func detailed(t *testing.T, run *record.Run) string {
 	t.Helper()
 	var b strings.Builder
-	require.NoError(t, WriteDetails(&b, "text", run, Options{}))
+	require.NoError(t, Write(&b, "text", run, Options{}, true))
 	return b.String()
 }
 

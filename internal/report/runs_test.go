@@ -7,7 +7,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/report/testdata/runtest"
 )
 
 var floor = matrix.Contender{Strategy: matrix.Floor, Codec: matrix.NoCodec}

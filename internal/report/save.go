@@ -76,13 +76,10 @@ func filesOf(run *record.Run, opts Options) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := r.html()
-	figures := r.figures()
-	files := map[string]string{MarkdownFile: r.signed(r.markdown(figures, true)), HTMLFile: r.signed(page)}
-	for _, f := range figures {
-		files[f.File] = r.signed(f.svg)
-	}
-	return files, err
+	files := map[string]string{HTMLFile: r.signed(r.html())}
+	figures := r.figures(files)
+	files[MarkdownFile] = r.signed(r.markdown(figures, true))
+	return files, nil
 }
 
 // writeFiles leaves no file half written, for that would not be known as ours.

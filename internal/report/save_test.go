@@ -18,7 +18,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
-	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/report/testdata/runtest"
 )
 
 func smallRun() *record.Run {

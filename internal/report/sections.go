@@ -7,16 +7,18 @@ import (
 	"github.com/acp-bench/acp-bench/internal/catalog"
 	"github.com/acp-bench/acp-bench/internal/check"
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/report/advice"
 )
 
-func (r *report) html() (string, error) {
+func (r *report) html() string {
 	title, pickers := "How should an ACP peer encode its responses?", []string{"codec", "baseline"}
 	if r.ofSubjects() {
 		title, pickers = r.question(), pickers[1:]
 	}
-	sections := []section{
+	required := filter(r.run.Suite, func(f record.Finding) bool { return f.Required })
+	return page{Title: title, Byline: r.origin(), Alerts: r.notices(math.MaxInt), Sections: []section{
 		{ID: "answer", Title: "The answer", Pickers: pickers, Parts: r.byBaseline(r.answerParts)},
 		{
 			ID: "sizes", Title: "Time against size", Note: "Log axes, with 95% intervals. Lower is better.",
@@ -24,43 +26,16 @@ func (r *report) html() (string, error) {
 		},
 		{
 			ID: "costs", Title: "Costs", Pickers: []string{"path", "shape"},
-			Parts: append(r.gateCosts(), tableParts(r.crossingTable(), r.sealTable(), r.coldTable(), r.sourceTable())...),
+			Parts: append(r.gateCosts(), r.crossingTable(), r.sealTable(), r.coldTable(), r.sourceTable()),
 		},
-		{ID: "load", Title: "Load", Parts: tableParts(r.loadTables()...)},
+		{ID: "load", Title: "Load", Parts: parts{render.Blocks(r.loadTables())}},
 		{
-			ID: "suite", Title: "Correctness", Parts: r.suiteParts(),
+			ID: "suite", Title: "Correctness", Parts: parts{r.suite(), check.CaseTable("Every required case", required, "pass", "fail")},
 			Note: "Every request must get exactly one valid reply, with its id unchanged, and the next request must still be answered.",
 		},
 		r.profileSection(),
 		{ID: "method", Title: "Method", Parts: parts{r.method(), render.Heading("To cite"), r.citation(), r.factTable().Folded()}},
-	}
-	return page{
-		Title: title, Byline: r.origin(), Alerts: r.notices(math.MaxInt),
-		Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Parts) == 0 }),
-	}.html()
-}
-
-// tableParts leaves out the empty tables, and folds the long ones.
-func tableParts(tables ...render.Table) (all parts) {
-	for _, t := range tables {
-		if len(t.Rows) > 20 {
-			all = append(all, t.Folded())
-		} else if len(t.Rows) > 0 {
-			all = append(all, t)
-		}
-	}
-	return all
-}
-
-func (r *report) suiteParts() (all parts) {
-	for _, block := range append(r.suite(), check.CaseTable("Every required case", r.required(), "pass", "fail")) {
-		if t, ok := block.(render.Table); ok {
-			all = append(all, tableParts(t)...)
-		} else {
-			all = append(all, block)
-		}
-	}
-	return all
+	}}.html()
 }
 
 // byBaseline offers what content makes of each codec and baseline. It returns
@@ -86,40 +61,40 @@ func (r *report) byBaseline(content func(codec string, b advice.Baseline) parts)
 func (r *report) answerParts(codec string, b advice.Baseline) parts {
 	isDefault := b == r.Baseline
 	r = &report{r.For(codec, b), r.run, r.opts, r.labels}
-	used := func(p advice.Pick) bool { return p.Standings[0].Against == r.BaselineUnder(b, codec) }
-	if !isDefault && !slices.ContainsFunc(r.Brief.Picks, used) {
+	used := func(p advice.Pick) bool { return p.Against() == r.Base() }
+	if !isDefault && !slices.ContainsFunc(r.Picks, used) {
 		return nil
 	}
 	var cards parts
 	picks := choice{Axis: "transport"}
 	addCard := func(s advice.Situation, c card, content ...any) {
 		if !r.ofSubjects() {
-			c.Value, c.Title = string(s), "If you "+readers[s].you+" ("+readers[s].transports+")"
+			c.Value, c.Title = string(s), "If you "+readers[s].you+" ("+transports(s)+")"
 		}
 		cards = append(cards, c)
 		picks.add(c.Value, content...)
 	}
-	for _, p := range r.Brief.Picks {
+	for _, p := range r.Picks {
 		addCard(p.Situation, card{string(p.Path), "On " + string(p.Path), p.Use.Strategy, grounds(p.Choice), r.class(p.Use)}, r.pickParts(p)...)
 	}
 	if cards == nil {
-		return parts{box{"verdict", parts{render.Heading(r.headline().Text)}}, r.traffic()}
+		return parts{box{"verdict", parts{render.Heading(r.headline().Text)}}, r.trafficList()}
 	}
 	for _, s := range r.untimed() {
-		addCard(s, card{Gist: "No answer", Note: "not timed with " + codecName(r.Brief.Codec)}, render.Say("%s", r.howToTime(s)))
+		addCard(s, card{Gist: "No answer", Note: "not timed with " + codecName(r.Codec)}, render.Say("%s", r.howToTime(s)))
 	}
 	if len(cards) == 1 {
 		cards = nil
 	}
-	return append(parts{box{"cards", cards}, picks, r.traffic()}, tableParts(r.outsideTable(), r.kindTable())...)
+	return parts{box{"cards", cards}, picks, r.trafficList(), r.outsideTable(), r.kindTable()}
 }
 
 // pickParts is the answer for one reader, in words beside a chart, and then by size.
 func (r *report) pickParts(p advice.Pick) parts {
-	against := "Time on " + string(p.Path) + ", against " + p.Standings[0].Against.String() + ". Shorter is better."
+	against := "Time on " + string(p.Path) + ", against " + p.Against().String() + ". Shorter is better."
 	all := parts{box{"pair", parts{
 		box{"verdict", parts{render.Heading(r.headline(p).Text), render.List{Items: r.points(p)}}},
-		box{"", parts{faint(against, r.weighing()), r.rankingChart(p.Choice, p.Standings, 400), faint(r.strategyLegend(catalog.Builtin.Strategies...))}},
+		box{"", parts{faint(against, r.weighing()), r.rankingChart(p.Choice, p.Standings, 400), faint(r.legend())}},
 	}}}
 	if r.ofSubjects() {
 		all = append(all, r.rankingTable("", advice.Gap.Outside, p.Choice))
@@ -128,7 +103,7 @@ func (r *report) pickParts(p advice.Pick) parts {
 	inView := min(2, len(sweeps))
 	rest := r.addedTable(slices.Concat(sweeps[inView:]...))
 	rest.Title = "The other shapes on " + string(p.Path)
-	return append(all, r.addedTable(slices.Concat(sweeps[:inView]...)), faint(cellLegend(p.Cells())), rest.Folded(), r.wholeRanking(p).Folded())
+	return append(all, r.addedTable(slices.Concat(sweeps[:inView]...)), faint(cellLegend(p.Cells()...)), rest.Folded(), r.wholeRanking(p).Folded())
 }
 
 // bySweep offers what content makes of the items of each path and shape.
@@ -161,7 +136,7 @@ func (r *report) gateCosts() parts {
 func (r *report) panels(codec string, b advice.Baseline) parts {
 	return bySweep(r.Against(b, codec), func(row advice.Row) matrix.Cell { return row.Cell }, func(rows []advice.Row) parts {
 		compared := slices.ContainsFunc(rows, func(row advice.Row) bool { return row.Versus.Time != nil })
-		if !compared && (b != r.Baseline || codec != r.Brief.Codec) {
+		if !compared && (b != r.Baseline || codec != r.Codec) {
 			return nil
 		}
 		cells := []matrix.Cell{rows[0].Cell}
@@ -169,9 +144,10 @@ func (r *report) panels(codec string, b advice.Baseline) parts {
 		if compared && rows[0].Size < rows[len(rows)-1].Size {
 			charts = parts{r.timeChart("Time a reply", rows), r.ratioChart(b, rows)}
 		}
+		typical, mean, cpu := r.rowTables(rows, b, true)
 		return parts{
-			faint(cellLegend(cells), r.strategyLegend(catalog.References...)), box{"pair", charts},
-			box{"panel", tableParts(r.rowTables(rows, b, true))}, r.allocationTable(rows), r.fitTable(codec, cells),
+			faint(cellLegend(cells...), r.strategyLegend(catalog.References)), box{"pair", charts},
+			box{"panel", parts{typical, mean, cpu}}, r.allocationTable(rows), r.fitTable(codec, cells),
 		}
 	})
 }

@@ -14,14 +14,10 @@ import (
 
 func caseOf(f record.Finding) string { return f.Case }
 
-func (r *report) required() []record.Finding {
-	return slices.DeleteFunc(slices.Clone(r.run.Suite), func(f record.Finding) bool { return !f.Required })
-}
-
 // cases returns a subject's required cases by their outcome. One that was played
 // on several transports has failed if it failed on any, and is skipped if on all.
 func (r *report) cases(subject string) map[record.Status][]string {
-	own := slices.DeleteFunc(r.required(), func(f record.Finding) bool { return f.Subject != subject })
+	own := filter(r.run.Suite, func(f record.Finding) bool { return f.Required && f.Subject == subject })
 	cases := map[record.Status][]string{}
 	for _, played := range groupBy(own, caseOf) {
 		status := record.Skip
@@ -67,13 +63,9 @@ func (r *report) suite() (doc render.Doc) {
 	if len(r.run.Suite) > 0 {
 		doc = check.Judge(r.run.Suite, nil).Doc()
 	}
-	skipped := slices.DeleteFunc(slices.Clone(r.run.Suite), func(f record.Finding) bool { return f.Status != record.Skip })
+	skipped := filter(r.run.Suite, func(f record.Finding) bool { return f.Status == record.Skip })
 	for _, alike := range groupBy(skipped, func(f record.Finding) string { return f.Subject + f.Detail }) {
-		var cases []string
-		for _, same := range groupBy(alike, caseOf) {
-			cases = append(cases, same[0].Case)
-		}
-		text := alike[0].Subject + ": " + strings.Join(cases, ", ")
+		text := alike[0].Subject + ": " + strings.Join(names(alike, caseOf), ", ")
 		doc = append(doc, render.Paragraph{Mark: "SKIPPED", Tone: render.Faint, Text: text, Detail: alike[0].Detail})
 	}
 	for _, alike := range groupBy(r.run.Excluded, func(e record.Exclusion) string { return excluded(e) + e.Reason }) {

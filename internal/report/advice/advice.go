@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -34,7 +35,7 @@ type Advice struct {
 	Rate      float64   `json:"rate"`
 	Coverage  *Coverage `json:"coverage,omitempty"`
 
-	Brief  Brief   `json:"brief"`
+	Brief  `json:"brief"`
 	BySize []Added `json:"by_size"`
 	// Outside sets outside subjects beside the strategies, on each path that has both.
 	Outside []*Choice `json:"outside"`
@@ -54,18 +55,12 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 		return nil, fmt.Errorf("rate %v is not a number of replies a second; give one above 0", opts.Rate)
 	}
 	r := index(run)
-	baseline, err := r.baseline(opts.Baseline)
-	if err != nil {
+	baseline, baselineErr := r.baseline(opts.Baseline)
+	codec, codecErr := r.codec(opts.Codec, baseline)
+	if err := cmp.Or(baselineErr, r.checkMix(opts.Mix), codecErr); err != nil {
 		return nil, err
 	}
-	mix, source, err := r.mixFor(opts.Mix)
-	if err != nil {
-		return nil, err
-	}
-	codec, err := r.codec(opts.Codec, baseline)
-	if err != nil {
-		return nil, err
-	}
+	mix, source := r.mixFor(opts.Mix)
 	a := &Advice{
 		Timings: r, MixSource: source, Rate: cmp.Or(opts.Rate, DefaultRate), Coverage: r.coverage(),
 		Rows: r.crossChecked(r.Against(baseline, "")), Overheads: r.overheads(),
@@ -78,6 +73,9 @@ func New(run *record.Run, opts Options) (*Advice, error) {
 func (a Advice) For(codec string, b Baseline) *Advice {
 	a.Baseline = b
 	a.Brief = a.brief(codec)
-	a.BySize, a.Outside = a.bySize(codec), a.outside(codec)
+	a.BySize, a.Outside = a.bySize(), a.outside()
 	return &a
 }
+
+// Base returns the contender that the answer is set against.
+func (a *Advice) Base() matrix.Contender { return a.BaselineUnder(a.Baseline, a.Codec) }

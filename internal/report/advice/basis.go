@@ -28,9 +28,8 @@ type Share struct {
 // basis spreads the mix over some cells of one path. Within a term, every cell
 // carries the same number of bytes.
 func (m Mix) basis(cells []matrix.Cell) Basis {
-	b := Basis{Covered: 1, Unit: record.NsPerOp, Equal: m == nil}
 	weights, total := map[matrix.Cell]float64{}, 0.0
-	if b.Equal {
+	if m == nil {
 		for _, c := range (Term{}).cells(cells) {
 			weights[c]++
 			total++
@@ -39,13 +38,14 @@ func (m Mix) basis(cells []matrix.Cell) Basis {
 	for _, t := range m {
 		matched, replies := t.cells(cells), 0.0
 		for _, c := range matched {
-			replies += 1 / float64(max(c.Size, 1))
+			replies += 1 / bytesOf(c)
 		}
 		for _, c := range matched {
-			weights[c] += t.Weight / float64(max(c.Size, 1)) / replies
+			weights[c] += t.Weight / bytesOf(c) / replies
 		}
 		total += t.Weight
 	}
+	b := Basis{Covered: 1, Unit: record.NsPerOp, Equal: m == nil}
 	for _, c := range cells {
 		if weights[c] > 0 {
 			b.Shares = append(b.Shares, Share{Cell: c, Share: weights[c] / total})
@@ -53,6 +53,8 @@ func (m Mix) basis(cells []matrix.Cell) Basis {
 	}
 	return b.rescaled()
 }
+
+func bytesOf(c matrix.Cell) float64 { return float64(max(c.Size, 1)) }
 
 // rescaled makes the shares sum to 1.
 func (b Basis) rescaled() Basis {
@@ -92,7 +94,7 @@ func (b Basis) Cells() (cells []matrix.Cell) {
 // narrow keeps the cells that all the contenders were timed in.
 func (r *Timings) narrow(b Basis, contenders ...matrix.Contender) Basis {
 	for _, c := range contenders {
-		b = b.without(func(s Share) bool { return !s.call && r.series[entry{s.Cell, c}].Samples == nil })
+		b = b.without(func(s Share) bool { return !s.call && r.wall(s.Cell, c) == nil })
 	}
 	return b
 }
@@ -105,9 +107,10 @@ func (r *Timings) score(b Basis, c matrix.Contender) (scores []float64) {
 			who = unchecked(c.Codec)
 		}
 		times := r.times(s.Cell, who, b.Unit)
-		if i == 0 || len(times) < len(scores) {
-			scores = append(scores, make([]float64, len(times))...)[:len(times)]
+		if i == 0 {
+			scores = make([]float64, len(times))
 		}
+		scores = scores[:min(len(scores), len(times))]
 		for round := range scores {
 			if b.Equal {
 				scores[round] += s.Share * math.Log(times[round])

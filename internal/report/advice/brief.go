@@ -11,23 +11,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 
-// A Situation is where a reader stands, which decides the path that speaks for them.
-type Situation string
-
-// The situations.
-const (
-	WritesFrame   Situation = "bytes"  // they own the code that writes the frame
-	CallsSDK      Situation = "values" // they hand a value to an SDK that they cannot change
-	HandsOnValues Situation = "memory"
-)
-
-// Situations are in the order that reports use.
-var Situations = []Situation{WritesFrame, CallsSDK, HandsOnValues}
-
-func situationOf(path matrix.Path) Situation {
-	return cmp.Or(map[matrix.Path]Situation{matrix.Wrap: CallsSDK, matrix.Memory: HandsOnValues}[path], WritesFrame)
-}
-
 // A Brief is the answer for someone who has a codec, and must choose a strategy.
 type Brief struct {
 	Codec string `json:"codec"` // matrix.OwnCodec in a run of outside subjects alone
@@ -93,19 +76,14 @@ type Upset struct {
 	Change *Difference      `json:"change"`
 }
 
-// paths returns those that were timed.
-func (r *Timings) paths() (paths []matrix.Path) {
-	for _, c := range r.Cells {
-		paths = addOnce(paths, c.Path)
-	}
-	return paths
-}
-
 // cellsOn returns the cells of a path in which someone under one of the codecs is ranked.
-func (r *Timings) cellsOn(path matrix.Path, codecs ...string) []matrix.Cell {
-	return slices.DeleteFunc(slices.Clone(r.Cells), func(c matrix.Cell) bool {
-		return c.Path != path || r.rankable([]matrix.Cell{c}, codecs) == nil
-	})
+func (r *Timings) cellsOn(path matrix.Path, codecs ...string) (cells []matrix.Cell) {
+	for _, row := range r.rows {
+		if row.Path == path && !row.Reference && slices.Contains(codecs, row.Codec) {
+			cells = append(cells, row.Cell)
+		}
+	}
+	return slices.Compact(cells)
 }
 
 func (a *Advice) chooseOn(path matrix.Path, codecs ...string) *Choice {
@@ -115,7 +93,7 @@ func (a *Advice) chooseOn(path matrix.Path, codecs ...string) *Choice {
 func (a *Advice) brief(codec string) Brief {
 	b := Brief{Codec: codec, Picks: []Pick{}, Whole: a.whole(codec)}
 	for _, s := range Situations {
-		for _, path := range a.paths() {
+		for _, path := range a.paths {
 			if situationOf(path) != s {
 				continue
 			}
@@ -125,7 +103,7 @@ func (a *Advice) brief(codec string) Brief {
 			}
 			b.Picks = append(b.Picks, a.pick(a.withOthers(c)))
 			if s == CallsSDK {
-				front := c.Standings[0].Against
+				front := c.Against()
 				if front.IsReference() {
 					front = c.Use
 				}
@@ -140,14 +118,14 @@ func (a *Advice) brief(codec string) Brief {
 	return b
 }
 
-func (a *Advice) outside(codec string) []*Choice {
+func (a *Advice) outside() []*Choice {
 	all := []*Choice{}
-	for _, path := range a.paths() {
+	for _, path := range a.paths {
 		timed := slices.ContainsFunc(a.rows, func(row Row) bool { return row.Path == path && row.Outside() })
-		if !timed || codec == matrix.OwnCodec {
+		if !timed || a.Codec == matrix.OwnCodec {
 			continue
 		}
-		if c := a.chooseOn(path, codec, matrix.OwnCodec); c != nil {
+		if c := a.chooseOn(path, a.Codec, matrix.OwnCodec); c != nil {
 			all = append(all, a.withOthers(c))
 		}
 	}
@@ -160,16 +138,12 @@ const stallFactor = 1.5
 
 func (a *Advice) pick(c *Choice) Pick {
 	p := Pick{Situation: situationOf(c.Path), Choice: c, Stakes: a.stakes(c), Prices: a.prices(c)}
-	var contenders []matrix.Contender
-	for _, g := range c.Standings {
-		contenders = append(contenders, g.Contender)
-	}
 	cells := Term{}.cells(a.cellsOn(c.Path, c.Use.Codec))
 	p.Parts = a.parts(c, cells)
 
 	for _, cell := range cells {
 		best := Upset{Cell: cell}
-		for _, rival := range contenders {
+		for _, rival := range c.ranked {
 			d := a.change(cell, c.Unit, rival, c.Use)
 			if d != nil && d.matters() && (best.Change == nil || d.Delta < best.Change.Delta) {
 				best.Rival, best.Change = rival, d
@@ -185,39 +159,29 @@ func (a *Advice) pick(c *Choice) Pick {
 		}
 	}
 
-	if cpu := c.in(record.CPUNsPerOp); a.order(cpu, contenders) && contenders[0] != c.Use {
-		if g := a.gap(cpu, contenders[0], c.Use); g.Change.matters() {
+	cpu, byCPU := c.in(record.CPUNsPerOp), slices.Clone(c.ranked)
+	if a.order(cpu, byCPU) && byCPU[0] != c.Use {
+		if g := a.gap(cpu, byCPU[0], c.Use); g.Change.matters() {
 			p.CPUWinner = g
 		}
 	}
 
-	tests := family{Timings: a.Timings}
+	var elsewhere []matrix.Contender
 	for _, codec := range a.Codecs {
-		theirs := a.chooseOn(c.Path, codec)
-		if theirs == nil || codec == c.Use.Codec || c.Use.Outside() {
-			continue
-		}
-		if g := tests.gap(c.Basis, theirs.Use, c.Use); g != nil {
-			p.Codecs = append(p.Codecs, *g)
+		if theirs := a.chooseOn(c.Path, codec); theirs != nil && codec != c.Use.Codec {
+			elsewhere = append(elsewhere, theirs.Use)
 		}
 	}
-	tests.judge()
+	p.Codecs = a.gaps(c.Basis, elsewhere, c.Use)
 	slices.SortStableFunc(p.Codecs, byChange)
 	return p
-}
-
-// byChange orders gaps against one contender, whose own has no change.
-func byChange(a, b Gap) int {
-	none := new(Difference)
-	return cmp.Compare(cmp.Or(a.Change, none).Delta, cmp.Or(b.Change, none).Delta)
 }
 
 // stakes are from the cells of a choice, on the first path of its situation
 // that times a whole round trip.
 func (r *Timings) stakes(c *Choice) (stakes []Stake) {
-	for _, path := range slices.Concat([]matrix.Path{c.Path}, r.paths()) {
-		roundTrip := !path.InProcess() || path == matrix.Memory
-		if stakes != nil || c.Worth == nil || !roundTrip || situationOf(path) != situationOf(c.Path) {
+	for _, path := range slices.Concat([]matrix.Path{c.Path}, r.paths) {
+		if stakes != nil || c.Worth == nil || !path.RoundTrip() || situationOf(path) != situationOf(c.Path) {
 			continue
 		}
 		for _, cell := range c.Cells() {
@@ -232,18 +196,17 @@ func (r *Timings) stakes(c *Choice) (stakes []Stake) {
 
 // prices use one clock for both whom they name.
 func (a *Advice) prices(c *Choice) (prices []Price) {
-	var rival matrix.Contender
-	if c.Worth != nil {
-		rival = c.Worth.Against
+	rival, over := cmp.Or(c.Worth, new(Gap)).Against, c.in(record.CPUNsPerOp)
+	fromWall := a.score(over, c.Use) == nil || c.Worth != nil && a.score(over, rival) == nil
+	if fromWall {
+		over = c.Basis
 	}
-	unit, cpu := record.CPUNsPerOp, c.in(record.CPUNsPerOp)
-	if a.score(cpu, c.Use) == nil || c.Worth != nil && a.score(cpu, rival) == nil {
-		unit = c.Unit
-	}
-	total := Price{FromWall: unit != record.CPUNsPerOp}
+	total := Price{FromWall: fromWall}
 	for _, s := range c.Shares {
-		cores := func(who matrix.Contender) float64 { return stats.Median(a.times(s.Cell, who, unit)) * a.Rate / 1e9 }
-		prices = append(prices, Price{s.Cell, cores(c.Use), cores(rival), total.FromWall})
+		cores := func(who matrix.Contender) float64 {
+			return stats.Median(a.times(s.Cell, who, over.Unit)) * a.Rate / 1e9
+		}
+		prices = append(prices, Price{s.Cell, cores(c.Use), cores(rival), fromWall})
 		total.Cores += s.Share * cores(c.Use)
 		total.AgainstCores += s.Share * cores(rival)
 	}
@@ -279,15 +242,13 @@ func (a *Advice) parts(c *Choice, cells []matrix.Cell) (parts []Part) {
 
 // kind returns that of a recorded or generated cell, which may be none.
 func (r *Timings) kind(cell matrix.Cell) (_ matrix.Kind, known bool) {
-	if traffic := r.run.Traffic; traffic != nil {
-		for _, w := range traffic.Mix {
-			switch {
-			case w.Shape != cell.Shape:
-			case w.Untyped || acp.NewResult(w.Method) == nil:
-				return matrix.Untyped, true
-			default:
-				return matrix.Structs, true
-			}
+	for _, w := range r.traffic.Mix {
+		switch {
+		case w.Shape != cell.Shape:
+		case w.Untyped || acp.NewResult(w.Method) == nil:
+			return matrix.Untyped, true
+		default:
+			return matrix.Structs, true
 		}
 	}
 	for _, s := range payloads.Shapes {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/report/testdata/runtest"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
 

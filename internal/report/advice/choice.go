@@ -29,6 +29,8 @@ type Choice struct {
 	Others []Gap  `json:"others,omitempty"`
 	Lacks  []Lack `json:"lacks,omitempty"`
 	Basis
+
+	ranked []matrix.Contender // those of Standings
 }
 
 // A Lack names the cells of a mix in which a contender was not timed.
@@ -43,6 +45,9 @@ func (c *Choice) Winners() []matrix.Contender {
 	return slices.Concat([]matrix.Contender{c.Use}, c.Ties, c.Unsure)
 }
 
+// Against returns whom Standings and Others are set against.
+func (c *Choice) Against() matrix.Contender { return c.Standings[0].Against }
+
 // Yardstick returns whom a contender is measured by: Use or, for Use, its rival in Worth.
 func (c *Choice) Yardstick(who matrix.Contender) matrix.Contender {
 	if who == c.Use && c.Worth != nil {
@@ -53,38 +58,34 @@ func (c *Choice) Yardstick(who matrix.Contender) matrix.Contender {
 
 // choose ranks those under some codecs, or returns nil if there are none.
 func (a *Advice) choose(over Basis, codecs ...string) *Choice {
-	contenders := a.rankable(over.Cells(), codecs)
+	contenders := a.rankable(over.Cells(), codecs...)
 	if contenders == nil {
 		return nil
 	}
 	c := &Choice{Path: over.Shares[0].Path, Basis: a.common(over, contenders)}
-	var ranked []matrix.Contender
 	for _, who := range contenders {
 		complete := len(a.narrow(c.Basis, who).Shares) == len(c.Shares)
 		if complete {
-			ranked = append(ranked, who)
+			c.ranked = append(c.ranked, who)
 		}
 		if missing := over.without(func(s Share) bool { return a.Ranked(s.Cell, who) }).Cells(); missing != nil {
 			c.Lacks = append(c.Lacks, Lack{who, missing, complete})
 		}
 	}
-	if a.decide(c, ranked); a.meanDisagrees(c, ranked) {
+	if a.decide(c); a.meanDisagrees(c) {
 		c.Unit = record.MeanNsPerOp
-		a.decide(c, ranked)
+		a.decide(c)
 	}
 
 	base := a.BaselineUnder(a.Baseline, codecs[0])
 	if g := a.gap(c.Basis, c.Use, base); g == nil || g.Cells < len(c.Shares) {
 		base = c.Use
 	}
-	tests := family{Timings: a.Timings}
-	defer tests.judge()
-	for _, who := range ranked {
-		c.Standings = append(c.Standings, *tests.gap(c.Basis, who, base))
-	}
-	for _, rival := range slices.Concat([]matrix.Contender{base}, ranked) {
-		if c.Worth == nil && rival != c.Use {
-			c.Worth = tests.gap(c.Basis, c.Use, rival)
+	c.Standings = a.gaps(c.Basis, c.ranked, base)
+	for _, rival := range append([]matrix.Contender{base}, c.ranked...) {
+		if rival != c.Use {
+			c.Worth = a.gap(c.Basis, c.Use, rival)
+			break
 		}
 	}
 	return c
@@ -92,15 +93,8 @@ func (a *Advice) choose(over Basis, codecs ...string) *Choice {
 
 // withOthers completes a choice that will be shown in full.
 func (a *Advice) withOthers(c *Choice) *Choice {
-	tests := family{Timings: a.Timings}
-	for _, who := range a.Contenders {
-		if !slices.ContainsFunc(c.Standings, func(g Gap) bool { return g.Contender == who }) {
-			if g := tests.gap(c.Basis, who, c.Standings[0].Against); g != nil {
-				c.Others = append(c.Others, *g)
-			}
-		}
-	}
-	tests.judge()
+	others := slices.DeleteFunc(slices.Clone(a.Contenders), func(who matrix.Contender) bool { return slices.Contains(c.ranked, who) })
+	c.Others = a.gaps(c.Basis, others, c.Against())
 	slices.SortStableFunc(c.Others, func(x, y Gap) int { return cmp.Or(byAxis(axes.Codecs, x.Codec, y.Codec), byChange(x, y)) })
 	return c
 }
@@ -115,7 +109,7 @@ func (r *Timings) common(over Basis, contenders []matrix.Contender) Basis {
 	bytes := func(c matrix.Contender) (sum float64) {
 		for _, s := range over.Shares {
 			if r.Ranked(s.Cell, c) {
-				sum += s.Share * float64(max(s.Size, 1))
+				sum += s.Share * bytesOf(s.Cell)
 			}
 		}
 		return sum
@@ -141,23 +135,25 @@ func (r *Timings) order(over Basis, contenders []matrix.Contender) bool {
 	return true
 }
 
-// decide sorts contenders, and names the winners among them.
-func (r *Timings) decide(c *Choice, contenders []matrix.Contender) {
-	r.order(c.Basis, contenders)
-	tied := []matrix.Contender{contenders[0]}
+// decide sorts the ranked, and names the winners among them.
+func (r *Timings) decide(c *Choice) {
+	r.order(c.Basis, c.ranked)
+	tied := []matrix.Contender{c.ranked[0]}
 	c.Unsure = nil
-	for _, rival := range contenders[1:] {
-		switch r.gap(c.Basis, contenders[0], rival).Change.Verdict {
+	for _, rival := range c.ranked[1:] {
+		switch r.gap(c.Basis, tied[0], rival).Change.Verdict {
 		case stats.Same:
 			tied = append(tied, rival)
 		case stats.Unsure:
 			c.Unsure = append(c.Unsure, rival)
 		}
 	}
-	slices.SortStableFunc(tied, func(a, b matrix.Contender) int { return cmp.Compare(r.lines(a), r.lines(b)) })
+	slices.SortStableFunc(tied, r.bySimplicity)
 	c.Use, c.Ties = tied[0], tied[1:]
 	c.Simpler = len(tied) > 1 && 0 < r.lines(c.Use) && r.lines(c.Use) < r.lines(tied[1])
 }
+
+func (r *Timings) bySimplicity(a, b matrix.Contender) int { return r.lines(a) - r.lines(b) }
 
 // lines returns the length of a strategy's code. A user's own was not counted,
 // and as 0 it wins a tie, which is no reason for them to change it.
@@ -174,13 +170,13 @@ func (r *Timings) lines(c matrix.Contender) int {
 // story of a winner and a rival: the winner is slower, or the rival stalls, or the
 // winner's lead goes by more than the width of a tie. A host's pauses alone can
 // move a mean far, so that last sign must also be unlikely to be chance.
-func (r *Timings) meanDisagrees(c *Choice, contenders []matrix.Contender) bool {
+func (r *Timings) meanDisagrees(c *Choice) bool {
 	means := c.in(record.MeanNsPerOp)
-	if !r.order(means, slices.Clone(contenders)) {
+	if !r.order(means, slices.Clone(c.ranked)) {
 		return false
 	}
 	for _, winner := range c.Winners() {
-		for _, rival := range contenders {
+		for _, rival := range c.ranked {
 			typical, mean := r.gap(c.Basis, winner, rival).Change, r.gap(means, winner, rival).Change
 			if rival == winner {
 				continue

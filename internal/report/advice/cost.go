@@ -83,7 +83,7 @@ type Crossing struct {
 func (r *Timings) crossings() []Crossing {
 	all := []Crossing{}
 	for _, sweep := range Sweeps(r.Cells) {
-		contenders := r.rankable(sweep, nil)
+		contenders := r.rankable(sweep)
 		for j, b := range contenders {
 			for _, a := range contenders[:j] {
 				if a.Codec == b.Codec && sweep[0].Shape != matrix.Sealed {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/report/runtest"
+	"github.com/acp-bench/acp-bench/internal/report/testdata/runtest"
 )
 
 // exact returns a run whose wall times have no noise.

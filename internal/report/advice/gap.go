@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -48,8 +49,11 @@ func (d Difference) reversed() Difference {
 	if d.Delta = invert(d.Delta); !d.Untested() {
 		d.Low, d.High = invert(d.High), invert(d.Low)
 	}
-	if d.Verdict.Decided() {
-		d.Verdict = map[stats.Verdict]stats.Verdict{stats.Better: stats.Worse, stats.Worse: stats.Better}[d.Verdict]
+	switch d.Verdict {
+	case stats.Better:
+		d.Verdict = stats.Worse
+	case stats.Worse:
+		d.Verdict = stats.Better
 	}
 	return d
 }
@@ -121,11 +125,32 @@ func (p pair) reversed() pair {
 	return p
 }
 
+// judge gives the verdicts of the tests so far, and begins a new family.
 func (f *family) judge() {
 	f.tests.Judge(rule)
 	for _, p := range f.added {
 		*f.judged[p.reversed()] = f.judged[p].reversed()
 	}
+	*f = family{Timings: f.Timings}
+}
+
+// gaps sets contenders against one other, as a family. It leaves out those who
+// share no cell with that other.
+func (r *Timings) gaps(over Basis, contenders []matrix.Contender, against matrix.Contender) (all []Gap) {
+	tests := family{Timings: r}
+	for _, c := range contenders {
+		if g := tests.gap(over, c, against); g != nil {
+			all = append(all, *g)
+		}
+	}
+	tests.judge()
+	return all
+}
+
+// byChange orders gaps against one contender, whose own has no change.
+func byChange(a, b Gap) int {
+	none := new(Difference)
+	return cmp.Compare(cmp.Or(a.Change, none).Delta, cmp.Or(b.Change, none).Delta)
 }
 
 // gap is for a comparison that stands alone, or that has been judged already.

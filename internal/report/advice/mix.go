@@ -77,15 +77,11 @@ func parseTerm(item string) (Term, error) {
 		shape, size, sized = "", shape, true
 	}
 	term.Shape = matrix.Shape(strings.TrimSpace(shape))
-	if !sized {
-		return term, nil
+	if sized {
+		if term.Size, _ = matrix.ParseAnySize(size); term.Size == 0 {
+			return Term{}, fmt.Errorf("unknown size %q; write one such as 100B, 10KB or 1MB", size)
+		}
 	}
-	// A cell's name admits the sizes of recorded replies, which ParseSize may not.
-	cell, _, err := matrix.ParseName("Respond/path=/shape=/size=" + size + "/codec=/strategy=")
-	if err != nil || cell.Size == 0 {
-		return Term{}, fmt.Errorf("unknown size %q; write one such as 100B, 10KB or 1MB", size)
-	}
-	term.Size = cell.Size
 	return term, nil
 }
 
@@ -99,33 +95,40 @@ const (
 	DefaultMix  MixSource = "default"
 )
 
-// mixFor returns the mix in force, which is nil by default.
-func (r *Timings) mixFor(given Mix) (mix Mix, _ MixSource, _ error) {
-	for _, t := range given {
-		if strings.EqualFold(string(t.Shape), string(matrix.Sealed)) {
-			return nil, "", errors.New("the sealed shape leaves out the cost of sealing, so a mix cannot hold it; use list")
+// checkMix refuses a term that stands for no cell.
+func (r *Timings) checkMix(mix Mix) error {
+	var shapes []matrix.Shape
+	var sizes []matrix.Size
+	for _, c := range r.Cells {
+		shapes, sizes = addOnce(shapes, c.Shape), addOnce(sizes, c.Size)
+	}
+	slices.Sort(sizes)
+	for _, t := range mix {
+		if t.hasShape(matrix.Sealed) {
+			return errors.New("the sealed shape leaves out the cost of sealing, so a mix cannot hold it; use list")
 		}
 		if t.cells(r.Cells) == nil {
-			var shapes []matrix.Shape
-			var sizes []matrix.Size
-			for _, c := range r.Cells {
-				shapes, sizes = addOnce(shapes, c.Shape), addOnce(sizes, c.Size)
-			}
-			slices.Sort(sizes)
-			return nil, "", fmt.Errorf("the mix names %q, which this run did not time; it has the shapes %q and the sizes %v", t, shapes, sizes)
+			return fmt.Errorf("the mix names %q, which this run did not time; it has the shapes %q and the sizes %v", t, shapes, sizes)
 		}
 	}
-	switch traffic := r.run.Traffic; {
-	case len(given) > 0:
-		return given, GivenMix, nil
-	case traffic != nil && len(traffic.Mix) > 0:
-		for _, w := range traffic.Mix {
-			mix = append(mix, Term{w.Shape, w.Size, w.Share})
-		}
-		return mix, RecordedMix, nil
-	}
-	return nil, DefaultMix, nil
+	return nil
 }
+
+// mixFor returns the mix in force, which is nil by default.
+func (r *Timings) mixFor(given Mix) (mix Mix, _ MixSource) {
+	if len(given) > 0 {
+		return given, GivenMix
+	}
+	for _, w := range r.traffic.Mix {
+		mix = append(mix, Term{w.Shape, w.Size, w.Share})
+	}
+	if mix == nil {
+		return nil, DefaultMix
+	}
+	return mix, RecordedMix
+}
+
+func (t Term) hasShape(s matrix.Shape) bool { return strings.EqualFold(string(t.Shape), string(s)) }
 
 // cells returns those that t stands for. Replies that fail are no part of
 // ordinary traffic, so they count only if named, or if there is nothing else.
@@ -133,8 +136,7 @@ func (t Term) cells(all []matrix.Cell) []matrix.Cell {
 	var ordinary, failing []matrix.Cell
 	for _, c := range all {
 		switch {
-		case c.Shape == matrix.Sealed, t.Size != 0 && t.Size != c.Size:
-		case t.Shape != "" && !strings.EqualFold(string(t.Shape), string(c.Shape)):
+		case c.Shape == matrix.Sealed, t.Size != 0 && t.Size != c.Size, t.Shape != "" && !t.hasShape(c.Shape):
 		case c.Shape == matrix.FailEarly || c.Shape == matrix.FailLate:
 			failing = append(failing, c)
 		default:

@@ -39,25 +39,28 @@ type Comparison struct {
 	UnpairedP   float64 `json:"unpaired_p"`
 }
 
-// judgeCells makes the rows, and judges the rivals in every cell before any
-// option is looked at, so that their verdicts depend on the run alone. For each
-// clock, the tests against the default baseline are one family and the rest another.
-func (r *Timings) judgeCells() {
-	for _, cell := range r.Cells {
-		for _, c := range r.Contenders {
-			s, ok := r.series[entry{cell, c}]
-			if !ok {
-				continue
-			}
-			time := func(unit record.Unit) *stats.Estimate { return stats.Summarize(r.times(cell, c, unit)) }
-			r.rows = append(r.rows, Row{
-				Cell: cell, Contender: c, Reference: s.Reference, Rounds: len(s.Samples),
-				Ns: time(record.NsPerOp), CPUNs: time(record.CPUNsPerOp), MeanNs: time(record.MeanNsPerOp),
-				P50Ns: time(record.P50Ns), P95Ns: time(record.P95Ns), P99Ns: time(record.P99Ns),
-				Bytes: stats.Summarize(s.Values(record.BytesPerOp)), Allocs: stats.Summarize(s.Values(record.AllocsPerOp)),
-			})
-		}
+// add indexes a series, and makes its row.
+func (r *Timings) add(s record.Series) {
+	key := entry{s.Cell, s.Contender}
+	time := func(unit record.Unit) *stats.Estimate {
+		times := positive(s.Values(unit))
+		r.clocks[clock{key, unit}] = times
+		return stats.Summarize(times)
 	}
+	r.rows = append(r.rows, Row{
+		Cell: s.Cell, Contender: s.Contender, Reference: s.Reference, Rounds: len(s.Samples),
+		Ns: time(record.NsPerOp), CPUNs: time(record.CPUNsPerOp), MeanNs: time(record.MeanNsPerOp),
+		P50Ns: time(record.P50Ns), P95Ns: time(record.P95Ns), P99Ns: time(record.P99Ns),
+		Bytes: stats.Summarize(s.Values(record.BytesPerOp)), Allocs: stats.Summarize(s.Values(record.AllocsPerOp)),
+	})
+	r.ranked[key] = !s.Reference
+	r.Cells, r.Contenders = addOnce(r.Cells, s.Cell), addOnce(r.Contenders, s.Contender)
+}
+
+// judgeCells judges the rivals in every cell before any option is looked at, so
+// that their verdicts depend on the run alone. For each clock, the tests against
+// the default baseline are one family and the rest another.
+func (r *Timings) judgeCells() {
 	for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp, record.MeanNsPerOp} {
 		tests := family{Timings: r}
 		for i, b := range r.Baselines {
@@ -66,7 +69,6 @@ func (r *Timings) judgeCells() {
 			}
 			if i == 0 {
 				tests.judge()
-				tests = family{Timings: r}
 			}
 		}
 		tests.judge()
@@ -80,12 +82,11 @@ func (r *Timings) Against(b Baseline, codec string) []Row {
 	tests := family{Timings: r}
 	defer tests.judge()
 	for _, row := range r.rows {
-		base := r.BaselineUnder(b, row.Codec)
-		if codec != "" {
-			if base = r.BaselineUnder(b, codec); row.Codec != codec && SharesCodec(row.Contender) {
-				continue
-			}
+		under := cmp.Or(codec, row.Codec)
+		if row.Codec != under && SharesCodec(row.Contender) {
+			continue
 		}
+		base := r.BaselineUnder(b, under)
 		change := func(unit record.Unit) *Difference { return tests.change(row.Cell, unit, row.Contender, base) }
 		if d := change(record.NsPerOp); d != nil {
 			row.Versus = Comparison{Baseline: base, Time: d, CPU: change(record.CPUNsPerOp), Mean: change(record.MeanNsPerOp)}
@@ -131,19 +132,19 @@ func (r *Timings) added(cell matrix.Cell, unit record.Unit, c, over matrix.Conte
 
 // bySize is over no check, or over the baseline where that was not timed. A path
 // that is ranked by plain means is given in them, lest a stall read as a saving.
-func (a *Advice) bySize(codec string) []Added {
+func (a *Advice) bySize() []Added {
 	units := map[matrix.Path]record.Unit{}
-	for _, p := range a.Brief.Picks {
+	for _, p := range a.Picks {
 		units[p.Path] = p.Unit
 	}
 	all := []Added{}
 	for _, row := range a.rows {
-		if row.Codec != codec || row.Reference {
+		if row.Codec != a.Codec || row.Reference {
 			continue
 		}
-		over := unchecked(codec)
+		over := unchecked(a.Codec)
 		if a.wall(row.Cell, over) == nil {
-			over = a.BaselineUnder(a.Baseline, codec)
+			over = a.Base()
 		}
 		if added := a.added(row.Cell, cmp.Or(units[row.Path], record.NsPerOp), row.Contender, over); added.Change != nil || row.Contender == over {
 			all = append(all, added)

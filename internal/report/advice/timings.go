@@ -21,11 +21,13 @@ type Timings struct {
 	Codecs     []string           // of the strategies; matrix.OwnCodec alone if only outside subjects were timed
 	Baselines  []Baseline         // one for each strategy, the default first
 
-	run    *record.Run
-	series map[entry]record.Series
-	rows   []Row
-	values map[clock][]float64 // kept, since a page asks for each many thousand times
-	judged map[pair]*Difference
+	run     *record.Run
+	traffic *record.Traffic // empty if the run has none
+	paths   []matrix.Path
+	rows    []Row
+	ranked  map[entry]bool
+	clocks  map[clock][]float64 // one time a round
+	judged  map[pair]*Difference
 }
 
 type entry struct {
@@ -41,15 +43,20 @@ type clock struct {
 // index leaves out the series of a contender that failed on their path. A run
 // should hold none, but such a contender must never be recommended.
 func index(run *record.Run) *Timings {
-	r := &Timings{run: run, series: map[entry]record.Series{}, values: map[clock][]float64{}, judged: map[pair]*Difference{}}
+	r := &Timings{
+		run: run, traffic: cmp.Or(run.Traffic, new(record.Traffic)),
+		ranked: map[entry]bool{}, clocks: map[clock][]float64{}, judged: map[pair]*Difference{},
+	}
 	barred := run.Bars()
 	for _, s := range run.Series {
 		if positive(s.Values(record.NsPerOp)) != nil && (s.Reference || !barred(s.Contender, s.Cell.Path)) {
-			r.series[entry{s.Cell, s.Contender}] = s
-			r.Cells, r.Contenders = addOnce(r.Cells, s.Cell), addOnce(r.Contenders, s.Contender)
+			r.add(s)
 		}
 	}
 	slices.SortFunc(r.Cells, compareCells)
+	for _, c := range r.Cells {
+		r.paths = addOnce(r.paths, c.Path)
+	}
 	slices.SortFunc(r.Contenders, CompareContenders)
 	for _, c := range r.Contenders {
 		if SharesCodec(c) {
@@ -65,7 +72,10 @@ func index(run *record.Run) *Timings {
 		}
 		slices.SortStableFunc(r.Contenders, func(a, b matrix.Contender) int { return byAxis(given, a.String(), b.String()) })
 	}
-	for _, c := range slices.Concat(r.rankable(r.Cells, nil), r.Contenders) {
+	slices.SortFunc(r.rows, func(a, b Row) int {
+		return cmp.Or(compareCells(a.Cell, b.Cell), slices.Index(r.Contenders, a.Contender)-slices.Index(r.Contenders, b.Contender))
+	})
+	for _, c := range slices.Concat(r.rankable(r.Cells), r.Contenders) {
 		r.Baselines = addOnce(r.Baselines, Baseline{Strategy: c.Strategy})
 	}
 	r.judgeCells()
@@ -81,7 +91,7 @@ func addOnce[T comparable](all []T, v T) []T {
 
 // rankable returns those who may be ranked in any of cells: all of them, or those
 // under the codecs given.
-func (r *Timings) rankable(cells []matrix.Cell, codecs []string) (contenders []matrix.Contender) {
+func (r *Timings) rankable(cells []matrix.Cell, codecs ...string) (contenders []matrix.Contender) {
 	for _, c := range r.Contenders {
 		ranked := func(cell matrix.Cell) bool { return r.Ranked(cell, c) }
 		if (codecs == nil || slices.Contains(codecs, c.Codec)) && slices.ContainsFunc(cells, ranked) {
@@ -92,20 +102,11 @@ func (r *Timings) rankable(cells []matrix.Cell, codecs []string) (contenders []m
 }
 
 // Ranked reports whether c was timed in cell, and not as a reference.
-func (r *Timings) Ranked(cell matrix.Cell, c matrix.Contender) bool {
-	s, ok := r.series[entry{cell, c}]
-	return ok && !s.Reference
-}
+func (r *Timings) Ranked(cell matrix.Cell, c matrix.Contender) bool { return r.ranked[entry{cell, c}] }
 
 // times returns a contender's figures in a unit of time, one a round, or nil.
 func (r *Timings) times(cell matrix.Cell, c matrix.Contender, unit record.Unit) []float64 {
-	key := clock{entry{cell, c}, unit}
-	values, ok := r.values[key]
-	if !ok {
-		values = positive(r.series[key.entry].Values(unit))
-		r.values[key] = values
-	}
-	return values
+	return r.clocks[clock{entry{cell, c}, unit}]
 }
 
 func (r *Timings) wall(cell matrix.Cell, c matrix.Contender) []float64 {
@@ -176,17 +177,15 @@ func (r *Timings) BaselineUnder(b Baseline, codec string) matrix.Contender {
 }
 
 func (r *Timings) baseline(name string) (Baseline, error) {
-	choices := slices.Clone(r.Baselines)
-	for _, c := range r.Contenders {
-		choices = append(choices, Baseline(c))
-	}
-	for _, b := range choices {
-		if name == "" || strings.EqualFold(b.String(), name) {
-			return b, nil
-		}
-	}
 	if name == "" {
-		return Baseline{Strategy: axes.Strategies[0]}, nil
+		return append(r.Baselines, Baseline{Strategy: axes.Strategies[0]})[0], nil
+	}
+	for _, c := range r.Contenders {
+		for _, b := range []Baseline{{Strategy: c.Strategy}, Baseline(c)} {
+			if strings.EqualFold(b.String(), name) {
+				return b, nil
+			}
+		}
 	}
 	return Baseline{}, fmt.Errorf("baseline %q was not timed in this run; choose from %q, alone or as STRATEGY/CODEC", name, r.Baselines)
 }
@@ -201,7 +200,7 @@ func (r *Timings) codec(name string, b Baseline) (string, error) {
 	if name != "" {
 		return "", fmt.Errorf("codec %q was not timed in this run, which has %q", name, r.Codecs)
 	}
-	if contenders := r.rankable(r.Cells, nil); contenders != nil {
+	if contenders := r.rankable(r.Cells); contenders != nil {
 		return contenders[0].Codec, nil
 	}
 	return r.Codecs[0], nil

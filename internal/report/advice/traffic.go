@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
@@ -22,8 +21,8 @@ func (c *Coverage) Timed() float64 { return float64(c.TimedBytes) / float64(c.By
 
 // coverage returns nil if the run has no traffic, or did not count it.
 func (r *Timings) coverage() *Coverage {
-	t := r.run.Traffic
-	if t == nil || t.Total().Bytes <= 0 {
+	t := r.traffic
+	if t.Total().Bytes <= 0 {
 		return nil
 	}
 	c := &Coverage{Bytes: t.Total().Bytes, ReplyBytes: t.Replies.Bytes}
@@ -39,8 +38,8 @@ func (r *Timings) coverage() *Coverage {
 	return c
 }
 
-// A Whole is what the choices are worth over all of some recorded traffic, on the
-// path encode and under one codec. Its times are those of encoding the recording once.
+// A Whole is what the choices are worth over all of some recorded traffic, for a reader
+// who writes the frame, under one codec. Its times are those of encoding the recording once.
 type Whole struct {
 	// Strategies are those that were ranked, simplest first. There are none if no
 	// reply was timed.
@@ -54,43 +53,41 @@ type Whole struct {
 	Codecs []Gap `json:"codecs,omitempty"`
 }
 
-// whole returns nil unless every cell of the traffic was timed on encode.
+// whole returns nil unless every cell of the traffic was timed on that reader's path.
 func (a *Advice) whole(codec string) *Whole {
 	if a.Coverage == nil || codec == matrix.OwnCodec {
 		return nil
 	}
-	traffic := a.run.Traffic
 	all := Basis{Unit: record.NsPerOp} // its shares are numbers of messages
-	for i, w := range slices.Concat(traffic.Mix, traffic.Calls) {
-		all.Shares = append(all.Shares, Share{matrix.Cell{Path: matrix.Encode, Shape: w.Shape, Size: w.Size}, w.Messages, i >= len(traffic.Mix)})
+	for i, w := range slices.Concat(a.traffic.Mix, a.traffic.Calls) {
+		cell := matrix.Cell{Path: WritesFrame.Path(), Shape: w.Shape, Size: w.Size}
+		all.Shares = append(all.Shares, Share{cell, w.Messages, i >= len(a.traffic.Mix)})
 	}
 	replies := all
-	replies.Shares = all.Shares[:len(traffic.Mix)]
-	rankedUnder := func(codec string) []matrix.Contender {
-		contenders := []matrix.Contender{unchecked(codec)}
-		if len(replies.Shares) > 0 {
-			contenders = a.rankable(replies.Cells(), []string{codec})
+	replies.Shares = all.Shares[:len(a.traffic.Mix)]
+	callsOnly := len(replies.Shares) == 0
+
+	var contenders, elsewhere []matrix.Contender
+	for _, under := range a.Codecs {
+		ranked := a.rankable(replies.Cells(), under)
+		if callsOnly {
+			ranked = append(ranked, unchecked(under))
 		}
-		contenders = slices.DeleteFunc(contenders, func(c matrix.Contender) bool { return a.score(all, c) == nil })
-		a.order(all, contenders)
-		return contenders
+		ranked = slices.DeleteFunc(ranked, func(c matrix.Contender) bool { return a.score(all, c) == nil })
+		a.order(all, ranked)
+		if under == codec {
+			contenders = ranked
+		} else if len(ranked) > 0 {
+			elsewhere = append(elsewhere, ranked[0])
+		}
 	}
-	contenders := rankedUnder(codec)
 	if len(contenders) == 0 {
 		return nil
 	}
-
-	w := new(Whole)
-	tests := family{Timings: a.Timings}
-	for _, other := range a.Codecs {
-		if theirs := rankedUnder(other); other != codec && len(theirs) > 0 {
-			w.Codecs = append(w.Codecs, *tests.gap(all, theirs[0], contenders[0]))
-		}
-	}
-	tests.judge()
+	w := &Whole{Codecs: a.gaps(all, elsewhere, contenders[0])}
 	slices.SortStableFunc(w.Codecs, byChange)
 
-	slight := len(replies.Shares) == 0
+	slight := callsOnly
 	if len(contenders) > 1 {
 		// A saving must be negligible, and known to within the width of a tie. However
 		// noisy, it is at most the replies' own time.
@@ -98,8 +95,8 @@ func (a *Advice) whole(codec string) *Whole {
 		most := min(-g.Change.Low, geometricMean(a.score(replies, g.Against))/g.AgainstNs)
 		w.Strategy, slight = g, -g.Change.Delta < Negligible && most < rule.Within
 	}
-	if len(replies.Shares) > 0 {
-		slices.SortStableFunc(contenders, func(x, y matrix.Contender) int { return cmp.Compare(a.lines(x), a.lines(y)) })
+	if !callsOnly {
+		slices.SortStableFunc(contenders, a.bySimplicity)
 		w.Strategies = contenders
 	}
 	// What no cell stands for could hide any saving.

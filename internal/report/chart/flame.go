@@ -62,10 +62,7 @@ func place(frames []placed, f placed, total, thinnest float64) []placed {
 	}
 	frames = append(frames, f)
 	left := f.left
-	for _, child := range f.Children {
-		if child == nil {
-			continue
-		}
+	for _, child := range f.Callees() {
 		share := float64(child.Samples) / total
 		if share >= thinnest && f.depth+1 < deepestFrame {
 			frames = place(frames, placed{child, f.stage, left, f.depth + 1}, total, thinnest)
