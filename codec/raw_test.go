@@ -89,3 +89,26 @@ func FuzzSonicRawJSON(f *testing.F) {
 		checkRaw(t, sonic.New(), append([]byte{}, raw...)) // nil would be null
 	})
 }
+
+// Each string is left open, so that the second's quote would close the first.
+func TestBrokenRawJSONDoesNotJoinUp(t *testing.T) {
+	each(t, func(t *testing.T, c codec.Codec) {
+		for n := range 140 {
+			first := []byte(`"` + strings.Repeat("x", n))
+			between := []byte(strings.Repeat("1", 1+n%40))
+			for _, rest := range []string{strings.Repeat(" ", n), strings.Repeat(" ", 32), "," + strings.Repeat("1", n)} {
+				for _, lead := range []string{`"`, "\n\""} {
+					for _, first := range [][]byte{first, first[:min(len(first), 33)]} {
+						out, err := c.Append(nil, []json.RawMessage{first, between, []byte(lead + rest)})
+						require.Error(t, err, "%s", out)
+					}
+				}
+			}
+		}
+
+		alike := `"a, ",` + strings.Repeat("1", 40)
+		out, err := c.Append(nil, []json.RawMessage{[]byte(`[` + alike + `]`)})
+		require.NoError(t, err)
+		assert.Equal(t, `[[`+alike+`]]`, string(out))
+	})
+}

@@ -5,6 +5,7 @@
 package sonic
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"reflect"
@@ -100,10 +101,10 @@ func encode(buf *[]byte, v any, options encoder.Options) (err error) {
 	switch {
 	case options == compactHooks:
 		return err
-	case isSyntaxError(err):
+	case isSyntaxError(err), err == nil && options == checkHooks && mayJoinHooks((*buf)[len(dst):]):
 		// That error quotes the value, and is also given for valid JSON that
-		// is more than 4,096 levels deep. The slow way has neither fault, but
-		// runs the hooks a second time.
+		// is more than 4,096 levels deep. The slow way has none of these
+		// faults, but runs the hooks a second time.
 		*buf = adapter.KeepGrowth(dst, *buf)
 		return encoder.EncodeInto(buf, v, compactHooks)
 	case err != nil:
@@ -115,6 +116,26 @@ func encode(buf *[]byte, v any, options encoder.Options) (err error) {
 		return jsonscan.Check(text)
 	}
 	return nil
+}
+
+// mayJoinHooks reports whether text could be valid only because two hooks each left
+// a string unclosed. sonic's check passes such a string if it is whole blocks of 32
+// bytes. The second one's quote then ends the first, so it comes right after a
+// separator, and is followed by a block that can stand outside any string.
+func mayJoinHooks(text []byte) bool {
+	const block, space = 32, " \t\r\n"
+	for ; len(text) > block+1; text = text[block:] {
+		// Such a quote is the last in its block, since none follows for that long.
+		i := 1 + bytes.LastIndexByte(text[1:][:block], '"')
+		if i == 0 || i+block >= len(text) || bytes.IndexByte(text[i+1:][:block], '"') >= 0 {
+			continue
+		}
+		if strings.IndexByte(",:["+space, text[i-1]) >= 0 &&
+			len(bytes.TrimLeft(text[i+1:][:block], ",:[]{}+-.0123456789Etruefalsn"+space)) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // isSyntaxError looks at the type first, so as to run no Error method of a user's.
