@@ -29,10 +29,10 @@ type admission struct {
 	expiring  bool      // the end of the round is set
 
 	unanswered load
-	rooms      [2][2]list.List // of *waiter: callbacks and then other calls, each large and then small
-	parked     int             // the bytes that those calls hold
-	moved      time.Duration   // when a callback that waited last got room
-	jam        time.Time       // when callbacks were last found to wait in vain
+	rooms      [4]list.List  // of *waiter: large callbacks, small ones, large calls of other kinds, small ones
+	parked     int           // the bytes that those calls hold
+	moved      time.Duration // when a callback that waited last got room
+	jam        time.Time     // when callbacks were last found to wait in vain
 }
 
 var (
@@ -80,7 +80,7 @@ func (c *Conn) takeTurn(ctx context.Context, toStart bool) (turn, error) {
 			a.turns.MoveAfter(place, a.turns.Front())
 		}
 		c.offerTurn()
-		if err := c.wait(ctx, &a.turns, place, nil); err != nil {
+		if err := c.wait(ctx, &a.turns, place); err != nil {
 			return turn{}, err
 		}
 		a.waking = false
@@ -150,33 +150,43 @@ func (c *Conn) endRound() {
 	c.offerTurn()
 }
 
-var (
-	errHurried = errors.New("the call must go without room")
-	errJammed  = errors.New("callbacks are jammed")
-)
+var errJammed = errors.New("callbacks are jammed")
 
-// takeRoom waits until the other side has room for a call, or hurry is ready.
-func (c *Conn) takeRoom(ctx context.Context, weight int, callback bool, hurry <-chan struct{}) error {
+// takeRoom waits until the other side has room for a call.
+func (c *Conn) takeRoom(ctx context.Context, weight int, callback bool) error {
 	a := &c.admission
-	lines, limit := &a.rooms[1], maxCalls
+	i := callbackLines
 	if callback {
-		lines, limit = &a.rooms[0], maxRequests
+		i = 0
 	}
-	line := &lines[0]
 	if isSmall(weight) {
-		line = &lines[1]
+		i++
 	}
-	if line.Len() > 0 || !a.unanswered.fits(weight, limit) {
+	if line := &a.rooms[i]; line.Len() > 0 || !a.hasRoom(i, weight) {
 		if callback && a.jammed() {
 			return errJammed
 		}
 		defer c.offerRoom() // to those who were behind it
-		if err := c.wait(ctx, line, line.PushBack(c.newWaiter(weight)), hurry); !errors.Is(err, errHurried) {
+		err := c.wait(ctx, line, line.PushBack(c.newWaiter(weight)))
+		if err == nil || !errors.Is(context.Cause(ctx), errHurried) {
 			return err
+		}
+		if !a.hasRoom(0, weight) {
+			return errHurried
 		}
 	}
 	a.unanswered.add(weight)
 	return nil
+}
+
+// callbackLines is how many of the lines for room, from the first, are for callbacks.
+const callbackLines = 2
+
+func (a *admission) hasRoom(line, weight int) bool {
+	if line < callbackLines {
+		return a.unanswered.fits(weight, maxRequests)
+	}
+	return a.unanswered.fits(weight, maxCalls)
 }
 
 func (c *Conn) freeRoom(weight int) {
@@ -187,15 +197,12 @@ func (c *Conn) freeRoom(weight int) {
 // offerRoom serves each line for as long as its first call fits.
 func (c *Conn) offerRoom() {
 	a := &c.admission
-	for kind, limit := range [...]load{maxRequests, maxCalls} {
-		for size := range a.rooms[kind] {
-			line := &a.rooms[kind][size]
-			for line.Len() > 0 && a.unanswered.fits(first(line).weight, limit) {
-				a.unanswered.add(first(line).weight)
-				serve(line, nil)
-				if kind == 0 {
-					a.moved = c.clock.now
-				}
+	for i := range a.rooms {
+		for line := &a.rooms[i]; line.Len() > 0 && a.hasRoom(i, first(line).weight); {
+			a.unanswered.add(first(line).weight)
+			serve(line, nil)
+			if i < callbackLines {
+				a.moved = c.clock.now
 			}
 		}
 	}
@@ -205,8 +212,8 @@ func (c *Conn) offerRoom() {
 // any for too long: those that hold it may each be waiting for a deeper one.
 func (c *Conn) failJammedCallbacks() {
 	a := &c.admission
-	for size := range a.rooms[0] {
-		line := &a.rooms[0][size]
+	for i := range callbackLines {
+		line := &a.rooms[i]
 		if line.Len() > 0 && c.clock.now-max(first(line).since, a.moved) > jamTimeout {
 			a.jam, a.moved = time.Now(), c.watch()
 		}
@@ -240,13 +247,11 @@ func first(line *list.List) *waiter { return line.Front().Value.(*waiter) }
 func serve(line *list.List, err error) { line.Remove(line.Front()).(*waiter).served <- err }
 
 // wait unlocks c.mu until a place in line is served, or given up.
-func (c *Conn) wait(ctx context.Context, line *list.List, place *list.Element, hurry <-chan struct{}) (err error) {
+func (c *Conn) wait(ctx context.Context, line *list.List, place *list.Element) (err error) {
 	served := place.Value.(*waiter).served
 	c.mu.Unlock()
 	select {
 	case err = <-served:
-	case <-hurry:
-		err = errHurried
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-c.done:

@@ -44,7 +44,9 @@ type outcome struct {
 // handler, and so must not change afterwards.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
 	call := &call{id: IntID(c.lastID.Add(1)), method: method, from: c.originOf(ctx), done: make(chan struct{})}
-	if err := c.roundTrip(ctx, call, params); err != nil {
+	if err := c.roundTrip(ctx, call, params); errors.Is(err, errHurried) {
+		call.reply = cancelledTurn
+	} else if err != nil {
 		return err
 	}
 	if e := call.reply.Error; e != nil {
@@ -98,7 +100,14 @@ func (c *Conn) sendCall(ctx context.Context, call *call, params any) error {
 	if err := d.encode(ctx, call.from, call.id, call.method, params); err != nil {
 		return err
 	}
-	if err := c.register(ctx, call, &d, p.encodedAs(d.frame.body())); err != nil {
+	patience := ctx
+	if p != nil {
+		p.session = sessionIn(d.frame.body())
+		patience, p.hurry = context.WithCancelCause(ctx)
+		defer p.hurry(nil)
+		close(p.encoded)
+	}
+	if err := c.register(patience, call, &d); err != nil {
 		return err
 	}
 	var err error
@@ -122,7 +131,7 @@ func (c *Conn) sendCall(ctx context.Context, call *call, params any) error {
 }
 
 // register waits for room for a call, and readies it for its reply.
-func (c *Conn) register(ctx context.Context, call *call, d *draft, hurry <-chan struct{}) error {
+func (c *Conn) register(ctx context.Context, call *call, d *draft) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Like a callback, the closing of a session may be what other calls are waiting for.
@@ -137,7 +146,7 @@ func (c *Conn) register(ctx context.Context, call *call, d *draft, hurry <-chan 
 	}
 	c.written(d.weight)
 	a.parked += parked
-	err := c.takeRoom(ctx, d.weight, callback, hurry)
+	err := c.takeRoom(ctx, d.weight, callback)
 	a.parked -= parked
 	a.unwritten.add(d.weight)
 

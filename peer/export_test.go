@@ -11,6 +11,13 @@ func ShrinkLimits(t *testing.T, calls, callbacks int) {
 	maxUnwritten, maxReadAhead.count = load{2, 8 << 10}, 2
 }
 
+// ShrinkRequests leaves room, until the test ends, for so many bytes of calls and callbacks together.
+func ShrinkRequests(t *testing.T, bytes int) {
+	old := maxRequests
+	t.Cleanup(func() { maxRequests = old })
+	maxRequests.bytes = bytes
+}
+
 // ShrinkInbox leaves room, until the test ends, for so many bytes of notifications.
 func ShrinkInbox(t *testing.T, bytes int) {
 	old := maxNotifications

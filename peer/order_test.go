@@ -165,6 +165,21 @@ func TestCancelReachesAPromptThatWaitsForRoom(t *testing.T) {
 	})
 }
 
+// The other side has room for nine of the twelve, even with the share of callbacks.
+func TestCancelEndsAPromptThatCannotHaveRoom(t *testing.T) {
+	peer.ShrinkLimits(t, 380, 100)
+	peer.ShrinkRequests(t, 850_000)
+	overBoth(t, func(t *testing.T, connect connector) {
+		agent, stopped := crowd(t, connect, func(int) string { return "shared" })
+		began := time.Now()
+		require.NoError(t, agent.Cancel(t.Context(), acp.CancelNotification{SessionID: "shared"}))
+		for _, reason := range stopped {
+			assert.Equal(t, acp.StopReasonCancelled, <-reason)
+		}
+		assert.Zero(t, time.Since(began))
+	})
+}
+
 func TestCancelWaitsForAPromptThatIsBeingEncoded(t *testing.T) {
 	onWire(t, nil, func(t *testing.T, w *wire) {
 		slow := hook(func() ([]byte, error) { time.Sleep(time.Second); return []byte(`{"sessionId":"s"}`), nil })

@@ -93,26 +93,24 @@ func (s *Stamp) applyToJSON(c codec.Codec, result any) (any, error) {
 	if err != nil {
 		return result, fmt.Errorf("its stamp: %w", err)
 	}
-	stamped, err := withMember(object, metaName, func(meta []byte) ([]byte, error) {
-		if meta == nil || jsonscan.IsNull(meta) {
-			meta = []byte("{}")
-		}
-		return withMember(meta, s.Key, func([]byte) ([]byte, error) { return stamp, nil })
-	})
+	outer, meta, err := reopen(object, metaName)
+	var inner []byte
+	if err == nil {
+		inner, _, err = reopen(meta, s.Key)
+	}
 	if errors.Is(err, jsonscan.ErrNotObject) {
-		stamped = object
+		return json.RawMessage(object), nil
 	} else if err != nil {
 		return result, err
 	}
-	return json.RawMessage(stamped), nil
+	return json.RawMessage(append(append(append(outer, inner...), stamp...), "}}"...)), nil
 }
 
-// withMember returns a copy of a JSON object in which one member is replaced
-// by what update makes of its value, which is nil if it was absent.
-func withMember(object []byte, name string, update func(old []byte) ([]byte, error)) ([]byte, error) {
+// reopen returns a copy of a JSON object that has one member moved to the end, and
+// cut off after its colon. That member's old value is {} if it was absent or null.
+func reopen(object []byte, name string) (open, old []byte, err error) {
 	out := buffer{b: append(make([]byte, 0, len(object)+128), '{')}
-	var old []byte
-	err := jsonscan.Members(object, func(member, value []byte) {
+	err = jsonscan.Members(object, func(member, value []byte) {
 		if string(member) == name {
 			old = value
 			return
@@ -120,12 +118,11 @@ func withMember(object []byte, name string, update func(old []byte) ([]byte, err
 		out.appendString("", string(member))
 		out.b = append(append(append(out.b, ':'), value...), ',')
 	})
-	if err != nil {
-		return nil, err
+	if old == nil || jsonscan.IsNull(old) {
+		old = []byte("{}")
 	}
-	value, err := update(old)
 	out.appendString("", name)
-	return append(append(append(out.b, ':'), value...), '}'), err
+	return append(out.b, ':'), old, err
 }
 
 func encodesItself(t reflect.Type) bool { return hook.Of(reflect.PointerTo(t)) != 0 }

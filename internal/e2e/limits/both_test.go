@@ -20,9 +20,9 @@ import (
 	"github.com/acp-bench/acp-bench/transport"
 )
 
-func TestTwelveLargePromptsLetOthersThrough(t *testing.T) {
+func TestSixteenLargePromptsLetOthersThrough(t *testing.T) {
 	heavy(t)
-	started := make(chan struct{}, 12)
+	started := make(chan struct{}, 16)
 	handler := acp.Agent{
 		Prompt: func(ctx context.Context, _ acp.ClientConn, _ acp.PromptRequest) (acp.PromptResponse, error) {
 			started <- struct{}{}
