@@ -23,11 +23,7 @@ func Stream(r io.Reader, w io.Writer) peer.Transport {
 		in:  bufio.NewReaderSize(r, 64<<10),
 		out: w,
 		close: sync.OnceValue(func() error {
-			errW := closeIfCloser(w)
-			if errR := closeIfCloser(r); !alreadyClosed(errR) { // r and w may be one socket
-				return errors.Join(errW, errR)
-			}
-			return errW
+			return errors.Join(closeIfOpen(w), closeIfOpen(r))
 		}),
 	}
 }
@@ -69,30 +65,20 @@ func (s *stream) Read() (*peer.Message, error) {
 func (s *stream) readLine() ([]byte, error) {
 	head, err := s.in.ReadSlice('\n')
 	head = bytes.TrimPrefix(head, []byte("\uFEFF"))
-	switch {
-	case errors.Is(err, bufio.ErrBufferFull):
-		return s.readLongLine(head)
-	case err == nil || err == io.EOF && len(head) > 0:
+	if err == nil || err == io.EOF && len(head) > 0 {
 		return bytes.Clone(trimEnding(head)), nil
-	}
-	return nil, err
-}
-
-func (s *stream) readLongLine(head []byte) ([]byte, error) {
-	const longest = peer.MaxFrame + len("\r\n")
-	var text chunks.Buffer
-	defer text.Release()
-	rest := &line{in: s.in}
-	if err := text.Fill(io.MultiReader(bytes.NewReader(head), rest), longest); err != nil {
+	} else if !errors.Is(err, bufio.ErrBufferFull) {
 		return nil, err
 	}
-	if text.Len() <= longest {
-		if frame := trimEnding(text.Bytes()); len(frame) <= peer.MaxFrame {
-			return frame, nil
-		}
+
+	rest := &line{in: s.in}
+	frame, err := chunks.ReadFrame(io.MultiReader(bytes.NewReader(head), rest), peer.MaxFrame+len("\r\n"))
+	if frame = trimEnding(frame); len(frame) > peer.MaxFrame {
+		return nil, peer.Oversized(bytes.NewReader(frame))
+	} else if err != nil {
+		s.rest = rest
 	}
-	s.rest = rest
-	return nil, peer.Oversized(io.MultiReader(text.Reader(), rest))
+	return frame, err
 }
 
 func trimEnding(line []byte) []byte {
@@ -119,13 +105,12 @@ func (l *line) Read(p []byte) (int, error) {
 	return l.in.Discard(copy(p, ready))
 }
 
-func closeIfCloser(v any) error {
-	if c, ok := v.(io.Closer); ok {
-		return c.Close()
+// closeIfOpen allows for the two ends of a stream being one socket or file.
+func closeIfOpen(end any) error {
+	if c, ok := end.(io.Closer); ok {
+		if err := c.Close(); !errors.Is(err, net.ErrClosed) && !errors.Is(err, fs.ErrClosed) {
+			return err
+		}
 	}
 	return nil
-}
-
-func alreadyClosed(err error) bool {
-	return errors.Is(err, net.ErrClosed) || errors.Is(err, fs.ErrClosed)
 }

@@ -2,46 +2,37 @@ package remote
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net/http"
 	"sync"
 )
 
-// lend makes frame the body of req until recall is called. After an early
-// status net/http may go on reading a body, by when the frame may be reused.
-func lend(req *http.Request, frame []byte) (recall func()) {
-	if len(frame) == 0 {
-		return func() {}
-	}
-	l := new(loan)
-	req.ContentLength = int64(len(frame))
-	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(borrower{l, bytes.NewReader(frame)}), nil }
-	req.Body, _ = req.GetBody()
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.recalled = true
-	}
-}
-
+// A loan is a frame that serves as a request's body until it is recalled. After an
+// early status net/http may go on reading a body, by when the frame may be reused.
 type loan struct {
-	mu       sync.Mutex
-	recalled bool
+	mu    sync.Mutex
+	frame []byte
 }
 
-type borrower struct {
-	*loan
-	frame *bytes.Reader
+func lend(req *http.Request, frame []byte) *loan {
+	l := &loan{frame: frame}
+	req.ContentLength = int64(len(frame))
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(l, 0, req.ContentLength)), nil }
+	req.Body, _ = req.GetBody()
+	return l
 }
 
-func (b borrower) Read(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.recalled && b.frame.Len() > 0 {
-		return 0, errors.New("the POST was answered before it was all sent")
-	}
-	return b.frame.Read(p)
+func (l *loan) ReadAt(p []byte, offset int64) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return bytes.NewReader(l.frame).ReadAt(p, offset)
+}
+
+// recall cuts the body short of its length, and so fails a POST that is still being sent.
+func (l *loan) recall() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.frame = nil
 }
 
 // discard finishes with a response in such a way that its socket can be used again.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/acp-bench/acp-bench/peer"
@@ -36,7 +37,6 @@ func DialHTTP(ctx context.Context, url string) (peer.Transport, error) {
 		ending:   make(chan struct{}),
 		followed: map[string]*sessionStream{},
 		calls:    map[string]call{},
-		routes:   map[peer.ID]string{},
 	}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	c.close = sync.OnceFunc(c.terminate)
@@ -55,31 +55,25 @@ const maxUnreadRefusals = 1024
 
 // A clientConn is the client's end of an HTTP connection.
 type clientConn struct {
+	closer
 	http   *http.Client
 	url    string
 	ctx    context.Context // its cause is what Read returns at the end
 	end    context.CancelCauseFunc
 	hangUp context.CancelFunc // closes the sockets
-	close  func()
 
 	events   chan received
 	refusals chan *peer.Message
 	ending   chan struct{} // closed, under mu, once the connection's own stream has ended
 	pumps    sync.WaitGroup
+	routes   routes // of the server's requests
 
 	mu       sync.Mutex
 	id       string                    // the connection's, once initialize is answered
+	mayShare bool                      // the server bounds the streams, so nothing need be risked by closing one
 	sharing  bool                      // sessions that have no stream by now use the connection's
 	followed map[string]*sessionStream // by session
 	calls    map[string]call           // by id, those unanswered that bear on a session's stream
-	routes   map[peer.ID]string        // the sessions of the server's unanswered requests
-}
-
-func (c *clientConn) CarriesValues() bool { return false }
-
-func (c *clientConn) Close() error {
-	c.close()
-	return nil
 }
 
 func (c *clientConn) terminate() {
@@ -146,7 +140,7 @@ func (c *clientConn) post(m *peer.Message) error {
 	if m.Method == "session/load" {
 		req.Header.Set("Prefer", preferSessionStream)
 	}
-	defer lend(req, m.Frame)()
+	defer lend(req, m.Frame).recall()
 	resp, err := c.do(req)
 	if err != nil {
 		return err
@@ -178,13 +172,12 @@ func (c *clientConn) request(ctx context.Context, method, session string) *http.
 // do returns a [*statusError] for any status but a success.
 func (c *clientConn) do(req *http.Request) (*http.Response, error) {
 	resp, err := c.http.Do(req)
-	if err != nil {
-		return nil, err
+	if err != nil || resp.StatusCode/100 == 2 {
+		return resp, err
 	}
-	if refusal := statusOf(resp); refusal != nil {
-		return nil, refusal
-	}
-	return resp, nil
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(resp.Body, 2<<10)) // the status says enough without it
+	return nil, &statusError{resp.StatusCode, strings.TrimSpace(string(text))}
 }
 
 // refusalOf returns the error reply that stands for the refusal of m, which

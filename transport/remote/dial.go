@@ -69,20 +69,14 @@ func negotiate(ctx, life context.Context, target *url.URL) (*http.Client, error)
 	return nil, err
 }
 
-func dialSocket(ctx context.Context, network, addr string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		_ = tcp.SetReadBuffer(socketBuffer) // it works without
-	}
-	return conn, err
-}
-
+// dialerFor returns a dialer whose sockets are closed when life ends.
 func dialerFor(life context.Context) func(ctx context.Context, network, addr string) (net.Conn, error) {
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
-		conn, err := dialSocket(ctx, network, addr)
+		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 		if err != nil {
 			return nil, err
 		}
+		_ = conn.(*net.TCPConn).SetReadBuffer(socketBuffer) // it works without
 		return boundConn{conn, context.AfterFunc(life, func() { conn.Close() })}, nil
 	}
 }

@@ -18,7 +18,6 @@ const reopenDelay = 250 * time.Millisecond
 // A sessionStream is a session's stream, from when the client asks for it.
 type sessionStream struct {
 	stop  context.CancelFunc
-	stays bool // the server bounds the streams, so nothing need be risked by closing it
 	calls int  // that await their replies on it
 	ended bool // the session is closed
 }
@@ -83,9 +82,6 @@ func (c *clientConn) follow(session string, calls int) (*sessionStream, error) {
 		unfollow()
 		return nil, err
 	}
-	c.mu.Lock()
-	f.stays = mentions(events.Header, "Preference-Applied", preferSharing)
-	c.mu.Unlock()
 	go func() {
 		defer unfollow()
 		if err := c.pumpSession(ctx, session, events); err != nil && ctx.Err() == nil {
@@ -112,14 +108,17 @@ func (c *clientConn) open(ctx context.Context, session string) (*http.Response, 
 		time.Sleep(reopenDelay)
 		resp, err = c.do(req.Clone(ctx)) // a request that is sent gains cookies
 	}
-	if err != nil || session == "" || resp.StatusCode != http.StatusNoContent || !mentions(resp.Header, "Preference-Applied", preferSharing) {
+	if err != nil || !mentions(resp.Header, "Preference-Applied", preferSharing) {
 		return resp, err
 	}
-	discard(resp)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.mayShare = true
+	if session == "" || resp.StatusCode != http.StatusNoContent {
+		return resp, nil
+	}
 	c.sharing = true
-	return nil, nil
+	return nil, resp.Body.Close()
 }
 
 func hasStatus(err error, status int) bool {

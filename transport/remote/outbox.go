@@ -125,13 +125,9 @@ func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
 	if mayShare {
 		w.Header().Set("Preference-Applied", preferSharing)
 	}
-	stream.mu.Lock() // until it is known whether w is for events
+	w.Header().Set("Content-Type", eventsType)
+	w.Header().Set("Cache-Control", "no-cache")
 	attached, refusal := o.attach(stream, mayShare)
-	if attached {
-		w.Header().Set("Content-Type", eventsType)
-		w.Header().Set("Cache-Control", "no-cache")
-	}
-	stream.mu.Unlock()
 	if !attached {
 		if refusal == nil {
 			w.WriteHeader(http.StatusNoContent)

@@ -11,14 +11,8 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// A requestBody is an upload with a slot, which is idle until all of it has come.
-type requestBody struct {
-	*upload
-	slot *slot
-}
-
 // post takes one message from a client.
-func (s *Server) post(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
+func (s *Server) post(w http.ResponseWriter, r *http.Request, body *upload) *statusError {
 	if !mentions(r.Header, "Content-Type", jsonType) {
 		return &statusError{http.StatusUnsupportedMediaType, "Content-Type must be " + jsonType}
 	}
@@ -35,19 +29,19 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, body requestBody) 
 	if err != nil {
 		// The status tells the sender. If this was a reply, its caller must hear too.
 		if bad, ok := errors.AsType[*peer.FrameError](err); ok && !bad.Call.IsZero() {
-			c.settle(bad.Call.String())
-			c.deliver(r.Context(), received{err: &peer.FrameError{Err: bad.Err, Call: bad.Call}})
+			c.asked.take(bad.Call.String())
+			c.deliver(r.Context(), "", received{err: &peer.FrameError{Err: bad.Err, Call: bad.Call}})
 		}
 		return refusePost(m, err)
 	}
 	if m.Method == "" {
-		c.settle(m.ID.String())
+		c.asked.take(m.ID.String())
 	}
 	session, refusal := replyStream(r, m)
 	if refusal != nil {
 		return refusal
 	}
-	if !c.deliverFor(r.Context(), session, m) {
+	if !c.deliver(r.Context(), session, received{message: m}) {
 		return errGone
 	}
 	w.WriteHeader(http.StatusAccepted)
@@ -55,7 +49,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, body requestBody) 
 }
 
 // initialize starts a connection, and answers with the reply itself.
-func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
+func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body *upload) *statusError {
 	m, err := body.message(r.ContentLength)
 	if err != nil {
 		return refusePost(m, err)
@@ -69,12 +63,12 @@ func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body request
 	}
 	body.slot.release() // it counts as a connection now
 	id := rand.Text()
-	c := s.newConn(id, slot, m.ID)
+	c := s.newConn(id, slot)
 	defer c.hold()()
 	s.admit(id, c, slot, c.close)
 	defer context.AfterFunc(r.Context(), c.close)() // nobody would know its id
 
-	c.deliver(r.Context(), received{message: m})
+	c.deliver(r.Context(), toInitReply, received{message: m})
 	var reply []byte
 	select {
 	case reply = <-c.initReply:
@@ -92,15 +86,14 @@ func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body request
 
 // message returns the parsed body. With an error, it returns the message only
 // if the whole of it was read.
-func (b requestBody) message(length int64) (*peer.Message, error) {
+func (u *upload) message(length int64) (*peer.Message, error) {
 	if length > peer.MaxFrame {
-		return nil, peer.Oversized(b)
+		return nil, peer.Oversized(u)
 	}
-	frame, err := b.read(int(length))
+	frame, err := u.read(int(length))
 	if err != nil {
 		return nil, err
 	}
-	b.slot.markBusy()
 	m := &peer.Message{Frame: bytes.TrimPrefix(frame, []byte("\uFEFF"))}
 	return m, m.Parse()
 }

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
@@ -46,18 +47,18 @@ const (
 	closeTimeout = 500 * time.Millisecond
 )
 
-// readFrame reads r to its end. If that is too far, the error is a
-// [*peer.FrameError] and r may be left partly read.
-func readFrame(r io.Reader) ([]byte, error) {
-	var frame chunks.Buffer
-	defer frame.Release()
-	if err := frame.Fill(r, peer.MaxFrame); err != nil {
-		return nil, err
-	}
-	if frame.Len() > peer.MaxFrame {
-		return nil, peer.Oversized(io.MultiReader(frame.Reader(), r))
-	}
-	return frame.Bytes(), nil
+func readFrame(r io.Reader) ([]byte, error) { return chunks.ReadFrame(r, peer.MaxFrame) }
+
+// A closer gives a transport of bytes the methods that all of ours share.
+type closer struct {
+	close func() // may be called more than once
+}
+
+func (closer) CarriesValues() bool { return false }
+
+func (c closer) Close() error {
+	c.close()
+	return nil
 }
 
 // isFatal reports whether err is more than the rejection of one frame.
@@ -82,4 +83,21 @@ func sessionIn(object []byte) string {
 		return ""
 	}
 	return id
+}
+
+// routes holds the sessions of unanswered requests, by the requests' ids.
+type routes struct{ sync.Map }
+
+// put does nothing for a notification, or for a request of no session.
+func (r *routes) put(id peer.ID, session string) {
+	if !id.IsZero() && session != "" {
+		r.Store(id.String(), session)
+	}
+}
+
+// take forgets a request, and returns its session.
+func (r *routes) take(id string) string {
+	stored, _ := r.LoadAndDelete(id)
+	session, _ := stored.(string)
+	return session
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"strings"
@@ -95,7 +94,7 @@ func (s *Server) Close() error {
 	s.mu.Unlock()
 
 	var closing sync.WaitGroup
-	for t := range maps.Values(conns) {
+	for _, t := range conns {
 		closing.Go(func() { _ = t.Close() }) // ours never fail
 	}
 	closing.Wait()
@@ -110,27 +109,27 @@ func (s *Server) Close() error {
 
 // ServeHTTP serves /acp.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var body requestBody
+	var body *upload
 	if r.Method == http.MethodPost || r.ContentLength != 0 {
 		rc := http.NewResponseController(w)
-		body.upload = newUpload(r.Context(), &s.uploads, r.Body, func() { _ = rc.SetReadDeadline(time.Unix(1, 0)) })
+		body = newUpload(r.Context(), &s.uploads, s.posts.take(), r.Body, func() { _ = rc.SetReadDeadline(time.Unix(1, 0)) })
 		defer body.release()
 		defer body.cut(nil) // or net/http would wait for the rest, with no deadline
 
-		if body.slot = s.posts.take(); body.slot == nil {
+		if body.slot == nil {
 			body.cut(errBusy)
-			errBusy.write(w, r, body.upload)
+			errBusy.write(w, r, body)
 			return
 		}
 		defer body.slot.release()
-		body.slot.markIdle(func() { body.cut(errBusy) })
+		body.slot.markIdle(func() { body.cut(errBusy) }, 0)
 	}
 	if refusal := s.route(w, r, body); refusal != nil {
-		refusal.write(w, r, body.upload)
+		refusal.write(w, r, body)
 	}
 }
 
-func (s *Server) route(w http.ResponseWriter, r *http.Request, body requestBody) *statusError {
+func (s *Server) route(w http.ResponseWriter, r *http.Request, body *upload) *statusError {
 	if refusal := s.checkOrigin(w.Header(), r); refusal != nil {
 		return refusal
 	}
@@ -179,7 +178,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) *statusError {
 		slot.release()
 		s.forget(id)
 	})
-	socket.uploads, socket.heard = &s.uploads, sync.OnceFunc(slot.markBusy)
+	socket.uploads, socket.slot = &s.uploads, slot
 	s.admit(id, socket, slot, socket.abort)
 	return nil
 }
@@ -216,7 +215,7 @@ func (s *Server) admit(id string, t peer.Transport, slot *slot, evict func()) {
 	}
 	s.mu.Unlock()
 	if open {
-		slot.markIdle(evict)
+		slot.markIdle(evict, 0)
 		go s.accept(t)
 	} else {
 		_ = t.Close() // ours never fail

@@ -199,13 +199,19 @@ func TestACancellationFollowsItsRequest(t *testing.T) {
 
 		// However a request ends, its session is forgotten.
 		c, _ := v.server.find(v.request("GET", ""))
+		asked := func() (n int) {
+			for range c.asked.Range {
+				n++
+			}
+			return n
+		}
 		for i, reply := range []string{`{"id":2,"result":0}`, `{"id":3,"result":}`} {
 			v.call(fmt.Sprint(i), "session/prompt", `{"sessionId":"a"}`, "a")
-			require.Len(t, c.asked, 1)
+			require.Equal(t, 1, asked())
 			v.do("POST", reply)
 			synctest.Wait()
 		}
-		assert.Empty(t, c.asked)
+		assert.Zero(t, asked())
 	})
 }
 

@@ -17,11 +17,7 @@ func (c call) ends() bool   { return c.method == "session/close" || c.method == 
 // noteOutgoing returns the session that m belongs to, if any, having opened its stream.
 func (c *clientConn) noteOutgoing(m *peer.Message, connected bool) (session string, err error) {
 	if m.Method == "" {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		session = c.routes[m.ID]
-		delete(c.routes, m.ID)
-		return session, nil
+		return c.routes.take(m.ID.String()), nil
 	}
 	sent, replies := call{method: m.Method, session: sessionIn(m.Body.JSON)}, 1
 	if m.ID.IsZero() {
@@ -45,10 +41,8 @@ func (c *clientConn) noteOutgoing(m *peer.Message, connected bool) (session stri
 func (c *clientConn) noteIncoming(session string, m *peer.Message) {
 	e := jsonscan.PeekEnvelope(m.Frame)
 	if e.HasMethod() {
-		if session != "" && m.Parse() == nil && !m.ID.IsZero() { // the peer is spared this parse
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.routes[m.ID] = session
+		if session != "" && m.Parse() == nil { // the peer is spared this parse
+			c.routes.put(m.ID, session)
 		}
 		return
 	}
@@ -77,7 +71,7 @@ func (c *clientConn) answered(id string, succeeded bool) call {
 	if reopens := sent.method == "session/load" || sent.method == "session/resume"; succeeded && (reopens || sent.ends()) {
 		f.ended = !reopens
 	}
-	if f.ended && f.calls == 0 && !f.stays {
+	if f.ended && f.calls == 0 && !c.mayShare {
 		c.unfollow(sent.session, f)
 	}
 	return sent

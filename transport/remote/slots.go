@@ -3,6 +3,7 @@ package remote
 import (
 	"container/list"
 	"sync"
+	"time"
 )
 
 // slots bounds how many of something a server has. When all are taken, a
@@ -23,6 +24,7 @@ type slot struct {
 	gone  bool
 	place *list.Element // in idle
 	evict func()
+	timer *time.Timer // while it is idle, if that is limited
 }
 
 // take returns nil if all slots are taken and none is idle.
@@ -45,12 +47,17 @@ func (s *slots) take() *slot {
 }
 
 // markIdle lets a newcomer have the slot, after all that are idle already.
-// Its holder learns of that by a call of evict.
-func (s *slot) markIdle(evict func()) {
+// Its holder learns of that by a call of evict, which also comes once the slot
+// has been idle for timeout, unless that is 0.
+func (s *slot) markIdle(evict func(), timeout time.Duration) {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
-	if s.unlist(); !s.gone {
-		s.evict, s.place = evict, s.of.idle.PushBack(s)
+	if s.unlist(); s.gone {
+		return
+	}
+	s.evict, s.place = evict, s.of.idle.PushBack(s)
+	if timeout > 0 {
+		s.timer = time.AfterFunc(timeout, evict)
 	}
 }
 
@@ -73,6 +80,9 @@ func (s *slot) release() {
 func (s *slot) unlist() {
 	if s.place != nil {
 		s.of.idle.Remove(s.place)
-		s.place = nil
 	}
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	s.place, s.timer = nil, nil
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 )
 
 // A statusError is an HTTP request's refusal, as a server sends it or a client gets it.
@@ -57,14 +56,4 @@ func (e *statusError) write(w http.ResponseWriter, r *http.Request, body *upload
 			}
 		}
 	}
-}
-
-// statusOf returns nil for a success. Otherwise it reads and closes the body.
-func statusOf(resp *http.Response) *statusError {
-	if resp.StatusCode/100 == 2 {
-		return nil
-	}
-	defer resp.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(resp.Body, 2<<10)) // the status says enough without it
-	return &statusError{resp.StatusCode, strings.TrimSpace(string(text))}
 }

@@ -39,13 +39,12 @@ type upload struct {
 	sinceStep int
 	waited    time.Duration // for room, in all
 	room      account
-
-	mu   sync.Mutex
-	over bool // all of it came, or it was cut off
+	slot      *slot     // is idle until a whole message has come
+	over      sync.Once // done once all of it came, or it was cut off
 }
 
-func newUpload(ctx context.Context, b *budget, source io.Reader, interrupt func()) *upload {
-	u := &upload{source: source, interrupt: interrupt, room: account{budget: b}}
+func newUpload(ctx context.Context, b *budget, slot *slot, source io.Reader, interrupt func()) *upload {
+	u := &upload{source: source, interrupt: interrupt, slot: slot, room: account{budget: b}}
 	u.ctx, u.cancel = context.WithCancelCause(ctx)
 	u.deadline = time.AfterFunc(uploadTimeout, func() { u.cut(errStalled) })
 	return u
@@ -53,21 +52,16 @@ func newUpload(ctx context.Context, b *budget, source io.Reader, interrupt func(
 
 // cut makes what remains of the upload fail with cause.
 func (u *upload) cut(cause error) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if !u.over {
-		u.over = true
+	u.over.Do(func() {
 		u.cancel(cause)
 		u.interrupt()
-	}
+	})
 }
 
 // finish says that no more is expected. After it, interrupt is not called.
 func (u *upload) finish() {
 	u.deadline.Stop()
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.over = true
+	u.over.Do(func() {})
 }
 
 // release finishes the upload, and gives back its room.
@@ -119,24 +113,33 @@ func (u *upload) reserve(n int) error {
 
 // read returns all of an upload of that length, or of an unknown one if it is
 // negative. Errors are as for readFrame.
-func (u *upload) read(length int) ([]byte, error) {
+func (u *upload) read(length int) (frame []byte, err error) {
 	if length < 0 {
-		return readFrame(&metered{upload: u})
-	}
-	// Room for the whole is not given on the sender's word alone.
-	frame := make([]byte, min(length, allowance))
-	n, err := io.ReadFull(u, frame)
-	if err == nil && n < length {
-		if err = u.reserve(length); err == nil {
-			frame = append(make([]byte, 0, length), frame...)[:length]
-			_, err = io.ReadFull(u, frame[n:])
-		}
+		frame, err = readFrame(&metered{upload: u})
+	} else {
+		frame, err = u.readExactly(length)
 	}
 	if err != nil {
 		return nil, err
 	}
 	u.finish()
+	u.slot.markBusy()
 	return frame, nil
+}
+
+// readExactly does not take room for the whole on the sender's word alone.
+func (u *upload) readExactly(length int) ([]byte, error) {
+	frame := make([]byte, min(length, allowance))
+	n, err := io.ReadFull(u, frame)
+	if err != nil || n == length {
+		return frame, err
+	}
+	if err := u.reserve(length); err != nil {
+		return nil, err
+	}
+	frame = append(make([]byte, 0, length), frame...)[:length]
+	_, err = io.ReadFull(u, frame[n:])
+	return frame, err
 }
 
 // A metered upload takes room as its bytes come.

@@ -24,7 +24,7 @@ func DialWS(ctx context.Context, url string) (peer.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := newClient(&http.Transport{DisableKeepAlives: true, DialContext: dialSocket})
+	client := newClient(&http.Transport{DisableKeepAlives: true, DialContext: dialerFor(context.Background())})
 	conn, _, err := websocket.Dial(ctx, target.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w", target.Redacted(), err)
@@ -34,16 +34,16 @@ func DialWS(ctx context.Context, url string) (peer.Transport, error) {
 
 // A socket is either end of a WebSocket.
 type socket struct {
+	closer
 	conn    *websocket.Conn
 	ctx     context.Context // cancelling it cuts off a Read or Write in progress
 	cancel  context.CancelFunc
 	rest    io.Reader // of a message that is to be discarded
 	closing atomic.Bool
-	close   func()
 
 	// Only the server's end has these.
 	uploads *budget
-	heard   func() // is told of each whole message
+	slot    *slot
 }
 
 func newSocket(conn *websocket.Conn, closed func()) *socket {
@@ -64,13 +64,6 @@ func newSocket(conn *websocket.Conn, closed func()) *socket {
 		}
 	})
 	return s
-}
-
-func (s *socket) CarriesValues() bool { return false }
-
-func (s *socket) Close() error {
-	s.close()
-	return nil
 }
 
 // abort closes the socket without waiting for the other side.
@@ -124,20 +117,18 @@ func (s *socket) read(message io.Reader) ([]byte, error) {
 	if s.uploads == nil {
 		return readFrame(message)
 	}
-	u := newUpload(s.ctx, s.uploads, message, s.cancel)
+	u := newUpload(s.ctx, s.uploads, s.slot, message, s.cancel)
 	defer u.release()
 	frame, err := u.read(-1)
 	if refusal, ok := errors.AsType[*statusError](err); ok {
 		return nil, errors.New(refusal.text) // a status means nothing here
-	} else if err == nil {
-		s.heard()
 	}
 	return frame, err
 }
 
 func (s *socket) discard(message io.Reader) error {
 	if s.uploads != nil {
-		u := newUpload(s.ctx, s.uploads, message, s.cancel)
+		u := newUpload(s.ctx, s.uploads, s.slot, message, s.cancel)
 		defer u.release()
 		message = u
 	}

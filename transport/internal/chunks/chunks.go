@@ -8,52 +8,34 @@ import (
 	"io"
 	"net"
 	"sync"
+
+	"github.com/acp-bench/acp-bench/peer"
 )
 
 const size = 64 << 10
 
 var pool = sync.Pool{New: func() any { return new([size]byte) }}
 
-// A Buffer holds bytes until it is released. The zero Buffer is empty.
-type Buffer struct {
-	pieces [][]byte // each from the pool, and all but the last full
-	n      int
-}
-
-// Len returns the number of bytes held.
-func (b *Buffer) Len() int { return b.n }
-
-// Fill reads r until it ends, which is no error, or until more than limit bytes are held.
-func (b *Buffer) Fill(r io.Reader, limit int) error {
-	for b.n <= limit {
-		if b.n == len(b.pieces)*size {
-			b.pieces = append(b.pieces, pool.Get().(*[size]byte)[:0])
+// ReadFrame reads r to its end. If that is more than limit bytes away, the error
+// is a [*peer.FrameError], and r may be left partly read.
+func ReadFrame(r io.Reader, limit int) ([]byte, error) {
+	var pieces net.Buffers // all but the last are full
+	for total := 0; total <= limit; {
+		if total == len(pieces)*size {
+			piece := pool.Get().(*[size]byte)
+			defer pool.Put(piece)
+			pieces = append(pieces, piece[:0])
 		}
-		last := &b.pieces[len(b.pieces)-1]
-		n, err := r.Read((*last)[len(*last):size])
-		*last, b.n = (*last)[:len(*last)+n], b.n+n
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
+		last := pieces[len(pieces)-1]
+		n, err := r.Read(last[len(last):size])
+		pieces[len(pieces)-1] = last[:len(last)+n]
+		total += n
+		if err == io.EOF && total <= limit {
+			return bytes.Join(pieces, nil), nil
+		} else if err != nil && err != io.EOF {
+			return nil, err
 		}
 	}
-	return nil
-}
-
-// Bytes returns a copy of what is held.
-func (b *Buffer) Bytes() []byte { return bytes.Join(b.pieces, nil) }
-
-// Reader returns a reader of what is held, which is good until Release.
-func (b *Buffer) Reader() io.Reader {
-	all := append(net.Buffers(nil), b.pieces...)
-	return &all
-}
-
-// Release empties the buffer.
-func (b *Buffer) Release() {
-	for _, piece := range b.pieces {
-		pool.Put((*[size]byte)(piece[:size]))
-	}
-	*b = Buffer{}
+	rest := pieces // a copy, so that only this case allocates for it
+	return nil, peer.Oversized(io.MultiReader(&rest, r))
 }
