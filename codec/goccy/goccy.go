@@ -15,19 +15,12 @@ import (
 
 // New returns the codec. It is [codec.Predictable]. It writes the members of an
 // object in no set order.
-func New() codec.Codec { return goccy{} }
-
-type goccy struct{}
-
-func (goccy) Name() string                             { return "goccy" }
-func (goccy) Append(dst []byte, v any) ([]byte, error) { return encoders.Append(dst, v) }
-func (goccy) Unmarshal(data []byte, v any) error       { return gojson.Unmarshal(data, v) }
-func (goccy) SafeDepth() int                           { return jsonscan.MaxDepth }
+func New() codec.Codec { return goccy }
 
 // DisableNormalizeUTF8 stays off: it slows some text, and stops U+2028 being escaped.
 var options = []gojson.EncodeOptionFunc{gojson.UnorderedMap(), gojson.OptimizeFieldOrder()}
 
-var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
+var goccy = adapter.New("goccy", jsonscan.MaxDepth, gojson.Unmarshal, func(out *adapter.Output) adapter.EncodeFunc {
 	enc := gojson.NewEncoder(out)
 	enc.SetEscapeHTML(false)
 	encode := func(v any) error { return standardError(enc.EncodeWithOption(v, options...)) }

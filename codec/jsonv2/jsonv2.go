@@ -16,16 +16,9 @@ import (
 
 // New returns the codec. It is [codec.Predictable]. It writes the entries of a
 // map in no set order. Unless it is [Available], each use of it fails.
-func New() codec.Codec { return jsonv2{} }
+func New() codec.Codec { return jsonv2 }
 
-type jsonv2 struct{}
-
-func (jsonv2) Name() string                             { return "jsonv2" }
-func (jsonv2) Append(dst []byte, v any) ([]byte, error) { return encoders.Append(dst, v) }
-func (jsonv2) Unmarshal(data []byte, v any) error       { return unmarshal(data, v) }
-func (jsonv2) SafeDepth() int                           { return jsonscan.MaxDepth }
-
-var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
+var jsonv2 = adapter.New("jsonv2", jsonscan.MaxDepth, unmarshal, func(out *adapter.Output) adapter.EncodeFunc {
 	var buf bytes.Buffer
 	return func(v any) (err error) {
 		if cap(out.Bytes) == 0 { // one copy from the library's pool is quicker than growing from nothing

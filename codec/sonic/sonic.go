@@ -22,28 +22,22 @@ import (
 
 // New returns the codec. It is [codec.Predictable]. It writes the entries of a
 // map in no set order. See also [Native].
-func New() codec.Codec { return sonicCodec{} }
+func New() codec.Codec { return sonicCodec }
 
 // Native reports whether the codec runs sonic's own code. With a processor or Go
 // release that it does not know, sonic falls back to encoding/json, and must not
 // be timed under its own name.
 func Native() bool { return sonic.APIKind == sonic.UseSonicJSON }
 
-type sonicCodec struct{}
-
-func (sonicCodec) Name() string                             { return "sonic" }
-func (sonicCodec) Append(dst []byte, v any) ([]byte, error) { return encoders.Append(dst, v) }
-func (sonicCodec) Unmarshal(data []byte, v any) error       { return decoder.Unmarshal(data, v) }
-
-// SafeDepth is the limit for maps, which take two of sonic's 4,096 stack slots
+// safeDepth is the limit for maps, which take two of sonic's 4,096 stack slots
 // where any other level takes one.
-func (sonicCodec) SafeDepth() int { return 2047 }
+const safeDepth = 2047
 
 // Unmarshal copies its input once and decoded strings refer to that copy, so
 // CopyString would only copy them again.
 var decoder = sonic.Config{ValidateString: true}.Froze()
 
-var encoders = adapter.NewPool(func(out *adapter.Output) adapter.EncodeFunc {
+var sonicCodec = adapter.New("sonic", safeDepth, decoder.Unmarshal, func(out *adapter.Output) adapter.EncodeFunc {
 	var last reflect.Type // so that a run of one type costs only a comparison
 	options := compactHooks
 	return adapter.Guard(func(v any) error {

@@ -28,31 +28,45 @@ type encoder struct {
 	encode EncodeFunc
 }
 
-// A Pool keeps a library's encoders, so that Append allocates nothing of its own.
-type Pool struct{ encoders sync.Pool }
+// A Codec is a library as a codec.Predictable.
+type Codec struct {
+	name      string
+	safeDepth int
+	unmarshal func(data []byte, v any) error
+	encoders  sync.Pool // so that Append allocates nothing of its own
+}
 
-// NewPool returns a pool of the encoders that bind makes.
-func NewPool(bind func(*Output) EncodeFunc) *Pool {
-	return &Pool{sync.Pool{New: func() any {
+// New returns a codec whose encoders are made by bind.
+func New(name string, safeDepth int, unmarshal func([]byte, any) error, bind func(*Output) EncodeFunc) *Codec {
+	return &Codec{name, safeDepth, unmarshal, sync.Pool{New: func() any {
 		e := new(encoder)
 		e.encode = bind(&e.out)
 		return e
 	}}}
 }
 
+// Name implements the method of codec.Codec.
+func (c *Codec) Name() string { return c.name }
+
+// SafeDepth implements the method of codec.Predictable.
+func (c *Codec) SafeDepth() int { return c.safeDepth }
+
+// Unmarshal implements the method of codec.Codec.
+func (c *Codec) Unmarshal(data []byte, v any) error { return c.unmarshal(data, v) }
+
 // Append implements the method of codec.Codec. An encoder that a panic has
 // passed through is not used again.
-func (p *Pool) Append(dst []byte, v any) (out []byte, err error) {
+func (c *Codec) Append(dst []byte, v any) (out []byte, err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			out, err = dst, &refusal{root: reflect.TypeOf(v), panicked: panicked}
 		}
 	}()
-	e := p.encoders.Get().(*encoder)
+	e := c.encoders.Get().(*encoder)
 	e.out.Bytes = dst
 	err = e.encode(v)
 	out, e.out.Bytes = e.out.Bytes, nil
-	p.encoders.Put(e)
+	c.encoders.Put(e)
 	if err != nil {
 		return KeepGrowth(dst, out), &refusal{root: reflect.TypeOf(v), cause: err}
 	}

@@ -82,7 +82,7 @@ func (g *guard) route(t reflect.Type) *route {
 	if part := g.miswritten.In(t); part != nil {
 		r.refusal = fmt.Errorf("%s cannot write %v as encoding/json does", g.library, part)
 	} else if interfaces.In(t) != nil {
-		for field, part := range Parts(t) {
+		for field, part := range parts(t) {
 			if interfaces.In(part) != nil {
 				r.steps = append(r.steps, step{field, g.route(part)})
 			}

@@ -37,7 +37,7 @@ func (s *Search) search(t reflect.Type, seen map[reflect.Type]bool) reflect.Type
 		return nil
 	}
 	seen[t] = true
-	for _, part := range Parts(t) {
+	for _, part := range parts(t) {
 		if found := s.search(part, seen); found != nil {
 			return found
 		}
@@ -45,9 +45,9 @@ func (s *Search) search(t reflect.Type, seen map[reflect.Type]bool) reflect.Type
 	return nil
 }
 
-// Parts yields the type of a container's elements, or of each field of a struct
+// parts yields the type of a container's elements, or of each field of a struct
 // that a library may encode, with the field's index.
-func Parts(t reflect.Type) iter.Seq2[int, reflect.Type] {
+func parts(t reflect.Type) iter.Seq2[int, reflect.Type] {
 	return func(yield func(int, reflect.Type) bool) {
 		switch t.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
