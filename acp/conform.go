@@ -6,20 +6,12 @@ import (
 	"strings"
 )
 
-// check returns an error if v holds something that Go's types allow and the
-// schema does not, such as a nil union or a value outside an enum.
-func check[T any](v T) error {
-	if _, err := (conformer{}).value(reflect.ValueOf(&v).Elem()); err != nil {
-		return err
-	}
-	return nil
-}
-
-// complete is like check, but makes required slices that are nil empty, so that
-// they are not sent as null. It copies what it must change.
+// complete returns an error if v holds something that Go's types allow and the
+// schema does not, such as a nil union or a value outside an enum. It makes required
+// slices that are nil empty, so that they are not sent as null, and copies what it must change.
 func complete[T any](v T) (T, error) {
 	p := reflect.ValueOf(&v).Elem()
-	changed, err := conformer{repair: true}.value(p)
+	changed, err := conform(p)
 	if err != nil {
 		return v, err
 	}
@@ -29,18 +21,16 @@ func complete[T any](v T) (T, error) {
 	return v, nil
 }
 
-// A conformer's methods take a value that is present or required, and return a
-// repaired copy or, if none is needed, the zero Value.
-type conformer struct{ repair bool }
-
 var unchanged reflect.Value
 
-func (c conformer) value(v reflect.Value) (reflect.Value, *shapeError) {
+// conform takes a value that is present or required, and returns a completed copy
+// or, if none is needed, unchanged. So do the functions for each kind.
+func conform(v reflect.Value) (reflect.Value, *shapeError) {
 	switch v.Kind() {
 	case reflect.String:
 		return unchanged, checkEnum(v)
 	case reflect.Pointer:
-		changed, err := c.value(v.Elem())
+		changed, err := conform(v.Elem())
 		if changed.IsValid() {
 			return copyOf(changed).Addr(), nil
 		}
@@ -49,14 +39,14 @@ func (c conformer) value(v reflect.Value) (reflect.Value, *shapeError) {
 		if v.NumMethod() == 0 {
 			return unchanged, checkScalarUnion(v)
 		}
-		return c.union(v)
+		return conformUnion(v)
 	case reflect.Struct:
-		return c.object(v)
+		return conformObject(v)
 	case reflect.Slice:
-		return c.array(v)
+		return conformArray(v)
 	case reflect.Map:
 		if v.Type().Elem() != reflect.TypeFor[any]() {
-			return c.entries(v)
+			return conformMap(v)
 		}
 	}
 	return unchanged, nil
@@ -68,14 +58,14 @@ func copyOf(v reflect.Value) reflect.Value {
 	return clone
 }
 
-func (c conformer) object(v reflect.Value) (clone reflect.Value, _ *shapeError) {
+func conformObject(v reflect.Value) (clone reflect.Value, _ *shapeError) {
 	members := membersOf(v.Type())
 	for _, m := range members {
 		field := v.FieldByIndex(m.index)
 		if !m.required && field.IsZero() || m.clearable && field.Elem().IsZero() {
 			continue
 		}
-		changed, err := c.value(field)
+		changed, err := conform(field)
 		if err != nil {
 			return unchanged, err.inMember(m.name)
 		}
@@ -89,15 +79,12 @@ func (c conformer) object(v reflect.Value) (clone reflect.Value, _ *shapeError) 
 	return clone, checkEither(v, members)
 }
 
-func (c conformer) array(v reflect.Value) (clone reflect.Value, _ *shapeError) {
+func conformArray(v reflect.Value) (clone reflect.Value, _ *shapeError) {
 	if v.IsNil() {
-		if !c.repair {
-			return unchanged, problem("want an array, got null")
-		}
 		return reflect.MakeSlice(v.Type(), 0, 0), nil
 	}
 	for i := range v.Len() {
-		changed, err := c.value(v.Index(i))
+		changed, err := conform(v.Index(i))
 		if err != nil {
 			return unchanged, err.inElement(i)
 		}
@@ -111,9 +98,9 @@ func (c conformer) array(v reflect.Value) (clone reflect.Value, _ *shapeError) {
 	return clone, nil
 }
 
-func (c conformer) entries(v reflect.Value) (clone reflect.Value, _ *shapeError) {
+func conformMap(v reflect.Value) (clone reflect.Value, _ *shapeError) {
 	for key, value := range v.Seq2() {
-		changed, err := c.value(value)
+		changed, err := conform(value)
 		if err != nil {
 			return unchanged, err.inMember(key.String())
 		}
@@ -130,17 +117,16 @@ func (c conformer) entries(v reflect.Value) (clone reflect.Value, _ *shapeError)
 	return clone, nil
 }
 
-func (c conformer) union(v reflect.Value) (reflect.Value, *shapeError) {
+func conformUnion(v reflect.Value) (reflect.Value, *shapeError) {
 	variants := unions[v.Type()].variants
 	i := slices.IndexFunc(variants, func(w variant) bool { return !v.IsNil() && w.wire == v.Elem().Type() })
 	if i < 0 {
 		return unchanged, problem("want a variant of %s, got %T", v.Type(), v.Interface())
 	}
-	wire := v.Elem()
-	if err := variants[i].checkOpen(wire); err != nil {
+	if err := variants[i].checkOpen(v.Elem()); err != nil {
 		return unchanged, err
 	}
-	return c.value(wire)
+	return conform(v.Elem())
 }
 
 // The checks that follow look at one value and not into it. Decoding shares them.

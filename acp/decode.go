@@ -28,7 +28,7 @@ func UnmarshalIntact(data []byte, v any) error { return decoder{intact: true}.de
 
 type decoder struct {
 	*jsonread.Reader
-	strict      bool // refuses what check would, and a required member that is missing or null
+	strict      bool // refuses what complete would, and a required member that is missing or null
 	intact      bool // ignores what the schema tolerates
 	floats      bool // makes every number in an open value a float64, as a codec does
 	skipInvalid bool // of the items of the array that comes next
@@ -73,7 +73,7 @@ func (d decoder) value(v reflect.Value) *shapeError {
 			return checkEnum(v)
 		}
 	case kind == reflect.Bool:
-		v.SetBool(d.Literal()[0] == 't')
+		v.SetBool(d.Raw()[0] == 't')
 	case kind == reflect.Struct:
 		return d.object(v)
 	case kind == reflect.Slice:
@@ -122,7 +122,7 @@ func jsonKind(kind reflect.Kind) jsonread.Kind {
 
 // number takes 1.0 and 1e3 for integers, as JSON Schema does.
 func (d decoder) number(v reflect.Value) *shapeError {
-	literal := string(d.Literal())
+	literal := string(d.Raw())
 	f, err := strconv.ParseFloat(literal, 64)
 	if err == nil && v.CanFloat() {
 		v.SetFloat(f)
@@ -252,16 +252,8 @@ func (d decoder) union(v reflect.Value) *shapeError {
 // a variant that has none.
 func (u union) choose(ahead jsonread.Reader) (variant, *shapeError) {
 	if first := u.variants[0]; first.wire.Kind() == reflect.Slice {
-		if ahead.Kind() != jsonread.Array {
-			return first, nil // decoding it will say what is wrong
-		}
-		empty := true
-		for range ahead.Elements() {
-			empty = false
-			break
-		}
-		if empty {
-			return first, nil
+		if ahead.Kind() != jsonread.Array || !ahead.Enter() {
+			return first, nil // decoding it will say what is wrong, if anything is
 		}
 	}
 	if got := ahead.Kind(); got != jsonread.Object {

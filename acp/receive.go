@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 
 	"github.com/acp-bench/acp-bench/codec"
 	"github.com/acp-bench/acp-bench/peer"
@@ -15,8 +16,10 @@ func paramsOf[P any](body peer.Body) (P, error) {
 	var params P
 	data := []byte(body.JSON)
 	if data == nil {
-		if given, ok := as[P](body.Value); ok && check(given) == nil {
-			return given, nil
+		if given, ok := as[P](body.Value); ok {
+			if changed, err := conform(reflect.ValueOf(&given).Elem()); err == nil && !changed.IsValid() {
+				return given, nil
+			}
 		}
 		var err error
 		if body.Value == nil {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -150,26 +151,12 @@ func step(name string) string {
 // sameNumber holds an integer to its exact value, and any other number to the
 // nearest float64.
 func sameNumber(want, got string) bool {
-	if want == got || normalize(want) == normalize(got) {
-		return true
-	}
 	w, errWant := strconv.ParseFloat(want, 64)
-	g, errGot := strconv.ParseFloat(got, 64)
-	return strings.ContainsAny(want, ".eE") && errWant == nil && errGot == nil && w == g
-}
-
-// normalize gives all spellings of a number the same one.
-func normalize(number string) string {
-	mantissa, exponent, hasExponent := strings.Cut(strings.ToLower(number), "e")
-	mantissa, negative := strings.CutPrefix(mantissa, "-")
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
-	if digits == "" {
-		return "0"
+	g, _ := strconv.ParseFloat(got, 64)
+	if want == got || w != g || errWant == nil && strings.ContainsAny(want, ".eE") {
+		return w == g
 	}
-	power, err := strconv.ParseInt(exponent, 10, 32)
-	if hasExponent && err != nil {
-		return number
-	}
-	return fmt.Sprint(negative, " 0.", strings.TrimRight(digits, "0"), "e", power+int64(len(digits)-len(fraction)))
+	exactWant, okWant := new(big.Rat).SetString(want)
+	exactGot, okGot := new(big.Rat).SetString(got)
+	return okWant && okGot && exactWant.Cmp(exactGot) == 0
 }

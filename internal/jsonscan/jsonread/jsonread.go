@@ -26,10 +26,7 @@ const (
 
 // A Reader stands before a value. All its methods but Kind consume that value,
 // which must be of the kind that they read. A copy can be used to look ahead.
-type Reader struct {
-	rest    []byte
-	scratch []byte
-}
+type Reader struct{ rest []byte }
 
 // New returns a reader of data, which must be one JSON value. Nothing that it
 // decodes refers to data.
@@ -67,24 +64,29 @@ func (r *Reader) Kind() Kind {
 	return Number
 }
 
-// Literal reads null, a boolean or a number, as it is spelled.
-func (r *Reader) Literal() []byte {
+// Raw reads any value, as it is spelled.
+func (r *Reader) Raw() []byte {
 	r.peek()
-	n := 0
-	for n < len(r.rest) && r.rest[n] > ' ' && r.rest[n] != ',' && r.rest[n] != ']' && r.rest[n] != '}' {
-		n++
-	}
-	literal := r.rest[:n]
+	n, _ := jsonscan.Span(r.rest)
+	raw := r.rest[:n]
 	r.rest = r.rest[n:]
-	return literal
+	return raw
 }
 
-// Members reads an object. The loop's body must consume each member's value,
-// and be done with the name before it does.
+// Skip reads any value, and drops it.
+func (r *Reader) Skip() { r.Raw() }
+
+// Enter steps into an array, and reports whether a first element is next.
+func (r *Reader) Enter() bool {
+	r.skipBracket()
+	return r.peek() != ']'
+}
+
+// Members reads an object. The loop's body must consume each member's value.
 func (r *Reader) Members() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for r.skipBracket(); r.peek() != '}'; {
-			if !yield(r.text()) {
+			if !yield(r.name()) {
 				return
 			}
 		}
@@ -110,27 +112,6 @@ func (r *Reader) skipBracket() {
 	r.rest = r.rest[1:]
 }
 
-// Skip reads any value, and drops it.
-func (r *Reader) Skip() {
-	for depth := 0; ; {
-		switch r.peek() {
-		case '[', '{':
-			r.skipBracket()
-			depth++
-		case ']', '}':
-			r.skipBracket()
-			depth--
-		case '"':
-			r.text()
-		default:
-			r.Literal()
-		}
-		if depth == 0 {
-			return
-		}
-	}
-}
-
 // Any reads any value into maps and slices, with integers as int64 and other
 // numbers as float64. A number out of their range is a [json.Number].
 func (r *Reader) Any() any { return r.untyped(parseNumber) }
@@ -148,8 +129,7 @@ func (r *Reader) untyped(number func([]byte) any) any {
 	case '{':
 		object := map[string]any{}
 		for name := range r.Members() {
-			key := string(name)
-			object[key] = r.untyped(number)
+			object[string(name)] = r.untyped(number)
 		}
 		return object
 	case '[':
@@ -161,12 +141,12 @@ func (r *Reader) untyped(number func([]byte) any) any {
 	case '"':
 		return r.Text()
 	case 't', 'f':
-		return r.Literal()[0] == 't'
+		return r.Raw()[0] == 't'
 	case 'n':
-		r.Literal()
+		r.Skip()
 		return nil
 	}
-	return number(r.Literal())
+	return number(r.Raw())
 }
 
 func parseNumber(literal []byte) any {

@@ -23,13 +23,12 @@ func (r *Reader) Text() string {
 // buffers spare a long string the cost of growing one.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// text returns bytes that are good until the next string is read.
-func (r *Reader) text() []byte {
+// name is Text for a string that is looked at more often than kept.
+func (r *Reader) name() []byte {
 	if text, ok := r.plainText(); ok {
 		return text
 	}
-	r.scratch = r.appendText(r.scratch[:0])
-	return r.scratch
+	return r.appendText(nil)
 }
 
 // plainText reads a string only if it is spelled as it reads.
