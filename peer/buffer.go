@@ -19,8 +19,12 @@ func newBuffer() *buffer {
 
 // release pools a buffer of any size, so that no size is a cliff, but drops a
 // large one that a run of small messages would otherwise keep alive forever.
+// A nil buffer is none.
 func (f *buffer) release() {
 	const small, patience = 64 << 10, 256
+	if f == nil {
+		return
+	}
 	if cap(f.b) <= small || len(f.b) >= cap(f.b)/16 {
 		f.wasted = 0
 	} else if f.wasted++; f.wasted > patience {

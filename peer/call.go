@@ -53,7 +53,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 		assign(reflect.ValueOf(&e.Data).Elem(), reflect.ValueOf(e.Data)) // it may become a destination too
 		return e
 	}
-	defer Outgoing{call.reply.buf}.Discard()
+	defer call.reply.buf.release()
 	if result == nil {
 		return nil
 	}

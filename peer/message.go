@@ -52,7 +52,7 @@ type Message struct {
 // Release returns the buffer behind Body.JSON to its pool. A transport of values
 // that uses m up itself, and hands it to no peer, may call it when it has done.
 func (m *Message) Release() {
-	Outgoing{m.buf}.Discard()
+	m.buf.release()
 	m.buf, m.Body.JSON = nil, nil
 }
 

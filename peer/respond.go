@@ -47,7 +47,7 @@ type exchange struct {
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
 func (x *exchange) release() {
-	Outgoing{x.frame}.Discard()
+	x.frame.release()
 	*x = exchange{}
 	exchanges.Put(x)
 }
@@ -107,12 +107,10 @@ func (x *exchange) handOver(f *buffer) {
 	switch {
 	case x.Error != nil:
 		e := *x.Error // the handler's may be shared
-		if f != nil {
-			if e.Data != nil {
-				e.Data = json.RawMessage(bytes.Clone(f.body()))
-			}
-			f.release()
+		if f != nil && e.Data != nil {
+			e.Data = json.RawMessage(bytes.Clone(f.body()))
 		}
+		f.release()
 		x.reply.Error = &e
 	case f != nil:
 		x.reply.Body.JSON, x.reply.buf, x.reply.size = f.body(), f, len(f.b)

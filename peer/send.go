@@ -123,7 +123,7 @@ func (d *draft) discard() {
 	if c == nil {
 		return
 	}
-	Outgoing{d.frame}.Discard()
+	d.frame.release()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.endTurn(&d.turn); d.weight > 0 {

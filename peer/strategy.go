@@ -42,8 +42,4 @@ func (r *Response) Encode(c codec.Codec) (Outgoing, error) {
 
 // Discard gives up bytes that will not be sent. Call it at most once, and do
 // not use o afterwards.
-func (o Outgoing) Discard() {
-	if o.frame != nil {
-		o.frame.release()
-	}
-}
+func (o Outgoing) Discard() { o.frame.release() }

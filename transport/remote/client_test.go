@@ -24,7 +24,7 @@ func behind(t *testing.T, intercept func(http.ResponseWriter, *http.Request) boo
 	s := NewServer(serveAgent)
 	s.http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !intercept(w, r) {
-			s.ServeHTTP(w, r)
+			s.serveHTTP(w, r)
 		}
 	})
 	return listen(t, s)

@@ -18,7 +18,6 @@ const reopenDelay = 250 * time.Millisecond
 // A sessionStream is a session's stream, from when the client asks for it.
 type sessionStream struct {
 	stop  context.CancelFunc
-	calls int  // that await their replies on it
 	ended bool // the session is closed
 }
 
@@ -54,19 +53,15 @@ func (c *clientConn) begin(resp *http.Response) error {
 	return nil
 }
 
-// follow opens a session's stream, unless it has one or needs none. The stream
-// will await that many more replies. It returns nil if there is no stream.
-func (c *clientConn) follow(session string, calls int) (*sessionStream, error) {
+// follow opens a session's stream, unless it has one or needs none.
+func (c *clientConn) follow(session string) error {
 	c.mu.Lock()
-	if f := c.followed[session]; f != nil || c.sharing || isClosed(c.ending) {
-		defer c.mu.Unlock()
-		if f != nil {
-			f.calls += calls
-		}
-		return f, nil
+	if c.followed[session] != nil || c.sharing || isClosed(c.ending) {
+		c.mu.Unlock()
+		return nil
 	}
 	ctx, stop := context.WithCancel(c.ctx)
-	f := &sessionStream{stop: stop, calls: calls}
+	f := &sessionStream{stop: stop}
 	c.followed[session] = f
 	c.pumps.Add(1)
 	c.mu.Unlock()
@@ -80,7 +75,7 @@ func (c *clientConn) follow(session string, calls int) (*sessionStream, error) {
 	events, err := c.open(ctx, session) //nolint:bodyclose // pump closes it
 	if events == nil {
 		unfollow()
-		return nil, err
+		return err
 	}
 	go func() {
 		defer unfollow()
@@ -88,7 +83,7 @@ func (c *clientConn) follow(session string, calls int) (*sessionStream, error) {
 			c.end(fmt.Errorf("the event stream of session %q failed: %w", session, err))
 		}
 	}()
-	return f, nil
+	return nil
 }
 
 // unfollow closes a session's stream. The caller holds mu.

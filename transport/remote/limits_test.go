@@ -306,7 +306,7 @@ func TestSessionsShareWhenNoMoreCanBeKept(t *testing.T) {
 	visit(t, func(t *testing.T, v *visitor) {
 		c, _ := v.server.find(v.request("GET", ""))
 		w := httptest.NewRecorder()
-		go v.server.ServeHTTP(w, v.request("GET", "", "Prefer", preferSharing))
+		go v.server.serveHTTP(w, v.request("GET", "", "Prefer", preferSharing))
 		synctest.Wait()
 		require.NoError(t, c.out.send("a", []byte("first")))
 		require.NoError(t, c.out.send("a", make([]byte, maxKeptBytes)))

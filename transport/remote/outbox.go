@@ -37,17 +37,6 @@ type outbox struct {
 	mayShare, sharing bool
 }
 
-func newOutbox(closed <-chan struct{}, streams *slots, kept *budget) *outbox {
-	return &outbox{
-		closed:  closed,
-		opened:  make(chan struct{}, 1),
-		slots:   streams,
-		streams: map[string]*eventStream{},
-		kept:    map[string][][]byte{},
-		room:    account{budget: kept},
-	}
-}
-
 // send writes frame on the caller's own goroutine, and so copies it only if it must be kept.
 func (o *outbox) send(session string, frame []byte) error {
 	var timeout <-chan time.Time
@@ -57,7 +46,7 @@ func (o *outbox) send(session string, frame []byte) error {
 		case kept:
 			return nil
 		case stream != nil:
-			if stream.use(func() bool { return o.catchUp(stream) && stream.event(frame) }) {
+			if stream.send(frame) {
 				return nil
 			}
 			o.detach(stream) // a client drops half an event, so it can go on the next stream
@@ -106,41 +95,41 @@ func (o *outbox) streamOrKeep(session string, frame []byte) (_ *eventStream, kep
 // share moves to the connection's stream what is kept for sessions that have none.
 func (o *outbox) share() {
 	o.sharing = true
+	moved := false
 	for session, frames := range o.kept {
 		if session != "" && o.streams[session] == nil {
 			o.kept[""] = append(o.kept[""], frames...)
 			delete(o.kept, session)
+			moved = true
 		}
 	}
-	if stream := o.streams[""]; stream != nil {
-		signal(stream.behind)
+	if stream := o.streams[""]; stream != nil && moved {
+		go stream.send(nil)
 	}
 }
 
 // serve answers a GET with a stream, until the client or the connection goes.
 // Any session is served, since a client opens its stream before session/load.
 func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
-	stream := newEventStream(w, r.Header.Get(sessionHeader))
+	stream := &eventStream{out: o, session: r.Header.Get(sessionHeader), w: w, broken: make(chan struct{})}
 	mayShare := mentions(r.Header, "Prefer", preferSharing)
 	if mayShare {
 		w.Header().Set("Preference-Applied", preferSharing)
 	}
 	w.Header().Set("Content-Type", eventsType)
 	w.Header().Set("Cache-Control", "no-cache")
-	attached, refusal := o.attach(stream, mayShare)
-	if !attached {
-		if refusal == nil {
-			w.WriteHeader(http.StatusNoContent)
-		}
+	switch refusal := o.attach(stream, mayShare); {
+	case refusal == errShare:
+		w.WriteHeader(refusal.status)
+		return nil
+	case refusal != nil:
 		return refusal
 	}
 	defer o.detach(stream)
 
-	// The writing is left to another goroutine, so that this one can cut it short.
-	var writing sync.WaitGroup
-	defer writing.Wait()
+	// The writing is left to other goroutines, so that this one can cut it short.
 	defer stream.end()
-	writing.Go(func() { stream.keepOpen(func() bool { return o.catchUp(stream) }) })
+	go stream.keepOpen()
 	select {
 	case <-r.Context().Done():
 	case <-stream.broken:
@@ -149,12 +138,14 @@ func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
 	return nil
 }
 
-// attach returns false with no refusal if the session is to share.
-func (o *outbox) attach(stream *eventStream, mayShare bool) (bool, *statusError) {
+// errShare tells a client that a session uses the connection's stream.
+var errShare = &statusError{status: http.StatusNoContent}
+
+func (o *outbox) attach(stream *eventStream, mayShare bool) *statusError {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.streams[stream.session] != nil {
-		return false, &statusError{http.StatusConflict, "that stream is open already"}
+		return &statusError{http.StatusConflict, "that stream is open already"}
 	}
 	o.mayShare = o.mayShare || mayShare
 	if stream.session != "" {
@@ -163,15 +154,15 @@ func (o *outbox) attach(stream *eventStream, mayShare bool) (bool, *statusError)
 		}
 		if stream.slot == nil && o.mayShare {
 			o.share()
-			return false, nil
+			return errShare
 		} else if stream.slot == nil {
-			return false, &statusError{http.StatusTooManyRequests,
+			return &statusError{http.StatusTooManyRequests,
 				fmt.Sprintf("the server's limit of %d streams of sessions is reached; close those of sessions that have ended", o.slots.limit)}
 		}
 	}
 	o.streams[stream.session] = stream
-	signal(o.opened)
-	return true, nil
+	o.wake()
+	return nil
 }
 
 func (o *outbox) detach(stream *eventStream) {
@@ -207,7 +198,7 @@ func (o *outbox) catchUp(stream *eventStream) bool {
 		}
 		o.keptBytes -= len(frame) + keptOverhead
 		o.room.hold(o.keptBytes)
-		signal(o.opened)
+		o.wake()
 	}
 	return true
 }
@@ -220,10 +211,10 @@ func (o *outbox) discard() {
 	o.room.hold(0)
 }
 
-// signal wakes whoever waits, now or next, on a channel with a buffer of one.
-func signal(c chan<- struct{}) {
+// wake has a send that waits for room, now or next, try again.
+func (o *outbox) wake() {
 	select {
-	case c <- struct{}{}:
+	case o.opened <- struct{}{}:
 	default:
 	}
 }

@@ -82,7 +82,7 @@ func overEach(t *testing.T, test func(t *testing.T, dial dialer)) {
 				s.http.Protocols.SetUnencryptedHTTP2(name == "http2")
 				s.http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 					assert.Equal(t, name == "http2", r.ProtoMajor == 2 && r.Method != "PRI")
-					s.ServeHTTP(w, r)
+					s.serveHTTP(w, r)
 				})
 				if name == "ws" {
 					return mustDial(t, DialWS, listen(t, s))

@@ -62,7 +62,7 @@ func NewServer(accept func(peer.Transport)) *Server {
 	s := &Server{accept: accept, conns: map[string]peer.Transport{}}
 	s.connections.limit, s.posts.limit, s.streams.limit = maxConnections, maxPosts, maxStreams
 	s.http = http.Server{
-		Handler:           s,
+		Handler:           http.HandlerFunc(s.serveHTTP),
 		Protocols:         new(http.Protocols),
 		ReadHeaderTimeout: stallTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
@@ -107,8 +107,7 @@ func (s *Server) Close() error {
 	return s.http.Close()
 }
 
-// ServeHTTP serves /acp.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	var body *upload
 	if r.Method == http.MethodPost || r.ContentLength != 0 {
 		rc := http.NewResponseController(w)

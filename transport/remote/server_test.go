@@ -53,7 +53,7 @@ func (v *visitor) request(method, body string, headers ...string) *http.Request 
 
 func (v *visitor) serve(r *http.Request) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	v.server.ServeHTTP(w, r)
+	v.server.serveHTTP(w, r)
 	return w
 }
 

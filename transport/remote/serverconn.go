@@ -35,9 +35,16 @@ func (s *Server) newConn(id string, slot *slot) *serverConn {
 	c := &serverConn{
 		closed:    closed,
 		in:        make(chan received),
-		out:       newOutbox(closed, &s.streams, &s.kept),
 		initReply: make(chan []byte, 1),
 		slot:      slot,
+		out: &outbox{
+			closed:  closed,
+			opened:  make(chan struct{}, 1),
+			slots:   &s.streams,
+			streams: map[string]*eventStream{},
+			kept:    map[string][][]byte{},
+			room:    account{budget: &s.kept},
+		},
 	}
 	c.close = sync.OnceFunc(func() {
 		s.forget(id)

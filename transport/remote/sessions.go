@@ -6,34 +6,26 @@ import (
 )
 
 // A call is a request of the client's whose reply may open or close a session's stream.
-type call struct {
-	method, session string
-	stream          *sessionStream // that its reply comes on, if a session's
-}
+type call struct{ method, session string }
 
 func (c call) starts() bool { return c.method == "session/new" || c.method == "session/fork" }
-func (c call) ends() bool   { return c.method == "session/close" || c.method == "session/delete" }
+
 
 // noteOutgoing returns the session that m belongs to, if any, having opened its stream.
 func (c *clientConn) noteOutgoing(m *peer.Message, connected bool) (session string, err error) {
 	if m.Method == "" {
 		return c.routes.take(m.ID.String()), nil
 	}
-	sent, replies := call{method: m.Method, session: sessionIn(m.Body.JSON)}, 1
-	if m.ID.IsZero() {
-		replies = 0
-	}
-	if connected && sent.session != "" {
-		if sent.stream, err = c.follow(sent.session, replies); err != nil {
-			return "", err
-		}
-	}
-	if replies > 0 && (sent.stream != nil || sent.starts()) {
+	session = sessionIn(m.Body.JSON)
+	if sent := (call{m.Method, session}); !m.ID.IsZero() && (session != "" || sent.starts()) {
 		c.mu.Lock()
-		defer c.mu.Unlock()
 		c.calls[m.ID.String()] = sent
+		c.mu.Unlock()
 	}
-	return sent.session, nil
+	if connected && session != "" {
+		err = c.follow(session)
+	}
+	return session, err
 }
 
 // noteIncoming learns what it must from m. Of a reply, which may be large, it
@@ -50,7 +42,7 @@ func (c *clientConn) noteIncoming(session string, m *peer.Message) {
 		return
 	}
 	if started := sessionIn(e.Result); started != "" {
-		_, _ = c.follow(started, 0) // the session's first message tries again, and reports a failure
+		_ = c.follow(started) // the session's first message tries again, and reports a failure
 	}
 }
 
@@ -63,16 +55,29 @@ func (c *clientConn) answered(id string, succeeded bool) call {
 	defer c.mu.Unlock()
 	sent := c.calls[id]
 	delete(c.calls, id)
-	f := sent.stream
-	if f == nil {
+	f := c.followed[sent.session]
+	if f == nil || c.mayShare {
 		return sent
 	}
-	f.calls--
-	if reopens := sent.method == "session/load" || sent.method == "session/resume"; succeeded && (reopens || sent.ends()) {
-		f.ended = !reopens
+	if succeeded {
+		switch sent.method {
+		case "session/close", "session/delete":
+			f.ended = true
+		case "session/load", "session/resume":
+			f.ended = false
+		}
 	}
-	if f.ended && f.calls == 0 && !c.mayShare {
+	if f.ended && !c.awaitsReplyIn(sent.session) {
 		c.unfollow(sent.session, f)
 	}
 	return sent
+}
+
+func (c *clientConn) awaitsReplyIn(session string) bool {
+	for _, sent := range c.calls {
+		if sent.session == session {
+			return true
+		}
+	}
+	return false
 }

@@ -101,7 +101,7 @@ func TestAnotherServersStreamClosesWithItsSession(t *testing.T) {
 			defer closed.Add(1)
 		}
 		r.Header.Del("Prefer")
-		s.ServeHTTP(w, r)
+		s.serveHTTP(w, r)
 	})
 	conn := initialized(t, mustDial(t, DialHTTP, listen(t, s)), nil)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

@@ -11,37 +11,31 @@ import (
 // a silent one.
 const keepAlive = 15 * time.Second
 
-// An eventStream is the response to one GET.
+// An eventStream is the response to one GET. Any goroutine may write to it.
 type eventStream struct {
+	out     *outbox
 	session string
-	slot    *slot         // nil for a connection's own stream
-	behind  chan struct{} // says that messages have been kept for it
+	slot    *slot // nil for a connection's own stream
 
 	mu     sync.Mutex
 	w      http.ResponseWriter
-	rc     *http.ResponseController
 	broken chan struct{} // closed, under mu, once w may not be used
 }
 
-func newEventStream(w http.ResponseWriter, session string) *eventStream {
-	return &eventStream{
-		session: session,
-		behind:  make(chan struct{}, 1),
-		w:       w,
-		rc:      http.NewResponseController(w),
-		broken:  make(chan struct{}),
-	}
+// send writes what is kept for the stream and then frame, unless that is nil, and
+// reports whether all of it went. If not, the stream is broken.
+func (s *eventStream) send(frame []byte) bool {
+	return s.use(func() bool { return s.out.catchUp(s) && (frame == nil || s.event(frame)) })
 }
 
-// use gives write the stream to itself, and reports whether what it wrote went.
-// If not, the stream is broken.
+// use gives write the stream to itself, and flushes what it wrote.
 func (s *eventStream) use(write func() bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if isClosed(s.broken) {
 		return false
 	}
-	went := write() && s.rc.Flush() == nil
+	went := write() && http.NewResponseController(s.w).Flush() == nil
 	if !went {
 		close(s.broken)
 	}
@@ -61,16 +55,12 @@ func (s *eventStream) comment() bool {
 	return err == nil
 }
 
-// keepOpen calls catchUp at first and whenever the stream is behind, and keeps the
-// stream alive, until it is broken.
-func (s *eventStream) keepOpen(catchUp func() bool) {
-	for write := catchUp; s.use(write); {
+// keepOpen sends what is kept, and then keeps the stream alive until it is broken.
+func (s *eventStream) keepOpen() {
+	for open := s.send(nil); open; open = s.use(s.comment) {
 		select {
 		case <-s.broken:
-		case <-s.behind:
-			write = catchUp
 		case <-time.After(keepAlive):
-			write = s.comment
 		}
 	}
 }
@@ -78,7 +68,7 @@ func (s *eventStream) keepOpen(catchUp func() bool) {
 // end waits for any write in progress, though not for long, and forbids more.
 func (s *eventStream) end() {
 	if !s.mu.TryLock() {
-		_ = s.rc.SetWriteDeadline(time.Now().Add(closeTimeout)) // without one, the write takes its time
+		_ = http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(closeTimeout)) // without one, the write takes its time
 		s.mu.Lock()
 	}
 	defer s.mu.Unlock()
