@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/kballard/go-shellquote"
 
@@ -42,7 +43,7 @@ func Builtin(exe string, c matrix.Contender) Spec {
 }
 
 // A name ends a benchmark's name, where a slash, a space or an equals sign has a meaning.
-var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]{0,63}$`)
+var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@-]*$`)
 
 // ParseSpecs reads outside subjects, each given as NAME=CMD with a name of its own.
 func ParseSpecs(texts []string) (specs []Spec, err error) {
@@ -51,7 +52,7 @@ func ParseSpecs(texts []string) (specs []Spec, err error) {
 		switch {
 		case !ok:
 			return nil, fmt.Errorf("%q is not NAME=CMD, such as mine='python3 subject.py'", text)
-		case !nameSyntax.MatchString(name):
+		case !nameSyntax.MatchString(name) || utf8.RuneCountInString(name) > 64:
 			return nil, fmt.Errorf("%q cannot name a subject; use up to 64 letters, digits and _ . + @ -", name)
 		case slices.Contains(matrix.References, name):
 			return nil, fmt.Errorf("%q is the name of a built-in reference; choose another", name)

@@ -28,23 +28,21 @@ func (p *Process) Allow(ctx context.Context, limit time.Duration) (context.Conte
 		least = tick / 5 // so that one that spins on a busy machine is given up on too
 	)
 	ctx, cancel := context.WithCancelCause(ctx)
-	go func() {
+	// Most replies come before the first look, and so cost no goroutine.
+	watch := time.AfterFunc(tick, func() {
 		var spent, cpu time.Duration
 		// Ticks are counted, and no clock is read, since the driver may be starved too.
-		for spent < limit {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(tick):
-			}
+		for ; ctx.Err() == nil; time.Sleep(tick) {
 			before := cpu
 			if cpu = host.CPUTimeOf(p.PID()); host.Runnable(p.PID()) {
 				spent += min(max(cpu-before, least), tick)
 			} else {
 				spent += tick
 			}
+			if spent >= limit {
+				cancel(noReplyIn(limit))
+			}
 		}
-		cancel(noReplyIn(limit))
-	}()
-	return ctx, func() { cancel(nil) }
+	})
+	return ctx, func() { watch.Stop(); cancel(nil) }
 }

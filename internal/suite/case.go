@@ -48,7 +48,7 @@ var (
 // cases is the suite, in the order that it runs.
 var cases = slices.Concat(
 	[]*testCase{startCase, memoryCase},
-	handlerCases, aliasCases, stagedCases, peerCases, guarantees, wireCases, endCases,
+	handlerCases, aliasCases, stagedCases, guarantees, wireCases, endCases,
 )
 
 var startCase = &testCase{

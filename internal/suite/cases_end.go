@@ -42,7 +42,6 @@ const lastRequests = 48
 // stop ends the subject's input, and judges whatever it has still to say. The
 // last session of a check also answers the questions about how a subject ends.
 func (s *session) stop(last bool) {
-	s.ran(stopCase)
 	asked := func(c *testCase) bool { return last && s.outcomes[c] != nil }
 	if asked(drainsCase) {
 		var all []byte // in one write, so that the end of input is close behind
@@ -67,7 +66,7 @@ func (s *session) stop(last bool) {
 		if !asked(c) {
 			return
 		}
-		if s.ran(c); !yes {
+		if s.outcomes[c].skipped = ""; !yes {
 			s.fail(c, fault{wanted: wanted, came: came, severity: wrong})
 		}
 	}

@@ -92,13 +92,11 @@ func changedAfterCheck(s stage) error {
 	s = s.serving(returns(value))
 	s.opts.Strategy = strategyFunc(func(c codec.Codec, r *peer.Response) (peer.Outgoing, error) {
 		defer func() { value["state"] = "changed" }()
-		if strategy == nil {
-			return r.Encode(c)
-		}
 		return strategy.Prepare(c, r)
 	})
+	s.onPipes = true
 	var sent reply
-	if err := s.expect(onPipes(), 1, want{accepts: func(r reply) bool { sent = r; return true }}); err != nil {
+	if err := s.expect(1, want{accepts: func(r reply) bool { sent = r; return true }}); err != nil {
 		return err
 	}
 	if !sameJSON(sent.Result, []byte(`{"state":"checked"}`)) {
@@ -109,7 +107,7 @@ func changedAfterCheck(s stage) error {
 
 func privateCopy(s stage) error {
 	kept := fileWith(object{"owner": "handler"})
-	return s.serving(returns(kept)).talk(inMemory(), func(client *peer.Conn) error {
+	return s.serving(returns(kept)).talk(func(client *peer.Conn) error {
 		var received acp.ReadTextFileResponse
 		if err := client.Call(s.ctx, "staged", nil, &received); err != nil {
 			return err

@@ -31,7 +31,7 @@ func steadyMemory(s *session, c *testCase) bool {
 		return total
 	}
 	if peak() == 0 {
-		s.skip(c, "another process's memory is read only on Linux")
+		s.outcomes[c].skipped = "another process's memory is read only on Linux"
 		return true
 	}
 	load, get := keepText("memory", size)

@@ -24,7 +24,7 @@ var stagedCases = []*testCase{
 		Name:   "error/printed-once",
 		Why:    "an error's text may be costly or change, and the log must agree with the reply",
 		Ground: houseStyle,
-		Stage:  errorPrintedOnce,
+		Stage:  onBoth(errorPrintedOnce),
 	},
 	{
 		Name:  "send/fails",
@@ -35,7 +35,7 @@ var stagedCases = []*testCase{
 		Name:   "send/aliasing",
 		Why:    "a buffer that is pooled too soon sends one caller another's reply",
 		Ground: rightValue,
-		Stage:  sendAliasing,
+		Stage:  onBoth(sendAliasing),
 	},
 	{
 		Name:   "stamp/shared",
@@ -47,17 +47,17 @@ var stagedCases = []*testCase{
 		Name:   "stamp/retained",
 		Why:    "a handler may keep what it returns, and a stamp left there leaks into later replies",
 		Ground: rightValue,
-		Stage:  stampRetained,
+		Stage:  onBoth(stampRetained),
 	},
 	{
 		Name:  "stamp/odd-meta",
 		Why:   "an untyped _meta need not be a map, and a stamp is not worth a reply",
-		Stage: stampOddMeta,
+		Stage: onBoth(stampOddMeta),
 	},
 	{
 		Name:  "stamp/opaque",
 		Why:   "a stamp that is added after the check goes unchecked",
-		Stage: stampOpaque,
+		Stage: onBoth(stampOpaque),
 	},
 	{
 		Name:  "log/unencodable",
@@ -69,6 +69,17 @@ var stagedCases = []*testCase{
 		Why:   "if the code that waits for a reply dies, its caller waits forever",
 		Stage: dispatchGuard,
 	},
+	{
+		Name:   "call/reused-destination",
+		Why:    "a decoder writes through what its destination holds, which in memory may be the sender's",
+		Ground: rightValue,
+		Stage:  reusedDestination,
+	},
+	{
+		Name:  "send/waiting-hooks",
+		Why:   "a hook may wait for a lock whose holder is sending, and must not stand in its way",
+		Stage: onBoth(waitingHooks),
+	},
 }
 
 type countedError struct{ calls atomic.Int32 }
@@ -76,63 +87,41 @@ type countedError struct{ calls atomic.Int32 }
 func (e *countedError) Error() string { return fmt.Sprintf("failure number %d", e.calls.Add(1)) }
 
 func errorPrintedOnce(s stage) error {
-	for _, newPair := range pairs {
-		var (
-			cause countedError
-			log   bytes.Buffer
-		)
-		s = s.serving(failsWith(&cause))
-		s.opts.Logger = slog.New(slog.NewTextHandler(&log, nil))
-		err := s.expect(newPair(), 1, failure(peer.CodeInternal, `{"details":"failure number 1"}`))
-		switch n := cause.calls.Load(); {
-		case n != 1:
-			return fmt.Errorf("the error's text was taken %d times", n)
-		case err != nil:
-			return err
-		case !strings.Contains(log.String(), "failure number 1"):
-			return fmt.Errorf("a log without the cause: %q", log.String())
-		}
+	var cause countedError
+	var log bytes.Buffer
+	s = s.serving(failsWith(&cause))
+	s.opts.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	err := s.expect(1, failure(peer.CodeInternal, `{"details":"failure number 1"}`))
+	if n := cause.calls.Load(); n != 1 {
+		return fmt.Errorf("the error's text was taken %d times", n)
 	}
-	return nil
+	if err == nil && !strings.Contains(log.String(), "failure number 1") {
+		return fmt.Errorf("a log without the cause: %q", log.String())
+	}
+	return err
 }
 
+// sendFails has a server fail to reply while a call of its own is pending. One that
+// carries on after that hangs here, which fails the case too.
 func sendFails(s stage) error {
-	var (
-		errUnplugged = errors.New("unplugged")
-		replies      atomic.Int32
-		called       = make(chan struct{})
-		l            = inMemory()
-	)
-	ctx, giveUp := context.WithCancel(s.ctx)
-	defer giveUp()
-	server := connect(asBytes{tapped{l.server, func(m *peer.Message) error {
-		if m.Method == "pending" {
-			close(called)
-			return nil
-		}
-		if m.Method == "" && replies.Add(1) > 1 {
-			giveUp()
+	errUnplugged := errors.New("unplugged")
+	var replies atomic.Int32
+	s.onPipes = true
+	client, far := s.ends()
+	server := connect(tapped{far, func(m *peer.Message) error {
+		switch m.Method {
+		case "pending":
+			return client.Write(&peer.Message{Frame: request{method: "staged"}.encode("1")})
+		case "":
+			replies.Add(1)
 		}
 		return errUnplugged
-	}}}, s.serving(returns(object{"ok": true})).opts)
-	defer server.Close()
+	}}, s.serving(returns(object{"ok": true})).opts)
 
-	go func() {
-		select {
-		case <-called:
-			_ = l.client.Write(&peer.Message{ID: peer.IntID(1), Method: "staged"}) // if lost, so is the case
-		case <-server.Done():
-		}
-	}()
-	pending := server.Call(ctx, "pending", nil, nil)
-	if ctx.Err() == nil {
-		select {
-		case <-server.Done():
-		case <-ctx.Done():
-		}
-	}
+	pending := server.Call(s.ctx, "pending", nil, nil)
+	ended := server.Wait()
 	_ = server.Close()
-	switch ended := server.Wait(); {
+	switch {
 	case replies.Load() != 1:
 		return fmt.Errorf("%d attempts to reply on a transport that failed at the first", replies.Load())
 	case !errors.Is(ended, errUnplugged):
@@ -143,23 +132,19 @@ func sendFails(s stage) error {
 	return nil
 }
 
-// asBytes has a peer encode for a transport that does not need it.
-type asBytes struct{ peer.Transport }
-
-func (asBytes) CarriesValues() bool { return false }
-
 // sendAliasing makes further replies while each one is still held. It makes them
 // on the same goroutine, to which a pool hands back what it was last given.
 func sendAliasing(s stage) error {
 	const depth = 16
-	var respond func(t peer.Transport, n int) error
-	respond = func(t peer.Transport, n int) error {
+	_, server := s.ends()
+	var respond func(n int64) error
+	respond = func(n int64) error {
 		if n == depth {
 			return nil
 		}
 		value := object{"text": strings.Repeat(string(rune('a'+n)), 100)}
 		hold := func(m *peer.Message) error {
-			if err := respond(t, n+1); err != nil {
+			if err := respond(n + 1); err != nil {
 				return err
 			}
 			frame := s.frameOf(m)
@@ -168,21 +153,17 @@ func sendAliasing(s stage) error {
 			}
 			return nil
 		}
-		if !t.CarriesValues() {
-			return s.opts.Respond(tapped{t, hold}, peer.IntID(int64(n)), value, nil)
+		if s.onPipes {
+			return s.opts.Respond(tapped{server, hold}, peer.IntID(n), value, nil)
 		}
 		var kept *peer.Message // the receiver's, even after Write returns
 		keep := func(m *peer.Message) error { kept = m; return nil }
-		if err := s.opts.Respond(tapped{t, keep}, peer.IntID(int64(n)), value, nil); err != nil {
+		if err := s.opts.Respond(tapped{server, keep}, peer.IntID(n), value, nil); err != nil {
 			return err
 		}
 		return hold(kept)
 	}
-	values := inMemory().server
-	if err := respond(asBytes{values}, 0); err != nil {
-		return err
-	}
-	return respond(values, 0)
+	return respond(0)
 }
 
 type writerFunc func([]byte) (int, error)
@@ -194,9 +175,9 @@ func logUnencodable(s stage) error {
 	unchecked := strategyFunc(func(_ codec.Codec, r *peer.Response) (peer.Outgoing, error) { return r.Value(), nil })
 	for _, value := range []object{{"value": opaque}, cycle()} {
 		var log bytes.Buffer
-		s, l := s.serving(returns(value)), inMemory()
-		s.opts.Strategy, l.server = unchecked, logged(l.server, &log)
-		if err := s.expect(l, 1, anyReply); err != nil {
+		s := s.serving(returns(value))
+		s.opts.Strategy, s.log = unchecked, &log
+		if err := s.expect(1, anyReply); err != nil {
 			return err
 		}
 		var record struct{ Description string }
@@ -205,17 +186,17 @@ func logUnencodable(s stage) error {
 			return fmt.Errorf("a log that does not describe the reply: %s", show(log.Bytes()))
 		}
 	}
+	return onBoth(logBroken)(s)
+}
 
+func logBroken(s stage) error {
 	for _, broken := range []writerFunc{
 		func([]byte) (int, error) { return 0, io.ErrShortWrite },
 		func([]byte) (int, error) { panic("the log is broken") },
 	} {
-		for _, newPair := range pairs {
-			l := newPair()
-			l.server = logged(l.server, broken)
-			if err := s.serving(returns(object{"ok": true})).expect(l, 2, result(`{"ok":true}`)); err != nil {
-				return fmt.Errorf("with a broken log: %w", err)
-			}
+		s.log = broken
+		if err := s.serving(returns(object{"ok": true})).expect(2, result(`{"ok":true}`)); err != nil {
+			return fmt.Errorf("with a broken log: %w", err)
 		}
 	}
 	return nil

@@ -20,6 +20,14 @@ func (s stage) stamping(value, result any) stage {
 	return s
 }
 
+// stamps has n requests at once answered with a result that the handler keeps, which
+// must come stamped as wanted and stay unchanged.
+func (s stage) stamps(kept any, n int, want string) error {
+	was := mustEncode(kept)
+	err := s.stamping("suite", kept).expect(n, result(want))
+	return cmp.Or(err, equal(fmt.Sprintf("the handler's own %T changed, and", kept), kept, was))
+}
+
 // equal says how a value differs from the JSON that it should have, if it does.
 func equal(what string, value any, want []byte) error {
 	if got := mustEncode(value); !sameJSON(got, want) {
@@ -28,17 +36,11 @@ func equal(what string, value any, want []byte) error {
 	return nil
 }
 
-// unchanged is equal for a result that the handler keeps.
-func unchanged(value any, was []byte) error {
-	return equal(fmt.Sprintf("the handler's own %T changed, and", value), value, was)
-}
-
 func stampShared(s stage) error {
 	// One request goes first, since writes to a map by many at once end the process.
 	shared := object{"_meta": object{}}
 	for _, n := range []int{1, atOnce} {
-		err := s.stamping("suite", shared).expect(inMemory(), n, result(`{"_meta":{"by":"suite"}}`))
-		if err := cmp.Or(err, unchanged(shared, []byte(`{"_meta":{}}`))); err != nil {
+		if err := s.stamps(shared, n, `{"_meta":{"by":"suite"}}`); err != nil {
 			return err
 		}
 	}
@@ -62,45 +64,29 @@ func stampShared(s stage) error {
 }
 
 func stampRetained(s stage) error {
-	const (
-		fresh = `{"content":"x","_meta":{"by":"suite"}}`
-		added = `{"content":"x","_meta":{"own":1,"by":"suite"}}`
+	const fresh = `{"content":"x","_meta":{"by":"suite"}}`
+	const added = `{"content":"x","_meta":{"own":1,"by":"suite"}}`
+	return cmp.Or(
+		s.stamps(object{"content": "x"}, 1, fresh),
+		s.stamps(object{"content": "x", "_meta": object{"own": 1}}, 1, added),
+		s.stamps(object{"content": "x", "_meta": map[string]int{"own": 1}}, 1, added),
+		s.stamps(fileWith(nil), 1, fresh),
+		s.stamps(fileWith(object{"own": 1}), 1, added),
+		s.stamps(*fileWith(object{"own": 1}), 1, added),
 	)
-	for _, c := range []struct {
-		kept any
-		want string
-	}{
-		{object{"content": "x"}, fresh},
-		{object{"content": "x", "_meta": object{"own": 1}}, added},
-		{object{"content": "x", "_meta": map[string]int{"own": 1}}, added},
-		{fileWith(nil), fresh},
-		{fileWith(object{"own": 1}), added},
-		{*fileWith(object{"own": 1}), added},
-	} {
-		was := mustEncode(c.kept)
-		err := s.stamping("suite", c.kept).expectOnBoth(result(c.want))
-		if err := cmp.Or(err, unchanged(c.kept, was)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func stampOddMeta(s stage) error {
+func stampOddMeta(s stage) (err error) {
 	for _, meta := range []any{"text", 7, []any{1, 2}, map[int]string{1: "one"}} {
 		value := object{"_meta": meta}
-		if err := s.stamping("suite", value).expectOnBoth(result(string(mustEncode(value)))); err != nil {
-			return err
-		}
+		err = cmp.Or(err, s.stamps(value, 1, string(mustEncode(value))))
 	}
-	return nil
+	return err
 }
 
-func stampOpaque(s stage) error {
+func stampOpaque(s stage) (err error) {
 	for _, value := range []any{object{"ok": true}, fileWith(nil), json.RawMessage(`{"ok":true}`)} {
-		if err := s.stamping(opaque, value).expectOnBoth(refused); err != nil {
-			return err
-		}
+		err = cmp.Or(err, s.stamping(opaque, value).expect(1, refused))
 	}
-	return nil
+	return err
 }

@@ -179,7 +179,7 @@ var (
 
 // copesWithUnknown keeps one fault from failing every case that uses an unknown method.
 func copesWithUnknown(s *session) bool {
-	return s.outcomes[unknownCase] == nil || s.passed(unknownCase)
+	return s.outcomes[unknownCase] == nil || s.outcomes[unknownCase].passed()
 }
 
 // stray is a response to nothing that the peer asked.
@@ -213,8 +213,10 @@ func oddParams(method string) (s script) {
 // large is made once for all subjects. It starts just past the usual limit of 64KB,
 // so that a failure shows which size was too much. A subject may refuse, if it says so.
 var large = sync.OnceValue(func() (s script) {
-	for _, size := range []int{70 << 10, 12 << 20} {
+	for i, size := range []int{70 << 10, 12 << 20} {
 		load, get := keepText("large", size)
+		load.id = fmt.Sprint(60 + i)
+		load.encoded = load.encode(load.id)
 		load.want.style, get.want.style = anError, anError
 		s = append(s, inTurn(load, get)...)
 	}
@@ -238,7 +240,7 @@ func interleave(s *session, self *testCase) bool {
 	}
 	for _, c := range s.cases {
 		switch {
-		case !c.isInterleaved() || !s.passed(c):
+		case !c.isInterleaved() || !s.outcomes[c].passed():
 		case c == unknownCase:
 			others = append(others, unknownMethod)
 		case c.Costly:

@@ -40,7 +40,7 @@ type report struct {
 // the subject's other methods.
 func Handler(opts peer.Options, methods map[string]peer.Handler) peer.Handler {
 	opts.Handler = func(ctx context.Context, req *peer.Request) (any, error) {
-		switch s := (stage{ctx, opts}); {
+		switch s := (stage{ctx: ctx, opts: opts}); {
 		case req.Method == contract.MethodCase:
 			return s.act(req)
 		case req.Method == methodMemory:
@@ -81,6 +81,6 @@ func (s stage) relay(req *peer.Request) (any, error) {
 	if err := req.Decode(&params); err != nil {
 		return nil, err
 	}
-	replies, err := s.play(inMemory(), params.Rounds...)
+	replies, err := s.play(params.Rounds...)
 	return memoryResult{replies}, err
 }

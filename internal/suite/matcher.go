@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -57,11 +58,8 @@ func (m *matcher) enter(owner *testCase, round []request) (frames []json.RawMess
 		if m.program != nil {
 			r = r.forProgram(m.program)
 		}
-		id := r.id
-		if id == "" {
-			id = strconv.Itoa(m.nextID)
-			m.nextID++
-		}
+		id := cmp.Or(r.id, strconv.Itoa(m.nextID))
+		m.nextID++
 		frame := r.encode(id)
 		frames = append(frames, frame)
 
@@ -98,19 +96,14 @@ func (m *matcher) judge(current *testCase, frame []byte) (inStep bool) {
 		if invalid == nil {
 			invalid = errors.New("a reply with an id that was never sent")
 		}
-		e = new(entry)
-		e.want.text = "no further output"
-		if len(m.waiting) > 0 {
-			e = m.waiting[0]
-		}
-		m.broke(current, e, invalid.Error()+": "+show(frame))
+		m.broke(current, invalid.Error()+": "+show(frame))
 		return false
 	}
 
 	if i := slices.Index(m.waiting, e); i >= 0 {
 		m.waiting = slices.Delete(m.waiting, i, i+1)
 	}
-	f := m.fault(e, "")
+	f := m.fault(e)
 	switch e.replies++; {
 	case e.silent && e.allowed == 0:
 		f.wanted, f.came = "silence", "a reply to what was no request: "
@@ -137,7 +130,7 @@ func (m *matcher) judgeAll(c *testCase, frames [][]byte) {
 		m.judge(c, frame)
 	}
 	if len(m.waiting) > 0 {
-		m.broke(c, m.waiting[0], "no reply")
+		m.broke(c, "no reply")
 	}
 }
 
@@ -180,15 +173,23 @@ func (m *matcher) find(r reply) *entry {
 }
 
 // fault is a broken promise to e.
-func (m *matcher) fault(e *entry, came string) fault {
-	f := fault{wanted: e.want.describe(m.outside), came: came, severity: broken}
-	if e.owner != nil && !e.owner.isActed() {
+func (m *matcher) fault(e *entry) fault {
+	f := fault{wanted: e.want.describe(m.outside), severity: broken}
+	if !e.owner.isActed() {
 		f.sent = e.sent
 	}
 	return f
 }
 
-func (m *matcher) broke(c *testCase, e *entry, came string) { m.fail(c, m.fault(e, came)) }
+// broke fails a case for something that came in place of the next reply.
+func (m *matcher) broke(c *testCase, came string) {
+	f := fault{wanted: "no further output", severity: broken}
+	if len(m.waiting) > 0 {
+		f = m.fault(m.waiting[0])
+	}
+	f.came = came
+	m.fail(c, f)
+}
 
 func (m *matcher) noise(c *testCase, line []byte) {
 	m.fail(c, fault{

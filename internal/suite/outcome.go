@@ -3,7 +3,9 @@ package suite
 import (
 	"cmp"
 	"strings"
+	"sync"
 
+	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -26,7 +28,7 @@ const (
 
 func (f fault) String() string {
 	lines := []string{"wanted: " + f.wanted, "came: " + visible(f.came)}
-	if f.sent != nil {
+	if len(f.sent) > 0 {
 		lines = append(lines, "sent: "+show(f.sent))
 	}
 	for _, line := range f.stderr {
@@ -38,38 +40,29 @@ func (f fault) String() string {
 // An outcome is what is known of a case. Until the subject has ended, a case that
 // has passed may yet fail by a second reply.
 type outcome struct {
-	ran     bool
-	skipped string        // why
-	fault   fault         // the first of the gravest
-	settled chan struct{} // closed once its turn is over
-}
+	skipped string         // why, unless it has been played
+	pending sync.WaitGroup // until its turn is over
 
-func (k *checker) update(c *testCase, change func(*outcome)) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	change(k.outcomes[c])
-}
-
-func (k *checker) ran(c *testCase) { k.update(c, func(o *outcome) { o.ran = true }) }
-
-func (k *checker) skip(c *testCase, why string) {
-	k.update(c, func(o *outcome) { o.skipped = cmp.Or(o.skipped, why) })
+	mu    sync.Mutex
+	fault fault // the first of the gravest
 }
 
 func (k *checker) fail(c *testCase, f fault) {
-	k.update(c, func(o *outcome) {
-		if f.severity > o.fault.severity {
-			o.fault = f
-		}
-	})
+	o := k.outcomes[c]
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if f.severity > o.fault.severity {
+		o.fault = f
+	}
 }
 
 // passed waits for the outcome of an earlier case, which another copy of the
 // subject may still have in hand. So what a later case sends does not depend on speed.
-func (k *checker) passed(c *testCase) (passed bool) {
-	<-k.outcomes[c].settled
-	k.update(c, func(o *outcome) { passed = o.ran && o.fault.severity == right })
-	return passed
+func (o *outcome) passed() bool {
+	o.pending.Wait()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.skipped == "" && o.fault.severity == right
 }
 
 func (k *checker) finding(c *testCase) record.Finding {
@@ -82,7 +75,7 @@ func (k *checker) finding(c *testCase) record.Finding {
 		f.Required, f.Why = false, c.Why
 	}
 	switch severity := o.fault.severity; {
-	case severity == right && !o.ran:
+	case severity == right && o.skipped != "":
 		f.Status, f.Detail = record.Skip, o.skipped
 		return f
 	case severity == right:
@@ -94,6 +87,6 @@ func (k *checker) finding(c *testCase) record.Finding {
 	case f.Required:
 		f.Ground = cmp.Or(c.Ground, promise)
 	}
-	f.Status, f.Why, f.Detail = record.Fail, c.Why, o.fault.String()
+	f.Status, f.Why, f.Detail = record.Fail, c.Why, mask.Text(o.fault.String(), k.spec.Command...)
 	return f
 }

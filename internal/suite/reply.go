@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
@@ -31,15 +30,14 @@ func (r reply) report() (staged report) {
 
 // show makes a subject's bytes fit to print: short, on one line, and with
 // nothing that a terminal would act on.
-func show(text []byte) string {
+func show[T ~string | ~[]byte](text T) string {
 	const head, tail = 240, 60
 	if len(text) <= 2*head {
 		return visible(string(text))
 	}
-	start, end := fmt.Sprintf("%.*s", head, text[:len(text)-tail]), text[len(text)-tail:]
-	for len(end) > tail-utf8.UTFMax && !utf8.RuneStart(end[0]) {
-		end = end[1:]
-	}
+	// Neither end shows the half of a character that the cut leaves.
+	start := strings.TrimRight(string(text[:head]), "\ufffd")
+	end := strings.TrimLeft(string(text[len(text)-tail:]), "\ufffd")
 	return visible(fmt.Sprintf("%s …%d bytes… %s", start, len(text)-len(start)-len(end), end))
 }
 

@@ -21,6 +21,8 @@ type request struct {
 	id     string // as JSON; the matcher picks one if it is empty
 	method string
 	params string // {} if empty
+	// encoded, if set, is the frame with that id, made once for all subjects.
+	encoded json.RawMessage
 
 	want want
 	// silent says that no reply is due, though as many as allowed may come. Then want
@@ -41,6 +43,9 @@ const (
 )
 
 func (r request) encode(id string) json.RawMessage {
+	if r.encoded != nil {
+		return r.encoded
+	}
 	frame := strings.Replace(cmp.Or(r.frame, usual), "$ID", id, 1)
 	frame = strings.Replace(frame, "$METHOD", r.method, 1)
 	return json.RawMessage(strings.Replace(frame, "$PARAMS", cmp.Or(r.params, "{}"), 1))
@@ -57,6 +62,7 @@ func (r request) forProgram(p *driver.Program) request {
 	}
 	// An agent may take every method that starts so for an extension of its own.
 	r.method = strings.TrimPrefix(r.method, "_")
+	r.encoded = nil
 
 	meta := p.Meta
 	if r.params != "" {

@@ -1,7 +1,7 @@
 package suite
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 )
 
 // patience is the least time that a reply is given by default, as
@@ -21,7 +20,6 @@ const patience = 10 * time.Second
 // A session is one life of a subject.
 type session struct {
 	*checker
-	ctx     context.Context
 	process *driver.Process
 	link    *driver.Link
 	matcher *matcher
@@ -31,24 +29,14 @@ type session struct {
 	sendErr atomic.Pointer[error]
 }
 
-func (k *checker) open(ctx context.Context) (*session, error) {
+func (k *checker) open() (*session, error) {
 	began := time.Now()
-	p, err := driver.Start(ctx, k.spec)
+	p, err := driver.Start(k.ctx, k.spec)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{checker: k, ctx: ctx, process: p, limit: k.spec.Timeout, sent: make(chan struct{})}
+	s := &session{checker: k, process: p, limit: cmp.Or(k.spec.Timeout, defaultLimit(p, time.Since(began))), sent: make(chan struct{})}
 	close(s.sent)
-	if s.limit <= 0 {
-		slack := time.Since(began)
-		if host.CPUTimeOf(p.PID()) == 0 { // its start is then the only sign of a busy machine
-			slack *= 5
-		}
-		s.limit = (patience + slack).Round(time.Second)
-		if p.Hello.Instrumented != "" {
-			s.limit += 5 * patience
-		}
-	}
 	if err := s.connect(); err != nil {
 		p.Kill()
 		return nil, err
@@ -57,19 +45,27 @@ func (k *checker) open(ctx context.Context) (*session, error) {
 	if p.Noise != nil {
 		s.matcher.noise(startCase, p.Noise)
 	}
-	k.ran(startCase)
 	return s, nil
 }
 
+func defaultLimit(p *driver.Process, toStart time.Duration) time.Duration {
+	if host.CPUTimeOf(p.PID()) == 0 { // its start is then the only sign of a busy machine
+		toStart *= 5
+	}
+	if p.Hello.Instrumented != "" {
+		toStart += 5 * patience
+	}
+	return (patience + toStart).Round(time.Second)
+}
+
 func (s *session) connect() (err error) {
-	path := s.transport
-	if s.outside && !s.process.Hello.Offers(path) {
-		return fmt.Errorf("%w %s", errNotOffered, path)
+	if s.outside && !s.process.Hello.Offers(s.transport) {
+		return fmt.Errorf("%w %s", errNotOffered, s.transport)
 	}
 	ctx, cancel := s.process.Allow(s.ctx, s.limit)
 	defer cancel()
-	if s.link, err = s.process.Link(ctx, path); err != nil {
-		return fmt.Errorf("cannot connect over %s: %w", path, err)
+	if s.link, err = s.process.Link(ctx, s.transport); err != nil {
+		return fmt.Errorf("cannot connect over %s: %w", s.transport, err)
 	}
 	return nil
 }
@@ -85,43 +81,35 @@ func (s *session) fail(c *testCase, f fault) {
 // unfit for the next. Then it ends the process.
 func (s *session) work() {
 	defer func() { s.process.Kill(); <-s.sent }()
-	last := false
 	for c := range s.queue {
-		if last = c == stopCase; last {
-			break
+		o := s.outcomes[c]
+		o.skipped = ""
+		if c == stopCase {
+			s.stop(true)
+			return
 		}
 		fit := s.take(c)
-		if close(s.outcomes[c].settled); !fit {
+		if o.pending.Done(); !fit {
 			return
 		}
 	}
-	s.stop(last)
+	s.stop(false)
 }
 
 func (s *session) take(c *testCase) (fit bool) {
-	unlisted := c.isActed() && !slices.Contains(s.process.Hello.Cases, c.Name)
 	switch {
-	case s.spec.Program != nil && (unlisted || c.Echoes):
-		s.skip(c, "it needs a subject")
-	case unlisted && (c.Essential || !s.outside):
-		s.fail(c, fault{wanted: "the case, which cannot be skipped", came: "a hello that does not list it", severity: broken})
-	case unlisted:
-		s.skip(c, "its hello does not list the case")
 	case c.Play != nil:
 		return c.Play(s, c)
 	case c.Script != nil:
 		return s.play(c, c.Script)
-	default:
-		return s.play(c, inTurn(c.request()))
 	}
-	return true
+	return s.play(c, inTurn(c.request()))
 }
 
 // play runs a script and a probe, and reports whether the process is fit for more.
 func (s *session) play(c *testCase, rounds script) bool {
-	s.ran(c)
 	rounds = slices.Concat(rounds, script{{probe}})
-	if s.transport == matrix.Memory && c.Stage == nil {
+	if s.transport.InProcess() && c.Stage == nil {
 		return s.relay(c, rounds)
 	}
 	limit := s.limit
@@ -148,7 +136,7 @@ func (s *session) exchange(c *testCase, round []request, limit time.Duration) bo
 		}
 		if ending, ok := errors.AsType[*driver.Ending](err); ok {
 			s.process.Kill() // so that its stderr is complete
-			s.matcher.broke(c, s.matcher.waiting[0], ending.Cause.Error())
+			s.matcher.broke(c, ending.Cause.Error())
 		}
 		return false
 	}
@@ -192,7 +180,7 @@ func (s *session) awaitReply(c *testCase, limit time.Duration) error {
 		frame, err := s.link.Borrow(ctx)
 		switch {
 		case errors.Is(err, driver.ErrNoReply) && ctx != patient:
-			s.copies.TryGo(func() error { return s.checker.work(s.ctx) })
+			s.copies.TryGo(s.checker.work)
 			ctx = patient
 		case err != nil:
 			return err
@@ -206,11 +194,9 @@ func (s *session) awaitReply(c *testCase, limit time.Duration) error {
 // relay has the subject play a script to itself over memory, and judges the
 // replies as it would those of any other connection.
 func (s *session) relay(c *testCase, rounds script) bool {
-	var (
-		inner  = newMatcher(s.outside, nil, s.fail)
-		params memoryParams
-		played memoryResult
-	)
+	inner := newMatcher(s.outside, nil, s.fail)
+	var params memoryParams
+	var played memoryResult
 	for _, round := range rounds {
 		params.Rounds = append(params.Rounds, inner.enter(c, round))
 	}

@@ -26,26 +26,32 @@ var (
 // A stage is where a subject acts out a case. It sets no time limit: the driver
 // does, and ends the process.
 type stage struct {
-	ctx  context.Context
-	opts peer.Options
+	ctx     context.Context
+	opts    peer.Options
+	onPipes bool      // its transport takes bytes; otherwise it is memory, and takes values
+	log     io.Writer // for the server's protocol log, if it keeps one
 }
 
-// A pair is the two ends of a transport.
-type pair struct{ client, server peer.Transport }
-
-func inMemory() pair {
-	client, server := transport.Memory()
-	return pair{client, server}
+// ends returns those of a new transport.
+func (s stage) ends() (client, server peer.Transport) {
+	client, server = transport.Memory()
+	if s.onPipes {
+		requests, toServer := io.Pipe()
+		replies, toClient := io.Pipe()
+		client, server = transport.Stream(replies, toServer), transport.Stream(requests, toClient)
+	}
+	if s.log != nil {
+		server = logged(server, s.log)
+	}
+	return client, server
 }
 
-func onPipes() pair {
-	requests, toServer := io.Pipe()
-	replies, toClient := io.Pipe()
-	return pair{transport.Stream(replies, toServer), transport.Stream(requests, toClient)}
+// onBoth acts a case out on pipes, and then in memory.
+func onBoth(act func(stage) error) func(stage) error {
+	return func(s stage) error {
+		return cmp.Or(act(stage{ctx: s.ctx, opts: s.opts, onPipes: true}), act(s))
+	}
 }
-
-// pairs are the two kinds of transport: of bytes, and of values.
-var pairs = []func() pair{onPipes, inMemory}
 
 // serving returns s with a handler for every method, and no log: whatever goes
 // wrong on a stage is meant to.
@@ -56,36 +62,37 @@ func (s stage) serving(handler func() (any, error)) stage {
 }
 
 // expect sends n requests at once, and checks that each gets one reply, as wanted.
-func (s stage) expect(l pair, n int, w want) error {
+func (s stage) expect(n int, w want) error {
 	var failure error
 	m := newMatcher(false, nil, func(_ *testCase, f fault) {
 		failure = cmp.Or(failure, fmt.Errorf("%s in place of %s", f.came, f.wanted))
 	})
-	frames, err := s.play(l, m.enter(nil, slices.Repeat([]request{{method: "staged", want: w}}, n)))
+	frames, err := s.play(m.enter(new(testCase), slices.Repeat([]request{{method: "staged", want: w}}, n)))
 	m.judgeAll(nil, frames)
 	return cmp.Or(err, failure)
 }
 
-// expectOnBoth is expect for one request, on each kind of transport.
-func (s stage) expectOnBoth(w want) error {
-	return cmp.Or(s.expect(onPipes(), 1, w), s.expect(inMemory(), 1, w))
+// talk runs f with a client of the stage's server.
+func (s stage) talk(f func(client *peer.Conn) error) error {
+	near, far := s.ends()
+	defer connect(far, s.opts).Close()
+	s.opts.Handler = nil
+	client := peer.New(near, s.opts)
+	defer client.Close()
+	return f(client)
 }
 
-// play sends rounds of requests to a server on l, and returns every frame that
-// it writes before it has run out of input and closed the connection.
-func (s stage) play(l pair, rounds ...[]json.RawMessage) ([][]byte, error) {
-	input := &finite{Transport: l.server}
-	for _, round := range rounds {
-		input.left += len(round)
-	}
-	server := connect(input, s.opts)
+// play sends rounds of requests to a server, and returns every frame that it
+// writes before it has run out of input and closed the connection.
+func (s stage) play(rounds ...[]json.RawMessage) (frames [][]byte, err error) {
+	client, far := s.ends()
+	server := connect(&finite{far, len(slices.Concat(rounds...))}, s.opts)
 	defer server.Close()
 	defer context.AfterFunc(s.ctx, func() { _ = server.Close() })()
 
-	var frames [][]byte
 	receive := func(total int) {
 		for len(frames) < total {
-			m, err := l.client.Read()
+			m, err := client.Read()
 			if err != nil {
 				return // the server has closed, and knows why
 			}
@@ -102,10 +109,10 @@ func (s stage) play(l pair, rounds ...[]json.RawMessage) ([][]byte, error) {
 			if !m.ID.IsZero() {
 				due++
 			}
-			if l.client.CarriesValues() {
+			if !s.onPipes {
 				m.Frame = nil
 			}
-			if err := l.client.Write(m); err != nil {
+			if err := client.Write(m); err != nil {
 				return nil, fmt.Errorf("the connection ended early: %w", err)
 			}
 		}
@@ -135,10 +142,8 @@ func (s stage) frameOf(m *peer.Message) []byte {
 	if m.Frame != nil {
 		return m.Frame
 	}
-	var (
-		member, body = "result", []byte(m.Body.JSON)
-		err          error
-	)
+	member, body := "result", []byte(m.Body.JSON)
+	var err error
 	if m.Error != nil {
 		member = "error"
 		body, err = s.opts.Codec.Append(nil, m.Error)

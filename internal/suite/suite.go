@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/driver"
-	"github.com/acp-bench/acp-bench/internal/mask"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
@@ -39,11 +38,10 @@ func Run(ctx context.Context, spec driver.Spec, paths []matrix.Path, chosen func
 			f.Transport = string(transport)
 			all = append(all, f)
 		}
-		k := newChecker(spec, transport, chosen, done == nil)
-		k.run(ctx)
+		k := &checker{ctx: ctx, spec: spec, outside: spec.Outside() || spec.Earlier, transport: transport, chosen: chosen}
+		k.run(done == nil)
 		for _, c := range k.cases {
 			f := k.finding(c)
-			f.Detail = mask.Text(f.Detail, spec.Command...)
 			if chosen(c.Name) || (c == startCase || c == stopCase) && f.Status == record.Fail {
 				all = append(all, f)
 			}

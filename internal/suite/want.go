@@ -122,7 +122,7 @@ var (
 // result lets an outside subject add to the result's own _meta.
 func result(value string) want {
 	return want{
-		text:    "the result " + show([]byte(value)),
+		text:    "the result " + show(value),
 		accepts: func(r reply) bool { return string(r.Result) == value || sameJSON(r.Result, []byte(value)) },
 		fair:    func(r reply) bool { return sameResult(r, value) },
 	}
