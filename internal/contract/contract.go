@@ -203,7 +203,8 @@ type Begin struct {
 	// CPU is where to run an in-process path, or -1 for anywhere.
 	CPU      int      `json:"cpu"`
 	Handicap Handicap `json:"handicap,omitzero"`
-	// WarmUp is how many gets to leave out of the measurement of a wire path.
+	// WarmUp is how many gets to leave out of the measurement of a wire path. In
+	// process, any number asks for a warm-up even if the first operation is long.
 	WarmUp int  `json:"warm_up,omitempty"`
 	Fresh  bool `json:"fresh,omitempty"` // always true in process; earlier builds repeat one value without it
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/contract/stress"
 	"github.com/acp-bench/acp-bench/internal/host"
+	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -64,6 +65,9 @@ func (s *sampler) begin(ctx context.Context) (err error) {
 	var begun contract.Begun
 	if path := s.group.task.Cell.Path; path.InProcess() {
 		params := contract.Begin{Key: Key, Path: path, CPU: s.group.cpu, Handicap: s.handicap, Fresh: true}
+		if s.group.task.Cell.Size < 100*matrix.KB { // a long first operation was then the codec compiling
+			params.WarmUp = 1
+		}
 		err = s.session.Process.Call(ctx, contract.MethodBegin, params, &begun)
 	} else if s.wire, err = connect(ctx, s.session, s.group.task); err == nil {
 		var first time.Duration

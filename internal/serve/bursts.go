@@ -52,9 +52,9 @@ func beginBursts(op func(), renew func(from, n int), params contract.Begin) (*bu
 	first := b.run(1)
 	begun := contract.Begun{FirstNs: int64(first), OpNs: float64(first)}
 
-	warmUp := max(300*time.Microsecond, 5*host.ClockStep())
 	var garbage allocated
-	for n, took := 1, time.Duration(0); first < max(long, warmUp) && took < warmUp; n *= 4 {
+	warmUp := max(150*time.Microsecond, 5*host.ClockStep())
+	for n, took := 1, time.Duration(0); (first < max(long, warmUp) || params.WarmUp > 0) && took < warmUp; n *= 2 {
 		before := readAllocated()
 		took = b.run(n)
 		garbage, begun.OpNs = readAllocated().since(before), float64(took)/float64(n)
