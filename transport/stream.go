@@ -65,7 +65,7 @@ func (s *stream) Read() (*peer.Message, error) {
 func (s *stream) readLine() ([]byte, error) {
 	head, err := s.in.ReadSlice('\n')
 	head = bytes.TrimPrefix(head, []byte("\uFEFF"))
-	if err == nil || err == io.EOF && len(head) > 0 {
+	if err == nil || errors.Is(err, io.EOF) && len(head) > 0 {
 		return bytes.Clone(trimEnding(head)), nil
 	} else if !errors.Is(err, bufio.ErrBufferFull) {
 		return nil, err

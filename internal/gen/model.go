@@ -21,7 +21,7 @@ type model struct {
 	Union      map[string]*union
 
 	defs map[string]*schema
-	open map[string]bool // the definitions that are being declared
+	open map[string]bool // the definitions that are being declared, since the last union
 	err  error
 }
 

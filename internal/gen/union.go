@@ -40,6 +40,9 @@ func (m *model) declareUnion(name string, s *schema) {
 	}
 	m.Unions = append(m.Unions, u)
 	m.Underlying[name], m.Union[name] = "interface", u
+	outer := m.open
+	m.open = map[string]bool{} // a type may hold itself by way of an interface
+	defer func() { m.open = outer }()
 	for _, a := range s.alternatives() {
 		v := variant{Name: m.declareVariant(name, s, a)}
 		if member, value := a.tag(); member != "" {

@@ -10,7 +10,6 @@ type call struct{ method, session string }
 
 func (c call) starts() bool { return c.method == "session/new" || c.method == "session/fork" }
 
-
 // noteOutgoing returns the session that m belongs to, if any, having opened its stream.
 func (c *clientConn) noteOutgoing(m *peer.Message, connected bool) (session string, err error) {
 	if m.Method == "" {
