@@ -156,8 +156,10 @@ var controls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}
 // JSON writes v, indented.
 func JSON(w io.Writer, v any) error {
 	out, err := json.MarshalIndent(v, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintln(w, controls.ReplaceAllStringFunc(string(out), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }))
+	if err != nil {
+		return err
 	}
+	escape := func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }
+	_, err = fmt.Fprintln(w, controls.ReplaceAllStringFunc(string(out), escape))
 	return err
 }

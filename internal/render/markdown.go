@@ -3,6 +3,7 @@ package render
 import (
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,15 +32,15 @@ func (d Doc) Within(limit int) (kept Doc, whole bool) {
 func markdown(block Block) string {
 	switch b := block.(type) {
 	case Heading:
-		return "## " + prose(string(b)) + "\n"
+		return line("## ", string(b))
 	case Paragraph:
 		text := stressed(Field{Text: b.Text, Tone: b.Tone})
 		if b.Mark != "" {
 			text = "**" + prose(b.Mark) + "** " + prose(b.Text)
 		}
-		return Doc{Code(b.Detail)}.after(text + "\n")
+		return apart(text+"\n", Doc{Code(b.Detail)}.Markdown())
 	case List:
-		return titled(b.Title, "- "+joined(b.Items, prose, "\n- ")+"\n")
+		return apart(line("### ", b.Title), "- "+joined(b.Items, prose, "\n- ")+"\n")
 	case Code:
 		fence := "```"
 		for strings.Contains(string(b), fence) {
@@ -47,33 +48,29 @@ func markdown(block Block) string {
 		}
 		return fence + "\n" + indent("", string(b)) + fence + "\n"
 	case Fold: // a summary is HTML, in which Markdown means nothing
-		return b.Body.after("<details><summary>"+unlink.Replace(html.EscapeString(Text(b.Title)))+"</summary>\n") + "\n</details>\n"
+		summary := unlink.Replace(html.EscapeString(Text(b.Title)))
+		return apart("<details><summary>"+summary+"</summary>\n", b.Body.Markdown(), "</details>\n")
 	case Figure:
 		return "![" + prose(b.Title) + "](" + b.File + ")\n"
 	case Table:
-		line := func(row []Field) string { return "| " + joined(row, stressed, " | ") + " |\n" }
+		row := func(fields []Field) string { return "| " + joined(fields, stressed, " | ") + " |\n" }
 		rule := strings.Repeat("|---", b.Keys) + strings.Repeat("|--:", len(b.Head)-b.Keys) + "|\n"
-		grid := line(Fields(b.Head...)) + rule + joined(b.Rows, line, "")
-		if b.Note != "" {
-			grid = prose(b.Note) + "\n\n" + grid
-		}
-		return titled(b.Title, grid)
+		return apart(line("### ", b.Title), line("", b.Note), row(Fields(b.Head...))+rule+joined(b.Rows, row, ""))
 	}
 	return ""
 }
 
-func (d Doc) after(text string) string {
-	if len(d.shown()) == 0 {
-		return text
-	}
-	return text + "\n" + d.Markdown()
+// apart puts blank lines between the pieces that are not empty.
+func apart(pieces ...string) string {
+	return strings.Join(slices.DeleteFunc(pieces, func(s string) bool { return s == "" }), "\n")
 }
 
-func titled(title, body string) string {
-	if title == "" {
-		return body
+// line is empty if text is.
+func line(marker, text string) string {
+	if text == "" {
+		return ""
 	}
-	return "### " + prose(title) + "\n\n" + body
+	return marker + prose(text) + "\n"
 }
 
 func stressed(f Field) string {

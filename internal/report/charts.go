@@ -30,22 +30,19 @@ func relative(d *advice.Difference) stats.Estimate {
 
 // rankingChart draws some gaps of a choice, by codec.
 func (r *report) rankingChart(c *advice.Choice, gaps []advice.Gap, width float64) chart.Drawing {
-	var groups []chart.Group
-	for _, alike := range groupBy(gaps, func(g advice.Gap) string { return g.Codec }) {
-		group := chart.Group{}
-		if len(alike) < len(gaps) {
-			group.Name = alike[0].Codec
+	var bars []chart.Bar
+	for _, g := range gaps {
+		bar := chart.Bar{Name: g.Strategy, Class: r.class(g.Contender), Estimate: relative(g.Change)}
+		bar.Strong = slices.Contains(c.Winners(), g.Contender)
+		if len(gaps) > len(c.Standings) {
+			bar.Group = g.Codec
 		}
-		for _, g := range alike {
-			bar := chart.Bar{Name: g.Strategy, Class: r.class(g.Contender), Estimate: relative(g.Change), Strong: slices.Contains(c.Winners(), g.Contender)}
-			if g.Change != nil {
-				bar.Label = change(g.Change.Delta)
-			}
-			group.Bars = append(group.Bars, bar)
+		if g.Change != nil {
+			bar.Label = change(g.Change.Delta)
 		}
-		groups = append(groups, group)
+		bars = append(bars, bar)
 	}
-	return chart.Bars(fmt.Sprintf("Time on %s, against %s", c.Path, c.Against()), width, groups)
+	return chart.Bars(fmt.Sprintf("Time on %s, against %s", c.Path, c.Against()), width, bars)
 }
 
 // lineChart draws a line for each contender in rows, which are of one shape on one path.

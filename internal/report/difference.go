@@ -119,9 +119,13 @@ func difference(head, base side, match func(head, base side) excesses, format fu
 		if more[f] < 0 {
 			shade = -shade
 		}
-		return fmt.Sprint("change", shade), fmt.Sprintf("%s, %s against %s", format(head.total(f)), render.Signed(format(more[f])), base.name)
+		note = fmt.Sprintf("%s, %s against %s", format(head.total(f)), render.Signed(format(more[f])), base.name)
+		return fmt.Sprint("change", shade), note
 	})
 
 	key := parts{swatch{"change3", "costs more"}, swatch{"change0", "within 5% of the whole"}, swatch{"change-3", "costs less"}}
-	return parts{render.Heading(title), faint("What only", base.name, "does is not drawn, but counts in the top frame."), box{"key", key}, flame{graph}}
+	return parts{
+		render.Heading(title), faint("What only", base.name, "does is not drawn, but counts in the top frame."),
+		box{"key", key}, flame{graph},
+	}
 }

@@ -74,9 +74,13 @@ func (r *report) answerLast(points []string) render.Doc {
 
 // details is the text with every table.
 func (r *report) details() render.Doc {
-	return slices.Concat(render.Doc{faint(r.origin()), r.method(), render.Heading("Correctness suite")}, r.suite(),
-		render.Blocks(r.tables()), render.Doc{render.Heading("The answer")}, render.Blocks(r.notices(math.MaxInt)),
-		render.Doc{r.trafficList()}, render.Blocks(r.addedTables()), render.Doc{r.outsideTable(), r.kindTable()}, r.answerLast(r.allPoints()))
+	return slices.Concat(
+		render.Doc{faint(r.origin()), r.method(), render.Heading("Correctness suite")}, r.suite(),
+		render.Blocks(r.tables()),
+		render.Doc{render.Heading("The answer")}, render.Blocks(r.notices(math.MaxInt)), render.Doc{r.trafficList()},
+		render.Blocks(r.addedTables()), render.Doc{r.outsideTable(), r.kindTable()},
+		r.answerLast(r.allPoints()),
+	)
 }
 
 // addedTables has one for each path.
@@ -109,7 +113,7 @@ func (r *report) tables() []render.Table {
 		typical, mean, _ := r.rowTables(r.Against(r.Baseline, codec), r.Baseline, false)
 		own := []render.Table{typical, r.benchstatTable(codec)}
 		if i == 0 {
-			own = append(own, mean, r.fitTable(codec, r.Cells))
+			own = append(own, mean, fitTable(r.Fits, codec))
 		}
 		for _, t := range own {
 			t.Title += underCodec(codec)

@@ -77,7 +77,8 @@ func (r *report) origin() string {
 func (r *report) method() render.List {
 	return render.List{Items: []string{
 		"A cell is one shape of reply, at one size, on one path. " + cellLegend(r.Cells...),
-		"A contender is a strategy under a codec, or an outside subject. " + r.strategyLegend(slices.Concat(catalog.Builtin.Strategies, catalog.References)),
+		"A contender is a strategy under a codec, or an outside subject. " +
+			r.strategyLegend(slices.Concat(catalog.Builtin.Strategies, catalog.References)),
 		"A round is a fresh process for each contender, and gives one sample of each. Within it, rivals take turns in short bursts. " +
 			"The typical time best fits the median ratios of their bursts, which cancels the machine's drift and sets stalls aside. " +
 			"Where a run has the plain mean, which drops nothing, nobody wins while that says otherwise. CPU time includes garbage collection.",

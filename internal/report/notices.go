@@ -23,7 +23,8 @@ func (r *report) notices(most int) (all []render.Paragraph) {
 	known := func(c matrix.Contender) []string { return r.run.Subject(c.String()).Known }
 	for _, alike := range groupBy(r.provisional(), func(c matrix.Contender) string { return fmt.Sprint(known(c)) }) {
 		if cases := known(alike[0]); len(cases) > 0 {
-			add("PROVISIONAL", "%s failed %s, listed as known: %s.", strategies(alike), render.Plural(len(cases), "required case"), render.Join(cases, most))
+			add("PROVISIONAL", "%s failed %s, listed as known: %s.",
+				strategies(alike), render.Plural(len(cases), "required case"), render.Join(cases, most))
 		} else {
 			add("PROVISIONAL", "The suite was not played against %s.", strategies(alike))
 		}
@@ -42,7 +43,8 @@ func (r *report) notices(most int) (all []render.Paragraph) {
 		add("WARNING", "Steal was high: the host took %s of the CPU's time, which blurs differences.", percent(steal))
 	}
 	if what := r.repeated(); what != nil {
-		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.", strings.Join(what, ", and for "))
+		add("WARNING", "Too few distinct payloads for %s. A processor learns what it repeats, so those times may be too low.",
+			strings.Join(what, ", and for "))
 	}
 	for _, note := range r.run.Notes {
 		add("NOTE", "%s", note)

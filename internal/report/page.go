@@ -111,7 +111,8 @@ func (p page) html() string {
 	script := viewsScript + "\n" + flameScript
 	hash := sha256.Sum256([]byte(script))
 	return render.Lines(w.execute("page", map[string]any{
-		"Page": p, "Style": template.CSS(chart.CSS + pageStyle), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
+		"Page": p, "Style": template.CSS(chart.CSS + pageStyle),
+		"Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
 	}))
 }
 

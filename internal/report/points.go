@@ -64,7 +64,8 @@ func (r *report) cautions(said *prose, p advice.Pick) {
 		said.say("The baseline, %s, was not timed in all of the cells on %s, so the runner-up stands in for it.", r.Base(), p.Path)
 	}
 	if g := p.CPUWinner; g != nil {
-		said.say("CPU time, which includes garbage collection, disagrees %s: %s takes %s.", where(p), g.Strategy, than(g.Change, p.Use.Strategy))
+		said.say("CPU time, which includes garbage collection, disagrees %s: %s takes %s.",
+			where(p), g.Strategy, than(g.Change, p.Use.Strategy))
 	}
 }
 
@@ -106,7 +107,8 @@ func roundTrip(p advice.Pick) string {
 	ends := []advice.Stake{slices.MinFunc(p.Stakes, bySaving), slices.MaxFunc(p.Stakes, bySaving)}
 	text := fmt.Sprintf("Against %s, a whole round trip on %s changes by %s.", beside(p.Use, p.Worth.Against), ends[0].Path,
 		join(ends, func(s advice.Stake) string {
-			return fmt.Sprintf("%s for %s (%s of %s)", margin(s.Change), payloadName(s.Cell), signedDuration(-s.SavedNs), render.Duration(s.RoundTripNs))
+			return fmt.Sprintf("%s for %s (%s of %s)",
+				margin(s.Change), payloadName(s.Cell), signedDuration(-s.SavedNs), render.Duration(s.RoundTripNs))
 		}))
 	if !slices.ContainsFunc(p.Stakes, func(s advice.Stake) bool { return max(-s.Change.Low, s.Change.High) >= advice.Negligible }) {
 		text += " That hardly matters."
@@ -129,7 +131,8 @@ func dependence(said *prose, picks []advice.Pick) {
 			if len(won) > 1 {
 				by = "by up to"
 			}
-			changes.say("%s, %s beats %s %s %s for %s", where(p), won[0].Rival.Strategy, p.Use.Strategy, by, percent(lead), payloadNames(cells))
+			changes.say("%s, %s beats %s %s %s for %s",
+				where(p), won[0].Rival.Strategy, p.Use.Strategy, by, percent(lead), payloadNames(cells))
 		}
 	}
 	if changes != nil {
@@ -166,5 +169,6 @@ func (r *report) howToTime(all ...advice.Situation) string {
 	for _, s := range all {
 		paths, who = append(paths, string(s.Path())), append(who, readers[s].short)
 	}
-	return fmt.Sprintf("For an answer if you %s, run with --path %s --codec %s.", strings.Join(who, " or "), strings.Join(paths, ","), r.Codec)
+	return fmt.Sprintf("For an answer if you %s, run with --path %s --codec %s.",
+		strings.Join(who, " or "), strings.Join(paths, ","), r.Codec)
 }

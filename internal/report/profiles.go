@@ -101,9 +101,10 @@ func stageBars(alike []profile) box {
 }
 
 func (r *report) profileParts(p profile, alike []profile) parts {
+	files := strings.Join(slices.Sorted(maps.Values(p.Files)), ", ")
 	top := render.Table{
 		Title: "Top functions", Keys: 1, Head: []string{"function", "in itself", "with callees"},
-		Note: fmt.Sprintf("Shares of %s. Files: %s", render.Plural(p.Samples, "CPU sample"), strings.Join(slices.Sorted(maps.Values(p.Files)), ", ")),
+		Note: fmt.Sprintf("Shares of %s. Files: %s", render.Plural(p.Samples, "CPU sample"), files),
 	}
 	for _, f := range p.Top[:min(len(p.Top), listedFunctions)] {
 		top.Add(f.Name, render.Percent(f.Flat), render.Percent(f.Cum))

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,22 +51,15 @@ func TestPictureOfTheReferenceRun(t *testing.T) {
 	require.NoError(t, err)
 	var panels []chart.Drawing
 	for _, shape := range []matrix.Shape{matrix.File, matrix.List} {
-		added := slices.DeleteFunc(slices.Clone(r.BySize), func(a advice.Added) bool {
-			return a.Path != matrix.Encode || a.Shape != shape
-		})
-		var groups []chart.Group
-		for _, atSize := range groupBy(added, func(a advice.Added) matrix.Size { return a.Size }) {
-			group := chart.Group{Name: fmt.Sprint(shape, " ", atSize[0].Size)}
-			for _, a := range atSize {
-				bar := chart.Bar{Name: a.Strategy, Class: r.class(matrix.Contender{Strategy: a.Strategy}), Label: a.Change.Finding()}
-				if bar.Value = a.Change.Delta; a.Change.Verdict.Decided() {
-					bar.Label = fmt.Sprintf("%s (%s)", signedDuration(a.Ns), change(a.Change.Delta))
-				}
-				group.Bars = append(group.Bars, bar)
+		var bars []chart.Bar
+		for _, a := range filter(r.BySize, func(a advice.Added) bool { return a.Path == matrix.Encode && a.Shape == shape }) {
+			bar := chart.Bar{Group: fmt.Sprint(shape, " ", a.Size), Name: a.Strategy, Class: r.class(matrix.Contender{Strategy: a.Strategy}), Label: a.Change.Finding()}
+			if bar.Value = a.Change.Delta; a.Change.Verdict.Decided() {
+				bar.Label = fmt.Sprintf("%s (%s)", signedDuration(a.Ns), change(a.Change.Delta))
 			}
-			groups = append(groups, group)
+			bars = append(bars, bar)
 		}
-		panels = append(panels, chart.Bars("", 420, groups))
+		panels = append(panels, chart.Bars("", 420, bars))
 	}
 	golden(t, filepath.Join("..", "..", "docs", "added.svg"), chart.File("The time that each strategy adds to a reply, over no check at all",
 		"On the path encode, with "+r.setting()+". A bar's length is the share added; a tie is with no check.\n"+r.origin(), 2, panels...))

@@ -49,7 +49,7 @@ func (r *report) byBaseline(content func(codec string, b advice.Baseline) parts)
 				continue
 			}
 			if made := content(codec, b); made != nil {
-				baselines.pack(b.String(), made...)
+				baselines.pack(b.String(), made)
 			}
 		}
 		codecs.pack(codec, baselines)
@@ -67,15 +67,16 @@ func (r *report) answerParts(codec string, b advice.Baseline) parts {
 	}
 	var cards parts
 	picks := choice{Axis: "transport"}
-	addCard := func(s advice.Situation, c card, content ...any) {
+	addCard := func(s advice.Situation, c card, content any) {
 		if !r.ofSubjects() {
 			c.Value, c.Title = string(s), "If you "+readers[s].you+" ("+transports(s)+")"
 		}
 		cards = append(cards, c)
-		picks.add(c.Value, content...)
+		picks.add(c.Value, content)
 	}
 	for _, p := range r.Picks {
-		addCard(p.Situation, card{string(p.Path), "On " + string(p.Path), p.Use.Strategy, grounds(p.Choice), r.class(p.Use)}, r.pickParts(p)...)
+		path := string(p.Path)
+		addCard(p.Situation, card{path, "On " + path, p.Use.Strategy, grounds(p.Choice), r.class(p.Use)}, r.pickParts(p))
 	}
 	if cards == nil {
 		return parts{box{"verdict", parts{render.Heading(r.headline().Text)}}, r.trafficList()}
@@ -103,7 +104,8 @@ func (r *report) pickParts(p advice.Pick) parts {
 	inView := min(2, len(sweeps))
 	rest := r.addedTable(slices.Concat(sweeps[inView:]...))
 	rest.Title = "The other shapes on " + string(p.Path)
-	return append(all, r.addedTable(slices.Concat(sweeps[:inView]...)), faint(cellLegend(p.Cells()...)), rest.Folded(), r.wholeRanking(p).Folded())
+	return append(all, r.addedTable(slices.Concat(sweeps[:inView]...)), faint(cellLegend(p.Cells()...)),
+		rest.Folded(), r.wholeRanking(p).Folded())
 }
 
 // bySweep offers what content makes of the items of each path and shape.
@@ -139,15 +141,16 @@ func (r *report) panels(codec string, b advice.Baseline) parts {
 		if !compared && (b != r.Baseline || codec != r.Codec) {
 			return nil
 		}
-		cells := []matrix.Cell{rows[0].Cell}
+		cell := rows[0].Cell
+		fits := filter(r.Fits, func(f advice.Fit) bool { return f.Path == cell.Path && f.Shape == cell.Shape })
 		var charts parts
 		if compared && rows[0].Size < rows[len(rows)-1].Size {
 			charts = parts{r.timeChart("Time a reply", rows), r.ratioChart(b, rows)}
 		}
 		typical, mean, cpu := r.rowTables(rows, b, true)
 		return parts{
-			faint(cellLegend(cells...), r.strategyLegend(catalog.References)), box{"pair", charts},
-			box{"panel", parts{typical, mean, cpu}}, r.allocationTable(rows), r.fitTable(codec, cells),
+			faint(cellLegend(cell), r.strategyLegend(catalog.References)), box{"pair", charts},
+			box{"panel", parts{typical, mean, cpu}}, r.allocationTable(rows), fitTable(fits, codec),
 		}
 	})
 }

@@ -48,14 +48,16 @@ func underCodec(codec string) string {
 // rowTables lays out rows of one codec that are set against b. A table by size
 // has room for each median beside its change.
 func (r *report) rowTables(rows []advice.Row, b advice.Baseline, bySize bool) (typical, mean, cpu render.Table) {
-	table := func(title, note string, of func(advice.Row) (*stats.Estimate, *advice.Difference)) render.Table {
-		g := newGrid(title+" against "+b.String(), note, bySize)
-		for _, row := range rows {
-			e, d := of(row)
+	against := " against " + b.String()
+	typicals := newGrid("Time a reply"+against, "The median and the paired change, with 95% intervals. "+doubtsNote, bySize)
+	means := newGrid("Plain mean"+against, "Stalls included.", bySize)
+	cpus := newGrid("CPU time"+against, "Garbage collection included.", bySize)
+	for _, row := range rows {
+		put := func(g *grid, e *stats.Estimate, d *advice.Difference) {
 			f := judged(d)
 			switch {
 			case e == nil:
-				continue
+				return
 			case d == nil:
 				f.Text = estimate(e, render.Duration)
 			case bySize:
@@ -63,22 +65,19 @@ func (r *report) rowTables(rows []advice.Row, b advice.Baseline, bySize bool) (t
 			}
 			g.put(row.Cell, r.labels[row.Contender], f)
 		}
-		return g.Table
+		put(typicals, row.Ns, row.Versus.Time)
+		put(means, row.MeanNs, row.Versus.Mean)
+		put(cpus, row.CPUNs, row.Versus.CPU)
 	}
-	typical = table("Time a reply", "The median and the paired change, with 95% intervals. "+doubtsNote,
-		func(row advice.Row) (*stats.Estimate, *advice.Difference) { return row.Ns, row.Versus.Time })
-	mean = table("Plain mean", "Stalls included.",
-		func(row advice.Row) (*stats.Estimate, *advice.Difference) { return row.MeanNs, row.Versus.Mean })
-	cpu = table("CPU time", "Garbage collection included.",
-		func(row advice.Row) (*stats.Estimate, *advice.Difference) { return row.CPUNs, row.Versus.CPU })
-	return typical, mean, cpu
+	return typicals.Table, means.Table, cpus.Table
 }
 
 func (r *report) allocationTable(rows []advice.Row) render.Table {
 	g := newGrid("Bytes and allocations a reply", "", true)
 	for _, row := range rows {
 		if row.Bytes != nil && row.Allocs != nil {
-			g.put(row.Cell, r.labels[row.Contender], render.Field{Text: render.Bytes(row.Bytes.Value), Aside: render.Count(row.Allocs.Value)})
+			g.put(row.Cell, r.labels[row.Contender],
+				render.Field{Text: render.Bytes(row.Bytes.Value), Aside: render.Count(row.Allocs.Value)})
 		}
 	}
 	return g.Table
@@ -102,14 +101,13 @@ func overheadTable(overheads []advice.Overhead, bySize bool) render.Table {
 	return g.Table
 }
 
-// fitTable is for those of one codec in some cells.
-func (r *report) fitTable(codec string, cells []matrix.Cell) render.Table {
+func fitTable(fits []advice.Fit, codec string) render.Table {
 	t := render.Table{
 		Title: "Fixed and per-byte cost", Keys: 2, Head: []string{"path", "shape"},
 		Note: "A straight line through the measured sizes. One marked * misses some size by over 25%.",
 	}
-	for _, f := range r.Fits {
-		if f.Codec == codec && slices.ContainsFunc(cells, func(c matrix.Cell) bool { return c.Path == f.Path && c.Shape == f.Shape }) {
+	for _, f := range fits {
+		if f.Codec == codec {
 			text := fmt.Sprintf("%s + %s/B", render.Duration(f.FixedNs), render.Duration(f.PerByteNs))
 			if f.Misfit > 0.25 {
 				text += "*"
@@ -216,11 +214,8 @@ func (r *report) sourceTable() render.Table {
 // factTable has what is needed to repeat a run, beyond its origin and its command.
 func (r *report) factTable() render.Table {
 	run, t := r.run, render.Table{Title: "Settings and versions", Head: []string{"what", "value"}, Keys: 2}
-	t.Add("Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), render.Count(run.Seconds)))
+	t.Add("Started", run.Started.UTC().Format("2006-01-02 15:04 UTC"))
 	t.Add("Plan", fmt.Sprintf("preset %q, seed %d, pinned to one CPU: %t", run.Preset, run.Seed, run.Machine.Pinned))
-	if run.Traffic != nil {
-		t.Add("Recorded traffic", run.Traffic.Digest)
-	}
 	for _, s := range run.Subjects {
 		if len(s.Command) > 0 {
 			t.Add(s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, render.Command(s.Command...)))

@@ -168,7 +168,8 @@ func (r *reader) parse(j *job) error {
 
 func (r *reader) add(result *benchfmt.Result, job string, line int) {
 	get := result.GetConfig
-	b := &Benchmark{Name: string(result.Name), Place: Place{get("pkg"), get("goos"), get("goarch"), get("cpu"), job}, Labels: map[string]string{}}
+	place := Place{get("pkg"), get("goos"), get("goarch"), get("cpu"), job}
+	b := &Benchmark{Name: string(result.Name), Place: place, Labels: map[string]string{}}
 	for _, c := range result.Config {
 		if !isPlaceKey(c.Key) {
 			b.Labels[c.Key] = string(c.Value)

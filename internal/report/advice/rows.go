@@ -146,7 +146,8 @@ func (a *Advice) bySize() []Added {
 		if a.wall(row.Cell, over) == nil {
 			over = a.Base()
 		}
-		if added := a.added(row.Cell, cmp.Or(units[row.Path], record.NsPerOp), row.Contender, over); added.Change != nil || row.Contender == over {
+		added := a.added(row.Cell, cmp.Or(units[row.Path], record.NsPerOp), row.Contender, over)
+		if added.Change != nil || row.Contender == over {
 			all = append(all, added)
 		}
 	}

@@ -24,7 +24,7 @@ func TestIntervalOffTheChartIsLeftOpen(t *testing.T) {
 		e := stats.Estimate{Value: 10, Low: 9, High: high}
 		lines := Lines("", label, label, []Line{{Points: []Point{{1, e}}}})
 		assert.Equal(t, serifs, strings.Count(lines.Inline(), "h-3h6h-3"))
-		bars := Bars("", 400, []Group{{Bars: []Bar{{Estimate: e}}}})
+		bars := Bars("", 400, []Bar{{Estimate: e}})
 		assert.Equal(t, serifs, strings.Count(bars.Inline(), "v-3v6v-3"))
 	}
 }

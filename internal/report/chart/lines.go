@@ -74,7 +74,7 @@ func Lines(title string, xLabel, yLabel func(float64) string, lines []Line) Draw
 			free = x.at(v) + half + 4
 		}
 	}
-	c.path("grid", grid.String())
+	c.printf(`<path class="grid" d="%s"/>`, &grid)
 
 	keyX, keyY := 0.0, float64(bottom+38)
 	for _, s := range lines {
@@ -84,18 +84,18 @@ func Lines(title string, xLabel, yLabel func(float64) string, lines []Line) Draw
 		}
 		var line, ranges, marks canvas
 		for i, p := range s.Points {
-			line.printf("%c%g %g", "ML"[min(i, 1)], x.at(p.X), y.at(p.Value))
-			marks.printf("M%g %g%s", x.at(p.X), y.at(p.Value), markers[s.Class])
+			atX, atY := x.at(p.X), y.at(p.Value)
+			line.printf("%c%g %g", "ML"[min(i, 1)], atX, atY)
+			marks.printf("M%g %g%s", atX, atY, markers[s.Class])
 			if hasInterval(p.Estimate) {
 				const serif = "h-3h6h-3"
-				ranges.printf("M%g %g%sV%g%s", x.at(p.X), y.at(p.Low), capped(p.Low >= y.low, serif), y.at(p.High), capped(p.High <= y.high, serif))
+				ranges.printf("M%g %g%sV%g%s", atX, y.at(p.Low), capped(p.Low >= y.low, serif), y.at(p.High), capped(p.High <= y.high, serif))
 			}
 		}
-		c.printf(`<g class="%s">`, s.Class)
-		c.path("line", fmt.Sprintf("%sM%g %gh16", line.String(), px(keyX), keyY-4))
-		c.path("range", ranges.String())
-		c.path("mark", fmt.Sprintf("%sM%g %g%s", marks.String(), px(keyX+8), keyY-4, markers[s.Class]))
-		c.printf("</g>")
+		// The key has a piece of the same line, with its marker.
+		line.printf("M%g %gh16", px(keyX), keyY-4)
+		marks.printf("M%g %g%s", px(keyX+8), keyY-4, markers[s.Class])
+		c.printf(`<g class="%s"><path class="line" d="%s"/><path class="range" d="%s"/><path class="mark" d="%s"/></g>`, s.Class, &line, &ranges, &marks)
 		c.text(keyX+19, keyY, "", name)
 		keyX += 19 + textWidth(name) + 12
 	}

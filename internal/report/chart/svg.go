@@ -76,12 +76,8 @@ func (c *canvas) text(x, y float64, class, text string) {
 	if class != "" {
 		class = ` class="` + class + `"`
 	}
-	c.printf(`<text x="%g" y="%g"%s>%s</text>`, px(x), px(y), class, html.EscapeString(text))
-}
-
-func (c *canvas) path(class, data string) {
-	if data != "" {
-		c.printf(`<path class="%s" d="%s"/>`, class, data)
+	if text != "" {
+		c.printf(`<text x="%g" y="%g"%s>%s</text>`, px(x), px(y), class, html.EscapeString(text))
 	}
 }
 
