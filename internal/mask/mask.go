@@ -20,7 +20,8 @@ const (
 	secretName = `[\w.-]*(?i:token|key|secret|passw|passphrase|credential|authorization|cookie)[\w.-]*`
 	// tokenPrefix begins a JWT, or a token of GitHub, GitLab, OpenAI, Anthropic,
 	// Stripe, Slack, Hugging Face, npm, PyPI, Google or AWS.
-	tokenPrefix = `(?:eyJ|gh[opsur]_|github_pat_|glpat-|sk-|[rs]k_(?:live|test)_|xox[a-z]-|hf_|npm_|pypi-AgE|AIza|A[KS]IA)`
+	tokenPrefix = `(?:eyJ|gh[opsur]_|github_pat_|glpat-|sk-[\w-]{12}|[rs]k_(?:live|test)_|xox[a-z]-|` +
+		`(?:hf|npm)_[[:alnum:]]{16}|pypi-AgE|AIza|A[KS]IA)`
 	pathElement = `[/\\]+[\w.@+-]+`
 )
 

@@ -17,35 +17,35 @@ func atHome(t *testing.T) {
 func TestCommand(t *testing.T) {
 	atHome(t)
 	for command, want := range map[string]string{
-		`env API_TOKEN=abc mode=fast prog`:                                        `env API_TOKEN=*** mode=*** prog`,
-		`env "PHRASE=two words" prog`:                                             `env 'PHRASE=***' prog`,
-		`env GOGC=off GOOGLE_PROJECT=p GOAUTH=x go run .`:                         `env GOGC=off GOOGLE_PROJECT=*** GOAUTH=*** go run .`,
-		`env GOPROXY=https://u:p@w@example.org/x prog`:                            `env GOPROXY=https://***@example.org/x prog`,
-		`prog --api-key abc --Password=def -token g --n=3`:                        `prog --api-key *** --Password=*** -token *** --n=3`,
-		`prog --no-secrets --port 80`:                                             `prog --no-secrets --port 80`,
-		`docker run -e DB=x --env=DB2=y image`:                                    `docker run -e DB=*** --env=DB2=*** image`,
-		`prog "http://example.org/?a=1&api_key=abc&b=2"`:                          `prog 'http://example.org/?a=1&api_key=***&b=2'`,
-		`prog --header "Authorization: Basic abc"`:                                `prog --header 'Authorization: ***'`,
-		`prog --config '{"port": 1, "apiKey": "abc"}'`:                            `prog --config '{"port": 1, "apiKey": "***"}'`,
-		`sh -c 'A=b exec prog --token c | tee log'`:                               `sh -c 'A=*** exec prog --token *** | tee log'`,
-		`prog --header "Authorization:Bearer abc" -H X-Id:d`:                      `prog --header 'Authorization:***' -H X-Id:***`,
-		`prog "--header=Authorization: Basic abc"`:                                `prog '--header=Authorization: ***'`,
-		`prog '--config={"a": 1, "token": "abc"}'`:                                `prog '--config={"a": 1, "token": "***"}'`,
-		`prog --auth "Bearer abc" keycloak:24`:                                    `prog --auth 'Bearer ***' keycloak:24`,
-		`prog db://u:a/b+c@h/d http://h:80/@scope/p`:                              `prog db://***@h/d http://h:80/@scope/p`,
-		`sh -c 'cd x&&DSN=abc prog --set db-url=def'`:                             `sh -c 'cd x&&DSN=*** prog --set db-url=***'`,
-		`java -Ddb.password=abc --token -a=b`:                                     `java -Ddb.password=*** --token ***`,
-		`prog postgres://u:abc@h/d u:abc@tcp(h:3306)/d`:                           `prog postgres://***@h/d u:***@tcp(h:3306)/d`,
-		`prog git@h:a/b image:1@sha256:0f task-list-of-a-very-long-name sk-learn`: `prog git@h:a/b image:1@sha256:0f task-list-of-a-very-long-name sk-learn`,
-		`ssh host "prog --secret abc"`:                                            `ssh host 'prog --secret ***'`,
-		`/home/ann/p -I/home/ann /home/anna /mnt/home/ann`:                        `~/p -I~ /home/anna /mnt/home/ann`,
-		`env PYTHONPATH=/home/ann:/home/ann/lib python3 x`:                        `env PYTHONPATH=~:~/lib python3 x`,
-		`acp-bench run --mix file=3 --rev new=HEAD`:                               `acp-bench run --mix file=3 --rev new=HEAD`,
-		`acp-bench run --subject 'x=env K=v /home/ann/p'`:                         `acp-bench run --subject 'x=env K=*** ~/p'`,
-		`acp-bench check '--program=key=prog --key abc'`:                          `acp-bench check '--program=key=prog --key ***'`,
-		`acp-bench gate --setup 'K=v make' --head-env K=v`:                        `acp-bench gate --setup 'K=*** make' --head-env K=***`,
-		`acp-bench gate --base-env GOEXPERIMENT=jsonv2`:                           `acp-bench gate --base-env GOEXPERIMENT=jsonv2`,
-		`acp-bench run --subject "x=env 'K=never closed p"`:                       `acp-bench run --subject 'x=env '\''K=***'`,
+		`env API_TOKEN=abc mode=fast prog`:                                       `env API_TOKEN=*** mode=*** prog`,
+		`env "PHRASE=two words" prog`:                                            `env 'PHRASE=***' prog`,
+		`env GOGC=off GOOGLE_PROJECT=p GOAUTH=x go run .`:                        `env GOGC=off GOOGLE_PROJECT=*** GOAUTH=*** go run .`,
+		`env GOPROXY=https://u:p@w@example.org/x prog`:                           `env GOPROXY=https://***@example.org/x prog`,
+		`prog --api-key abc --Password=def -token g --n=3`:                       `prog --api-key *** --Password=*** -token *** --n=3`,
+		`prog --no-secrets --port 80`:                                            `prog --no-secrets --port 80`,
+		`docker run -e DB=x --env=DB2=y image`:                                   `docker run -e DB=*** --env=DB2=*** image`,
+		`prog "http://example.org/?a=1&api_key=abc&b=2"`:                         `prog 'http://example.org/?a=1&api_key=***&b=2'`,
+		`prog --header "Authorization: Basic abc"`:                               `prog --header 'Authorization: ***'`,
+		`prog --config '{"port": 1, "apiKey": "abc"}'`:                           `prog --config '{"port": 1, "apiKey": "***"}'`,
+		`sh -c 'A=b exec prog --token c | tee log'`:                              `sh -c 'A=*** exec prog --token *** | tee log'`,
+		`prog --header "Authorization:Bearer abc" -H X-Id:d`:                     `prog --header 'Authorization:***' -H X-Id:***`,
+		`prog "--header=Authorization: Basic abc"`:                               `prog '--header=Authorization: ***'`,
+		`prog '--config={"a": 1, "token": "abc"}'`:                               `prog '--config={"a": 1, "token": "***"}'`,
+		`prog --auth "Bearer abc" keycloak:24`:                                   `prog --auth 'Bearer ***' keycloak:24`,
+		`prog db://u:a/b+c@h/d http://h:80/@scope/p`:                             `prog db://***@h/d http://h:80/@scope/p`,
+		`sh -c 'cd x&&DSN=abc prog --set db-url=def'`:                            `sh -c 'cd x&&DSN=*** prog --set db-url=***'`,
+		`java -Ddb.password=abc --token -a=b`:                                    `java -Ddb.password=*** --token ***`,
+		`prog postgres://u:abc@h/d u:abc@tcp(h:3306)/d`:                          `prog postgres://***@h/d u:***@tcp(h:3306)/d`,
+		`prog git@h:a/b image:1@sha256:0f npm_config_registry sk-learn-server-x`: `prog git@h:a/b image:1@sha256:0f npm_config_registry sk-learn-server-x`,
+		`ssh host "prog --secret abc"`:                                           `ssh host 'prog --secret ***'`,
+		`/home/ann/p -I/home/ann /home/anna /mnt/home/ann`:                       `~/p -I~ /home/anna /mnt/home/ann`,
+		`env PYTHONPATH=/home/ann:/home/ann/lib python3 x`:                       `env PYTHONPATH=~:~/lib python3 x`,
+		`acp-bench run --mix file=3 --rev new=HEAD`:                              `acp-bench run --mix file=3 --rev new=HEAD`,
+		`acp-bench run --subject 'x=env K=v /home/ann/p'`:                        `acp-bench run --subject 'x=env K=*** ~/p'`,
+		`acp-bench check '--program=key=prog --key abc'`:                         `acp-bench check '--program=key=prog --key ***'`,
+		`acp-bench gate --setup 'K=v make' --head-env K=v`:                       `acp-bench gate --setup 'K=*** make' --head-env K=***`,
+		`acp-bench gate --base-env GOEXPERIMENT=jsonv2`:                          `acp-bench gate --base-env GOEXPERIMENT=jsonv2`,
+		`acp-bench run --subject "x=env 'K=never closed p"`:                      `acp-bench run --subject 'x=env '\''K=***'`,
 	} {
 		words, err := shellquote.Split(command)
 		require.NoError(t, err)
@@ -75,7 +75,7 @@ func TestText(t *testing.T) {
 
 func TestTokenIsKnownByItsPrefix(t *testing.T) {
 	for _, prefix := range []string{"ghp_", "github_pat_", "glpat-", "sk-ant-", "sk_live_", "xoxb-", "hf_", "npm_", "AIza", "AKIA", "eyJ"} {
-		token := prefix + strings.Repeat("A1", 8)
+		token := prefix + strings.Repeat("A1", 16)
 		assert.Equal(t, []string{"prog", Hidden, "--auth=" + Hidden}, Command([]string{"prog", token, "--auth=" + token}))
 		assert.Equal(t, `refused "***".`, Text(`refused "`+token+`".`))
 	}

@@ -26,11 +26,8 @@ type profile struct {
 // profileOf takes a reply's CPU time from the run, whose rounds are paired, where
 // that timed the same work.
 func profileOf(p record.Profile, rows []advice.Row) profile {
-	cell, who, err := matrix.ParseName(p.Name)
-	switch {
-	case err != nil:
-		return profile{p, matrix.Contender{Strategy: p.Name, Codec: matrix.OwnCodec}, "unknown work"}
-	case p.Files["mutex"] != "":
+	cell, who, _ := matrix.ParseName(p.Name) // we wrote the name
+	if p.Files["mutex"] != "" {
 		return profile{p, who, cellName(cell) + ", under load"}
 	}
 	for _, row := range rows {

@@ -78,6 +78,9 @@ func index(run *record.Run) *Timings {
 	for _, c := range slices.Concat(r.rankable(r.Cells), r.Contenders) {
 		r.Baselines = addOnce(r.Baselines, Baseline{Strategy: c.Strategy})
 	}
+	if r.Baselines == nil {
+		r.Baselines = []Baseline{{Strategy: axes.Strategies[0]}} // a run with no times still has a report
+	}
 	r.judgeCells()
 	return r
 }
@@ -178,7 +181,7 @@ func (r *Timings) BaselineUnder(b Baseline, codec string) matrix.Contender {
 
 func (r *Timings) baseline(name string) (Baseline, error) {
 	if name == "" {
-		return append(r.Baselines, Baseline{Strategy: axes.Strategies[0]})[0], nil
+		return r.Baselines[0], nil
 	}
 	for _, c := range r.Contenders {
 		for _, b := range []Baseline{{Strategy: c.Strategy}, Baseline(c)} {
