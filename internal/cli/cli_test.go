@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"flag"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -32,7 +33,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup:               func(env *testscript.Env) error { env.Setenv("PROJECT", project); return shareGoCache(env) },
 		UpdateScripts:       *update,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status, "refused": refused},
 		Condition: func(cond string) (bool, error) {
 			if cond != "instrumented" {
 				return false, errors.New("unknown condition " + cond)
@@ -58,6 +59,18 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("exit status %d, want %d", got, want)
 	}
+}
+
+// refused is the script command "refused program args...", which must exit 2 with
+// nothing on stdout. It adds the command and its stderr to the file refusals, for one cmp.
+func refused(ts *testscript.TestScript, _ bool, args []string) {
+	status(ts, false, append([]string{"2"}, args...))
+	if out := ts.ReadFile("stdout"); out != "" {
+		ts.Fatalf("unexpected stdout: %s", out)
+	}
+	earlier, _ := os.ReadFile(ts.MkAbs("refusals")) // there is none at first
+	entry := "$ " + strings.Join(args, " ") + "\n" + ts.ReadFile("stderr")
+	ts.Check(os.WriteFile(ts.MkAbs("refusals"), append(earlier, entry...), 0o666))
 }
 
 // shareGoCache spares a script that runs Go the building of the standard library.

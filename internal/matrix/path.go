@@ -22,13 +22,15 @@ type pathRow struct {
 	transport Path // that the suite is played on; the path itself if it has a connection
 	inProcess bool
 	values    bool // its transport takes values, and not bytes
+	envelope  bool // it marshals the envelope around the result, which Spliced spares it
+	calls     bool // recorded notifications and requests are timed there too
 	where     string
 	words     string
 }
 
 var pathRows = []pathRow{
-	{path: Encode, transport: Stdio, inProcess: true, where: "on encode", words: "making the reply's bytes"},
-	{path: Wrap, transport: Stdio, inProcess: true, values: true, where: "on wrap", words: "marshalling the result, then its envelope"},
+	{path: Encode, transport: Stdio, inProcess: true, calls: true, where: "on encode", words: "making the reply's bytes"},
+	{path: Wrap, transport: Stdio, inProcess: true, values: true, envelope: true, where: "on wrap", words: "marshalling the result, then its envelope"},
 	{path: Stdio, transport: Stdio, where: "over stdio", words: "a round trip over pipes"},
 	{path: WS, transport: WS, where: "over ws", words: "a round trip over a WebSocket"},
 	{path: HTTP, transport: HTTP, where: "over http", words: "a round trip over HTTP"},
@@ -70,6 +72,12 @@ func (p Path) RoundTrip() bool { return p.Transport() == p }
 
 // TakesValues reports whether the path's transport is handed values rather than bytes.
 func (p Path) TakesValues() bool { return p.row().values }
+
+// MarshalsEnvelope reports whether the path has the work that [Spliced] saves.
+func (p Path) MarshalsEnvelope() bool { return p.row().envelope }
+
+// TimesCalls reports whether recorded notifications and requests are timed on the path.
+func (p Path) TimesCalls() bool { return p.row().calls }
 
 // Where says where a time was taken, as in "over stdio".
 func (p Path) Where() string { return p.row().where }

@@ -38,7 +38,7 @@ const (
 
 // takesLoad is false where there is no connection for requests to share.
 func takesLoad(task *Task) bool {
-	return task.Connect == nil && task.Cell.Path.Transport() == task.Cell.Path
+	return task.Connect == nil && task.Cell.Path.RoundTrip()
 }
 
 // measureLoad puts each subject under load in each cell that takes one, if the plan

@@ -226,7 +226,7 @@ func TakesPart(c matrix.Contender, task *Task) bool {
 		return true
 	case c.IsReference() && task.Payloads[0].Unencodable():
 		return false
-	case c.Strategy == matrix.Spliced && task.Cell.Path != matrix.Wrap:
+	case c.Strategy == matrix.Spliced && !task.Cell.Path.MarshalsEnvelope():
 		return false
 	case c.Strategy == matrix.Floor:
 		return !task.Cell.Path.TakesValues()

@@ -124,11 +124,11 @@ func NewWorkload(ctx context.Context, o Options) (w Workload, err error) {
 	return w, nil
 }
 
-// addRecorded adds a sample's cells on a path. Its calls are timed only on encode,
-// where every codec also times its results, so that the two add up to the whole.
+// addRecorded adds a sample's cells on a path. Where its calls are timed,
+// every codec also times its results, so that the two add up to the whole.
 func (w *Workload) addRecorded(s *traffic.Sampled, path matrix.Path, soleCodec string) {
 	cells := s.Results
-	if path == matrix.Encode {
+	if path.TimesCalls() {
 		cells, soleCodec = slices.Concat(s.Results, s.Calls), ""
 	}
 	for _, c := range cells {
