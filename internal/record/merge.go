@@ -114,8 +114,6 @@ func sharedMethod(shards []*Run) (m Method, err error) {
 	return m, nil
 }
 
-func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
 // add takes in one shard. Of what every shard repeats, the first copy is kept,
 // except that a failed case replaces any other outcome.
 func (r *Run) add(shard *Run) {
@@ -171,11 +169,6 @@ func union[T comparable](a, b []T) []T {
 		}
 	}
 	return a
-}
-
-// Kind describes the machine. Machines of one kind are taken to be alike.
-func (m Machine) Kind() string {
-	return fmt.Sprintf("%s (%s/%s, %d cores)", m.CPU, m.OS, m.Arch, m.Cores)
 }
 
 // withoutShard returns the command that makes the whole run in one piece.

@@ -56,12 +56,23 @@ type Commit struct {
 	Dirty bool   `json:"dirty,omitempty"`
 }
 
+// Short names the commit for people.
+func (c Commit) Short() string {
+	name := fmt.Sprintf("%.12s", cmp.Or(c.Hash, "unknown"))
+	if c.Dirty {
+		name += "+dirty"
+	}
+	return name
+}
+
 // A Shard says which part of a larger run this is.
 type Shard struct {
 	Index int    `json:"index"` // from 1
 	Count int    `json:"count"`
 	Plan  string `json:"plan"` // a digest of the whole plan, equal in shards that belong together
 }
+
+func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
 // A Method is how a run's samples were taken. Figures from different methods
 // differ though the code does not. The zero Method is that of the first runs:
@@ -108,6 +119,11 @@ type Machine struct {
 	Pinned bool `json:"pinned"`
 	// Steal is the share of the timed CPU's time that the host took away, where the system tells.
 	Steal float64 `json:"steal,omitempty"`
+}
+
+// Kind describes the machine. Machines of one kind are taken to be alike.
+func (m Machine) Kind() string {
+	return fmt.Sprintf("%s (%s/%s, %d cores)", m.CPU, m.OS, m.Arch, m.Cores)
 }
 
 // A Source is what a strategy costs to maintain, counted from its code.
@@ -243,48 +259,4 @@ func (s Series) Values(u Unit) []float64 {
 		values = append(values, v)
 	}
 	return values
-}
-
-// Stages are the parts of a reply's CPU time, in the order in which they happen.
-var Stages = []string{"check", "encode", "frame", "write", "gc", "other"}
-
-// A Profile is the digest of one contender's CPU profile in one cell.
-type Profile struct {
-	Name    string             `json:"name"`   // as matrix.Name gives
-	Stages  map[string]float64 `json:"stages"` // shares that sum to 1
-	Samples int                `json:"samples"`
-	// CPUNs is the CPU time a reply while the profile was taken, or 0 if that was not recorded.
-	CPUNs float64           `json:"cpu_ns,omitempty"`
-	Top   []Function        `json:"top"`
-	Flame *Frame            `json:"flame,omitempty"`
-	Files map[string]string `json:"files"` // kind (cpu, allocs, mutex, block) to file name
-}
-
-// A Function is a share of a profile: Flat in its own code, Cum with its callees.
-type Function struct {
-	Name string  `json:"name"`
-	Flat float64 `json:"flat"`
-	Cum  float64 `json:"cum"`
-}
-
-// A Frame is a node of a flame graph.
-type Frame struct {
-	Name     string   `json:"name"`
-	Stage    string   `json:"stage,omitempty"`
-	Samples  int      `json:"samples"` // its own and its children's
-	Children []*Frame `json:"children,omitempty"`
-}
-
-// Callees returns f's children, less any null that a damaged file has among them.
-func (f *Frame) Callees() []*Frame {
-	return slices.DeleteFunc(slices.Clone(f.Children), func(child *Frame) bool { return child == nil })
-}
-
-// Short names the commit for people.
-func (c Commit) Short() string {
-	name := fmt.Sprintf("%.12s", cmp.Or(c.Hash, "unknown"))
-	if c.Dirty {
-		name += "+dirty"
-	}
-	return name
 }

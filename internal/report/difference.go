@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -53,12 +54,15 @@ func (s side) self(f *record.Frame) float64 {
 	return s.sample * float64(samples)
 }
 
-// own adds to costs what each function under f takes in itself.
-func (s side) own(costs map[string]float64, f *record.Frame) {
-	costs[f.Name] += s.self(f)
-	for _, child := range f.Callees() {
-		s.own(costs, child)
+// own returns what each function takes in itself.
+func (s side) own() map[string]float64 {
+	costs := map[string]float64{}
+	for queue := []*record.Frame{s.root}; len(queue) > 0; {
+		f := queue[0]
+		costs[f.Name] += s.self(f)
+		queue = append(queue[1:], f.Callees()...)
 	}
+	return costs
 }
 
 // excesses are what each frame of a profile takes beyond its like in another.
@@ -88,9 +92,7 @@ func byStack(head, base side) excesses {
 // callers. What a function gains or loses in itself is shared among its frames,
 // and each frame has the sum of those below it.
 func byOwnTime(head, base side) excesses {
-	ours, theirs, more := map[string]float64{}, map[string]float64{}, excesses{}
-	head.own(ours, head.root)
-	base.own(theirs, base.root)
+	ours, theirs, more := head.own(), base.own(), excesses{}
 	var visit func(f *record.Frame)
 	visit = func(f *record.Frame) {
 		if self := head.self(f); self > 0 {
@@ -125,7 +127,27 @@ func difference(head, base side, match func(head, base side) excesses, format fu
 
 	key := parts{swatch{"change3", "costs more"}, swatch{"change0", "within 5% of the whole"}, swatch{"change-3", "costs less"}}
 	return parts{
-		render.Heading(title), faint("What only", base.name, "does is not drawn, but counts in the top frame."),
-		box{"key", key}, flame{graph},
+		render.Heading(title), faint("What only", base.name, "does is not drawn, but counts in the top frame and in the table."),
+		box{"key", key}, flame{graph}, differenceTable(head, base, format),
 	}
+}
+
+func differenceTable(head, base side, format func(float64) string) render.Table {
+	ours, theirs, gains := head.own(), base.own(), head.own()
+	for name, cost := range theirs {
+		gains[name] -= cost
+	}
+	widest := slices.SortedFunc(maps.Keys(gains), func(a, b string) int {
+		return cmp.Or(cmp.Compare(math.Abs(gains[b]), math.Abs(gains[a])), cmp.Compare(a, b))
+	})
+	t := render.Table{
+		Title: "Functions that differ most", Keys: 1, Head: []string{"function", head.name, base.name, "difference"},
+		Note: "In the function itself. From one profile of each, so this is no test.",
+	}
+	for _, name := range widest[:min(len(widest), listedFunctions)] {
+		if gains[name] != 0 {
+			t.Add(name, format(ours[name]), format(theirs[name]), render.Signed(format(gains[name])))
+		}
+	}
+	return t
 }

@@ -273,11 +273,12 @@ func testFlameSearch(t *testing.T, b *browser) {
 func testFlameDifference(t *testing.T, b *browser) {
 	b.pick("profiles", "graph=difference")
 	assert.Equal(t, []any{"change3", "change2"}, []any{b.shade("all"), b.shade("Prepare")})
+	assert.Equal(t, "encoding/json.structEncoder.encode1\t510µs\t240µs\t+270µs", b.text("#profiles tbody tr:first-child"))
 
 	b.click(visible("button[value='single/std']") + "[0]")
 	assert.Equal(t, []any{"change-3", "change-3"}, []any{b.shade("all"), b.shade("single.Strategy")})
 	assert.Empty(t, b.each(".frame:is(.change1, .change2, .change3)", "1"), "nothing on the faster side is slower")
-	assert.Contains(t, b.eval(frame("all")+`.previousSibling.textContent`), "-450µs", "with what only the baseline calls")
+	assert.Contains(t, b.text("#profiles tbody"), "Prepare\t0ns\t45.0µs\t-45.0µs", "only the baseline calls it")
 }
 
 func testFlameKeys(t *testing.T, b *browser) {

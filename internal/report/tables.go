@@ -214,8 +214,11 @@ func (r *report) sourceTable() render.Table {
 // factTable has what is needed to repeat a run, beyond its origin and its command.
 func (r *report) factTable() render.Table {
 	run, t := r.run, render.Table{Title: "Settings and versions", Head: []string{"what", "value"}, Keys: 2}
-	t.Add("Started", run.Started.UTC().Format("2006-01-02 15:04 UTC"))
+	t.Add("Started", fmt.Sprintf("%s, for %s s", run.Started.UTC().Format("2006-01-02 15:04 UTC"), render.Count(run.Seconds)))
 	t.Add("Plan", fmt.Sprintf("preset %q, seed %d, pinned to one CPU: %t", run.Preset, run.Seed, run.Machine.Pinned))
+	if run.Traffic != nil {
+		t.Add("Recorded traffic", run.Traffic.Digest)
+	}
 	for _, s := range run.Subjects {
 		if len(s.Command) > 0 {
 			t.Add(s.String(), fmt.Sprintf("%s %s: %s", s.Name, s.Version, render.Command(s.Command...)))
