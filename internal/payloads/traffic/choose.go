@@ -1,6 +1,11 @@
 package traffic
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/record"
+)
 
 // A bin can stand for another of its kind and method if their sizes are at most
 // reach doublings apart.
@@ -16,50 +21,33 @@ func kinship(a, b *bin) float64 {
 	return 1 - float64(apart)/10
 }
 
-// choose picks up to limit bins to stand for all, each time the one that adds
-// most. A bin weighs its share of the messages plus its share of the bytes, so
-// that neither the many small ones nor the few large ones are passed over. Every
-// bin chosen has been accepted.
-func choose(bins []*bin, limit int, accept func(*bin) bool) []*bin {
-	var count, bytes float64
+// choose picks bins to stand for all, each time the one that adds most, until their
+// sets fill the room. A bin weighs its share of the messages plus its share of the
+// bytes, so that neither the many small ones nor the few large ones are passed over.
+func (s *Sampled) choose(bins []*bin, room int) {
+	var all record.Volume
 	for _, b := range bins {
-		count, bytes = count+float64(b.Messages), bytes+float64(b.Bytes)
+		all.Add(b.Messages, b.Bytes)
 	}
-	served := make([]float64, len(bins)) // each bin's kinship with the best of those chosen
 	gain := func(c *bin) (sum float64) {
-		for i, b := range bins {
-			sum += (float64(b.Messages)/count + float64(b.Bytes)/bytes) * max(0, kinship(b, c)-served[i])
+		for _, b := range bins {
+			weight := float64(b.Messages)/float64(all.Messages) + float64(b.Bytes)/float64(all.Bytes)
+			sum += weight * max(0, kinship(b, c)-b.kinship)
 		}
 		return sum
 	}
-
-	var chosen []*bin
-	for left := slices.Clone(bins); len(left) > 0 && len(chosen) < limit; {
-		best, most := 0, 0.0
-		for i, c := range left {
-			if g := gain(c); g > most {
-				best, most = i, g
-			}
+	for left := slices.Clone(bins); len(left) > 0 && room > 0; {
+		best := slices.MaxFunc(left, func(a, b *bin) int { return cmp.Compare(gain(a), gain(b)) })
+		left = slices.DeleteFunc(left, func(b *bin) bool { return b == best })
+		sets := s.sets(best)
+		if len(sets) == 0 || len(sets) > room {
+			continue
 		}
-		c := left[best]
-		if left = slices.Delete(left, best, best+1); accept(c) {
-			chosen = append(chosen, c)
-			for i, b := range bins {
-				served[i] = max(served[i], kinship(b, c))
+		best.sets, room = sets, room-len(sets)
+		for _, b := range bins {
+			if k := kinship(b, best); k > b.kinship {
+				b.standIn, b.kinship = best, k
 			}
 		}
 	}
-	slices.SortFunc(chosen, byKey)
-	return chosen
-}
-
-// standIn returns the one of chosen that best stands for b, or nil if none does.
-func standIn(b *bin, chosen []*bin) (best *bin) {
-	most := 0.0
-	for _, c := range chosen {
-		if l := kinship(b, c); l > most {
-			best, most = c, l
-		}
-	}
-	return best
 }

@@ -45,30 +45,31 @@ const (
 	maxWrappers = 8
 )
 
-// unwrap yields the message that value is, or those that it holds in its members,
-// arrays and strings. It stops, and returns false, when yield does.
-func unwrap(value []byte, at origin, depth int, yield func(*message) bool) bool {
+// unwrap visits the message that value is, or those that it holds in its members,
+// arrays and strings.
+func unwrap(value []byte, at origin, depth int, visit func(*message)) {
 	if depth > maxWrappers {
-		return true
+		return
 	}
 	if value[0] != '{' {
 		if value[0] == '"' {
 			value = unquote(value)
 		}
 		for p := range scanBytes(value).pieces {
-			if p.isValue() && !unwrap(p.text, at.with(p.lead), depth+1, yield) {
-				return false
+			if p.isValue {
+				unwrap(p.text, at.with(p.lead), depth+1, visit)
 			}
 		}
-		return true
+		return
 	}
 
 	r := readRecord(value, at)
 	if r.direction == "stderr" {
-		return true
+		return
 	}
 	if m := r.message(); m != nil {
-		return yield(m)
+		visit(m)
+		return
 	}
 	for _, member := range r.inner {
 		at := r.origin
@@ -80,11 +81,8 @@ func unwrap(value []byte, at origin, depth int, yield func(*message) bool) bool 
 				member.value = body
 			}
 		}
-		if !unwrap(member.value, at, depth+1, yield) {
-			return false
-		}
+		unwrap(member.value, at, depth+1, visit)
 	}
-	return true
 }
 
 // unquote reads a string as JSON or as Go's loggers spell it, or returns nil.

@@ -29,7 +29,7 @@ func TestSideTakesWhatItSent(t *testing.T) {
 					want[s.kind].Add(1, int64(len(s.body)))
 				}
 			}
-			assert.Equal(t, want, [2]record.Volume{sum.traffic().Notifications, sum.traffic().Requests}, "%s, %s", form, side)
+			assert.Equal(t, want, [2]record.Volume{sum.traffic.Notifications, sum.traffic.Requests}, "%s, %s", form, side)
 			assert.Empty(t, sum.Warnings)
 		}
 	}

@@ -48,6 +48,10 @@ type bin struct {
 	examples []example
 	held     int
 	cutoff   uint64 // the lowest rank that was given up
+
+	sets    []set   // if it has been chosen to be timed
+	standIn *bin    // the one of those that best stands for it, if any does
+	kinship float64 // with that one
 }
 
 type example struct {
@@ -124,8 +128,8 @@ func byWaste(a, b *bin) int {
 	return cmp.Or(cmp.Compare(spare(a), spare(b)), cmp.Compare(rarity(a), rarity(b)))
 }
 
-func byKey(a, b *bin) int {
-	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.method, b.method), cmp.Compare(a.class, b.class))
+func (r *reservoir) sorted() []*bin {
+	return slices.SortedFunc(maps.Values(r.bins), func(a, b *bin) int {
+		return cmp.Or(int(a.kind-b.kind), cmp.Compare(a.method, b.method), a.class-b.class)
+	})
 }
-
-func (r *reservoir) sorted() []*bin { return slices.SortedFunc(maps.Values(r.bins), byKey) }

@@ -50,7 +50,7 @@ func (r Recording) Sample(ctx context.Context, seed uint64) (*Sampled, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := kept.sample(sum.traffic())
+	s := kept.sample(sum.traffic)
 	if s.Results == nil && s.Calls == nil {
 		return nil, fmt.Errorf("%s: nothing to time: each message is an error, is shortened, is over %s, or would not survive decoding", r.names(), matrix.MaxSize)
 	}
@@ -72,27 +72,11 @@ func (r *reservoir) sample(t record.Traffic) *Sampled {
 
 // cells chooses among bins, and weighs each choice by the bins that it stands for.
 func (s *Sampled) cells(bins []*bin, limit int) (cells []Recorded, weights []record.Weight) {
-	sets, room := make(map[*bin][]set), limit
-	chosen := choose(bins, limit, func(b *bin) bool {
-		if sets[b] = s.sets(b); len(sets[b]) == 0 || len(sets[b]) > room {
-			return false
-		}
-		room -= len(sets[b])
-		return true
-	})
+	s.choose(bins, limit)
 	weights, total := []record.Weight{}, 0.0
-	for _, c := range chosen {
-		var stoodFor record.Volume
-		for _, b := range bins {
-			if standIn(b, chosen) == c {
-				stoodFor.Add(b.Messages, b.Bytes)
-			}
-		}
-		for _, set := range sets[c] {
-			w := c.weigh(set, stoodFor)
-			if w.Untyped && len(sets[c]) > 1 {
-				w.Shape += "-untyped"
-			}
+	for _, c := range bins {
+		for _, set := range c.sets {
+			w := c.weigh(set, bins)
 			cells, weights = append(cells, Recorded{w.Shape, w.Size, set.payloads}), append(weights, w)
 			total += w.Messages
 		}
@@ -144,24 +128,29 @@ func (s *Sampled) sets(b *bin) []set {
 	return slices.DeleteFunc([]set{typed, untyped}, func(s set) bool { return s.payloads == nil })
 }
 
-// weigh gives one of a bin's sets its part of the messages that the bin stands for.
-func (b *bin) weigh(s set, v record.Volume) record.Weight {
-	mean := float64(s.length) / float64(len(s.payloads))
-	return record.Weight{
-		Shape: b.shape(), Size: matrix.Size(math.Round(mean)), Method: b.method,
-		Untyped: s.payloads[0].Method == "", Distinct: len(s.payloads),
-		Bytes:    int64(math.Round(s.part * float64(v.Bytes))),
-		Messages: s.part * (float64(v.Bytes) + overhead*float64(v.Messages)) / (mean + overhead),
-	}
-}
-
 // ShapePrefix begins the name of every recorded shape.
 const ShapePrefix = "recorded-"
 
-func (k binKey) shape() matrix.Shape {
-	name := strings.ReplaceAll(strings.Trim(k.method, "()"), "/", ".")
-	if k.kind != result {
-		name = k.kind.String() + "-" + name
+// weigh gives one of a bin's sets its part of the messages that the bin stands for.
+func (b *bin) weigh(s set, bins []*bin) record.Weight {
+	var v record.Volume
+	for _, other := range bins {
+		if other.standIn == b {
+			v.Add(other.Messages, other.Bytes)
+		}
 	}
-	return matrix.Shape(ShapePrefix + name)
+	name, untyped := strings.ReplaceAll(strings.Trim(b.method, "()"), "/", "."), s.payloads[0].Method == ""
+	if b.kind != result {
+		name = b.kind.String() + "-" + name
+	}
+	if untyped && len(b.sets) > 1 {
+		name += "-untyped"
+	}
+	mean := float64(s.length) / float64(len(s.payloads))
+	return record.Weight{
+		Shape: matrix.Shape(ShapePrefix + name), Size: matrix.Size(math.Round(mean)), Method: b.method,
+		Untyped: untyped, Distinct: len(s.payloads),
+		Bytes:    int64(math.Round(s.part * float64(v.Bytes))),
+		Messages: s.part * (float64(v.Bytes) + overhead*float64(v.Messages)) / (mean + overhead),
+	}
 }

@@ -31,15 +31,14 @@ type scanner struct {
 	ruined  int64 // no object is looked for before this offset
 }
 
-// A piece is an object, a quoted one, or else up to a line of text that is skipped.
+// A piece is a value, which is an object or a quoted one, or else up to a line of other text.
 type piece struct {
 	text        []byte // the caller's to change
 	lead        string // the start of what was skipped before it on its line
-	reason      Reason // for skipping it, or "" for a value
+	isValue     bool
+	reason      Reason // for skipping it, should it hold no message
 	first, last int    // lines
 }
-
-func (p piece) isValue() bool { return p.reason == "" }
 
 func newScanner(r io.Reader) *scanner {
 	return &scanner{r: r, limit: maxRecord, line: 1}
@@ -54,25 +53,25 @@ func (s *scanner) pieces(yield func(piece) bool) {
 	const maxLead = 300
 	var lead []byte
 	for len(s.buf) > 0 || s.fill() {
-		p := piece{lead: string(lead), first: s.line, last: s.line}
+		p := piece{lead: string(lead), reason: NotMessage, first: s.line, last: s.line}
 		n := 0
 		if s.buf[0] == '{' && s.offset >= s.ruined {
 			p.text, n = s.value()
 		}
-		if n > 0 {
-			s.pass(n)
-			p.last = s.line
-		} else {
-			if p.reason = NotJSON; s.offset < s.damaged {
-				p.reason = s.damage
-			}
-			p.text = s.prose()
-			s.pass(len(p.text))
+		if p.isValue = n > 0; !p.isValue {
+			p.text, p.reason = s.prose(), NotJSON
+			n = len(p.text)
 		}
-		blank := n == 0 && len(bytes.Trim(p.text, " \t\r\n[],\x00\x1a\x1e\ufeff")) == 0
+		if s.offset < s.damaged {
+			p.reason = s.damage
+		}
+		if s.pass(n); p.isValue {
+			p.last = s.line
+		}
+		blank := len(bytes.Trim(p.text, " \t\r\n[],\x00\x1a\x1e\ufeff")) == 0
 		if s.line > p.first {
 			lead = lead[:0]
-		} else if n == 0 && !blank {
+		} else if !p.isValue && !blank {
 			lead = append(lead, p.text[:min(len(p.text), maxLead-len(lead))]...)
 		}
 		if !blank && !yield(p) {

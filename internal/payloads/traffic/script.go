@@ -32,16 +32,24 @@ type Request struct {
 // Script reads the client's requests, and its answers to the other side's.
 func (r Recording) Script(ctx context.Context, stdin io.Reader) (*Script, error) {
 	s := &Script{Answers: map[string][]byte{}}
-	dropped := false
+	byName, dropped := map[[2]string]*Request{}, false
 	sum, err := r.read(ctx, stdin, func(m *message) {
-		switch {
-		case m.kind == result && m.sender() != client && s.index(m) >= 0:
-			s.Requests[s.index(m)].Results.Add(1, int64(len(m.body)))
+		name := [2]string{m.method, m.tool}
+		switch req := byName[name]; {
+		case m.kind == result && m.sender() != client && req != nil:
+			req.Results.Add(1, int64(len(m.body)))
 		case m.sender() == agent:
 		case m.kind == result && s.Answers[m.method] == nil && len(s.Answers) < maxMethods:
 			s.Answers[m.method] = bytes.Clone(m.body)
-		case m.kind == request:
-			dropped = !s.add(m) || dropped
+		case m.kind != request:
+		case req != nil:
+			req.add(m.body)
+		case len(byName) == maxMethods:
+			dropped = true
+		default:
+			req = &Request{Method: m.method, Tool: m.tool}
+			req.add(m.body)
+			byName[name], s.Requests = req, append(s.Requests, req)
 		}
 	})
 	if err != nil {
@@ -54,24 +62,10 @@ func (r Recording) Script(ctx context.Context, stdin io.Reader) (*Script, error)
 	return s, nil
 }
 
-func (s *Script) index(m *message) int {
-	return slices.IndexFunc(s.Requests, func(r *Request) bool { return r.Method == m.method && r.Tool == m.tool })
-}
-
-// add reports whether there was room for the message's method or tool.
-func (s *Script) add(m *message) bool {
+func (r *Request) add(params []byte) {
 	const mostParams, mostBytes = 16, 1 << 20
-	i := s.index(m)
-	if i < 0 {
-		if i = len(s.Requests); i == maxMethods {
-			return false
-		}
-		s.Requests = append(s.Requests, &Request{Method: m.method, Tool: m.tool})
-	}
-	r := s.Requests[i]
-	seen := slices.ContainsFunc(r.Params, func(p []byte) bool { return bytes.Equal(p, m.body) })
+	seen := slices.ContainsFunc(r.Params, func(p []byte) bool { return bytes.Equal(p, params) })
 	if !seen && len(r.Params) < mostParams && r.size < mostBytes {
-		r.Params, r.size = append(r.Params, bytes.Clone(m.body)), r.size+len(m.body)
+		r.Params, r.size = append(r.Params, bytes.Clone(params)), r.size+len(params)
 	}
-	return true
 }

@@ -20,7 +20,18 @@ const (
 	Damaged    Reason = "cut short or damaged"
 	Shortened  Reason = "shortened by the logger"
 	TooLarge   Reason = "over the limit of 64 MiB or 10,000 levels"
+
+	used Reason = "used" // it holds a message, and so is not skipped
 )
+
+// A line counts for the last of these that is true of any part of it. So one that holds
+// a message is not skipped for what else is on it, such as a timestamp, unless that is
+// the wreck of another record.
+var precedence = []Reason{NotMessage, NotJSON, used, Damaged, TooLarge, Shortened}
+
+func (r Reason) outranks(other Reason) bool {
+	return slices.Index(precedence, r) > slices.Index(precedence, other)
+}
 
 // maxSpans is how many places a Skip names.
 const maxSpans = 20
@@ -42,17 +53,17 @@ type Span struct {
 
 func (s Skip) String() string {
 	var places []string
-	named := 0
+	unnamed := s.Lines
 	for _, span := range s.Spans {
 		place := fmt.Sprint(span.First)
 		if span.Last > span.First {
 			place += fmt.Sprint("-", span.Last)
 		}
 		places = append(places, place)
-		named += span.Last - span.First + 1
+		unnamed -= span.Last - span.First + 1
 	}
-	if named < s.Lines {
-		places = append(places, fmt.Sprintf("and %d more", s.Lines-named))
+	if unnamed > 0 {
+		places = append(places, fmt.Sprintf("and %d more", unnamed))
 	}
 	label := "lines"
 	if s.Lines == 1 {
@@ -62,14 +73,14 @@ func (s Skip) String() string {
 		render.Text(s.File), render.Plural(s.Lines, "line"), s.Reason, label, strings.Join(places, ", "))
 }
 
-// A ledger charges each skipped line of a file to one reason. A line that
-// holds a message is not skipped for what else is on it, such as a timestamp,
-// unless that is the wreck of another record.
+// A ledger charges each skipped line of a file to one reason.
 type ledger struct {
 	file  string
 	skips []Skip
-	held  piece // skipped, unless a message follows on its line
-	used  int   // the last line of the last message
+	found bool // there was a message
+
+	line   int    // the latest, which has not been charged yet
+	reason Reason // for it, so far
 }
 
 var harStart = regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries)"`)
@@ -77,74 +88,59 @@ var harStart = regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator
 // messages yields the messages that text holds, and enters everything else.
 func (l *ledger) messages(text *scanner) iter.Seq[*message] {
 	return func(yield func(*message) bool) {
-		defer l.flush()
+		defer l.charge()
 		// A HAR file is one object of any size, so it is entered and read an entry at a
 		// time. Most of it is no message, and that needs no mention.
 		text.fill()
 		har := harStart.Find(text.buf)
 		text.pass(len(har))
 
+		more := true
 		for p := range text.pieces {
-			found := false
-			if p.isValue() {
-				if !unwrap(p.text, origin{}.with(p.lead), 0, func(m *message) bool { found = true; return yield(m) }) {
-					return
-				}
-				p.reason = NotMessage
+			if p.isValue {
+				unwrap(p.text, origin{}.with(p.lead), 0, func(m *message) {
+					l.found, p.reason, more = true, used, more && yield(m)
+				})
 			}
-			if found {
-				l.use(p)
-				continue
+			if !more {
+				return
 			}
-			if (p.isLoss() || l.held.isLoss() && l.held.last == p.first) && isShortened(p.text) {
+			wrecked := p.reason.outranks(used) || p.reason != used && p.first == l.line && l.reason.outranks(used)
+			if wrecked && isShortened(p.text) {
 				p.reason = Shortened
 			}
-			if har == nil || p.isLoss() {
-				l.skip(p)
+			if har == nil || wrecked {
+				l.enter(p)
 			}
 		}
 	}
 }
 
-func (l *ledger) skip(p piece) {
-	if p.last <= l.used && !p.isLoss() {
+func (l *ledger) enter(p piece) {
+	for line := p.first; line <= p.last; line++ {
+		if line > l.line {
+			l.charge()
+			l.line, l.reason = line, p.reason
+		} else if p.reason.outranks(l.reason) {
+			l.reason = p.reason
+		}
+	}
+}
+
+// charge counts the latest line, if it is skipped.
+func (l *ledger) charge() {
+	if l.line == 0 || l.reason == used {
 		return
 	}
-	if p.first > l.held.last {
-		l.flush()
-		l.held = piece{reason: p.reason, first: p.first}
-	} else if p.isLoss() && !l.held.isLoss() || p.reason == Shortened {
-		l.held.reason = p.reason
-	}
-	l.held.last = p.last
-}
-
-func (l *ledger) use(p piece) {
-	if l.held.last == p.first && !l.held.isLoss() {
-		l.held.last--
-	}
-	l.used = p.last
-}
-
-func (p piece) isLoss() bool {
-	return p.reason == Damaged || p.reason == TooLarge || p.reason == Shortened
-}
-
-func (l *ledger) flush() {
-	p := l.held
-	l.held = piece{}
-	if p.reason == "" || p.last < p.first {
-		return
-	}
-	i := slices.IndexFunc(l.skips, func(s Skip) bool { return s.Reason == p.reason })
+	i := slices.IndexFunc(l.skips, func(s Skip) bool { return s.Reason == l.reason })
 	if i < 0 {
-		i, l.skips = len(l.skips), append(l.skips, Skip{File: l.file, Reason: p.reason})
+		i, l.skips = len(l.skips), append(l.skips, Skip{File: l.file, Reason: l.reason})
 	}
 	s := &l.skips[i]
-	s.Lines += p.last - p.first + 1
-	if n := len(s.Spans); n > 0 && s.Spans[n-1].Last+1 == p.first {
-		s.Spans[n-1].Last = p.last
+	s.Lines++
+	if n := len(s.Spans); n > 0 && s.Spans[n-1].Last+1 == l.line {
+		s.Spans[n-1].Last++
 	} else if n < maxSpans {
-		s.Spans = append(s.Spans, Span{p.first, p.last})
+		s.Spans = append(s.Spans, Span{l.line, l.line})
 	}
 }

@@ -120,7 +120,7 @@ func (s *source) messages(ctx context.Context) iter.Seq[*message] {
 		s.read(ctx, false, func(text *scanner) {
 			s.ledger.file = s.name
 			if m := s.plainResult(text); m != nil {
-				s.ledger.used = 1
+				s.ledger.found = true
 				yield(m)
 				return
 			}

@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/acp-bench/acp-bench/internal/record"
@@ -21,6 +22,9 @@ type Summary struct {
 	Side          string   `json:"side,omitempty"` // if only one's messages were taken
 	Skipped       []Skip   `json:"skipped"`
 	Warnings      []string `json:"warnings"` // Skipped among them, in words
+
+	total   Method
+	traffic record.Traffic // what a run keeps
 }
 
 // A Method counts the replies to one method.
@@ -42,62 +46,42 @@ type Call struct {
 }
 
 func (t *tally) summary() *Summary {
+	all := record.Traffic{
+		Digest: t.resultSum.String(), CallsDigest: t.callSum.String(), Side: t.side.String(),
+		Replies: t.totals[result].Volume, Requests: t.totals[request].Volume, Notifications: t.totals[notification].Volume,
+	}
 	s := &Summary{
 		Methods: []Method{}, Calls: []Call{}, Skipped: []Skip{},
-		Digest: t.resultSum.String(), CallsDigest: t.callSum.String(), Side: t.side.String(),
+		Requests: all.Requests.Messages, Notifications: all.Notifications.Messages,
+		Digest: all.Digest, CallsDigest: all.CallsDigest, Side: all.Side,
+		total: t.totals[result].replies(), traffic: all,
 	}
-	for key, r := range t.rows {
-		if key.kind == result {
-			s.Methods = append(s.Methods, Method{key.method, r.Messages, r.errors, r.Bytes, r.largest})
+	s.total.Method = "total"
+	for _, r := range slices.SortedFunc(maps.Values(t.rows), mostBytesFirst) {
+		if r.kind == result {
+			s.Methods = append(s.Methods, r.replies())
 		} else {
-			s.Calls = append(s.Calls, Call{key.method, key.kind.String(), r.Messages, r.Bytes, r.largest})
+			s.Calls = append(s.Calls, Call{r.method, r.kind.String(), r.Messages, r.Bytes, r.largest})
 		}
 	}
-	slices.SortFunc(s.Methods, func(a, b Method) int {
-		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Method, b.Method))
-	})
-	slices.SortFunc(s.Calls, func(a, b Call) int {
-		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Method, b.Method), cmp.Compare(a.Kind, b.Kind))
-	})
-	all := s.traffic()
-	s.Requests, s.Notifications = all.Requests.Messages, all.Notifications.Messages
 	return s
 }
 
-// traffic is what a run keeps of the summary.
-func (s *Summary) traffic() record.Traffic {
-	t := record.Traffic{Digest: s.Digest, CallsDigest: s.CallsDigest, Side: s.Side}
-	for _, m := range s.Methods {
-		t.Replies.Add(m.Responses, m.Bytes)
-	}
-	for _, c := range s.Calls {
-		if c.Kind == request.String() {
-			t.Requests.Add(c.Messages, c.Bytes)
-		} else {
-			t.Notifications.Add(c.Messages, c.Bytes)
-		}
-	}
-	return t
+func mostBytesFirst(a, b *row) int {
+	return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.method, b.method), int(a.kind-b.kind))
 }
 
 // Doc leaves out the warnings, which belong on stderr.
 func (s *Summary) Doc() render.Doc {
 	replies := render.Table{Head: []string{"method", "responses", "errors", "bytes", "largest"}, Keys: 1}
-	all := Method{Method: "total"}
-	for _, m := range s.Methods {
-		all.Responses += m.Responses
-		all.Errors += m.Errors
-		all.Bytes += m.Bytes
-		all.Largest = max(all.Largest, m.Largest)
-	}
-	for _, m := range append(slices.Clip(s.Methods), all) {
+	for _, m := range append(slices.Clip(s.Methods), s.total) {
 		replies.Add(m.Method, fmt.Sprint(m.Responses), fmt.Sprint(m.Errors), fmt.Sprint(m.Bytes), fmt.Sprint(m.Largest))
 	}
 	calls := render.Table{Head: []string{"kind", "method", "messages", "bytes", "largest"}, Keys: 2}
 	for _, c := range s.Calls {
 		calls.Add(c.Kind, c.Method, fmt.Sprint(c.Messages), fmt.Sprint(c.Bytes), fmt.Sprint(c.Largest))
 	}
-	t := s.traffic()
+	t := s.traffic
 	return render.Doc{
 		replies,
 		render.Say("Also %s and %s. Digest %s.", render.Plural(s.Requests, "request"), render.Plural(s.Notifications, "notification"), s.Digest),

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/render"
@@ -23,12 +24,14 @@ type tally struct {
 	side Side
 	use  func(*message)
 
-	rows                map[rowKey]*row
-	methods             [failure]int // how many rows each kind has
-	resultSum, callSum  digest
-	inferred, unpaired  int // replies with no request, whose members did or did not give a method
-	shortened           int
-	otherSide, unplaced int // messages left out: the other side's, and those of no known side
+	rows               map[rowKey]*row
+	methods            [failure]int // how many rows each kind has
+	totals             [failure]row // of each kind
+	resultSum, callSum digest
+	inferred, unpaired int // replies with no request, whose members did or did not give a method
+	shortened          int
+	leftOut            bool // some were not known to be the side's
+	unplaced           int  // those of no known side
 }
 
 type rowKey struct {
@@ -37,16 +40,26 @@ type rowKey struct {
 }
 
 type row struct {
+	rowKey
 	record.Volume
 	errors, largest int
 }
 
+func (r *row) count(m *message) {
+	r.Add(1, int64(len(m.body)))
+	if r.largest = max(r.largest, len(m.body)); m.kind == failure {
+		r.errors++
+	}
+}
+
+func (r *row) replies() Method { return Method{r.method, r.Messages, r.errors, r.Bytes, r.largest} }
+
 func (t *tally) add(m *message) {
-	if from := m.sender(); t.side != eitherSide && from == eitherSide {
-		t.unplaced++
-		return
-	} else if t.side == -from && from != eitherSide {
-		t.otherSide++
+	if from := m.sender(); t.side != eitherSide && from != t.side {
+		if from == eitherSide {
+			t.unplaced++
+		}
+		t.leftOut = true
 		return
 	}
 	if m.method == "" && m.guess != "" {
@@ -61,19 +74,15 @@ func (t *tally) add(m *message) {
 		key.method = Other
 	}
 	if t.rows[key] == nil {
-		t.rows[key] = new(row)
+		t.rows[key] = &row{rowKey: key}
 		t.methods[key.kind]++
 	}
-	r := t.rows[key]
-	r.Add(1, int64(len(m.body)))
-	r.largest = max(r.largest, len(m.body))
+	t.rows[key].count(m)
+	t.totals[key.kind].count(m)
 
-	switch m.hash = sha256.Sum256(m.body); m.kind {
-	case failure:
-		r.errors++
-	case result:
+	if m.hash = sha256.Sum256(m.body); m.kind == result {
 		t.resultSum.add(m)
-	default:
+	} else if !m.isReply() {
 		t.callSum.add(m)
 	}
 	if m.shortened {
@@ -84,15 +93,15 @@ func (t *tally) add(m *message) {
 }
 
 func (t *tally) warnings() (all []string) {
-	warn := func(n int, before, noun, plural, after string) {
+	warn := func(format string, n int, noun string, irregular ...string) {
 		if n > 0 {
-			all = append(all, before+render.Plural(n, noun, plural)+after)
+			all = append(all, fmt.Sprintf(format, render.Plural(n, noun, irregular...)))
 		}
 	}
-	warn(t.shortened, "the logger shortened ", "message", "messages", "; such messages count at the size logged, and are not timed")
-	warn(t.inferred, "no request found for ", "result", "results", "; took the method from the members")
-	warn(t.unpaired, "no request found for ", "reply", "replies", "; counted as "+Unknown)
-	warn(t.unplaced, "left out ", "message", "messages", " that either side may have sent: "+whyUnplaced)
+	warn("the logger shortened %s; such messages count at the size logged, and are not timed", t.shortened, "message")
+	warn("no request found for %s; took the method from the members", t.inferred, "result")
+	warn("no request found for %s; counted as "+Unknown, t.unpaired, "reply", "replies")
+	warn("left out %s that either side may have sent: "+whyUnplaced, t.unplaced, "message")
 	return all
 }
 

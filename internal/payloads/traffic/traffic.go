@@ -58,7 +58,7 @@ func (r Recording) read(ctx context.Context, stdin io.Reader, use func(*message)
 			warnings = append(warnings, render.Text(s.name)+" is compressed and cut short; read it as far as it goes")
 		case s.err != nil:
 			return nil, cannotRead(s.name, s.err)
-		case s.ledger.used == 0 && len(sources) > 1:
+		case !s.ledger.found && len(sources) > 1:
 			warnings = append(warnings, render.Text(s.name)+" holds no JSON-RPC messages")
 		}
 		for _, skip := range s.ledger.skips {
@@ -117,7 +117,7 @@ func (r Recording) noMessages(t *tally, skipped []Skip) error {
 	switch {
 	case t.unplaced > 0:
 		return fmt.Errorf("cannot tell which messages in %s are the %s's: %s; leave out --side", r.names(), r.Side, whyUnplaced)
-	case t.otherSide > 0:
+	case t.leftOut:
 		return fmt.Errorf("every message in %s is the %s's; use --side %[2]s, or record both directions", r.names(), -r.Side)
 	}
 	detail := ""
