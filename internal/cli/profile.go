@@ -62,7 +62,7 @@ the name of the file to write goes.`,
 			return err
 		}
 		if folder.Run != nil {
-			kept, err := report.AddProfiles(*out, folder.Run, folder.Profiles())
+			kept, err := report.AddProfiles(*out, folder.Run, folder.Profiles)
 			if err != nil {
 				return err
 			}

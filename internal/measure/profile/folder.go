@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
+	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
 )
 
@@ -20,16 +21,15 @@ type Folder struct {
 	Dir string
 	// Run, if not nil, is the run that the folder belongs to, as it was when opened.
 	Run *record.Run
+	Index
 
-	draw  func(record.Profile) []byte
-	index index
+	draw func(record.Profile) []byte
 }
 
-type index struct {
+// An Index has the digests of all that a folder holds.
+type Index struct {
 	Profiles []record.Profile `json:"profiles"`
 }
-
-var indexName = filepath.Base(record.ProfilesFile)
 
 // OpenFolder returns the folder out or, if that is a run's, the one inside it.
 // It finds out now whether it can be written to. draw makes a flame graph's file.
@@ -41,72 +41,61 @@ func OpenFolder(out string, draw func(record.Profile) []byte) (*Folder, error) {
 		}
 		f.Dir = filepath.Join(out, filepath.Dir(record.ProfilesFile))
 	}
-	path := filepath.Join(f.Dir, indexName)
-	if data, err := os.ReadFile(path); err == nil {
-		if err := json.Unmarshal(data, &f.index); err != nil {
-			return nil, fmt.Errorf("%s is not an index of profiles (%w); move it, or choose another --out", path, err)
+	index := filepath.Join(f.Dir, indexName)
+	data, err := os.ReadFile(index)
+	if err == nil {
+		if err := json.Unmarshal(data, &f.Index); err != nil {
+			return nil, fmt.Errorf("%s is not an index of profiles (%w); move it, or choose another --out", index, err)
 		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot keep profiles in %s: %w", f.Dir, err)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(f.Dir, 0o777)
 	}
-	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot keep profiles in %s: %w", f.Dir, err)
+	if err == nil {
+		err = f.writeIndex()
 	}
-	return f, f.writeIndex()
-}
-
-// Add saves t's files and names them in t, in place of any earlier ones for the
-// same contender and cell.
-func (f *Folder) Add(t *Taken) error {
-	cell, c, err := matrix.ParseName(t.Name)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("cannot keep profiles in %s: %w", f.Dir, err)
 	}
-	stem := stem(cell, c)
-	t.Files = map[string]string{"flame": stem + ".svg"}
-	files := map[string][]byte{"flame": f.draw(t.Profile)}
-	for _, kind := range kinds {
-		if raw := t.raw[kind]; raw != nil {
-			var b bytes.Buffer
-			if err := raw.Write(&b); err != nil {
-				return err
-			}
-			t.Files[kind], files[kind] = stem+"."+kind+".pprof", b.Bytes()
-		}
-	}
-	for kind, data := range files {
-		if err := os.WriteFile(filepath.Join(f.Dir, t.Files[kind]), data, 0o666); err != nil {
-			return err
-		}
-	}
-	f.index.Profiles = slices.DeleteFunc(f.index.Profiles, func(p record.Profile) bool { return p.Name == t.Name })
-	f.index.Profiles = append(f.index.Profiles, t.Profile)
-	return f.writeIndex()
+	return f, nil
 }
 
-// stem starts the name of each file of a contender in a cell.
-func stem(cell matrix.Cell, c matrix.Contender) string {
-	return strings.Join([]string{string(cell.Path), string(cell.Shape), cell.Size.String(), c.Codec, c.Strategy}, "_")
+// add saves an entry's profiles, in place of any earlier ones, and returns their digest.
+func (f *Folder) add(e measure.Entry, t *Taken) (record.Profile, error) {
+	p := digest(matrix.Name(e.Task.Cell, e.Contender), t.raw["cpu"], t.replies["cpu"])
+	p.Files = map[string]string{"flame": fileName(e, ".svg")}
+	err := f.write(p.Files["flame"], f.draw(p))
+	for kind, raw := range t.raw {
+		var b bytes.Buffer
+		p.Files[kind] = fileName(e, "."+kind+".pprof")
+		err = cmp.Or(err, raw.Write(&b), f.write(p.Files[kind], b.Bytes()))
+	}
+	if err != nil {
+		return p, err
+	}
+	f.Profiles = append(slices.DeleteFunc(f.Profiles, func(old record.Profile) bool { return old.Name == p.Name }), p)
+	return p, f.writeIndex()
 }
 
-// Profiles returns the digests of all that the folder holds.
-func (f *Folder) Profiles() []record.Profile { return f.index.Profiles }
+func fileName(e measure.Entry, suffix string) string {
+	cell := e.Task.Cell
+	return fmt.Sprintf("%s_%s_%s_%s_%s%s", cell.Path, cell.Shape, cell.Size, e.Codec, e.Strategy, suffix)
+}
 
-// kinds are the only names that a subject can give to a file.
-var kinds = []string{"cpu", "allocs", "mutex", "block"}
+var indexName = filepath.Base(record.ProfilesFile)
 
-// writeIndex replaces the index whole, so that an interruption cannot spoil it.
 func (f *Folder) writeIndex() error {
-	data, err := json.Marshal(f.index)
+	data, err := json.Marshal(f.Index)
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(f.Dir, indexName)
-	if err = os.WriteFile(path+".new", append(data, '\n'), 0o666); err == nil {
-		err = os.Rename(path+".new", path)
+	return f.write(indexName, append(data, '\n'))
+}
+
+// write replaces a file whole, so that an interruption cannot spoil it.
+func (f *Folder) write(name string, data []byte) error {
+	path := filepath.Join(f.Dir, name)
+	if err := os.WriteFile(path+".new", data, 0o666); err != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("cannot keep profiles in %s: %w", f.Dir, err)
-	}
-	return nil
+	return os.Rename(path+".new", path)
 }

@@ -13,7 +13,6 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
@@ -68,8 +67,7 @@ func takeOwn(ctx context.Context, spec driver.Spec, task *measure.Task, opts Opt
 		return nil, err
 	}
 	defer s.Close()
-	load := contract.Stress{Key: measure.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(opts.Duration)}
-	if _, err := s.Stress(ctx, load); err != nil {
+	if _, err := opts.load(ctx, s)(opts.Duration); err != nil {
 		return nil, err
 	}
 	if s.Process.EndInput(); !s.Process.AwaitExit(ctx, ownExitTime) {
@@ -90,8 +88,9 @@ func takeOwn(ctx context.Context, spec driver.Spec, task *measure.Task, opts Opt
 	return largest, nil
 }
 
-// fromPprof digests a subject's own profile, or returns nil if that is not pprof's.
-func fromPprof(name string, data []byte) *Taken {
+// fromPprof returns nil unless a subject's own profile is pprof's. It covers the
+// subject's start too, and so no known number of replies.
+func fromPprof(data []byte) *Taken {
 	p, err := pprof.ParseUncompressed(data)
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
 		p, err = pprof.ParseData(data)
@@ -99,8 +98,7 @@ func fromPprof(name string, data []byte) *Taken {
 	if err != nil || p.CheckValid() != nil || len(p.Sample) == 0 {
 		return nil
 	}
-	// It covers the subject's start too, so it says nothing of the time of one reply.
-	return &Taken{Profile: digest(name, p, 0), raw: map[string]*pprof.Profile{"cpu": p}}
+	return &Taken{raw: map[string]*pprof.Profile{"cpu": p}}
 }
 
 // addOwn saves what a subject's own profiler wrote, under a name that suits its format.
@@ -117,8 +115,7 @@ func (f *Folder) addOwn(e measure.Entry, data []byte) (Own, error) {
 	case data[0] == '{'|0x80, strings.HasPrefix(head, "{\xa9"), strings.HasPrefix(head, "{)"): // a dict that Python marshalled
 		suffix, open = ".pstats", "Run: python3 -m pstats %s"
 	}
-	own := Own{Name: matrix.Name(e.Task.Cell, e.Contender), File: stem(e.Task.Cell, e.Contender) + suffix}
-	path := filepath.Join(f.Dir, own.File)
-	own.Open = fmt.Sprintf(open, render.Command(path))
-	return own, os.WriteFile(path, data, 0o666)
+	file := fileName(e, suffix)
+	open = fmt.Sprintf(open, render.Command(filepath.Join(f.Dir, file)))
+	return Own{matrix.Name(e.Task.Cell, e.Contender), file, open}, f.write(file, data)
 }

@@ -64,7 +64,7 @@ func TestASubjectsOwnProfileIsKept(t *testing.T) {
 		assert.Equal(t, want, string(data))
 	}
 	assert.Len(t, summary.Own, 3)
-	assert.Len(t, folder.Profiles(), 1, "only pprof's can be drawn in a report")
+	assert.Len(t, folder.Profiles, 1, "only pprof's can be drawn in a report")
 	require.Len(t, summary.Failures, 1)
 	assert.Contains(t, summary.Failures[0], "wrote nothing")
 }

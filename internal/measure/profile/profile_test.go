@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestStageOf(t *testing.T) {
-	respond, body := peerPrefix+"(*Options).Respond", peerPrefix+"(*buffer).appendBody"
+	const body = "peer.(*buffer).appendBody"
 	for _, test := range []struct {
 		want, label string
 		stack       []string
@@ -34,10 +34,10 @@ func TestStageOf(t *testing.T) {
 		{"encode", "encode", []string{respond, body, "_quote"}},
 		{"encode", "encode", []string{"encode_map[string]interface {}", "_quote"}},
 		{"frame", "encode", []string{respond, "sync.(*Pool).Get"}},
-		{"write", "encode", []string{respond, peerPrefix + "(*outlet).Write", "runtime.memmove"}},
+		{"write", "encode", []string{respond, "peer.(*outlet).Write", "runtime.memmove"}},
 		{"gc", "check", []string{respond, body, "runtime.mallocgc", "runtime.gcAssistAlloc"}},
 		{"gc", "", []string{"runtime.gcBgMarkWorker"}},
-		{"other", "encode", []string{peerPrefix + "(*Conn).work", "runtime.selectgo"}},
+		{"other", "encode", []string{"peer.(*Conn).work", "runtime.selectgo"}},
 		{"other", "", []string{"runtime.schedule"}},
 	} {
 		assert.Equal(t, test.want, stageOf(test.stack, test.label), test.stack)
@@ -50,7 +50,7 @@ func TestDigestGivesTheTimeOfAReply(t *testing.T) {
 	assert.Zero(t, digest("", cpu, 0).CPUNs)
 }
 
-func take(t *testing.T, strategy, codec string, task *measure.Task, concurrency int) *Taken {
+func take(t *testing.T, strategy, codec string, task *measure.Task, concurrency int) (record.Profile, *Taken) {
 	t.Helper()
 	subjecttest.NeedTiming(t)
 	if err := catalog.Unavailable(codec); err != nil {
@@ -59,49 +59,52 @@ func take(t *testing.T, strategy, codec string, task *measure.Task, concurrency 
 	spec := driver.Builtin(os.Args[0], matrix.Contender{Strategy: strategy, Codec: codec})
 	taken, err := Take(t.Context(), &spec, task, Options{Duration: 400 * time.Millisecond, Concurrency: concurrency})
 	require.NoError(t, err)
-	sum := 0.0
+	cpu, replies := taken.Raw("cpu")
+	p, sum := digest("", cpu, replies), 0.0
 	for _, stage := range record.Stages {
-		sum += taken.Stages[stage]
+		sum += p.Stages[stage]
 	}
 	require.InDelta(t, 1, sum, 1e-9)
-	require.Positive(t, taken.CPUNs)
-	return taken
+	require.Positive(t, p.CPUNs)
+	return p, taken
 }
 
-// This ties the names that stageOf looks for to the real code, generated code included.
 func TestALimitEndsAProfileThatGetsNoCPU(t *testing.T) {
 	var asked []time.Duration
-	require.NoError(t, forCPUTime(os.Getpid(), Options{Duration: time.Hour, Limit: time.Second}, func(d time.Duration) func() error {
-		return func() error { asked = append(asked, d); return nil }
-	}))
+	idle := load(func(d time.Duration) (float64, error) { asked = append(asked, d); return 0, nil })
+	_, err := idle.inCPUTime(os.Getpid(), time.Second)(time.Hour)
+	require.NoError(t, err)
 	assert.Len(t, asked, 1)
 }
 
+// This ties the names that stageOf looks for to the real code, generated code included.
 func TestStagesOfRealProfiles(t *testing.T) {
 	file := subjecttest.Task(t, matrix.Encode, matrix.File, matrix.MB)
-	gate := take(t, "gate", "sonic", file, 0)
+	gate, _ := take(t, "gate", "sonic", file, 0)
 	assert.Positive(t, gate.Stages["check"])
 	assert.Positive(t, gate.Stages["encode"])
 	assert.Greater(t, gate.Stages["check"]+gate.Stages["encode"], 0.5)
 
-	single := take(t, "single", "sonic", file, 0)
+	single, _ := take(t, "single", "sonic", file, 0)
 	assert.Zero(t, single.Stages["check"])
 	assert.Greater(t, single.Stages["encode"], 0.5)
 }
 
 func TestProfilesUnderLoadAreSavedForPprof(t *testing.T) {
-	taken := take(t, "single", "direct", subjecttest.Task(t, matrix.Stdio, matrix.Blob, matrix.MB), 4)
-	assert.Positive(t, taken.Stages["write"])
+	task := subjecttest.Task(t, matrix.Stdio, matrix.Blob, matrix.MB)
+	saved, taken := take(t, "single", "direct", task, 4)
+	assert.Positive(t, saved.Stages["write"])
 
 	dir := t.TempDir()
 	for range 2 {
 		folder, err := OpenFolder(dir, func(p record.Profile) []byte { return []byte(p.Name) })
 		require.NoError(t, err)
-		require.NoError(t, folder.Add(taken))
-		assert.Len(t, folder.index.Profiles, 1, "a profile replaces its earlier self")
+		saved, err = folder.add(measure.Entry{Subject: new(measure.Subject), Task: task}, taken)
+		require.NoError(t, err)
+		assert.Len(t, folder.Profiles, 1, "a profile replaces its earlier self")
 	}
 	for kind, sampleType := range map[string]string{"cpu": "samples", "allocs": "alloc_objects", "mutex": "contentions", "block": "contentions"} {
-		data, err := os.ReadFile(filepath.Join(dir, taken.Files[kind]))
+		data, err := os.ReadFile(filepath.Join(dir, saved.Files[kind]))
 		require.NoError(t, err, kind)
 		p, err := pprof.ParseData(data)
 		require.NoError(t, err, kind)

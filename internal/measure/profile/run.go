@@ -114,7 +114,7 @@ func (s *Summary) take(ctx context.Context, e measure.Entry, opts Options, folde
 	var err error
 	if HasOwn(e.Spec) {
 		data, err = takeOwn(ctx, e.Spec, e.Task, opts)
-		taken = fromPprof(matrix.Name(e.Task.Cell, e.Contender), data)
+		taken = fromPprof(data)
 	} else {
 		taken, err = Take(ctx, &e.Spec, e.Task, opts)
 	}
@@ -127,8 +127,8 @@ func (s *Summary) take(ctx context.Context, e measure.Entry, opts Options, folde
 		s.Own = append(s.Own, own)
 		return err
 	}
-	err = folder.Add(taken)
-	taken.Flame = nil // it is in the folder, and would swamp the output
-	s.Profiles = append(s.Profiles, taken.Profile)
+	p, err := folder.add(e, taken)
+	p.Flame = nil // it is in the folder, and would swamp the output
+	s.Profiles = append(s.Profiles, p)
 	return err
 }

@@ -3,16 +3,12 @@
 package profile
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
 )
 
-const (
-	modulePrefix = "github.com/acp-bench/acp-bench/"
-	peerPrefix   = modulePrefix + "peer."
-)
+const respond = "peer.(*Options).Respond"
 
 // collector holds the beginnings of the names under which the runtime collects
 // garbage, on its own goroutines or on ours.
@@ -24,24 +20,31 @@ var collector = []string{
 
 // stageOf places a CPU sample, given its functions and its label.
 func stageOf(stack []string, label string) string {
-	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(stack, func(function string) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(function, prefix) })
-		})
-	}
 	switch {
-	case has(collector...):
+	case calls(stack, collector...):
 		return "gc"
 	case label == contract.StageCheck:
 		return "check"
-	case has(peerPrefix + "(*buffer).appendBody"):
+	case calls(stack, "peer.(*buffer).appendBody"):
 		return "encode"
-	case has(peerPrefix+"(*outlet).Write", "syscall.Write", "internal/poll.(*FD).Write", "net/http.(*response).Write"):
+	case calls(stack, "peer.(*outlet).Write", "syscall.Write", "internal/poll.(*FD).Write", "net/http.(*response).Write"):
 		return "write" // on http, a goroutine of the server's does the writing
-	case has(peerPrefix+"(*Options).Respond", peerPrefix+"(*exchange).", peerPrefix+"(*Stamp)."):
+	case calls(stack, respond, "peer.(*exchange).", "peer.(*Stamp)."):
 		return "frame"
-	case label == contract.StageEncode && !has(peerPrefix, modulePrefix+"internal/contract/stress", modulePrefix+"transport", "net/", "runtime.mcall"):
+	case label == contract.StageEncode && !calls(stack, "peer.", "contract/stress", "transport", "net/", "runtime.mcall"):
 		return "encode" // a stack that has lost its callers, in generated or deeply nested code
 	}
 	return "other"
+}
+
+// calls reports whether a stack has a function whose name begins with one of prefixes.
+func calls(stack []string, prefixes ...string) bool {
+	for _, function := range stack {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(function, prefix) {
+				return true
+			}
+		}
+	}
+	return false
 }

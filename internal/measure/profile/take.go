@@ -1,12 +1,11 @@
 package profile
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -14,9 +13,7 @@ import (
 	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/host"
-	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/measure"
-	"github.com/acp-bench/acp-bench/internal/record"
 )
 
 // DefaultDuration gives 300 samples, which place a stage's share within about
@@ -34,13 +31,23 @@ type Options struct {
 
 // Taken is one subject's profiles in one cell.
 type Taken struct {
-	record.Profile
 	raw     map[string]*pprof.Profile // by kind
 	replies map[string]float64        // that each covers, if that is known
 }
 
 // Raw returns the profile of one kind, such as "cpu", and how many replies it covers.
 func (t *Taken) Raw(kind string) (*pprof.Profile, float64) { return t.raw[kind], t.replies[kind] }
+
+// A load keeps a subject busy for some time, and says how many replies it made.
+type load func(time.Duration) (replies float64, err error)
+
+func (opts Options) load(ctx context.Context, s *measure.Session) load {
+	return func(d time.Duration) (float64, error) {
+		start := time.Now() // the requests in flight at the end take it past d
+		got, err := s.Stress(ctx, contract.Stress{Key: measure.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(d)})
+		return got.PerSecond * time.Since(start).Seconds(), err
+	}
+}
 
 // Take profiles a fresh subject at a task, once it is warm.
 func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Options) (*Taken, error) {
@@ -49,70 +56,63 @@ func Take(ctx context.Context, spec *driver.Spec, task *measure.Task, opts Optio
 		return nil, err
 	}
 	defer s.Close()
-	replies := 0.0
-	workFor := func(d time.Duration) func() error {
-		return func() error {
-			start := time.Now() // the requests in flight at the end take it past d
-			got, err := s.Stress(ctx, contract.Stress{Key: measure.Key, Concurrency: max(opts.Concurrency, 1), Ns: int64(d)})
-			replies += got.PerSecond * time.Since(start).Seconds()
-			return err
-		}
-	}
-	raw, covered := map[string]*pprof.Profile{}, map[string]float64{}
-	take := func(kind contract.ProfileKind, work func() error) error {
-		replies = 0
+	t := &Taken{map[string]*pprof.Profile{}, map[string]float64{}}
+	take := func(kind contract.ProfileKind, work load, d time.Duration) error {
 		if err := s.Process.Call(ctx, contract.MethodStartProfile, contract.StartProfile{Kind: kind}, nil); err != nil {
 			return err
 		}
 		var got contract.Profiles
-		if err := errors.Join(work(), s.Process.Call(ctx, contract.MethodStopProfile, struct{}{}, &got)); err != nil {
-			return err
-		}
-		for name, after := range got.After {
-			covered[name] = replies
-			if raw[name], err = Difference(got.Before[name], after); err != nil {
-				return fmt.Errorf("%s profile: %w", name, err)
+		replies, err := work(d)
+		err = cmp.Or(err, s.Process.Call(ctx, contract.MethodStopProfile, struct{}{}, &got))
+		for _, name := range kinds {
+			if err == nil && got.After[name] != nil {
+				t.replies[name] = replies
+				t.raw[name], err = Difference(got.Before[name], got.After[name])
 			}
 		}
-		return nil
+		return err
 	}
 
 	const brief = 100 * time.Millisecond // enough to warm up, or where every event is recorded
-	if err := workFor(brief)(); err != nil {
+	work := opts.load(ctx, s)
+	if _, err = work(brief); err == nil {
+		err = take(contract.ProfileCPU, work.inCPUTime(s.Process.PID(), opts.Limit), opts.Duration)
+	}
+	if err == nil {
+		err = take(contract.ProfileAllocs, work, brief)
+	}
+	if err == nil && opts.Concurrency > 0 {
+		err = take(contract.ProfileContention, work, opts.Duration/3)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := take(contract.ProfileCPU, func() error { return forCPUTime(s.Process.PID(), opts, workFor) }); err != nil {
-		return nil, err
-	}
-	if err := take(contract.ProfileAllocs, workFor(brief)); err != nil {
-		return nil, err
-	}
-	if opts.Concurrency > 0 {
-		if err := take(contract.ProfileContention, workFor(opts.Duration/3)); err != nil {
-			return nil, err
-		}
-	}
-	if raw["cpu"] == nil || len(raw["cpu"].Sample) == 0 {
+	if t.raw["cpu"] == nil || len(t.raw["cpu"].Sample) == 0 {
 		return nil, fmt.Errorf("the CPU profile has no samples after %v; give it longer with --duration", opts.Duration)
 	}
-	return &Taken{digest(matrix.Name(task.Cell, spec.Contender), raw["cpu"], covered["cpu"]), raw, covered}, nil
+	return t, nil
 }
 
-// forCPUTime keeps a process at work until it has used about its CPU time, so
-// that a busy machine makes a profile slower to take and not thinner.
-func forCPUTime(pid int, opts Options, workFor func(time.Duration) func() error) error {
-	const tries = 5
-	d, deadline := opts.Duration, time.Now().Add(opts.Limit)
-	start, left := host.CPUTimeOf(pid), d
-	for try := 0; try < tries && left > d/10; try++ {
-		if err := workFor(left)(); err != nil || start == 0 {
-			return err
+// kinds are the only names that a subject can give to a profile, and so to a file.
+var kinds = []string{"cpu", "allocs", "mutex", "block"}
+
+// inCPUTime returns a load that goes by the CPU time that a process uses, up to any limit
+// by the clock, so that a busy machine makes a profile slower to take and not thinner.
+func (work load) inCPUTime(pid int, limit time.Duration) load {
+	return func(d time.Duration) (replies float64, _ error) {
+		const tries = 5
+		start, deadline := host.CPUTimeOf(pid), time.Now().Add(limit)
+		for try, left := 0, d; try < tries && left > d/10; try++ {
+			n, err := work(left)
+			if replies += n; err != nil || start == 0 {
+				return replies, err
+			}
+			if left = d - (host.CPUTimeOf(pid) - start); limit > 0 {
+				left = min(left, time.Until(deadline))
+			}
 		}
-		if left = d - (host.CPUTimeOf(pid) - start); opts.Limit > 0 {
-			left = min(left, time.Until(deadline))
-		}
+		return replies, nil
 	}
-	return nil
 }
 
 // Difference returns what a profile gained after an earlier one, if there is
@@ -137,9 +137,7 @@ func Difference(before, after []byte) (*pprof.Profile, error) {
 		return nil, err
 	}
 	p.Sample = slices.DeleteFunc(p.Sample, func(s *pprof.Sample) bool {
-		return s.Value[0] <= 0 || slices.ContainsFunc(functions(s), func(function string) bool {
-			return strings.HasPrefix(function, "runtime/pprof.") || strings.HasPrefix(function, modulePrefix+"internal/serve.between")
-		})
+		return s.Value[0] <= 0 || calls(functions(s), "runtime/pprof.", "serve.between")
 	})
 	return p.Compact(), nil
 }
