@@ -86,9 +86,10 @@ func (u unprintable) Error() string { panic(u) }
 
 // appendProse appends at least n bytes of text that needs no escaping. No two
 // parts are alike, so that one out of place shows, and some characters take
-// several bytes, so that a reader who decodes piece by piece splits one.
+// several bytes, so that a reader who decodes piece by piece splits one. Those
+// stand together, since text that mixes them evenly is slow to check.
 func appendProse(b []byte, n int) []byte {
-	filler := strings.Repeat("a reply, naïve or not, goes → to whoever asked. ", 20)
+	filler := strings.Repeat("a reply, right or not, goes to whoever asked. ", 20) + strings.Repeat("ï→", 25)
 	b = slices.Grow(b, n+2*len(filler))
 	for end := len(b) + n; len(b) < end; {
 		b = fmt.Appendf(b, "%d: %s", len(b), filler)
