@@ -59,23 +59,24 @@ func Judge(found []record.Finding, list Known) (fs Findings) {
 	return fs
 }
 
-// with returns the findings that have one of some standings, or nil.
-func (fs Findings) with(standings ...standing) (some Findings) {
+// where returns the findings that pass a test, or nil.
+func (fs Findings) where(keep func(Finding) bool) (some Findings) {
 	for _, f := range fs {
-		if slices.Contains(standings, f.standing()) {
+		if keep(f) {
 			some = append(some, f)
 		}
 	}
 	return some
 }
 
+func (fs Findings) with(standings ...standing) Findings {
+	return fs.where(func(f Finding) bool { return slices.Contains(standings, f.standing()) })
+}
+
 // by divides the findings by a key, in the order that the keys first appear.
 func (fs Findings) by(key func(Finding) string) (groups []Findings) {
-	keys := fs.keys(key)
-	groups = make([]Findings, len(keys))
-	for _, f := range fs {
-		i := slices.Index(keys, key(f))
-		groups[i] = append(groups[i], f)
+	for _, k := range fs.keys(key) {
+		groups = append(groups, fs.where(func(f Finding) bool { return key(f) == k }))
 	}
 	return groups
 }
@@ -142,27 +143,12 @@ func (fs Findings) Warnings() (warnings []string) {
 	return warnings
 }
 
-// unstarted says why a subject could not be started, if one could not.
-func (fs Findings) unstarted() error {
-	for _, run := range fs.by(runOf) {
-		if slices.ContainsFunc(run.Findings(), suite.DidNotStart) {
-			start := run[0] // which comes first
-			return fmt.Errorf("%s did not start, so its failures cannot be listed\n%s", runOf(start), start.Detail)
-		}
-	}
-	return nil
-}
-
 // Write writes the findings as text, markdown, json, junit, or expect, which is a
 // list of known failures that they satisfy.
 func (fs Findings) Write(w io.Writer, format string) error {
 	switch format {
 	case "expect":
-		if err := fs.unstarted(); err != nil {
-			return err
-		}
-		_, err := io.WriteString(w, fs.asKnown())
-		return err
+		return fs.writeKnown(w)
 	case "junit":
 		return fs.writeJUnit(w)
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -100,8 +101,13 @@ func unknownCase(name string) error {
 	return fmt.Errorf("unknown case %.80q; choose from %s", name, strings.Join(alike, ", "))
 }
 
-// asKnown names a subject or a transport only where the case passes on another.
-func (fs Findings) asKnown() string {
+// writeKnown names a subject or a transport only where the case passes on another.
+func (fs Findings) writeKnown(w io.Writer) error {
+	for _, run := range fs.by(runOf) {
+		if start := run[0]; slices.ContainsFunc(run.Findings(), suite.DidNotStart) {
+			return fmt.Errorf("%s did not start, so its failures cannot be listed\n%s", runOf(start), start.Detail)
+		}
+	}
 	text := "# Known failures, for acp-bench check --expect. A line is " + knownSyntax + ".\n"
 	for _, ofCase := range fs.by(caseOf) {
 		failures := ofCase.with(failed, known)
@@ -120,5 +126,6 @@ func (fs Findings) asKnown() string {
 		})
 		text += "\n# " + failures[0].Why + "\n" + strings.Join(lines, "\n") + "\n"
 	}
-	return text
+	_, err := io.WriteString(w, text)
+	return err
 }

@@ -13,15 +13,8 @@ import (
 
 // Doc ends with the verdicts, since the end is what a terminal shows.
 func (fs Findings) Doc() render.Doc {
-	var guarantees, rest Findings
-	for _, f := range fs {
-		if !suite.IsGuarantee(f.Case) || f.Required || f.Expected {
-			rest = append(rest, f)
-		}
-		if suite.IsGuarantee(f.Case) && f.Status != record.Skip {
-			guarantees = append(guarantees, f)
-		}
-	}
+	guarantees := fs.where(func(f Finding) bool { return suite.IsGuarantee(f.Case) && f.Status != record.Skip })
+	rest := fs.where(func(f Finding) bool { return !suite.IsGuarantee(f.Case) || f.Required || f.Expected })
 	questions := guarantees.keys(func(f Finding) string { return f.Case + ": " + f.Why })
 	doc := append(rest.notices(), CaseTable("Guarantees (not required)", guarantees.Findings(), "yes", "no"), render.List{Items: questions})
 

@@ -19,6 +19,7 @@ type socket struct {
 	frames  chan arrival // closed when reading fails
 	readErr error
 	out     []byte
+	latest  time.Duration // when the frame last received had arrived
 }
 
 type arrival struct {
@@ -72,21 +73,17 @@ func (s *socket) send(ctx context.Context, frame []byte) error {
 	return s.t.Write(&peer.Message{Frame: s.out})
 }
 
-func (s *socket) next(ctx context.Context) (arrival, error) {
+func (s *socket) receive(ctx context.Context) ([]byte, error) {
 	select {
 	case a, ok := <-s.frames:
 		if !ok {
-			return a, s.readErr
+			return nil, s.readErr
 		}
-		return a, nil
+		s.latest = a.at
+		return a.frame, nil
 	case <-ctx.Done():
-		return arrival{}, ctx.Err()
+		return nil, ctx.Err()
 	}
-}
-
-func (s *socket) receive(ctx context.Context) ([]byte, error) {
-	a, err := s.next(ctx)
-	return a.frame, err
 }
 
 func (s *socket) roundTrip(ctx context.Context, frame []byte) ([]byte, time.Duration, error) {
@@ -94,8 +91,8 @@ func (s *socket) roundTrip(ctx context.Context, frame []byte) ([]byte, time.Dura
 	if err := s.send(ctx, frame); err != nil {
 		return nil, 0, err
 	}
-	a, err := s.next(ctx)
-	return a.frame, a.at - start, err
+	reply, err := s.receive(ctx)
+	return reply, s.latest - start, err
 }
 
 func (s *socket) close() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/contract"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -66,11 +67,8 @@ var guarantees = []*testCase{
 }
 
 func withLargeID(id string) request {
-	r := withID(id)
-	r.mayLoseID = true
-	r.want.text += " with id " + id
-	r.want.accepts = func(got reply) bool { return string(got.ID) == id && got.Result != nil }
-	return r
+	intact := func(r reply) bool { return string(r.ID) == id && r.Result != nil }
+	return request{method: contract.MethodHello, id: id, mayLoseID: true, want: want{text: "a result with id " + id, accepts: intact}}
 }
 
 // notGuaranteed is a staged guarantee's answer of no. Any other error from one

@@ -32,11 +32,13 @@ type matcher struct {
 type entry struct {
 	request
 	owner   *testCase
-	sent    []byte // after any frames just before it that want silence
+	sent    []json.RawMessage // as a fault gives it: after any frames just before it that want silence
 	replies int
 }
 
 const nullID = "null"
+
+var errNeverSent = errors.New("a reply with an id that was never sent")
 
 func newMatcher(outside bool, program *driver.Program, fail func(*testCase, fault)) *matcher {
 	// Ids start above the numbers that cases send, so that one which comes back
@@ -53,24 +55,20 @@ func (m *matcher) enter(owner *testCase, round []request) (frames []json.RawMess
 	if owner != m.latest {
 		m.previous, m.latest = m.latest, owner
 	}
-	var before []byte
+	since := 0 // the last that wants a reply
 	for _, r := range round {
 		if m.program != nil {
 			r = r.forProgram(m.program)
 		}
 		id := cmp.Or(r.id, strconv.Itoa(m.nextID))
 		m.nextID++
-		frame := r.encode(id)
-		frames = append(frames, frame)
-
-		e := &entry{request: r, owner: owner, sent: frame}
-		if r.silent {
-			before = append(append(before, frame...), '\n')
-		} else {
-			m.waiting = append(m.waiting, e)
-			if before != nil {
-				e.sent, before = slices.Concat(before, frame), nil
-			}
+		frames = append(frames, r.encode(id))
+		e := &entry{request: r, owner: owner}
+		if !owner.isActed() {
+			e.sent = frames[since:]
+		}
+		if !r.silent {
+			m.waiting, since = append(m.waiting, e), len(frames)
 		}
 		key := jsonscan.IDKey([]byte(id))
 		if m.byID[key] = append(m.byID[key], e); r.mayBeNull {
@@ -90,20 +88,17 @@ func (m *matcher) judge(current *testCase, frame []byte) (inStep bool) {
 	e := m.find(r)
 	if e == nil {
 		if r.ID == nil && !bytes.Contains(frame, []byte(`"jsonrpc"`)) {
-			m.noise(current, frame)
+			m.fail(current, noise(frame))
 			return true
 		}
-		if invalid == nil {
-			invalid = errors.New("a reply with an id that was never sent")
-		}
-		m.broke(current, invalid.Error()+": "+show(frame))
+		m.broke(current, cmp.Or(invalid, errNeverSent).Error()+": "+show(frame))
 		return false
 	}
 
 	if i := slices.Index(m.waiting, e); i >= 0 {
 		m.waiting = slices.Delete(m.waiting, i, i+1)
 	}
-	f := m.fault(e)
+	f := fault{wanted: e.want.describe(m.outside), sent: e.sent, severity: broken}
 	switch e.replies++; {
 	case e.silent && e.allowed == 0:
 		f.wanted, f.came = "silence", "a reply to what was no request: "
@@ -172,27 +167,15 @@ func (m *matcher) find(r reply) *entry {
 	return nil
 }
 
-// fault is a broken promise to e.
-func (m *matcher) fault(e *entry) fault {
-	f := fault{wanted: e.want.describe(m.outside), severity: broken}
-	if !e.owner.isActed() {
-		f.sent = e.sent
-	}
-	return f
-}
-
 // broke fails a case for something that came in place of the next reply.
 func (m *matcher) broke(c *testCase, came string) {
-	f := fault{wanted: "no further output", severity: broken}
+	f := fault{wanted: "no further output", came: came, severity: broken}
 	if len(m.waiting) > 0 {
-		f = m.fault(m.waiting[0])
+		f.wanted, f.sent = m.waiting[0].want.describe(m.outside), m.waiting[0].sent
 	}
-	f.came = came
 	m.fail(c, f)
 }
 
-func (m *matcher) noise(c *testCase, line []byte) {
-	m.fail(c, fault{
-		wanted: "only JSON-RPC messages; logs belong on stderr", came: "a line printed to stdout: " + show(line), severity: broken,
-	})
+func noise(line []byte) fault {
+	return fault{wanted: "only JSON-RPC messages; logs belong on stderr", came: "a line printed to stdout: " + show(line), severity: broken}
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 	"sync"
 
@@ -12,7 +13,7 @@ import (
 // A fault is something that a subject did other than was wanted.
 type fault struct {
 	wanted, came string
-	sent         []byte // if the case's name does not say it
+	sent         []json.RawMessage // if the case's name does not say it
 	stderr       []string
 	severity     severity
 }
@@ -28,8 +29,8 @@ const (
 
 func (f fault) String() string {
 	lines := []string{"wanted: " + f.wanted, "came: " + visible(f.came)}
-	if len(f.sent) > 0 {
-		lines = append(lines, "sent: "+show(f.sent))
+	for _, frame := range f.sent {
+		lines = append(lines, "sent: "+show(frame))
 	}
 	for _, line := range f.stderr {
 		lines = append(lines, "stderr: "+visible(strings.ReplaceAll(line, "\t", "  ")))

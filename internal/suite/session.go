@@ -43,7 +43,7 @@ func (k *checker) open() (*session, error) {
 	}
 	s.matcher = newMatcher(k.outside, k.spec.Program, s.fail)
 	if p.Noise != nil {
-		s.matcher.noise(startCase, p.Noise)
+		s.fail(startCase, noise(p.Noise))
 	}
 	return s, nil
 }
@@ -96,7 +96,8 @@ func (s *session) work() {
 	s.stop(false)
 }
 
-func (s *session) take(c *testCase) (fit bool) {
+// take plays a case, and reports whether the process is fit for another.
+func (s *session) take(c *testCase) bool {
 	switch {
 	case c.Play != nil:
 		return c.Play(s, c)
