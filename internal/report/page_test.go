@@ -139,11 +139,11 @@ func (b *browser) firstScreen(selector string) string {
 func testFirstScreen(t *testing.T, b *browser) {
 	assert.Equal(t, "[single typed typed]", b.firstScreen(".cards b"))
 	r := reportOf(t, pageRun(), Options{})
-	assert.Equal(t, "["+r.headline(r.Brief.Picks[0]).Text+"]", b.firstScreen(".verdict h3"))
+	assert.Equal(t, "["+r.headline(r.Picks[0]).Text+"]", b.firstScreen(".verdict h3"))
 	assert.Equal(t, []any{"Time on encode, against gate/std"}, b.each("#answer .chart", "e.ariaLabel"))
 
 	b.click(visible("button[value=memory]") + "[0]")
-	assert.Equal(t, r.headline(r.Brief.Picks[2]).Text, b.text(".verdict h3"))
+	assert.Equal(t, r.headline(r.Picks[2]).Text, b.text(".verdict h3"))
 	assert.Equal(t, []any{"memory"}, b.each(".cards [aria-pressed=true]", "e.value"))
 	b.pick("answer", "codec=sonic")
 	assert.Contains(t, b.text("#answer"), "--path memory --codec sonic")
@@ -163,7 +163,7 @@ func testOtherRuns(t *testing.T, b *browser) {
 	b.open(pageFile(t, r.run), 1280)
 	assert.Contains(t, b.text(".verdict h3"), r.simplestWillDo())
 	b.click(visible("button[value=values]") + "[0]")
-	assert.Equal(t, r.headline(r.Brief.Picks[1]).Text, b.text(".verdict h3"))
+	assert.Equal(t, r.headline(r.Picks[1]).Text, b.text(".verdict h3"))
 	assert.NotContains(t, b.text(".verdict h3"), r.simplestWillDo(), "that was timed on another path")
 }
 

@@ -42,7 +42,7 @@ func advise(t *testing.T, run *record.Run, opts Options) *Advice {
 
 func firstPick(t *testing.T, run *record.Run, opts Options) Pick {
 	t.Helper()
-	picks := advise(t, run, opts).Brief.Picks
+	picks := advise(t, run, opts).Picks
 	require.NotEmpty(t, picks)
 	return picks[0]
 }
@@ -97,7 +97,7 @@ func TestWinners(t *testing.T) {
 			if tt.edit != nil {
 				tt.edit(run)
 			}
-			picks := advise(t, run, Options{}).Brief.Picks
+			picks := advise(t, run, Options{}).Picks
 			require.Len(t, picks, 1, "encode answers for nobody but whoever writes the frame")
 			assert.ElementsMatch(t, tt.want, winners(picks[0]))
 		})

@@ -259,7 +259,7 @@ func TestOutsideSubjectsAreRankedOnTheirPath(t *testing.T) {
 		}
 		return perByte(4, 3, 2, 2.5)(cell, c)
 	}), Options{})
-	assert.Equal(t, []string{"single"}, winners(a.Brief.Picks[0]))
+	assert.Equal(t, []string{"single"}, winners(a.Picks[0]))
 	require.Len(t, a.Outside, 1)
 	assert.Equal(t, "mine", a.Outside[0].Use.Strategy)
 }

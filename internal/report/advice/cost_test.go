@@ -51,7 +51,7 @@ func TestOverhead(t *testing.T) {
 	a := advise(t, exact(twoSizes, runtest.Under("std", "gate", matrix.Unchecked), lines(map[string]line{"gate": {0, 3}, matrix.Unchecked: {0, 2}})), Options{})
 	require.Len(t, a.Overheads, 2)
 	assert.InDeltaSlice(t, []float64{1024, 0.5}, []float64{a.Overheads[0].Ns, a.Overheads[0].Change.Delta}, 1e-9)
-	assert.Equal(t, []string{"gate"}, winners(a.Brief.Picks[0]), "unchecked is never ranked")
+	assert.Equal(t, []string{"gate"}, winners(a.Picks[0]), "unchecked is never ranked")
 }
 
 func TestSealing(t *testing.T) {
@@ -90,7 +90,7 @@ func TestStakeIsFromOneCell(t *testing.T) {
 		}
 		return map[string]float64{"gate": 4000, "single": 2000}[c.Strategy]
 	}), Options{})
-	stakes := a.Brief.Picks[0].Stakes
+	stakes := a.Picks[0].Stakes
 	require.Len(t, stakes, 2, "nothing is estimated for list")
 	for i, saved := range []float64{-1000, 2000} {
 		assert.Equal(t, wire[i], stakes[i].Cell)
