@@ -10,9 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/acp-bench/acp-bench/internal/mask"
 )
 
 // A Side is one version of the repository to be timed.
@@ -23,52 +24,54 @@ type Side struct {
 
 // A Set is the copies made for one job.
 type Set struct {
-	Trees []*Tree // in the order of the sides
-	repo  repository
-	dir   string
-	made  time.Time
+	Trees   []*Tree  // in the order of the sides
+	LeftOut []string // what git ignores and [Set.CopyIgnored] did not copy
+
+	root   string // of the user's working tree, which is only ever read
+	prefix string // the current directory, from root
+	dir    string // holds the copies
+	made   time.Time
 }
 
 // Copy copies each side of the repository that holds the current directory.
 // The caller must close the set.
-func Copy(ctx context.Context, sides ...Side) (_ *Set, err error) {
-	repo, err := open(ctx)
+func Copy(ctx context.Context, sides ...Side) (*Set, error) {
+	// A git hook sets the first three, which would lead git back from a copy to the user's
+	// index. The last would have all copies build into one folder.
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CARGO_TARGET_DIR"} {
+		_ = os.Unsetenv(name)
+	}
+	where, err := git(ctx, "", "rev-parse", "--show-toplevel", "--show-prefix")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("timing a revision needs git and a working tree (%w); run it in a clone", err)
 	}
-	set := &Set{repo: repo, made: time.Now()}
-	if set.dir, err = os.MkdirTemp("", "acp-bench-"); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			set.Close()
-		}
-	}()
+	root, prefix, _ := strings.Cut(where, "\n")
+	s := &Set{root: filepath.Clean(root), prefix: prefix, made: time.Now()}
+
 	// Tools name a folder without its links, and such names are compared with the roots.
-	dir, err := filepath.EvalSymlinks(set.dir)
-	if err != nil {
+	temp, _ := filepath.EvalSymlinks(os.TempDir())
+	if s.dir, err = os.MkdirTemp(temp, "acp-bench-"); err != nil {
 		return nil, err
 	}
-	digits := len(strconv.Itoa(len(sides)))
-	for i, side := range sides {
-		// A path's length shows in what a program allocates, so all are as long.
-		tree, err := set.copy(ctx, side, filepath.Join(dir, fmt.Sprintf("%0*d", digits, i)))
-		if err != nil {
+	for _, side := range sides {
+		if err := s.add(ctx, side); err != nil {
+			s.Close()
 			return nil, err
 		}
-		set.Trees = append(set.Trees, tree)
 	}
-	return set, nil
+	return s, nil
 }
 
-func (s *Set) copy(ctx context.Context, side Side, scratch string) (*Tree, error) {
-	t := &Tree{Side: side, Scratch: scratch, Where: "in the working tree", set: s}
-	t.Root = filepath.Join(scratch, "src", strings.TrimPrefix(s.repo.root, filepath.VolumeName(s.repo.root)))
-	t.Dir = filepath.Join(t.Root, s.repo.prefix)
+func (s *Set) add(ctx context.Context, side Side) error {
+	t := &Tree{Side: side, Name: "the working tree", set: s}
+	// A path's length shows in what a program allocates, so all are as long.
+	t.Scratch = filepath.Join(s.dir, fmt.Sprintf("%03d", len(s.Trees)))
+	t.Root = filepath.Join(t.Scratch, "src", strings.TrimPrefix(s.root, filepath.VolumeName(s.root)))
+	t.Dir = filepath.Join(t.Root, s.prefix)
+	s.Trees = append(s.Trees, t)
 
 	// Temporary files go with the copy, even those of a program that was killed.
-	temp := filepath.Join(scratch, "tmp")
+	temp := filepath.Join(t.Scratch, "tmp")
 	t.Env = []string{"TMPDIR=" + temp, "GOTMPDIR=" + temp}
 	// An installer writes to the active environment, which must not be the working tree's.
 	for _, name := range []string{"PATH", "GOWORK", "VIRTUAL_ENV", "CONDA_PREFIX"} {
@@ -78,22 +81,20 @@ func (s *Set) copy(ctx context.Context, side Side, scratch string) (*Tree, error
 	}
 	t.Env = append(t.Env, side.Env...)
 	if err := errors.Join(os.MkdirAll(t.Dir, 0o777), os.Mkdir(temp, 0o777)); err != nil {
-		return nil, err
+		return err
 	}
-	linkNeighbours(s.repo.root, t.Root)
+	linkNeighbours(s.root, t.Root)
 
 	var err error
 	if side.Rev == "" {
-		return t, t.copyWorkingTree(ctx, "")
+		err = t.copyWorkingTree(ctx, "")
+	} else {
+		err = t.copyRevision(ctx)
 	}
-	if t.Hash, err = s.repo.resolve(ctx, side.Rev); err != nil {
-		return nil, err
+	if side.Env != nil {
+		t.Name += " with " + strings.Join(mask.Command(side.Env), " ")
 	}
-	t.Where = fmt.Sprintf("at %.12s", t.Hash)
-	if err := copyCommit(ctx, s.repo.root, t.Root, t.Hash); err != nil {
-		return nil, fmt.Errorf("cannot copy %s: %w", side.Rev, err)
-	}
-	return t, nil
+	return err
 }
 
 // linkNeighbours surrounds a copy with links to what surrounds the original, so that
@@ -111,12 +112,9 @@ func linkNeighbours(original, copied string) {
 
 // Close removes the copies, and all that was built from them.
 func (s *Set) Close() {
-	if os.RemoveAll(s.dir) == nil {
-		return
-	}
 	// Some tools, Go's module cache among them, leave folders read-only.
-	_ = filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
+	_ = filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
 			_ = os.Chmod(path, 0o700)
 		}
 		return nil

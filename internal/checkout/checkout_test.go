@@ -120,6 +120,19 @@ func TestCopiesTouchNothing(t *testing.T) {
 	assert.Equal(t, before, contents(t, root), "files, index and refs")
 }
 
+func TestACommittedLinkLeadsIntoItsOwnCopy(t *testing.T) {
+	root := newRepository(t)
+	require.NoError(t, os.Symlink(filepath.Join(root, "module", "cmd", "main.go"), "link"))
+	commit(t, ".")
+	write(t, "cmd/main.go", prints("later"))
+
+	for i, tree := range copies(t, "HEAD").Trees {
+		text, err := os.ReadFile(filepath.Join(tree.Dir, "link"))
+		require.NoError(t, err)
+		assert.Equal(t, prints([]string{"unstaged", "later"}[i]), string(text))
+	}
+}
+
 func TestBuildErrors(t *testing.T) {
 	root := newRepository(t)
 	write(t, "lib/lib.go", "package lib\n")
@@ -199,7 +212,7 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 	for i, tree := range set.Trees {
 		files := contents(t, tree.Dir)
 		assert.Equal(t, []string{"use .", "data", []string{"tracked", "made"}[i]}, []string{files["go.work"], files["out/corpus"], files["once.txt"]})
-		assert.Equal(t, []string{"module/huge", "module/out/tool", "module/out/tool.sh"}, tree.LeftOut)
+		assert.Equal(t, []string{"module/huge", "module/out/tool", "module/out/tool.sh"}, set.LeftOut)
 		assert.NoFileExists(t, filepath.Join(tree.Dir, "out", "tool"))
 	}
 }

@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"io"
@@ -13,15 +12,17 @@ import (
 	"strings"
 )
 
-// copyFile copies a file or link of the working tree, named from its root, unless the
-// copy has one by that name.
-func (t *Tree) copyFile(name string) error {
-	from, to := filepath.Join(t.set.repo.root, name), filepath.Join(t.Root, name)
+// CopyFrom copies a file or link from below root, which is the working tree's or another
+// copy's. It does nothing if root lacks that name, or the copy has it already.
+func (t *Tree) CopyFrom(root, name string) error {
+	from, to := filepath.Join(root, name), filepath.Join(t.Root, name)
 	info, err := os.Lstat(from)
-	if err != nil || exists(to) {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
 		return err
-	}
-	if info.IsDir() {
+	case err != nil, exists(to):
+		return nil
+	case info.IsDir():
 		return os.MkdirAll(to, 0o777)
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
@@ -38,7 +39,7 @@ func (t *Tree) copyFile(name string) error {
 		return err
 	}
 	defer source.Close()
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE, info.Mode().Perm()|0o200)
 	if err != nil {
 		return err
 	}
@@ -46,12 +47,18 @@ func (t *Tree) copyFile(name string) error {
 	return errors.Join(err, copied.Close())
 }
 
-// redirect makes each of a list of paths that leads into the working tree lead into the copy.
+// redirect makes each of a list of paths that leads into the working tree, or into another
+// copy, lead into this one. Every link that a copy is given goes through it.
 func (t *Tree) redirect(list string) string {
 	paths := filepath.SplitList(list)
 	for i, path := range paths {
-		if name, ok := Within(t.set.repo.root, path); ok {
+		if name, ok := Within(t.set.root, path); ok {
 			paths[i] = filepath.Join(t.Root, name)
+		}
+		for _, other := range t.set.Trees { // which may be kept in the working tree
+			if name, ok := Within(other.Root, path); ok {
+				paths[i] = filepath.Join(t.Root, name)
+			}
 		}
 	}
 	return strings.Join(paths, string(filepath.ListSeparator))
@@ -93,28 +100,27 @@ func walk(root string, visit func(path string, d fs.DirEntry) error) error {
 }
 
 // Changed returns the files that differ between two copies as they now stand, or that
-// only one has. They are named from the root, with slashes.
+// only one has. They are named from the root.
 func Changed(a, b *Tree) ([]string, error) {
-	sums := map[string][2][sha256.Size]byte{}
+	type sums [2][sha256.Size]byte
+	files := map[string]sums{}
 	for i, t := range []*Tree{a, b} {
 		err := walk(t.Root, func(path string, d fs.DirEntry) (err error) {
-			var data []byte
+			target, _ := os.Readlink(path)
+			data := []byte(strings.TrimPrefix(target, t.Root))
 			if d.Type().IsRegular() {
 				data, err = os.ReadFile(path)
-			} else if target, err := os.Readlink(path); err == nil {
-				data = bytes.TrimPrefix([]byte(target), []byte(t.Root))
 			}
 			name, _ := filepath.Rel(t.Root, path)
-			name = filepath.ToSlash(name)
-			pair := sums[name]
-			pair[i] = sha256.Sum256(data)
-			sums[name] = pair
+			both := files[name]
+			both[i] = sha256.Sum256(data)
+			files[name] = both
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	maps.DeleteFunc(sums, func(_ string, pair [2][sha256.Size]byte) bool { return pair[0] == pair[1] })
-	return slices.Sorted(maps.Keys(sums)), nil
+	maps.DeleteFunc(files, func(_ string, both sums) bool { return both[0] == both[1] })
+	return slices.Sorted(maps.Keys(files)), nil
 }

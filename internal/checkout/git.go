@@ -12,37 +12,26 @@ import (
 	"strings"
 )
 
-// A repository is the user's own, which is only ever read.
-type repository struct {
-	root    string // of the working tree
-	prefix  string // the current directory, from root
-	shallow bool
-}
-
-func open(ctx context.Context) (repository, error) {
-	// A git hook sets the first three, which would lead git back from a copy to the user's
-	// index. The last would have all copies build into one folder.
-	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CARGO_TARGET_DIR"} {
-		_ = os.Unsetenv(name)
+// copyRevision copies the commit that the side names, or says how to get it.
+func (t *Tree) copyRevision(ctx context.Context) error {
+	root, rev := t.set.root, t.Side.Rev
+	hash, err := git(ctx, root, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if err != nil {
+		if shallow, _ := git(ctx, root, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+			return fmt.Errorf(`revision %q is not in this shallow clone; run "git fetch --unshallow", or give actions/checkout "fetch-depth: 0"`, rev)
+		}
+		return fmt.Errorf(`unknown revision %q; check its name, or run "git fetch" and name it as in origin/main`, rev)
 	}
-	where, err := git(ctx, "", "rev-parse", "--is-shallow-repository", "--show-toplevel", "--show-prefix")
-	lines := strings.Split(where+"\n", "\n")
-	if err != nil || len(lines) < 3 {
-		return repository{}, fmt.Errorf("timing a revision needs git and a working tree (%w); run it in a clone", err)
+	t.Name = fmt.Sprintf("%s (%.12s)", rev, hash)
+	if err := copyCommit(ctx, root, t.Root, hash); err != nil {
+		return fmt.Errorf("cannot copy %s: %w", rev, err)
 	}
-	return repository{root: filepath.Clean(lines[1]), prefix: lines[2], shallow: lines[0] == "true"}, nil
-}
-
-// resolve returns the hash of the commit that rev names, or says how to get it.
-func (r repository) resolve(ctx context.Context, rev string) (string, error) {
-	hash, err := git(ctx, r.root, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	switch {
-	case err == nil:
-		return hash, nil
-	case r.shallow:
-		return "", fmt.Errorf(`revision %q is not in this shallow clone; run "git fetch --unshallow", or give actions/checkout "fetch-depth: 0"`, rev)
-	}
-	return "", fmt.Errorf(`unknown revision %q; check its name, or run "git fetch" and name it as in origin/main`, rev)
+	return walk(t.Root, func(path string, _ fs.DirEntry) error {
+		if target, err := os.Readlink(path); err == nil {
+			return errors.Join(os.Remove(path), os.Symlink(t.redirect(target), path))
+		}
+		return nil
+	})
 }
 
 // copyCommit writes a commit of the repository at from into the folder to, with its submodules.
@@ -102,11 +91,13 @@ func borrowHistory(ctx context.Context, from, to, hash string) error {
 		return err
 	}
 	tags, _ := git(ctx, from, tree, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-	files := map[string]string{"HEAD": hash, "packed-refs": tags, "objects/info/alternates": filepath.Join(common, "objects")}
-	if cut, err := os.ReadFile(filepath.Join(common, "shallow")); err == nil {
-		files["shallow"] = strings.TrimSpace(string(cut))
-	}
-	for name, text := range files {
+	cuts, _ := os.ReadFile(filepath.Join(common, "shallow"))
+	for name, text := range map[string]string{
+		"HEAD":                    hash,
+		"packed-refs":             tags,
+		"shallow":                 strings.TrimSpace(string(cuts)),
+		"objects/info/alternates": filepath.Join(common, "objects"),
+	} {
 		if text == "" {
 			continue
 		}
@@ -130,30 +121,24 @@ func withIndexOf(ctx context.Context, from, to string, args ...string) error {
 // copyWorkingTree copies the files that git tracks, or would add, from the repository
 // or submodule in the folder dir of the working tree.
 func (t *Tree) copyWorkingTree(ctx context.Context, dir string) error {
-	from, to := filepath.Join(t.set.repo.root, dir), filepath.Join(t.Root, dir)
+	from, to := filepath.Join(t.set.root, dir), filepath.Join(t.Root, dir)
 	if hash, err := git(ctx, from, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
 		if err := borrowHistory(ctx, from, to, hash); err != nil {
 			return err
 		}
 	}
 	names, err := gitList(ctx, from, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	if err != nil {
-		return err
-	}
 	for _, name := range names {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			break
+		}
 		if exists(filepath.Join(from, name, ".git")) {
 			err = t.copyWorkingTree(ctx, filepath.Join(dir, name))
 		} else {
-			err = t.copyFile(filepath.Join(dir, name))
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // tracked, but deleted
-		}
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return err
+			err = t.CopyFrom(t.set.root, filepath.Join(dir, name))
 		}
 	}
-	return nil
+	return err
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {

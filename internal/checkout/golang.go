@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"go/version"
 	"io/fs"
@@ -32,63 +33,84 @@ func (t *Tree) BuildFlags(ctx context.Context) []string {
 	return append(flags, "-ldflags=-funcalign=64")
 }
 
-// Packages returns the folders, by import path, of the copy's own packages that go into
-// what "go list" makes of args. It fails if a package would come from the working tree.
-func (t *Tree) Packages(ctx context.Context, args ...string) (map[string]string, error) {
-	list := []string{"list", "-e", "-deps", "-buildvcs=false", "-f", "{{if not .Standard}}{{.ImportPath}}\t{{.Dir}}{{end}}"}
-	text, err := t.Go(ctx, append(list, args...)...)
+// A Package is what "go list" says of one.
+type Package struct {
+	ImportPath, Dir, ForTest        string
+	Standard                        bool
+	Match, Deps                     []string
+	GoFiles, CgoFiles, EmbedFiles   []string
+	TestGoFiles, XTestGoFiles       []string
+	TestEmbedFiles, XTestEmbedFiles []string
+	Error                           *struct{ Err string }
+}
+
+// packageFields spares go list the rest, some of which are slow to work out.
+const packageFields = "ImportPath,Dir,ForTest,Standard,Match,Deps,GoFiles,CgoFiles,EmbedFiles," +
+	"TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,Error"
+
+// List returns the packages that "go list" makes of args, and all that they import, by
+// import path. It fails if one would come from the working tree.
+func (t *Tree) List(ctx context.Context, args ...string) (map[string]*Package, error) {
+	text, err := t.Go(ctx, append([]string{"list", "-e", "-deps", "-buildvcs=false", "-json=" + packageFields}, args...)...)
 	if err != nil {
-		return nil, &BuildError{t, fmt.Errorf("cannot list the packages %s: %w", t.Where, err)}
+		return nil, fmt.Errorf("cannot list the packages in %s: %w", t.Name, err)
 	}
-	cache, err := t.Go(ctx, "env", "GOMODCACHE")
-	if err != nil {
-		return nil, err
-	}
-	dirs := map[string]string{}
-	for line := range strings.Lines(text) {
-		pkg, dir, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		pkg, _, _ = strings.Cut(pkg, " ") // a package built for a test has that test in brackets
-		if _, ok := Within(cache, dir); ok {
-			continue // CI often keeps the cache in the working tree
-		}
-		if err := t.own(dir, "an absolute replace or use line for "+pkg, "make that path relative"); err != nil {
+	cache, _ := t.Go(ctx, "env", "GOMODCACHE")
+	packages := map[string]*Package{}
+	t.Own = map[string]string{}
+	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
+		var p Package
+		if err := decoder.Decode(&p); err != nil {
 			return nil, err
 		}
-		if _, ok := Within(t.Root, dir); ok {
-			dirs[pkg] = dir
+		packages[p.ImportPath] = &p
+		if _, cached := Within(cache, p.Dir); cached || p.Standard {
+			continue // CI often keeps the cache in the working tree
+		}
+		path, _, _ := strings.Cut(p.ImportPath, " ") // a package built for a test has that test in brackets
+		if err := t.own("an absolute replace or use line for "+path+"; make that path relative", p.Dir); err != nil {
+			return nil, err
+		}
+		if _, ok := Within(t.Root, p.Dir); ok {
+			t.Own[path] = p.Dir
 		}
 	}
-	return dirs, nil
+	return packages, nil
 }
 
 // Build builds the program pkg, as named from the current directory. It leaves out
 // paths, so that the same code is the same binary.
 func (t *Tree) Build(ctx context.Context, pkg string) (string, error) {
-	if err := CheckPattern(pkg); err != nil {
+	if err := CheckPatterns(pkg); err != nil {
 		return "", err
 	}
-	if _, err := t.Packages(ctx, pkg); err != nil {
-		return "", err
-	}
-	program := filepath.Join(t.Scratch, "subject")
-	if runtime.GOOS == "windows" {
-		program += ".exe"
-	}
+	program := t.Program("subject")
 	// The build mode makes an error of a package that is not a program.
 	build := []string{"build", "-buildmode=exe", "-trimpath", "-o", program}
 	if _, err := t.Go(ctx, slices.Concat(build, t.BuildFlags(ctx), []string{pkg})...); err != nil {
-		return "", &BuildError{t, fmt.Errorf("cannot build %s %s: %w", pkg, t.Where, err)}
+		return "", &BuildError{t, fmt.Errorf("cannot build %s in %s: %w", pkg, t.Name, err)}
 	}
-	return program, nil
+	_, err := t.List(ctx, pkg)
+	return program, err
 }
 
-// CheckPattern refuses what cannot name a package in each copy.
-func CheckPattern(pkg string) error {
-	if filepath.IsAbs(pkg) { // it would name the working tree's code on both sides
-		return fmt.Errorf("%s is an absolute path; name the package from the current directory, as in ./cmd/subject", pkg)
+// Program returns where to build a program, whose name may begin with folders.
+func (t *Tree) Program(name string) string {
+	if runtime.GOOS == "windows" {
+		name += ".exe"
 	}
-	if strings.HasPrefix(pkg, "-") {
-		return fmt.Errorf("%s is not a package; flags for the go command go in GOFLAGS", pkg)
+	return filepath.Join(t.Scratch, name)
+}
+
+// CheckPatterns refuses what cannot name a package in each copy.
+func CheckPatterns(patterns ...string) error {
+	for _, pkg := range patterns {
+		if filepath.IsAbs(pkg) { // it would name the working tree's code on both sides
+			return fmt.Errorf("%s is an absolute path; name the package from the current directory, as in ./cmd/subject", pkg)
+		}
+		if strings.HasPrefix(pkg, "-") {
+			return fmt.Errorf("%s is not a package; flags for the go command go in GOFLAGS", pkg)
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -10,24 +11,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// own returns an error if path lies in the working tree or in another side's copy.
-// how says what leads there, and advice what to do about it.
-func (t *Tree) own(path, how, advice string) error {
-	if !filepath.IsAbs(path) {
-		return nil
-	}
-	roots := map[string]string{t.set.repo.root: "the working tree's code"}
-	for _, other := range t.set.Trees {
-		roots[other.Root] = "the code of " + other.Name()
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && strings.HasPrefix(resolved, t.Scratch+string(filepath.Separator)) {
-		return nil // even if temporary folders are kept in the working tree
-	}
-	for root, whose := range roots {
-		if name, ok := Within(root, path); ok && root != t.Root {
-			return fmt.Errorf("the copy of %s would run %s (%s), through %s; %s", t.Name(), whose, name, how, advice)
+// own returns an error if any of paths lies in the working tree or in another side's copy.
+// how says what leads there, and what to do about it.
+func (t *Tree) own(how string, paths ...string) error {
+	for _, path := range paths {
+		if resolved, _ := filepath.EvalSymlinks(path); strings.HasPrefix(resolved, t.Scratch) {
+			continue // even if temporary folders are kept in the working tree
+		}
+		for _, other := range t.set.Trees {
+			if name, ok := Within(other.Root, path); ok && other != t {
+				return fmt.Errorf("the copy of %s would run the code of %s (%s), through %s", t.Name, other.Name, name, how)
+			}
+		}
+		if name, ok := Within(t.set.root, path); ok {
+			return fmt.Errorf("the copy of %s would run the working tree's code (%s), through %s", t.Name, name, how)
 		}
 	}
 	return nil
@@ -46,61 +46,40 @@ var manifests = []string{"go.mod", "go.work", "Cargo.toml", "package.json", "pyp
 // take code from the working tree or from another copy. Every side would then be timing
 // the same code, and any change would pass.
 func (s *Set) CheckCommand(ctx context.Context, words []string) error {
+	paths := pathsIn(strings.Join(words, "\n"))
 	for _, t := range s.Trees {
-		if err := t.checkCommand(ctx, words); err != nil {
+		if err := cmp.Or(t.checkPaths(paths), t.checkPrograms(ctx, words[0], paths), walk(t.Root, t.checkFile)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tree) checkCommand(ctx context.Context, words []string) error {
-	for _, word := range words {
-		for _, path := range pathsIn(word) {
-			if err := t.own(path, "a path in its command", "name it from the current directory, and have --setup make what git ignores"); err != nil {
-				return err
-			}
-			if _, inside := Within(t.Root, filepath.Join(t.Dir, path)); !inside && strings.HasPrefix(path, "..") {
-				return fmt.Errorf("%s leads out of the repository, to what all sides would share; if that is meant, give its absolute path", path)
-			}
+// checkPaths looks at the paths in a command, and at those in its environment.
+func (t *Tree) checkPaths(paths []string) error {
+	err := t.own("a path in its command; name it from the current directory, and have --setup make what git ignores", paths...)
+	for _, path := range paths {
+		if _, inside := Within(t.Root, filepath.Join(t.Dir, path)); !inside && strings.HasPrefix(path, "..") {
+			return fmt.Errorf("%s leads out of the repository, to what all sides would share; if that is meant, give its absolute path", path)
 		}
 	}
-	env := append(os.Environ(), t.Env...)
 	for _, name := range loaderVariables {
-		var value string
-		for _, setting := range env {
-			if v, ok := strings.CutPrefix(setting, name+"="); ok {
-				value = v
-			}
-		}
-		for _, path := range pathsIn(value) {
-			if err := t.own(path, name, "unset it, or make it relative"); err != nil {
-				return err
-			}
-		}
+		err = cmp.Or(err, t.own(name+"; unset it, or make it relative", pathsIn(t.Getenv(name))...))
 	}
-	if err := t.checkPrograms(ctx, words); err != nil {
-		return err
-	}
-	return walk(t.Root, t.checkFile)
+	return err
 }
 
 // checkFile looks at a link, as "npm link" makes, or at a manifest.
 func (t *Tree) checkFile(path string, d fs.DirEntry) error {
 	name, _ := filepath.Rel(t.Root, path)
 	if d.Type() == fs.ModeSymlink {
-		return t.own(path, "the link "+name, "have --setup install it from the copy")
+		return t.own("the link "+name+"; have --setup install it from the copy", path)
 	}
 	if !slices.Contains(manifests, d.Name()) {
 		return nil
 	}
 	text, _ := os.ReadFile(path)
-	for _, path := range pathsIn(string(text)) {
-		if err := t.own(path, "an absolute path in "+name, "make it relative"); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.own("an absolute path in "+name+"; make it relative", pathsIn(string(text))...)
 }
 
 var pythonName = regexp.MustCompile(`^(python|pypy)[\d.]*(\.exe)?$`)
@@ -117,18 +96,17 @@ for package in importlib.metadata.distributions():
 
 // checkPrograms looks at the programs that a command names, and at those that they name
 // in turn if they are scripts. It asks each Python among them what is installed.
-func (t *Tree) checkPrograms(ctx context.Context, words []string) error {
-	names := pathsIn(strings.Join(words, " "))
-	for _, name := range slices.Concat(words[:1], names) {
-		if start := string(firstBytes(t.lookPath(ctx, name))); strings.HasPrefix(start, "#!") || strings.HasSuffix(name, ".sh") {
+func (t *Tree) checkPrograms(ctx context.Context, first string, paths []string) error {
+	names := append([]string{first}, paths...)
+	for _, name := range names { // as they were before the loop
+		if start := firstBytes(t.lookPath(ctx, name)); strings.HasPrefix(start, "#!") || strings.HasSuffix(name, ".sh") {
 			names = append(names, pathsIn(start)...)
 		}
 	}
-	names = append(names, words[0])
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		program := t.lookPath(ctx, name)
-		if err := t.own(program, "the program "+name, "have --setup make one in each copy, and name it from the current directory"); err != nil {
+		if err := t.own("the program "+name+"; have --setup make one in each copy, and name it from the current directory", program); err != nil {
 			return err
 		}
 		_, inside := Within(t.Scratch, program)
@@ -139,11 +117,9 @@ func (t *Tree) checkPrograms(ctx context.Context, words []string) error {
 			continue
 		}
 		sources, _ := output(t.Command(ctx, t.Dir, program, "-c", pythonSources)) // one that cannot say will not start either
-		for source := range strings.Lines(sources) {
-			const advice = "have --setup make a virtual environment in each copy, and run its Python"
-			if err := t.own(strings.TrimSpace(source), "an editable or local install in "+name, advice); err != nil {
-				return err
-			}
+		how := "an editable or local install in " + name + "; have --setup make a virtual environment in each copy, and run its Python"
+		if err := t.own(how, strings.FieldsFunc(sources, unicode.IsControl)...); err != nil {
+			return err
 		}
 	}
 	return nil

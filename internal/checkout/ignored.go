@@ -1,15 +1,14 @@
 package checkout
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The most that is copied of what git ignores. The smallest files and folders go first.
@@ -26,91 +25,74 @@ type ignored struct {
 	bytes    int64
 }
 
-var errTooLarge = errors.New("too large to copy")
-
 // CopyIgnored gives every copy the same files that git ignores, such as a go.work or a
-// corpus, and names the rest in each one's LeftOut. Programs are always left out: one
-// that was built from the working tree would be the head's, whichever side ran it.
+// corpus, and names the rest in LeftOut. Programs are always left out: one that was built
+// from the working tree would be the head's, whichever side ran it.
 func (s *Set) CopyIgnored(ctx context.Context) error {
-	names, err := s.repo.ignored(ctx, "")
-	if err != nil {
-		return err
-	}
-	var entries []ignored
-	var leftOut []string
-	for _, name := range names {
-		if entry, err := s.repo.survey(name); err == nil {
-			entries = append(entries, entry)
-		} else {
-			leftOut = append(leftOut, name)
-		}
-	}
+	entries, err := s.ignored(ctx, "")
 	slices.SortStableFunc(entries, func(a, b ignored) int { return cmp.Compare(a.bytes, b.bytes) })
-
-	var files []string
 	var size int64
+	var count int
 	for _, entry := range entries {
-		if size+entry.bytes > maxIgnoredBytes || len(files)+len(entry.files) > maxIgnoredFiles {
-			leftOut = append(leftOut, entry.name)
+		if size+entry.bytes > maxIgnoredBytes || count+len(entry.files) > maxIgnoredFiles {
+			s.LeftOut = append(s.LeftOut, entry.name)
 			continue
 		}
-		size += entry.bytes
-		files = append(files, entry.files...)
-		leftOut = append(leftOut, entry.programs...)
-	}
-	for _, t := range s.Trees {
-		t.LeftOut = slices.Clone(leftOut)
-		for _, name := range files {
-			if t.copyFile(name) != nil {
-				t.LeftOut = append(t.LeftOut, name)
+		size, count = size+entry.bytes, count+len(entry.files)
+		s.LeftOut = append(s.LeftOut, entry.programs...)
+		for _, name := range entry.files {
+			if slices.ContainsFunc(s.Trees, func(t *Tree) bool { return t.CopyFrom(s.root, name) != nil }) {
+				s.LeftOut = append(s.LeftOut, name)
 			}
 		}
-		slices.Sort(t.LeftOut)
-		t.LeftOut = slices.Compact(t.LeftOut)
 	}
-	return ctx.Err()
+	slices.Sort(s.LeftOut)
+	return cmp.Or(err, ctx.Err())
 }
 
 // ignored lists what git ignores in the folder dir, and in the submodules below it.
-func (r repository) ignored(ctx context.Context, dir string) (names []string, err error) {
-	from := filepath.Join(r.root, dir)
-	own, err := gitList(ctx, from, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+func (s *Set) ignored(ctx context.Context, dir string) (entries []ignored, err error) {
+	from := filepath.Join(s.root, dir)
+	names, err := gitList(ctx, from, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range own {
-		names = append(names, filepath.Join(dir, name))
+	for _, name := range names {
+		entries = append(entries, s.survey(filepath.Join(dir, name)))
 	}
 	tracked, err := gitList(ctx, from, "ls-files", "-z")
 	for _, name := range tracked {
 		if err == nil && exists(filepath.Join(from, name, ".git")) {
-			own, err = r.ignored(ctx, filepath.Join(dir, name))
-			names = append(names, own...)
+			var below []ignored
+			below, err = s.ignored(ctx, filepath.Join(dir, name))
+			entries = append(entries, below...)
 		}
 	}
-	return names, err
+	return entries, err
 }
 
-// survey lists an ignored file or folder, and gives up as soon as it is past the limits.
-func (r repository) survey(name string) (ignored, error) {
+// survey lists an ignored file or folder, and stops as soon as it is past the limits.
+func (s *Set) survey(name string) ignored {
 	entry := ignored{name: name}
-	err := walk(filepath.Join(r.root, name), func(path string, d fs.DirEntry) error {
+	err := walk(filepath.Join(s.root, name), func(path string, d fs.DirEntry) error {
 		info, err := d.Info()
-		if err != nil {
+		name, _ := filepath.Rel(s.root, path)
+		switch {
+		case err != nil:
 			return err
-		}
-		name, _ := filepath.Rel(r.root, path)
-		if d.Type().IsRegular() && IsProgram(path) {
+		case entry.bytes > maxIgnoredBytes || len(entry.files) > maxIgnoredFiles:
+			return fs.SkipAll
+		case d.Type().IsRegular() && IsProgram(path):
 			entry.programs = append(entry.programs, name)
-			return nil
-		}
-		entry.files = append(entry.files, name)
-		if entry.bytes += info.Size(); entry.bytes > maxIgnoredBytes || len(entry.files) > maxIgnoredFiles {
-			return errTooLarge
+		default:
+			entry.files, entry.bytes = append(entry.files, name), entry.bytes+info.Size()
 		}
 		return nil
 	})
-	return entry, err
+	if err != nil {
+		entry.bytes = maxIgnoredBytes + 1 // what cannot be read is left out too
+	}
+	return entry
 }
 
 // programMarks begin ELF, Mach-O (plain and universal, which Java's classes share), PE and
@@ -120,16 +102,16 @@ var programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "
 // IsProgram reports whether a file is an executable, a library or a script.
 func IsProgram(path string) bool {
 	start := firstBytes(path)
-	return slices.ContainsFunc(programMarks, func(mark string) bool { return bytes.HasPrefix(start, []byte(mark)) })
+	return slices.ContainsFunc(programMarks, func(mark string) bool { return strings.HasPrefix(start, mark) })
 }
 
 // firstBytes returns the start of a file, or nothing if it cannot be read.
-func firstBytes(path string) []byte {
+func firstBytes(path string) string {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil
+		return ""
 	}
 	defer f.Close()
 	start, _ := io.ReadAll(io.LimitReader(f, 4<<10))
-	return start
+	return string(start)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -18,27 +19,26 @@ import (
 // A Tree is the copy of one side. Anything may be written to it.
 type Tree struct {
 	Side    Side
-	Hash    string   // empty for the working tree
-	Where   string   // ends a sentence, as "in the working tree" does
+	Name    string   // what to call it in a report
 	Root    string   // the repository's counterpart
 	Dir     string   // the current directory's counterpart
 	Scratch string   // for what is built
 	Env     []string // to add to the environment of whatever runs in it
-	LeftOut []string // ignored files and folders that were not copied
+	// Own has the folder of each of the repository's packages that [Tree.List] last found,
+	// by import path.
+	Own map[string]string
 
 	set *Set
 }
 
-// Name returns what to call the side in a report.
-func (t *Tree) Name() string {
-	name := "the working tree"
-	if t.Hash != "" {
-		name = fmt.Sprintf("%s (%.12s)", t.Side.Rev, t.Hash)
+// Getenv returns the value that a variable has for whatever runs in the copy.
+func (t *Tree) Getenv(name string) string {
+	for _, setting := range slices.Backward(t.Env) {
+		if value, ok := strings.CutPrefix(setting, name+"="); ok {
+			return value
+		}
 	}
-	if t.Side.Env != nil {
-		name += " with " + strings.Join(mask.Command(t.Side.Env), " ")
-	}
-	return name
+	return os.Getenv(name)
 }
 
 // Command returns a command in the side's environment. Start it with [Run].
@@ -67,7 +67,7 @@ func (s *Set) Setup(ctx context.Context, command string) error {
 			const shown = 20 // an installer's complaint comes last
 			lines := strings.Split(strings.TrimSpace(said.String()), "\n")
 			tail := strings.Join(lines[max(0, len(lines)-shown):], "\n")
-			return &BuildError{t, fmt.Errorf("--setup failed %s: %w\n%s", t.Where, err, mask.Text(tail, slices.Concat(t.Env, []string{"sh", "-c", command})...))}
+			return &BuildError{t, fmt.Errorf("--setup failed in %s: %w\n%s", t.Name, err, mask.Text(tail, slices.Concat(t.Env, cmd.Args)...))}
 		}
 	}
 	return nil

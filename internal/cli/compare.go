@@ -19,21 +19,27 @@ output however it was saved; "-" is standard input. The exit status is 1 if anyt
 or a benchmark failed, 2 if nothing could be compared, and 3 if something looks worse and the
 samples cannot tell.`,
 		Example: `  go test -bench . -count 10 | acp-bench compare old.txt -`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return errors.New("compare takes two run folders or files: acp-bench compare OLD NEW")
-			}
-			return nil
-		},
 	}
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 	strict := cmd.Flags().Bool("strict", false, "exit 1 unless everything is cleared")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		outcome, err := interruptible(cmd, func() (*compare.Outcome, error) {
-			return compare.Files(args[0], args[1], cmd.InOrStdin(), *threshold)
-		})
-		if err != nil {
-			return err
+		if len(args) != 2 {
+			return errors.New("compare takes two run folders or files: acp-bench compare OLD NEW")
+		}
+		var outcome *compare.Outcome
+		done := make(chan error, 1)
+		go func() {
+			var err error
+			outcome, err = compare.Files(args[0], args[1], cmd.InOrStdin(), *threshold)
+			done <- err
+		}()
+		select {
+		case <-cmd.Context().Done(): // Ctrl-C must end a wait for standard input
+			return cmd.Context().Err()
+		case err := <-done:
+			if err != nil {
+				return err
+			}
 		}
 		outcome.Strict = *strict
 		return finishComparison(cmd, outcome, *format)
@@ -61,22 +67,5 @@ func finishComparison(cmd *cobra.Command, outcome *compare.Outcome, format strin
 		return fmt.Errorf("nothing was compared: %s", reason)
 	default:
 		return faultError(reason)
-	}
-}
-
-// interruptible lets Ctrl-C end work that may be waiting on standard input.
-func interruptible(cmd *cobra.Command, work func() (*compare.Outcome, error)) (*compare.Outcome, error) {
-	var outcome *compare.Outcome
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		outcome, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return outcome, err
-	case <-cmd.Context().Done():
-		return nil, cmd.Context().Err()
 	}
 }

@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/acp-bench/acp-bench/internal/catalog"
-	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/record"
-	"github.com/acp-bench/acp-bench/internal/track/compare"
+	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
@@ -29,29 +28,26 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
   acp-bench gate --base HEAD --head-env GOEXPERIMENT=nogreenteagc --bench .
   acp-bench gate --base-cmd 'node old/subject.js' --head-cmd 'node subject.js'`,
 	}
-	flags := cmd.Flags()
-	sides := sidesFlags(flags)
+	flags, g := cmd.Flags(), new(gate.Gate)
+	readSides := sidesFlags(cmd, g)
 	options := planFlags(cmd, cat, "ci")
 	readReplay := replayFlags(cmd, "--base main --cmd 'node server.js'")
-	g := gate.Gate{Evidence: new(gate.Evidence)}
 	out := flags.String("out", "", "keep the samples, the profiles and a page in this `folder`, which is new or empty")
-	flags.IntVar(&g.Rounds, "rounds", gate.DefaultRounds, "rounds before the first look")
+	flags.IntVar(&g.Rounds, "rounds", stats.FirstLook, "rounds before the first look")
 	flags.DurationVar(&g.Budget, "budget", gate.DefaultBudget, "how long to time; what then looks worse gets up to as long again")
 	flags.BoolVar(&g.Strict, "strict", false, "exit 1 unless all that both sides have was compared and cleared")
 	threshold, format := thresholdFlag(cmd), formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := sides.read(cmd, args); err != nil {
+		opts, err := options()
+		if err := cmp.Or(readSides(args), err); err != nil {
 			return err
 		}
 		if g.Rounds < 2 {
 			return errors.New("--rounds must be at least 2")
 		}
-		opts, err := options()
-		if err != nil {
-			return err
-		}
-		if g.Replay, err = readReplay(sides.command+sides.build+sides.baseCmd != ""); err != nil {
+		own := g.Commands[0] != nil || g.Build != ""
+		if g.Replay, err = readReplay(own); err != nil {
 			return err
 		}
 		if *out != "" {
@@ -59,50 +55,42 @@ cleared or worse. It exits 1 if anything is worse by more than the threshold, or
 				return err
 			}
 		}
-		g.Admission, g.Threshold, g.Stderr = opts.Admission, *threshold, cmd.ErrOrStderr()
-		result, err := sides.judge(cmd.Context(), g, opts, func(warnings ...string) { warn(cmd, warnings) })
-		if err != nil {
+		g.Admission, g.Bench.Seed, g.Threshold, g.Stderr = opts.Admission, opts.Seed, *threshold, cmd.ErrOrStderr()
+		if g.Bench.Pattern == "" {
+			if err := planSubjects(cmd, g, opts, own); err != nil {
+				return err
+			}
+		}
+		if err := g.Run(cmd.Context()); err != nil {
 			return err
 		}
-		verdict := finishComparison(cmd, result, *format)
+		verdict := finishComparison(cmd, &g.Outcome, *format)
 		if *out == "" {
 			return verdict
 		}
-		return errors.Join(verdict, g.Evidence.Save(*out, result))
+		return errors.Join(verdict, g.Save(*out))
 	}
 	return cmd
 }
 
-func (s *gateSides) judge(ctx context.Context, g gate.Gate, opts measure.Options, warn func(...string)) (*compare.Outcome, error) {
-	if s.bench.Pattern != "" {
-		s.bench.Seed = opts.Seed
-		return g.Benchmarks(ctx, s.Sides, s.bench)
-	}
-
-	builtin := s.Base.Rev != "" && s.build == "" && s.command == ""
-	switch {
-	case builtin && len(opts.Known) > 0:
-		warn("--expect has no effect on built-in contenders, which must pass the whole suite")
-	case !builtin && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
-		warn("--strategy and --codec choose among built-in contenders, and have no effect on your own subject")
-	}
+// planSubjects gives a gate its tasks and, unless it has the user's own subject, its contenders.
+func planSubjects(cmd *cobra.Command, g *gate.Gate, opts measure.Options, own bool) error {
 	opts.RepliesOnly = true
-	work, err := measure.NewWorkload(ctx, opts)
+	work, err := measure.NewWorkload(cmd.Context(), opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	warn(work.Warnings...)
-	g.Tasks = work.Tasks
-	if g.Runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: opts.Seed, Free: opts.Free}); err != nil {
-		return nil, err
+	warn(cmd, work.Warnings)
+	if !own {
+		g.Contenders = opts.Preset.Contenders(opts.Selection)
 	}
 	switch {
-	case builtin:
-		return g.Builtins(ctx, s.Sides, host.MainPackage(), opts.Preset.Contenders(opts.Selection))
-	case s.command != "":
-		return g.Command(ctx, s.Sides, s.command)
-	case s.build != "":
-		return g.Subject(ctx, s.Sides, s.build)
+	case !own && len(opts.Known) > 0:
+		warn(cmd, []string{"--expect has no effect on built-in contenders, which must pass the whole suite"})
+	case own && len(opts.Selection.Strategies)+len(opts.Selection.Codecs) > 0:
+		warn(cmd, []string{"--strategy and --codec choose among built-in contenders, and have no effect on your own subject"})
 	}
-	return g.Commands(ctx, s.Sides, s.baseCmd, s.headCmd)
+	g.Tasks = work.Tasks
+	g.Runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: opts.Seed, Free: opts.Free})
+	return err
 }

@@ -65,7 +65,7 @@ func (r *revisions) place(cmd *cobra.Command, specs []driver.Spec) (remove func(
 		return nil, err
 	}
 	for i, tree := range copies.Trees {
-		specs[i].Dir, specs[i].Env, specs[i].Revision = tree.Dir, tree.Env, tree.Name()
+		specs[i].Dir, specs[i].Env, specs[i].Revision = tree.Dir, tree.Env, tree.Name
 	}
 	return copies.Close, nil
 }

@@ -41,14 +41,12 @@ type Sequence struct {
 	Rule      Rule
 	Family    int // how many tests share the chance of a false alarm
 	Judgement     // as of the last look
+	// Settled says that more rounds would add nothing: the test is worse, or it is
+	// cleared, and confirmed if it looks better.
+	Settled bool
 
-	spent   float64 // the shares so far
-	settled bool
+	spent float64 // the shares so far
 }
-
-// Settled reports whether more rounds would add nothing: the test is worse, or it is
-// cleared, and confirmed if it looks better.
-func (s *Sequence) Settled() bool { return s.settled }
 
 // Look judges the samples so far. It spends a sixth of what is left, since spending
 // faster would starve the noisy tests, which need the late looks.
@@ -88,8 +86,8 @@ func (s *Sequence) look(t Test, share float64) {
 	looksBetter := j.Verdict == Unsure && s.Rule.passedBy(-estimate) && !t.Wavers()
 	settled := j.Cleared && !looksBetter || j.Changed && j.Verdict != Better
 	// Rounds go on for a benchmark's other units. They reopen this one only by looking worse.
-	if settled || !s.settled || j.Undecided {
-		s.Judgement, s.settled = j, settled
+	if settled || !s.Settled || j.Undecided {
+		s.Judgement, s.Settled = j, settled
 	}
 }
 

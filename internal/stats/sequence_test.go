@@ -40,13 +40,13 @@ type simulation struct {
 
 func (s simulation) play(rng *rand.Rand) Judgement {
 	t, sequence := Test{Paired: true}, Sequence{Rule: Threshold(s.threshold).Rule()}
-	for look := FirstLook; len(t.Old) < s.rounds && !sequence.Settled(); look = min(NextLook(look), s.rounds) {
+	for look := FirstLook; len(t.Old) < s.rounds && !sequence.Settled; look = min(NextLook(look), s.rounds) {
 		for len(t.Old) < look {
 			t.Old, t.New = append(t.Old, s.base(rng)), append(t.New, (1+s.slower)*s.head(rng))
 		}
 		sequence.Look(t)
 	}
-	if !sequence.Settled() {
+	if !sequence.Settled {
 		sequence.Last(t)
 	}
 	return sequence.Judgement

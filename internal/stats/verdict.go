@@ -78,6 +78,13 @@ type Judgement struct {
 	Need int
 }
 
+// Withdraw takes back the verdict on samples that turn out not to be comparable.
+// What was worse still looks so.
+func (j *Judgement) Withdraw() {
+	j.Undecided = j.Undecided || j.Verdict == Worse
+	j.Verdict, j.Cleared, j.Changed = Unsure, false, false
+}
+
 // Judge gives each test of a family its verdict, with Holm's correction.
 func Judge(family []Test, rule Rule) []Judgement {
 	judged := make([]Judgement, len(family))

@@ -3,6 +3,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,6 @@ import (
 	"github.com/acp-bench/acp-bench/internal/measure"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
-	"github.com/acp-bench/acp-bench/internal/track/compare"
 	"github.com/acp-bench/acp-bench/internal/track/gate"
 )
 
@@ -47,13 +47,13 @@ var Parts = []string{"survey", "identical", "threshold", "slowed", "garbage"}
 
 func (o Options) wants(part string) bool { return len(o.Only) == 0 || slices.Contains(o.Only, part) }
 
-// A lab holds what the experiments share: two copies of this program or of a subject,
-// already through the suite, and paired in every cell that is needed.
+// A lab holds what the experiments share.
 type lab struct {
 	Options
 	runner   measure.Runner
-	trial    gate.Pair   // of the experiments
-	surveyed []gate.Pair // the same contender in each cell of the ci preset
+	sides    []*measure.Subject // two copies of this program or of a subject, already through the suite
+	task     measure.Task       // of the experiments
+	surveyed []*measure.Task
 
 	busySpec driver.Spec
 	busyTask *measure.Task
@@ -71,7 +71,7 @@ func Run(ctx context.Context, cat catalog.Catalog, opts Options, stderr io.Write
 		return nil, err
 	}
 
-	c := &Calibration{Cell: l.trial.Task.Cell, Experiments: l.experiments()}
+	c := &Calibration{Cell: l.task.Cell, Experiments: l.experiments()}
 	if opts.wants("survey") {
 		fmt.Fprintln(stderr, "Surveying the noise in each cell")
 		if c.Cells, err = l.survey(ctx); err != nil {
@@ -93,79 +93,59 @@ func Run(ctx context.Context, cat catalog.Catalog, opts Options, stderr io.Write
 }
 
 // prepare makes the tasks, and checks the subjects.
-func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, stderr io.Writer) error {
-	base, head, err := twoCopies(scratch)
-	if err != nil {
+func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, stderr io.Writer) (err error) {
+	g := gate.Gate{Admission: l.Admission, Contenders: []matrix.Contender{{Strategy: "single", Codec: "std"}}, Stderr: stderr}
+	if g.Commands, err = twoCopies(scratch); err != nil {
 		return err
 	}
-	contender := matrix.Contender{Strategy: "single", Codec: "std"}
-	l.busySpec = driver.Builtin(base, contender)
 	if l.busyTask, err = measure.Generate(cat.Shapes, matrix.Cell{Path: matrix.Encode, Shape: l.Shape, Size: l.Size}, l.Seed); err != nil {
 		return err
 	}
-	task, specs := *l.busyTask, gate.BuiltinPairs(base, head, []matrix.Contender{contender})
-	tasks := []*measure.Task{&task}
+	l.busySpec, l.task, l.surveyed = g.Specs()[0], *l.busyTask, []*measure.Task{&l.task}
 	if l.Subject != nil {
-		task.Cell.Path, specs = matrix.Stdio, gate.CommandPair(l.Subject, l.Subject)
+		l.task.Cell.Path, g.Contenders, g.Commands = matrix.Stdio, nil, [2][]string{l.Subject, l.Subject}
 	} else if l.wants("survey") {
-		ci, err := matrix.PresetNamed("ci", cat.Axes())
-		if err != nil {
-			return err
-		}
+		ci, _ := matrix.PresetNamed("ci", cat.Axes())
 		work, err := measure.NewWorkload(ctx, measure.Options{Preset: ci, Own: cat.Own(), Seed: l.Seed})
 		if err != nil {
 			return err
 		}
-		tasks = append(tasks, work.Tasks...)
+		l.surveyed = work.Tasks
 	}
 	if l.runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: l.Seed}); err != nil {
 		return err
 	}
-	l.Known = l.Known.ForAnySubject()
-	subjects, err := l.Check(ctx, l.runner, specs, tasks, stderr)
-	if err != nil {
+	g.Runner, g.Tasks = l.runner, append(l.surveyed, &l.task)
+	if l.sides, err = g.Admit(ctx, g.Specs()); err != nil {
 		return err
 	}
-
-	l.surveyed = gate.Pairs(subjects, tasks)
-	if l.trial = l.surveyed[0]; len(tasks) > 1 {
-		l.surveyed = l.surveyed[1:]
+	head := l.sides[1]
+	if head.Faults != nil {
+		return fmt.Errorf("%s %s", head.Contender, head.Faults[0])
 	}
-	if faults := l.trial.Head.Faults; faults != nil {
-		return fmt.Errorf("%s %s", l.trial.Head.Contender, faults[0])
-	}
-	return l.trial.Head.Offers(&task)
+	return head.Offers(&l.task)
 }
 
 // twoCopies copies this program twice, because a gate's two sides are two files,
 // and so lie differently in memory even when they are the same code.
-func twoCopies(dir string) (base, head string, err error) {
-	exe, err := os.Executable()
-	if err != nil {
-		return "", "", err
-	}
+func twoCopies(dir string) (commands [2][]string, err error) {
+	exe, _ := os.Executable() // without which the file cannot be read
 	program, err := os.ReadFile(exe)
-	if err != nil {
-		return "", "", err
+	for side := range commands {
+		path := filepath.Join(dir, fmt.Sprint(side), filepath.Base(exe))
+		commands[side] = []string{path}
+		err = cmp.Or(err, os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, program, 0o700))
 	}
-	var copies []string
-	for _, side := range []string{"base", "head"} {
-		path := filepath.Join(dir, side, filepath.Base(exe))
-		if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, program, 0o700)); err != nil {
-			return "", "", err
-		}
-		copies = append(copies, path)
-	}
-	return copies[0], copies[1], nil
+	return commands, err
 }
 
-// gate times pairs just as the command does. Whatever keeps one from being timed is an
-// error, since it would make an experiment's count mean something else.
-func (l *lab) gate(ctx context.Context, pairs []gate.Pair, threshold stats.Threshold, sampling gate.Sampling) (*compare.Outcome, error) {
-	outcome := &compare.Outcome{Threshold: threshold}
-	err := sampling.Time(ctx, l.runner, pairs, outcome, io.Discard)
-	if problems := slices.Concat(outcome.Failures, outcome.Warnings); err == nil && len(problems) > 0 {
-		err = errors.New(problems[0])
+// time has a gate time the sides, just as the command does. Whatever keeps them from being
+// timed is an error, since it would make an experiment's count mean something else.
+func (l *lab) time(ctx context.Context, g *gate.Gate) error {
+	g.Runner, g.Stderr = l.runner, io.Discard
+	err := g.Time(ctx, l.sides)
+	if problems := slices.Concat(g.Failures, g.Warnings); err == nil && len(problems) > 0 {
+		return errors.New(problems[0])
 	}
-	return outcome, err
+	return err
 }

@@ -3,6 +3,7 @@ package calibrate
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
@@ -38,28 +39,28 @@ func (l *lab) experiments() (all []*Experiment) {
 func (l *lab) try(ctx context.Context, e *Experiment, busy bool) error {
 	counts := []*Counts{&e.Counts}
 	if busy {
-		stop, err := l.keepBusy(ctx)
+		session, err := measure.Open(ctx, l.busySpec, l.busyTask)
 		if err != nil {
 			return err
 		}
-		defer stop()
+		defer keepBusy(ctx, session)()
 		e.Busy.Trials++
 		counts = append(counts, &e.Busy)
 	}
 	start := time.Now()
-	l.trial.Handicap = e.handicap
-	outcome, err := l.gate(ctx, []gate.Pair{l.trial}, e.Threshold, gate.Sampling{Rounds: gate.DefaultRounds, Budget: l.Budget})
-	if err != nil {
+	g := gate.Gate{Tasks: []*measure.Task{&l.task}, Handicap: e.handicap, Rounds: stats.FirstLook, Budget: l.Budget}
+	g.Threshold = e.Threshold
+	if err := l.time(ctx, &g); err != nil {
 		return err
 	}
 	took := time.Since(start).Seconds()
 	e.MeanSeconds, e.MaxSeconds = e.MeanSeconds+took/float64(e.Trials), max(e.MaxSeconds, took)
 
 	// It is a mistake to clear the time that was added, whatever else stayed open.
-	open := slices.ContainsFunc(outcome.Comparisons, func(c compare.Comparison) bool {
+	open := slices.ContainsFunc(g.Comparisons, func(c compare.Comparison) bool {
 		return !c.Cleared && (e.handicap.Work == 0 || c.Unit == "sec/op")
 	})
-	status, _ := outcome.Status()
+	status, _ := g.Status()
 	for _, n := range counts {
 		switch status {
 		case compare.Failed:
@@ -74,42 +75,37 @@ func (l *lab) try(ctx context.Context, e *Experiment, busy bool) error {
 	return nil
 }
 
-// keepBusy has another process encode without pause until stop is called.
-func (l *lab) keepBusy(ctx context.Context) (stop func(), err error) {
-	session, err := measure.Open(ctx, l.busySpec, l.busyTask)
-	if err != nil {
-		return nil, err
-	}
+// keepBusy has a process encode without pause until stop is called, and then closes it.
+func keepBusy(ctx context.Context, session *measure.Session) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
+	var running sync.WaitGroup
+	running.Go(func() {
 		defer session.Close()
-		for {
-			if _, err := session.Stress(ctx, contract.Stress{Key: measure.Key, Ns: int64(time.Second), Concurrency: 1}); err != nil {
-				return
-			}
+		for err := error(nil); err == nil; {
+			_, err = session.Stress(ctx, contract.Stress{Key: measure.Key, Ns: int64(time.Second), Concurrency: 1})
 		}
-	}()
+	})
 	return func() {
 		cancel()
-		<-stopped
-	}, nil
+		running.Wait()
+	}
 }
 
 // survey times identical code in each cell, and looks once.
 func (l *lab) survey(ctx context.Context) (cells []Resolution, err error) {
-	const rounds = 20 // about what a gate on the ci preset can give each cell
-	const wide = 100  // a threshold at which no mean overrules a robust reading
-	outcome, err := l.gate(ctx, l.surveyed, wide, gate.Sampling{Rounds: rounds})
-	reach := map[[2]string]float64{}
-	for _, c := range outcome.Comparisons {
-		once := stats.Sequence{Rule: outcome.Threshold.Rule()}
+	g := gate.Gate{Tasks: l.surveyed, Rounds: 20} // about what a gate on the ci preset can give each cell
+	g.Threshold = 100                             // at which no mean overrules a robust reading
+	err = l.time(ctx, &g)
+	for _, c := range g.Comparisons {
+		once := stats.Sequence{Rule: g.Threshold.Rule()}
 		once.Last(c.Test)
-		reach[[2]string{c.Name, c.Unit}] = max(-once.Low, once.High)
-	}
-	for _, p := range l.surveyed {
-		cells = append(cells, Resolution{p.Task.Cell, rounds, reach[[2]string{p.Name(), "sec/op"}], reach[[2]string{p.Name(), "cpu-sec/op"}]})
+		switch reach := max(-once.Low, once.High); c.Unit {
+		case "sec/op": // which is the first of its cell
+			cell, _, _ := matrix.ParseName(c.Name)
+			cells = append(cells, Resolution{Cell: cell, Rounds: g.Rounds, Time: reach})
+		case "cpu-sec/op":
+			cells[len(cells)-1].CPU = reach
+		}
 	}
 	return cells, err
 }

@@ -31,14 +31,18 @@ func Files(oldPath, newPath string, stdin io.Reader, threshold stats.Threshold) 
 
 	c := comparer{&Outcome{Old: before.name, New: after.name, Threshold: threshold}, before, after}
 	c.Warnings = slices.Concat(before.Warnings, after.Warnings)
-	c.addFailures()
-	c.addMeasures()
+	for _, in := range []*input{before, after} {
+		for _, what := range in.Failures {
+			c.Fail("%s failed in %s", what, in.name)
+		}
+		c.Provisional = append(c.Provisional, in.caveats...)
+	}
+	c.addComparisons()
 	if len(c.Comparisons) == 0 && len(c.Failures) == 0 {
 		return nil, fmt.Errorf("no benchmark in %s matches just one in %s: the first has %s, the second %s",
 			c.Old, c.New, render.First(c.OnlyOld), render.First(c.OnlyNew))
 	}
 	c.judge()
-	c.Provisional = slices.Concat(before.caveats(), after.caveats())
 	if before.run != nil && after.run != nil {
 		c.doubtOtherMethods()
 		c.noteReferences()
@@ -51,68 +55,47 @@ type comparer struct {
 	before, after *input
 }
 
-func (c comparer) addFailures() {
-	for _, in := range []*input{c.before, c.after} {
-		for _, what := range in.Failures {
-			failure := fmt.Sprintf("%s failed in %s", what, in.name)
-			if in == c.before && in.run != nil {
-				c.warn(failure) // the run is whole, and the new one may be the fix
-			} else {
-				c.Failures = append(c.Failures, failure)
+func (c comparer) addComparisons() {
+	sections := c.sectionKeys()
+	olds, news := entries(c.before.Benchmarks, sections), entries(c.after.Benchmarks, sections)
+	match(olds, news)
+	label(olds, news)
+	c.OnlyOld, c.OnlyNew = unpartnered(olds), unpartnered(news)
+
+	units := Units{c.before.Units, c.after.Units}
+	for _, a := range olds {
+		b := a.partner
+		if b == nil {
+			continue
+		}
+		c.warnOfDifferences(a, b)
+		for _, unit := range a.judgedUnits() {
+			if b.Samples[unit] == nil {
+				continue
 			}
+			test := units.Test(unit, a.Samples[unit], b.Samples[unit])
+			if unit == "sec/op" && a.Package == record.Package {
+				test.OldMeans, test.NewMeans = a.Samples[meanUnit], b.Samples[meanUnit]
+			}
+			c.Comparisons = append(c.Comparisons, Comparison{Name: b.label, Package: cmp.Or(b.Package, a.Package), Unit: unit, Test: test})
 		}
 	}
 }
 
-func (c comparer) addMeasures() {
-	sections := c.sectionKeys()
-	olds, news := entries(c.before.Benchmarks, sections), entries(c.after.Benchmarks, sections)
-	match(olds, news)
-	alone := func(e *entry) bool { return e.partner == nil }
-	paired := slices.DeleteFunc(slices.Clone(news), alone)
-	names, all := labels(paired, paired), slices.Concat(olds, news)
-	loneNames := labels(slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !alone(e) }), all)
-
-	for _, a := range olds {
-		b := a.partner
-		if b == nil {
-			c.OnlyOld = append(c.OnlyOld, loneNames[a])
+// unpartnered names the entries, and the units of entries, that the other side lacks.
+func unpartnered(list []*entry) (names []string) {
+	for _, e := range list {
+		if e.partner == nil {
+			names = append(names, e.label)
 			continue
 		}
-		c.warnIfDiffers("CPU", a.CPU, b.CPU)
-		c.warnIfDiffers("OS", a.OS, b.OS)
-		c.warnIfDiffers("architecture", a.Arch, b.Arch)
-		c.warnIfDiffers("package", a.Package, b.Package)
-		procs := func(e *entry) string { return cmp.Or(strings.TrimPrefix(e.Name[len(b.name()):], "-"), "1") }
-		c.warnIfDiffers("GOMAXPROCS", procs(a), procs(b))
-		for _, k := range slices.Sorted(maps.Keys(c.before.Config)) {
-			c.warnIfDiffers(k, cmp.Or(a.Labels[k], c.before.Config[k]), cmp.Or(b.Labels[k], c.after.Config[k]))
-		}
-
-		for _, unit := range a.judgedUnits() {
-			if b.Samples[unit] == nil {
-				c.OnlyOld = append(c.OnlyOld, names[b]+" in "+unit)
-				continue
-			}
-			test := newTest(unit, c.declared(unit), a.Samples[unit], b.Samples[unit])
-			if unit == "sec/op" && a.Package == record.Package {
-				test.OldMeans, test.NewMeans = a.Samples[meanUnit], b.Samples[meanUnit]
-			}
-			m := Measure{Name: names[b], Package: cmp.Or(b.Package, a.Package), Unit: unit, Test: test}
-			c.Comparisons = append(c.Comparisons, Comparison{Measure: m})
-		}
-	}
-	for _, b := range news {
-		if b.partner == nil {
-			c.OnlyNew = append(c.OnlyNew, loneNames[b])
-			continue
-		}
-		for _, unit := range b.judgedUnits() {
-			if b.partner.Samples[unit] == nil {
-				c.OnlyNew = append(c.OnlyNew, names[b]+" in "+unit)
+		for _, unit := range e.judgedUnits() {
+			if e.partner.Samples[unit] == nil {
+				names = append(names, e.label+" in "+unit)
 			}
 		}
 	}
+	return names
 }
 
 // meanUnit is [record.MeanNsPerOp] in base units.
@@ -123,12 +106,22 @@ func (e *entry) judgedUnits() []string {
 	return slices.DeleteFunc(slices.Clone(e.Units), func(unit string) bool { return unit == meanUnit && e.Package == record.Package })
 }
 
-// declared returns what either side's "Unit" lines say of a unit.
-func (c comparer) declared(unit string) map[string]string {
-	declared := map[string]string{}
-	maps.Copy(declared, c.before.Units[unit])
-	maps.Copy(declared, c.after.Units[unit])
-	return declared
+// warnOfDifferences warns of whatever besides the code may set two partners apart.
+func (c comparer) warnOfDifferences(a, b *entry) {
+	check := func(what, before, after string) {
+		if before != after && before != "" && after != "" {
+			c.Warn("the %s differs: %s in %s, %s in %s", what, before, c.Old, after, c.New)
+		}
+	}
+	check("CPU", a.CPU, b.CPU)
+	check("OS", a.OS, b.OS)
+	check("architecture", a.Arch, b.Arch)
+	check("package", a.Package, b.Package)
+	procs := func(e *entry) string { return cmp.Or(strings.TrimPrefix(e.Name[len(b.name()):], "-"), "1") }
+	check("GOMAXPROCS", procs(a), procs(b))
+	for _, k := range slices.Sorted(maps.Keys(c.before.Config)) {
+		check(k, cmp.Or(a.Labels[k], c.before.Config[k]), cmp.Or(b.Labels[k], c.after.Config[k]))
+	}
 }
 
 // judge makes each unit a family. One family of all would count time twice, as
@@ -141,38 +134,22 @@ func (c comparer) judge() {
 	}
 	need, most := 0, 0
 	for _, rows := range families {
-		tests := make([]stats.Test, len(rows))
-		for i, row := range rows {
-			tests[i] = row.Test
+		var tests []stats.Test
+		for _, row := range rows {
+			tests = append(tests, row.Test)
 		}
 		for i, j := range stats.JudgeWithMeans(tests, c.Threshold.Rule()) {
-			if rows[i].Judgement = j; j.Need > need || j.Need == need && len(rows) > most {
-				need, most = j.Need, len(rows)
+			if rows[i].Judgement = j; j.Need > 0 {
+				need, most = max(need, j.Need), max(most, len(rows))
 			}
 		}
 	}
-	if need > 0 {
-		flag, benchmarks := "go test -count", fmt.Sprintf("%d benchmarks", most)
-		if c.after.run != nil {
-			flag = "acp-bench run --rounds"
-		}
-		if most == 1 {
-			benchmarks = "one benchmark"
-		}
-		// At the bare minimum, one stray sample hides any change.
-		c.Notes = append(c.Notes, fmt.Sprintf("Too few samples: for %s, a change cannot be shown with fewer than "+
-			`%d samples on each side. Use "%s %d" or more.`, benchmarks, need, flag, max(10, need+3)))
+	flag := "go test -count"
+	if c.after.run != nil {
+		flag = "acp-bench run --rounds"
 	}
-}
-
-func (c comparer) warnIfDiffers(what, before, after string) {
-	if before != after && before != "" && after != "" {
-		c.warn(fmt.Sprintf("the %s differs: %s in %s, %s in %s", what, before, c.Old, after, c.New))
-	}
-}
-
-func (c comparer) warn(warning string) {
-	if !slices.Contains(c.Warnings, warning) {
-		c.Warnings = append(c.Warnings, warning)
+	if need > 0 { // at the bare minimum, one stray sample hides any change
+		c.Note(`Too few samples: for %s, a change cannot be shown with fewer than %d samples on each side. Use "%s %d" or more.`,
+			render.Plural(most, "benchmark"), need, flag, max(10, need+3))
 	}
 }

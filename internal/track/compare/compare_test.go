@@ -85,8 +85,7 @@ func TestFailedContenderIsNeverAPass(t *testing.T) {
 
 	result, err = Files(bad, good, nil, stats.DefaultThreshold)
 	require.NoError(t, err)
-	assert.Empty(t, fault(result))
-	assert.Len(t, result.Warnings, 1)
+	assert.Equal(t, []string{"typed/std (case result/nan) failed in " + bad}, result.Failures)
 }
 
 func TestSlowerMachineIsSuspected(t *testing.T) {
@@ -111,13 +110,12 @@ func fault(o *Outcome) string {
 	return reason
 }
 
-func TestPaired(t *testing.T) {
+func TestSamples(t *testing.T) {
 	_, before := store(t, 1, 1000)
 	_, after := store(t, 2, 1100)
-	measures := Paired("A", before.Samples, after.Samples)
+	measures := Samples("A", before.Samples, after.Samples)
 	require.Len(t, measures, 2)
 	assert.Equal(t, []string{"sec/op", "cpu-sec/op"}, []string{measures[0].Unit, measures[1].Unit})
-	assert.True(t, measures[0].Test.Paired)
 	assert.InDelta(t, 1115e-9, measures[0].Test.New[0], 16e-9)
 }
 

@@ -21,7 +21,8 @@ import (
 type input struct {
 	name string
 	*benchlog.Log
-	run *record.Run // nil unless the input is a run folder
+	run     *record.Run // nil unless the input is a run folder
+	caveats []string    // why each of a run's provisional subjects is so
 }
 
 // load reads a run folder, a folder of shards, or benchmark output.
@@ -85,7 +86,11 @@ func loadRun(path string) (*input, error) {
 	if len(log.Benchmarks) == 0 && len(log.Failures) == 0 {
 		return nil, fmt.Errorf("the run %s has no results but those of references", path)
 	}
-	return &input{name: path, Log: log, run: run}, nil
+	in := &input{name: path, Log: log, run: run}
+	for _, s := range run.Subjects {
+		in.caveats = append(in.caveats, s.Caveat(fmt.Sprintf("%s in %s", s, path))...)
+	}
+	return in, nil
 }
 
 // configOf returns what, besides the machine and the code, can move a run's figures.

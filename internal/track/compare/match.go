@@ -9,66 +9,80 @@ import (
 	"github.com/acp-bench/acp-bench/internal/record/benchlog"
 )
 
-// An entry is a benchmark, with its name taken apart.
+// An entry is the samples of one name with the same traits.
 type entry struct {
-	*benchlog.Benchmark
-	base    string // the name without procs
-	procs   string // the GOMAXPROCS suffix, such as "-8"; empty if there is none or it varies
-	section string // the configuration that sets it apart from its namesakes
+	benchlog.Benchmark
+	traits
+	base    string // the name without any GOMAXPROCS suffix, such as "-8"
 	partner *entry // on the other side
+	label   string // what to call it in the outcome
 }
 
-var trailingNumber = regexp.MustCompile(`-[1-9]\d*$`)
+// traits tell apart the benchmarks of one name.
+type traits [5]string
 
-// procsSuffix returns the end of a name, if that could be a count of processors.
-func procsSuffix(name string) string {
-	const most = 512
-	suffix := trailingNumber.FindString(name)
-	if n, err := strconv.Atoi(suffix); err != nil || -n > most {
-		return ""
-	}
-	return suffix
+// The indexes of traits.
+const (
+	pkg     = iota
+	section // configuration lines, such as "store: disk"
+	job
+	system
+	cpu
+)
+
+type key struct {
+	name string
+	traits
 }
 
-// entries takes a trailing number for GOMAXPROCS only if all the benchmarks of a
-// place share it. Otherwise it is part of the name: Sort/n-100, or a -cpu list.
-func entries(benchmarks []*benchlog.Benchmark, sectionKeys []string) []*entry {
-	benchmarks = pool(benchmarks, sectionKeys)
-	shared := map[benchlog.Place]string{}
+// pool joins the benchmarks that only labels other than sectionKeys tell apart.
+func pool(benchmarks []*benchlog.Benchmark, sectionKeys []string) (list []*entry) {
+	index := map[key]*entry{}
 	for _, b := range benchmarks {
-		suffix := procsSuffix(b.Name)
-		if other, ok := shared[b.Place]; ok && other != suffix {
-			suffix = ""
+		var lines []string
+		for _, k := range sectionKeys {
+			if b.Labels[k] != "" {
+				lines = append(lines, k+": "+b.Labels[k])
+			}
 		}
-		shared[b.Place] = suffix
-	}
-	list := make([]*entry, len(benchmarks))
-	for i, b := range benchmarks {
-		list[i] = &entry{Benchmark: b, procs: shared[b.Place], base: strings.TrimSuffix(b.Name, shared[b.Place]), section: sectionOf(b, sectionKeys)}
+		k := key{b.Name, traits{b.Package, strings.Join(lines, ", "), b.Job, strings.Trim(b.OS+"/"+b.Arch, "/"), b.CPU}}
+		if index[k] == nil {
+			index[k] = &entry{Benchmark: benchlog.Benchmark{Name: b.Name, Place: b.Place, Labels: b.Labels}, traits: k.traits}
+			list = append(list, index[k])
+		}
+		for _, unit := range b.Units {
+			for _, value := range b.Samples[unit] {
+				index[k].Add(unit, value)
+			}
+		}
 	}
 	return list
 }
 
-type key struct {
-	name, section string
-	benchlog.Place
+var trailingNumber = regexp.MustCompile(`-[1-9]\d*$`)
+
+// entries takes a trailing number for GOMAXPROCS only if all the benchmarks of a
+// place share it. Otherwise it is part of the name: Sort/n-100, or a -cpu list.
+func entries(benchmarks []*benchlog.Benchmark, sectionKeys []string) []*entry {
+	const mostProcs = 512
+	list, shared := pool(benchmarks, sectionKeys), map[benchlog.Place]string{}
+	for _, e := range list {
+		suffix := trailingNumber.FindString(e.Name)
+		n, _ := strconv.Atoi(suffix)
+		if other, ok := shared[e.Place]; ok && other != suffix || n < -mostProcs {
+			suffix = ""
+		}
+		shared[e.Place] = suffix
+	}
+	for _, e := range list {
+		e.base = strings.TrimSuffix(e.Name, shared[e.Place])
+	}
+	return list
 }
 
 // match gives entries their partners. It asks for less and less in common, but
 // pairs two only if neither has another candidate.
 func match(before, after []*entry) {
-	full := func(e *entry) string { return e.Name }
-	base := func(e *entry) string { return e.base }
-	spellings := [][2]func(*entry) string{{full, full}, {full, base}, {base, full}, {base, base}}
-	places := []func(benchlog.Place) benchlog.Place{
-		func(p benchlog.Place) benchlog.Place { return p },
-		func(p benchlog.Place) benchlog.Place { p.Job = ""; return p },
-		func(p benchlog.Place) benchlog.Place { p.CPU = ""; return p },
-		func(p benchlog.Place) benchlog.Place { p.CPU, p.Job = "", ""; return p },
-		func(p benchlog.Place) benchlog.Place { return benchlog.Place{Package: p.Package} },
-		func(benchlog.Place) benchlog.Place { return benchlog.Place{} },
-	}
-
 	// Packages that differ are different code, unless the two sides have none in
 	// common: then the module has moved.
 	packages := map[string]bool{}
@@ -77,9 +91,9 @@ func match(before, after []*entry) {
 	}
 	moved := !slices.ContainsFunc(after, func(e *entry) bool { return packages[e.Package] })
 
-	for _, place := range places {
-		for _, spell := range spellings {
-			olds, news := unmatched(before, spell[0], place), unmatched(after, spell[1], place)
+	for _, ignored := range [][]int{{}, {job}, {cpu}, {job, cpu}, {job, cpu, system}, {job, cpu, system, pkg}} {
+		for _, bare := range [][2]bool{{false, false}, {false, true}, {true, false}, {true, true}} {
+			olds, news := unmatched(before, bare[0], ignored), unmatched(after, bare[1], ignored)
 			for k, candidates := range olds {
 				if len(candidates) != 1 || len(news[k]) != 1 {
 					continue
@@ -93,18 +107,26 @@ func match(before, after []*entry) {
 	}
 }
 
-func unmatched(list []*entry, name func(*entry) string, place func(benchlog.Place) benchlog.Place) map[key][]*entry {
+// unmatched groups the entries that have no partner: by name, which if bare is without
+// GOMAXPROCS, and by the traits that are not ignored.
+func unmatched(list []*entry, bare bool, ignored []int) map[key][]*entry {
 	groups := map[key][]*entry{}
 	for _, e := range list {
+		k := key{e.Name, e.traits}
+		if bare {
+			k.name = e.base
+		}
+		for _, i := range ignored {
+			k.traits[i] = ""
+		}
 		if e.partner == nil {
-			k := key{name(e), e.section, place(e.Place)}
 			groups[k] = append(groups[k], e)
 		}
 	}
 	return groups
 }
 
-// name is what to call an entry: what it and its partner have in common.
+// name is what an entry and its partner have in common.
 func (e *entry) name() string {
 	if p := e.partner; p != nil && p.base != e.base && (p.Name == e.Name || p.base == e.Name) {
 		return e.Name
@@ -112,31 +134,28 @@ func (e *entry) name() string {
 	return e.base
 }
 
-// labels names each of list, adding whatever tells apart those of one name in all.
-func labels(list, all []*entry) map[*entry]string {
-	namesakes := map[string][]*entry{}
+// label adds to each entry's name the traits that tell it from its namesakes. Partners
+// take the new one's label, and are told only from others that are compared.
+func label(olds, news []*entry) {
+	all, namesakes := slices.Concat(olds, news), map[string][]*entry{}
 	for _, e := range all {
 		namesakes[e.name()] = append(namesakes[e.name()], e)
 	}
-	traits := []func(*entry) string{
-		func(e *entry) string { return e.Package },
-		func(e *entry) string { return e.section },
-		func(e *entry) string { return e.Job },
-		func(e *entry) string { return strings.Trim(e.OS+"/"+e.Arch, "/") },
-		func(e *entry) string { return e.CPU },
-	}
-	names := map[*entry]string{}
-	for _, e := range list {
+	for _, e := range all {
 		var distinct []string
-		for _, trait := range traits {
-			differs := func(other *entry) bool { return trait(other) != trait(e) }
-			if trait(e) != "" && slices.ContainsFunc(namesakes[e.name()], differs) {
-				distinct = append(distinct, trait(e))
+		for i, trait := range e.traits {
+			differs := func(other *entry) bool {
+				return other.traits[i] != trait && (e.partner == nil || other.partner != nil && slices.Contains(news, other))
+			}
+			if trait != "" && slices.ContainsFunc(namesakes[e.name()], differs) {
+				distinct = append(distinct, trait)
 			}
 		}
-		if names[e] = e.name(); len(distinct) > 0 {
-			names[e] += " (" + strings.Join(distinct, ", ") + ")"
+		if e.label = e.name(); distinct != nil {
+			e.label += " (" + strings.Join(distinct, ", ") + ")"
+		}
+		if e.partner != nil {
+			e.partner.label = e.label
 		}
 	}
-	return names
 }

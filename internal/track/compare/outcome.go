@@ -42,7 +42,9 @@ type Outcome struct {
 
 // A Comparison is one benchmark in one unit, judged.
 type Comparison struct {
-	Measure
+	Name, Package string
+	Unit          string // in base units, such as sec/op
+	Test          stats.Test
 	stats.Judgement
 	// Causes explain one that is worse, likeliest first. They are nil if no profiles
 	// were taken, and empty if the profiles do not explain it.
@@ -58,9 +60,26 @@ type Cause struct {
 	Changed  bool    `json:"changed"` // the diff touches the function
 }
 
+// Fail adds a failure.
+func (o *Outcome) Fail(format string, args ...any) { add(&o.Failures, format, args...) }
+
+// Note adds a note.
+func (o *Outcome) Note(format string, args ...any) { add(&o.Notes, format, args...) }
+
+// Warn adds a warning.
+func (o *Outcome) Warn(format string, args ...any) { add(&o.Warnings, format, args...) }
+
 // LeaveOut warns that something which both sides have could not be compared.
-func (o *Outcome) LeaveOut(why string) {
-	o.Warnings, o.leftOut = append(o.Warnings, why), append(o.leftOut, why)
+func (o *Outcome) LeaveOut(format string, args ...any) {
+	o.Warn(format, args...)
+	add(&o.leftOut, format, args...)
+}
+
+// add adds a sentence to a list that does not have it.
+func add(list *[]string, format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(*list, sentence) {
+		*list = append(*list, sentence)
+	}
 }
 
 // A Status is what an outcome means for the change.
@@ -104,12 +123,6 @@ func (o *Outcome) excuse() string {
 // open reports whether the comparison is neither cleared nor worse.
 func (c Comparison) open() bool { return !c.Cleared && c.Verdict != stats.Worse }
 
-// atMost returns the largest worsening that the interval allows.
-func (c Comparison) atMost() float64 {
-	_, _, most := c.Test.Worsening(c.Change)
-	return most
-}
-
 // where returns the comparisons that pass a test.
 func (o *Outcome) where(keep func(Comparison) bool) []Comparison {
 	return slices.DeleteFunc(slices.Clone(o.Comparisons), func(c Comparison) bool { return !keep(c) })
@@ -136,19 +149,18 @@ func (o *Outcome) conclusion() (text string) {
 	case o.Different != nil:
 		text = "Not cleared: " + render.First(o.Different) + ". Only --strict fails on that."
 	case slices.ContainsFunc(o.Comparisons, Comparison.open):
-		open, most := o.where(Comparison.open), 0.0
-		for _, c := range open {
-			most = max(most, c.atMost())
+		most := 0.0
+		for _, c := range o.where(Comparison.open) {
+			_, _, bound := c.Test.Worsening(c.Change)
+			most = max(most, bound)
 		}
-		says := "could still be worse"
+		text = o.first(Comparison.open, "could still be worse")
 		if most <= float64(o.Threshold) { // it may even be better, in too few rounds to have met a rare stall
-			says = "is not yet cleared"
-		}
-		text = fmt.Sprintf("Open at %s: %s", o.Threshold, o.first(Comparison.open, says))
-		if most > float64(o.Threshold) && !math.IsInf(most, 0) {
+			text = o.first(Comparison.open, "is not yet cleared")
+		} else if !math.IsInf(most, 0) {
 			text += ", by up to " + render.Percent(math.Ceil(1000*most)/1000)
 		}
-		text += ". Only --strict fails on that."
+		text = fmt.Sprintf("Open at %s: %s. Only --strict fails on that.", o.Threshold, text)
 	default:
 		text = fmt.Sprintf("Cleared at %s: nothing that was compared is worse by that much.", o.Threshold)
 	}

@@ -1,23 +1,12 @@
 package compare
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/record"
 	"github.com/acp-bench/acp-bench/internal/stats"
 )
-
-// caveats says why each of a run's provisional subjects is so.
-func (in *input) caveats() (all []string) {
-	if in.run != nil {
-		for _, s := range in.run.Subjects {
-			all = append(all, s.Caveat(fmt.Sprintf("%s in %s", s, in.name))...)
-		}
-	}
-	return all
-}
 
 // methods returns how each run timed a cell.
 func (c comparer) methods(cell matrix.Cell) (before, after string) {
@@ -30,10 +19,8 @@ func (c comparer) doubtOtherMethods() {
 	for i, row := range c.Comparisons {
 		cell, _, _ := matrix.ParseName(row.Name) // a run has no other names
 		if before, after := c.methods(cell); before != after {
-			j := &c.Comparisons[i].Judgement
-			j.Undecided = j.Undecided || j.Verdict == stats.Worse
-			j.Verdict, j.Cleared, j.Changed = stats.Unsure, false, false
-			c.warn(fmt.Sprintf("the method differs, so the cells that it touches are unsure: %s in %s; %s in %s", before, c.Old, after, c.New))
+			c.Comparisons[i].Withdraw()
+			c.Warn("the method differs, so the cells that it touches are unsure: %s in %s; %s in %s", before, c.Old, after, c.New)
 		}
 	}
 }
@@ -56,10 +43,10 @@ func (c comparer) noteReferences() {
 		}
 	}
 	if logs != nil {
-		c.Notes = append(c.Notes, "References are not judged; to see them, compare the two reference.txt files.")
+		c.Note("References are not judged; to see them, compare the two reference.txt files.")
 	}
 	if moved := math.Expm1(stats.Median(logs)); math.Abs(moved) > float64(c.Threshold) {
-		c.warn(fmt.Sprintf("the references' times changed too, by a median of %+.2f%%: unless a codec or the peer changed, "+
-			`the machine's speed did; "acp-bench gate" times both sides together`, 100*moved))
+		c.Warn("the references' times changed too, by a median of %+.2f%%: unless a codec or the peer changed, "+
+			`the machine's speed did; "acp-bench gate" times both sides together`, 100*moved)
 	}
 }

@@ -23,13 +23,11 @@ func (o *Outcome) Write(w io.Writer, format string) error {
 	}
 	// A terminal cannot fold, so it leaves many quiet rows to the tally.
 	const few = 12
-	doc := o.sides()
-	if len(o.where(o.quiet)) <= few {
-		doc = append(doc, table(o.Comparisons))
-	} else {
-		doc = append(doc, table(o.where(o.notable)))
+	rows := o.Comparisons
+	if len(o.where(o.quiet)) > few {
+		rows = o.where(o.notable)
 	}
-	return slices.Concat(doc, o.remarks(), o.findings(), render.Doc{o.tally(), o.verdict()}).WriteText(w)
+	return slices.Concat(o.sides(), render.Doc{table(rows)}, o.remarks(), o.findings(), render.Doc{o.tally(), o.verdict()}).WriteText(w)
 }
 
 // Doc is the outcome as a page.
@@ -120,19 +118,15 @@ func (o *Outcome) remarks() render.Doc {
 // legend explains whatever in the table needs it.
 func (o *Outcome) legend() (notes []string) {
 	for _, c := range o.Comparisons {
-		var note string
 		switch {
 		case c.Changed && c.Test.Undirected:
-			note = fmt.Sprintf(`%[1]s changed, but is more of it better? Add the line "Unit %[1]s better=higher" (or lower) to the output.`, c.Unit)
+			add(&notes, `%[1]s changed, but is more of it better? Add the line "Unit %[1]s better=higher" (or lower) to the output.`, c.Unit)
 		case c.ByMean:
-			note = "A row marked (mean) gives plain means, since the typical sample hides what they show, such as a few stalls."
+			add(&notes, "A row marked (mean) gives plain means, since the typical sample hides what they show, such as a few stalls.")
 		case c.Verdict == stats.Unsure && c.Test.Wavers():
-			note = "A count that wavers between two whole numbers is a rounded mean, and shows no change either way."
+			add(&notes, "A count that wavers between two whole numbers is a rounded mean, and shows no change either way.")
 		case c.open() && c.Verdict == stats.Unsure && c.P <= stats.Alpha:
-			note = "A small p is for one test alone. A verdict also allows for the number of tests, and for the threshold."
-		}
-		if note != "" && !slices.Contains(notes, note) {
-			notes = append(notes, note)
+			add(&notes, "A small p is for one test alone. A verdict also allows for the number of tests, and for the threshold.")
 		}
 	}
 	return notes
@@ -224,7 +218,9 @@ func (o *Outcome) MarshalJSON() ([]byte, error) {
 // MarshalJSON writes null for a figure that is infinite.
 func (c Comparison) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Measure
+		Name       string        `json:"name"`
+		Package    string        `json:"package,omitempty"`
+		Unit       string        `json:"unit"`
 		Old        *float64      `json:"old"`
 		New        *float64      `json:"new"`
 		Delta      *float64      `json:"delta"`
@@ -241,7 +237,8 @@ func (c Comparison) MarshalJSON() ([]byte, error) {
 		ByMean     bool          `json:"by_mean,omitempty"`
 		Causes     []Cause       `json:"causes,omitzero"`
 	}{
-		c.Measure, stats.Finite(c.Old), stats.Finite(c.New), stats.Finite(c.Delta), stats.Finite(c.Low), stats.Finite(c.High),
+		c.Name, c.Package, c.Unit,
+		stats.Finite(c.Old), stats.Finite(c.New), stats.Finite(c.Delta), stats.Finite(c.Low), stats.Finite(c.High),
 		c.Confidence, c.P, c.Adjusted, c.N, c.Need, c.Verdict, c.Cleared, c.Undecided, c.ByMean, c.Causes,
 	})
 }

@@ -34,8 +34,8 @@ func judge(t *testing.T, g Gate, base, head []string) (*compare.Outcome, error) 
 		subjecttest.Task(t, matrix.Encode, matrix.File, 10*matrix.KB),
 		subjecttest.Task(t, matrix.Encode, matrix.List, 10*matrix.KB),
 	}
-	result := &compare.Outcome{Threshold: g.Threshold}
-	return result, g.judge(t.Context(), CommandPair(base, head), result)
+	g.Commands = [2][]string{base, head}
+	return &g.Outcome, g.judge(t.Context(), g.Specs())
 }
 
 // Allocations are exact, so the verdicts on them do not depend on the machine.
@@ -49,7 +49,7 @@ func allocations(r *compare.Outcome) (verdicts []stats.Verdict) {
 }
 
 func TestOnlyTheChangedCellChanges(t *testing.T) {
-	g := Gate{Threshold: stats.DefaultThreshold, Sampling: Sampling{Rounds: 4}}
+	g := Gate{Outcome: compare.Outcome{Threshold: stats.DefaultThreshold}, Rounds: 4}
 	wasteful := subjecttest.Spec(subjecttest.Wasteful).Command
 	result, err := judge(t, g, serve(), wasteful)
 	require.NoError(t, err)

@@ -28,15 +28,16 @@ func scripted(ctx context.Context, t *testing.T, base, head subjecttest.Role) (*
 	list := filepath.Join(t.TempDir(), "known.txt")
 	require.NoError(t, os.WriteFile(list, []byte("result/nan subject=another\n"), 0o666))
 	g := Gate{
-		Sampling: Sampling{Rounds: 4, Budget: time.Hour}, Stderr: io.Discard,
+		Rounds: 4, Budget: time.Hour, Stderr: io.Discard,
 		Runner: &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": base, "head": head}},
 		Tasks:  []*measure.Task{subjecttest.Task(t, matrix.Stdio, matrix.File, matrix.KB), subjecttest.Task(t, matrix.Stdio, matrix.List, matrix.KB)},
 	}
 	var err error
 	g.Known, err = check.ReadKnown(list)
 	require.NoError(t, err)
-	outcome := &compare.Outcome{Threshold: stats.DefaultThreshold}
-	return outcome, g.judge(ctx, CommandPair([]string{"base"}, []string{"head"}), outcome)
+	g.Threshold, g.Commands = stats.DefaultThreshold, [2][]string{{"base"}, {"head"}}
+	outcome := &g.Outcome
+	return outcome, g.judge(ctx, g.Specs())
 }
 
 func TestFaults(t *testing.T) {
@@ -84,9 +85,9 @@ func TestAKnownFailureExcusesNoCaseThatTheHeadLoses(t *testing.T) {
 		{record.Fail, record.Fail}: 0, {record.Fail, record.Pass}: 0, {record.Skip, record.Fail}: 0, {absent, record.Fail}: 0,
 		{record.Skip, absent}: 0,
 	} {
-		var outcome compare.Outcome
-		accountForFaults(subject(sides[base]), subject(sides[head]), &outcome)
-		assert.Len(t, outcome.Failures, failures, sides)
+		var g Gate
+		g.accountForFaults(subject(sides[base]), subject(sides[head]))
+		assert.Len(t, g.Failures, failures, sides)
 	}
 }
 
@@ -106,11 +107,12 @@ func TestRecordedTrafficStaysOutOfTheOutcome(t *testing.T) {
 	task.Recorded = true
 	var stderr, page strings.Builder
 	g := Gate{
-		Sampling: Sampling{Rounds: 2}, Stderr: &stderr, Tasks: []*measure.Task{task},
+		Rounds: 2, Stderr: &stderr, Tasks: []*measure.Task{task},
 		Runner: &subjecttest.Script{Roles: map[string]subjecttest.Role{"base": {}, "head": quotes}},
 	}
-	outcome := &compare.Outcome{Threshold: stats.DefaultThreshold}
-	require.NoError(t, g.judge(t.Context(), CommandPair([]string{"base"}, []string{"head"}), outcome))
+	g.Threshold, g.Commands = stats.DefaultThreshold, [2][]string{{"base"}, {"head"}}
+	outcome := &g.Outcome
+	require.NoError(t, g.judge(t.Context(), g.Specs()))
 	require.NoError(t, outcome.Write(&page, "json"))
 	assert.Len(t, outcome.Failures, 1)
 	assert.NotContains(t, page.String(), "private")

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"fmt"
-	"io"
 	"math/bits"
 	"slices"
 	"time"
@@ -12,158 +11,137 @@ import (
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
+	"github.com/acp-bench/acp-bench/internal/track/gate/cause"
 )
 
-// The defaults of [Sampling].
-const (
-	DefaultRounds = stats.FirstLook
-	DefaultBudget = 150 * time.Second
-)
-
-// Sampling says how much time a gate may spend.
-type Sampling struct {
-	Rounds int // before the first look; every benchmark gets them, whatever the budget
-	// Budget is how long rounds are begun for all that is open. What then looks worse
-	// gets extra time, up to as long again.
-	Budget time.Duration
-}
-
-// A Benchmark is something to time before and after a change, with its samples so far.
-type Benchmark interface {
+// A benchmark is something to time before and after a change, with its samples so far.
+type benchmark interface {
 	// Counts reports whether both sides can be timed, and neither has failed.
 	Counts() bool
-	// Measures returns the samples, paired by round.
-	Measures() []compare.Measure
+	// Comparisons has the samples in each unit, whose indexes are rounds.
+	Comparisons() []compare.Comparison
 	// Cost is about how long one pair of samples takes, or 0 if that is not known.
 	Cost() time.Duration
+	// Profile takes one kind of profile of one side, apart from any timing.
+	Profile(ctx context.Context, side int, kind string) (cause.Work, error)
 }
 
 // sample times the benchmarks until each is settled or time is up, and adds their
-// verdicts to outcome. round must add one pair of samples to each benchmark that it is
-// given, or see that it no longer counts.
-func sample[B Benchmark](ctx context.Context, s Sampling, benchmarks []B, round func(context.Context, []B) error, outcome *compare.Outcome, stderr io.Writer) error {
-	sp := sampler{round: func(ctx context.Context, batch []*tracked) error {
+// verdicts to the outcome. round must add one pair of samples to each benchmark that it
+// is given, or see that it no longer counts.
+func sample[B benchmark](ctx context.Context, g *Gate, benchmarks []B, round func(context.Context, []B) error) error {
+	s := sampler{Gate: g, round: func(batch []*tracked) error {
 		var own []B
 		for _, t := range batch {
-			own = append(own, t.Benchmark.(B))
+			t.rounds++
+			own = append(own, t.benchmark.(B))
 		}
 		return round(ctx, own)
 	}}
 	for _, b := range benchmarks {
-		if b.Counts() {
-			sp.all = append(sp.all, &tracked{Benchmark: b})
-		}
+		s.all = append(s.all, &tracked{benchmark: b, state: open})
 	}
-	if sp.all == nil {
+	if s.all = s.unsettled(open); s.all == nil {
 		return nil
 	}
-	deadline := time.Now().Add(s.Budget)
-	if err := sp.begin(ctx, s, stderr); err != nil {
+	if err := s.run(); err != nil {
 		return err
 	}
-	defer sp.bar.Close()
-	sp.firstLook(outcome.Threshold.Rule())
-	if err := sp.runUntil(ctx, deadline, (*tracked).open); err != nil {
-		return err
+	for _, t := range s.unsettled(open) {
+		t.look((*stats.Sequence).Last)
 	}
-	// Extra time is to settle the exit status, which a failure or a benchmark that is worse has done.
-	if outcome.Failures == nil && !slices.ContainsFunc(sp.all, (*tracked).worse) {
-		if err := sp.runUntil(ctx, time.Now().Add(s.Budget), (*tracked).suspect); err != nil {
-			return err
+	if n := len(s.unsettled(open)); n > 0 {
+		g.Note("The budget of %v ran out with %d of %s unsettled; --budget gives more. Clearing one takes at least %d rounds.",
+			g.Budget, n, render.Plural(len(s.all), "benchmark"), g.Threshold.Rule().RoundsToClear())
+	}
+	for _, t := range s.all {
+		if t.Counts() {
+			g.evidence.addSamples(t.rows)
+			g.findCauses(ctx, t)
+			g.Comparisons = append(g.Comparisons, t.rows...)
 		}
 	}
-
-	open := 0
-	for _, t := range sp.where((*tracked).Counts) {
-		if t.open() {
-			t.look((*stats.Sequence).Last)
-		}
-		if t.open() {
-			open++
-		}
-		for i, m := range t.measures {
-			outcome.Comparisons = append(outcome.Comparisons, compare.Comparison{Measure: m, Judgement: t.sequences[i].Judgement})
-		}
-	}
-	if open > 0 {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The budget of %v ran out with %d of %s unsettled; --budget gives more. Clearing one takes at least %d rounds.",
-			s.Budget, open, render.Plural(len(sp.all), "benchmark"), outcome.Threshold.Rule().RoundsToClear()))
-	}
-	return nil
+	return ctx.Err()
 }
 
 // A sampler decides which benchmarks to time next.
 type sampler struct {
+	*Gate
 	all   []*tracked
-	round func(context.Context, []*tracked) error
+	round func([]*tracked) error
 	bar   *progress.Bar
 	taken int // calls of round
 }
 
-func (sp *sampler) where(keep func(*tracked) bool) []*tracked {
-	return slices.DeleteFunc(slices.Clone(sp.all), func(t *tracked) bool { return !keep(t) })
+// unsettled returns the benchmarks that still count, and whose state is from least up to
+// but not including [worse].
+func (s *sampler) unsettled(least state) (batch []*tracked) {
+	for _, t := range s.all {
+		if t.Counts() && least <= t.state && t.state < worse {
+			batch = append(batch, t)
+		}
+	}
+	return batch
 }
 
-// begin takes the rounds that every benchmark gets, and says how long they will take
-// as soon as that is known.
-func (sp *sampler) begin(ctx context.Context, s Sampling, stderr io.Writer) error {
+func (s *sampler) run() error {
+	// The first round tells how long the others will take, unless the benchmarks know better.
+	start := time.Now()
+	if err := s.round(s.all); err != nil {
+		return err
+	}
 	var cost time.Duration
-	for _, t := range sp.all {
+	for _, t := range s.all {
 		cost += t.Cost()
 	}
-	if start := time.Now(); cost == 0 {
-		if err := sp.take(ctx, sp.all); err != nil {
-			return err
-		}
-		cost = time.Since(start)
-	}
-	least := max(time.Second, cost*time.Duration(s.Rounds)).Round(time.Second)
-	fmt.Fprintf(stderr, "Timing %s takes at least %d rounds, or about %v; the budget is %v\n",
-		render.Plural(len(sp.all), "benchmark"), s.Rounds, least, s.Budget)
-	sp.bar = progress.New(stderr, 0) // nobody knows how many rounds it will take
-	for sp.taken < s.Rounds && slices.ContainsFunc(sp.all, (*tracked).Counts) {
-		if err := sp.take(ctx, sp.where((*tracked).Counts)); err != nil {
-			sp.bar.Close()
+	least := max(cost, time.Since(start)) * time.Duration(s.Rounds)
+	fmt.Fprintf(s.Stderr, "Timing %s takes at least %d rounds, or about %v; the budget is %v\n",
+		render.Plural(len(s.all), "benchmark"), s.Rounds, max(time.Second, least).Round(time.Second), s.Budget)
+
+	s.bar = progress.New(s.Stderr, 0) // nobody knows how many rounds it will take
+	defer s.bar.Close()
+	for s.taken = 1; s.taken < s.Rounds && s.unsettled(open) != nil; {
+		if err := s.take(s.unsettled(open)); err != nil {
 			return err
 		}
 	}
-	return nil
+
+	// The first look settles which comparisons there are, since they share one chance of a false alarm.
+	family := 0
+	s.all = s.unsettled(open)
+	for _, t := range s.all {
+		t.rows = t.Comparisons()
+		family += len(t.rows)
+	}
+	for _, t := range s.all {
+		t.sequences = slices.Repeat([]stats.Sequence{{Rule: s.Threshold.Rule(), Family: family}}, len(t.rows))
+		t.look((*stats.Sequence).Look)
+	}
+
+	err := s.runUntil(start.Add(s.Budget), open)
+	// Extra time is to settle the exit status, which a failure or a benchmark that is worse has done.
+	if err != nil || s.Failures != nil || slices.ContainsFunc(s.all, func(t *tracked) bool { return t.state == worse }) {
+		return err
+	}
+	return s.runUntil(time.Now().Add(s.Budget), suspect)
 }
 
 // take gives each of a batch one more round.
-func (sp *sampler) take(ctx context.Context, batch []*tracked) error {
-	for _, t := range batch {
-		t.rounds++
-	}
-	if sp.taken++; sp.bar != nil {
-		sp.bar.Add(0, fmt.Sprintf("Round %d: timing %d of %d benchmarks", sp.taken, len(batch), len(sp.all)))
-	}
-	return sp.round(ctx, batch)
+func (s *sampler) take(batch []*tracked) error {
+	s.taken++
+	s.bar.Add(0, fmt.Sprintf("Round %d: timing %d of %d benchmarks", s.taken, len(batch), len(s.all)))
+	return s.round(batch)
 }
 
-// firstLook settles which measures there are, since they share one chance of a false alarm.
-func (sp *sampler) firstLook(rule stats.Rule) {
-	family := 0
-	sp.all = sp.where((*tracked).Counts)
-	for _, t := range sp.all {
-		t.measures = t.Measures()
-		family += len(t.measures)
-	}
-	for _, t := range sp.all {
-		t.sequences = slices.Repeat([]stats.Sequence{{Rule: rule, Family: family}}, len(t.measures))
-		t.look((*stats.Sequence).Look)
-	}
-}
-
-// runUntil times the benchmarks that are wanted, until none is or the deadline passes.
+// runUntil times the benchmarks that are unsettled, until none is or the deadline passes.
 // Each is timed at the ticks that are multiples of its period.
-func (sp *sampler) runUntil(ctx context.Context, deadline time.Time, wanted func(*tracked) bool) error {
-	for tick := 1; slices.ContainsFunc(sp.all, wanted) && time.Now().Before(deadline); tick++ {
-		batch := sp.where(func(t *tracked) bool { return wanted(t) && tick%t.period() == 0 })
+func (s *sampler) runUntil(deadline time.Time, least state) error {
+	for tick := 1; s.unsettled(least) != nil && time.Now().Before(deadline); tick++ {
+		batch := slices.DeleteFunc(s.unsettled(least), func(t *tracked) bool { return tick%t.period() != 0 })
 		if len(batch) == 0 {
 			continue
 		}
-		if err := sp.take(ctx, batch); err != nil {
+		if err := s.take(batch); err != nil {
 			return err
 		}
 		for _, t := range batch {
@@ -172,7 +150,7 @@ func (sp *sampler) runUntil(ctx context.Context, deadline time.Time, wanted func
 			}
 		}
 	}
-	for _, t := range sp.all {
+	for _, t := range s.all {
 		if t.rounds > t.looked {
 			t.look((*stats.Sequence).Look)
 		}
@@ -180,51 +158,60 @@ func (sp *sampler) runUntil(ctx context.Context, deadline time.Time, wanted func
 	return nil
 }
 
+// A state says how bad a comparison looks. A benchmark has that of its worst.
+type state int
+
+const (
+	settled state = iota // more rounds would add nothing
+	open
+	suspect // its estimate is past the threshold
+	likely  // and chance alone would hardly explain that
+	worse
+)
+
 // A tracked is a benchmark with what its samples have shown.
 type tracked struct {
-	Benchmark
+	benchmark
 	rounds, looked int // so far, and at the last look
-	measures       []compare.Measure
-	sequences      []stats.Sequence // one for each measure
+	rows           []compare.Comparison
+	sequences      []stats.Sequence // one for each row
+	state          state
 }
 
 // look judges the samples so far.
 func (t *tracked) look(judge func(*stats.Sequence, stats.Test)) {
-	t.looked = t.rounds
-	for _, m := range t.Measures() {
-		if i := slices.IndexFunc(t.measures, func(old compare.Measure) bool { return old.Unit == m.Unit }); i >= 0 {
-			t.measures[i] = m
-			judge(&t.sequences[i], m.Test)
+	t.looked, t.state = t.rounds, settled
+	for _, c := range t.Comparisons() {
+		i := slices.IndexFunc(t.rows, func(row compare.Comparison) bool { return row.Unit == c.Unit })
+		if i < 0 {
+			continue
 		}
+		s := &t.sequences[i]
+		c.Test.Paired = true
+		judge(s, c.Test)
+		t.rows[i].Test, t.rows[i].Judgement = c.Test, s.Judgement
+		t.state = max(t.state, stateOf(s))
 	}
 }
 
-func (t *tracked) worse() bool {
-	return slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return s.Verdict == stats.Worse })
-}
-
-// open reports whether more rounds could change what the gate says of the benchmark.
-func (t *tracked) open() bool {
-	return t.Counts() && !t.worse() && slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return !s.Settled() })
-}
-
-// suspect reports whether the benchmark is open, and looks worse.
-func (t *tracked) suspect() bool {
-	return t.open() && slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return s.Undecided && !s.Settled() })
+func stateOf(s *stats.Sequence) state {
+	switch {
+	case s.Verdict == stats.Worse:
+		return worse
+	case s.Settled:
+		return settled
+	case !s.Undecided:
+		return open
+	case s.P > stats.Alpha:
+		return suspect
+	}
+	return likely
 }
 
 // period is how many ticks lie between a benchmark's rounds. Costly benchmarks get about
-// as much time as cheap ones, and so fewer rounds. Suspects come first and get more, and
-// most of all those that chance alone would hardly explain. Periods are powers of two so
-// that rounds coincide, and can share processes.
+// as much time as cheap ones, and so fewer rounds. Each worse state gets four times as
+// many. Periods are powers of two so that rounds coincide, and can share processes.
 func (t *tracked) period() int {
 	const cheap = 250 * time.Millisecond
-	period := 1 << bits.Len(uint(t.Cost()/cheap))
-	switch {
-	case !t.suspect():
-		return 16 * period
-	case slices.ContainsFunc(t.sequences, func(s stats.Sequence) bool { return s.Undecided && s.P <= stats.Alpha }):
-		return period
-	}
-	return 4 * period
+	return 1 << (bits.Len(uint(t.Cost()/cheap)) + 2*int(likely-t.state))
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
+	"github.com/acp-bench/acp-bench/internal/track/gate/cause"
 )
 
 // A simulated benchmark draws its times, and takes its cost on synctest's clock.
@@ -28,8 +30,12 @@ func (*simulated) Counts() bool          { return true }
 func (s *simulated) Cost() time.Duration { return s.cost }
 func (s *simulated) rounds() int         { return len(s.times[base]) }
 
-func (s *simulated) Measures() []compare.Measure {
-	return []compare.Measure{{Unit: "sec/op", Test: compare.PairedTest("sec/op", nil, s.times[base], s.times[head])}}
+func (s *simulated) Comparisons() []compare.Comparison {
+	return []compare.Comparison{{Unit: "sec/op", Test: stats.Test{Old: s.times[base], New: s.times[head]}}}
+}
+
+func (*simulated) Profile(context.Context, int, string) (cause.Work, error) {
+	return cause.Work{}, errors.ErrUnsupported
 }
 
 // simulate gates benchmarks at 5%, and says how long that took.
@@ -44,9 +50,10 @@ func simulate(t *testing.T, budget time.Duration, stderr io.Writer, all ...*simu
 			time.Sleep(cost)
 			return nil
 		}
-		outcome = &compare.Outcome{Threshold: stats.DefaultThreshold}
+		g := &Gate{Rounds: stats.FirstLook, Budget: budget, Stderr: stderr}
+		g.Threshold, outcome = stats.DefaultThreshold, &g.Outcome
 		start := time.Now()
-		require.NoError(t, sample(t.Context(), Sampling{DefaultRounds, budget}, all, round, outcome, stderr))
+		require.NoError(t, sample(t.Context(), g, all, round))
 		took = time.Since(start)
 	})
 	return outcome, took

@@ -8,7 +8,9 @@ package cause
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +20,15 @@ import (
 
 	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
+
+// The kinds of profile, as "go test" and a subject name them.
+const (
+	CPUProfile    = "cpu"
+	AllocsProfile = "allocs"
+)
+
+// Duration is how long a CPU profile of the head should be, which gives about 250 samples.
+const Duration = 2500 * time.Millisecond
 
 // Work is a number of operations, with their profile.
 type Work struct {
@@ -41,43 +52,34 @@ const (
 	// layout is how much slower a function can get by being moved in memory, with no change
 	// to what it does.
 	layout = 0.3
+	// On a crowded machine only part of any time is work. A side that works for less than
+	// leastBusy of its time is waiting of its own accord.
+	leastBusy = 0.2
 )
 
 // Time returns the causes of a rise in seconds, from CPU profiles. Like the others here,
 // it gives the likeliest first, and an empty list if the profiles do not explain the rise.
 func Time(base, head Side) []compare.Cause {
-	var accounts [2]*account
-	var busy [2]float64 // the share of the elapsed time that was spent working
-	for i, s := range [2]Side{base, head} {
-		a := charge(s, [2]Side{head, base}[i].Code, "cpu", func(sample *pprof.Sample) bool { return calls(sample, "runtime.mallocgc") })
-		// The collector's own goroutines work for whoever allocates.
-		a.spread(a.collector)
-		a.scale(1e-9)
-		a.sampled = float64(s.Profile.Period) * 1e-9 / s.Ops
-		accounts[i], busy[i] = a, 1
-		if s.Elapsed > 0 {
-			busy[i] = min(1, a.total*s.Ops/s.Elapsed.Seconds())
-		}
-	}
+	before, after := chargeTime(base, head.Code), chargeTime(head, base.Code)
 	// The machine's speed drifts between two profiles by more than many a regression. So
 	// unless the head waits more, the totals are taken from the paired samples.
-	share := 1.0 // of a second in the comparison, that the accounts hold
-	if busy[1] > 0.93*busy[0] {
-		share = min(busy[0], busy[1])
-		for i, s := range [2]Side{base, head} {
-			if a := accounts[i]; a.total > 0 {
-				a.scale(s.Figure * share / a.total)
-			}
-		}
+	if after.busy > 0.93*before.busy {
+		before.scaleTo(base.Figure)
+		after.scaleTo(head.Figure)
+		return explain(before, after, head.Figure-base.Figure, max(before.busy, leastBusy)/min(before.busy, after.busy))
 	}
-	// On a crowded machine only part of any time is work. A base that hardly works at all
-	// is waiting of its own accord.
-	const leastBusy = 0.2
-	causes := explain(accounts[0], accounts[1], base.Code, (head.Figure-base.Figure)*max(busy[0], leastBusy))
-	for i := range causes {
-		causes[i].Delta /= share
+	return explain(before, after, head.Figure-base.Figure, max(before.busy, leastBusy))
+}
+
+func chargeTime(s Side, other *Code) *account {
+	a := charge(s, other, "cpu", func(sample *pprof.Sample) bool { return calls(sample, "runtime.mallocgc") })
+	a.spread(a.collector) // the collector's own goroutines work for whoever allocates
+	a.sampled = float64(s.Profile.Period) / s.Ops
+	a.scaleTo(a.total * 1e-9)
+	if a.busy = 1; s.Elapsed > 0 {
+		a.busy = min(1, a.total*s.Ops/s.Elapsed.Seconds())
 	}
-	return within(head.Figure-base.Figure, causes)
+	return a
 }
 
 // CPUTime is [Time] for figures that leave out waiting.
@@ -86,23 +88,10 @@ func CPUTime(base, head Side) []compare.Cause {
 	return Time(base, head)
 }
 
-// Rate is [Time] for figures that fall as time rises, such as bytes a second.
-func Rate(base, head Side) []compare.Cause {
-	fall := head.Figure - base.Figure
-	each := base.Elapsed.Seconds() / base.Ops
-	base.Figure, head.Figure = each, each*base.Figure/head.Figure
-	causes := Time(base, head)
-	for i := range causes {
-		causes[i].Delta *= fall / (head.Figure - base.Figure)
-	}
-	return causes
-}
-
 // Bytes returns the causes of a rise in bytes allocated, from profiles of every allocation.
 func Bytes(base, head Side) []compare.Cause {
 	none := func(*pprof.Sample) bool { return false }
-	rise := head.Figure - base.Figure
-	return within(rise, explain(charge(base, head.Code, "alloc_space", none), charge(head, base.Code, "alloc_space", none), base.Code, rise))
+	return explain(charge(base, head.Code, "alloc_space", none), charge(head, base.Code, "alloc_space", none), head.Figure-base.Figure, 1)
 }
 
 // Allocs returns the causes of a rise in the number of allocations.
@@ -113,88 +102,61 @@ func Allocs(base, head Side) []compare.Cause {
 		a.spread(max(0, s.Figure-a.total))
 		return a
 	}
-	rise := head.Figure - base.Figure
-	return within(rise, explain(count(base, head), count(head, base), base.Code, rise))
-}
-
-// within scales causes down so that together they are no more than the rise. A function
-// that work was moved into gains all of that work, though the total does not.
-func within(rise float64, causes []compare.Cause) []compare.Cause {
-	var sum float64
-	for _, c := range causes {
-		sum += c.Delta
-	}
-	for i := range causes {
-		// Three digits are more than a profile can vouch for.
-		causes[i].Delta, _ = strconv.ParseFloat(strconv.FormatFloat(causes[i].Delta*min(1, rise/sum), 'g', 3, 64), 64)
-	}
-	return causes
+	return explain(count(base, head), count(head, base), head.Figure-base.Figure, 1)
 }
 
 // An account is one side's cost for each operation, by the function that it is charged to.
 type account struct {
+	code      *Code
 	charges   map[id]*charged
 	total     float64 // with what is charged to nobody
 	collector float64 // the part of that which is the garbage collector's
 	sampled   float64 // what one sample stands for, or 0 if every event was counted
+	busy      float64 // the share of the elapsed time that was spent working
 }
 
 type charged struct {
 	*function
 	changed bool
 	cost    float64
-	marked  float64         // the part of cost that decides its share in a spread
-	byLine  map[int]float64 // in the profile's own unit
+	marked  float64            // the part of cost that decides its share in a spread
+	byLine  map[string]float64 // by its text, since numbers shift; in the profile's own unit
 }
 
 // charge makes the account of one kind of value in a side's profile. other is the other
 // side's code, and mark picks the samples that [account.spread] goes by.
 func charge(s Side, other *Code, kind string, mark func(*pprof.Sample) bool) *account {
-	a := &account{charges: map[id]*charged{}}
+	a := &account{code: s.Code, charges: map[id]*charged{}}
 	column := slices.IndexFunc(s.Profile.SampleType, func(t *pprof.ValueType) bool { return t.Type == kind })
-	changed := map[*function]bool{}
-	isChanged := func(f *function) bool {
-		if _, ok := changed[f]; !ok {
-			changed[f] = other.lacks(f)
-		}
-		return changed[f]
-	}
 	for _, sample := range s.Profile.Sample {
 		cost := float64(sample.Value[column]) / s.Ops
 		a.total += cost
-		f, line := culprit(sample, s.Code, isChanged)
-		if f == nil {
-			if calls(sample, "runtime.gcBgMarkWorker") || calls(sample, "runtime.bgsweep") {
-				a.collector += cost
-			}
-			continue
-		}
-		c := a.charges[f.id]
-		if c == nil {
-			c = &charged{function: f, changed: isChanged(f), byLine: map[int]float64{}}
-			a.charges[f.id] = c
-		}
-		c.cost += cost
-		if c.function == f { // and not a namesake, as one init is of another
+		if c, line := a.culprit(sample, other); c != nil {
+			c.cost += cost
 			c.byLine[line] += cost
-		}
-		if mark(sample) {
-			c.marked += cost
+			if mark(sample) {
+				c.marked += cost
+			}
+		} else if calls(sample, "runtime.gcBgMarkWorker") || calls(sample, "runtime.bgsweep") {
+			a.collector += cost
 		}
 	}
 	return a
 }
 
-// culprit returns the function that a sample is charged to, if any, and the line in it.
-func culprit(sample *pprof.Sample, code *Code, changed func(*function) bool) (deepest *function, line int) {
+// culprit returns the function that a sample is charged to, if any, and the text of the line in it.
+func (a *account) culprit(sample *pprof.Sample, other *Code) (deepest *charged, line string) {
 	for _, location := range sample.Location {
 		for _, frame := range location.Line {
-			switch f := code.at(frame.Function.Filename, int(frame.Line)); {
-			case f == nil:
-			case changed(f):
-				return f, int(frame.Line)
-			case deepest == nil:
-				deepest, line = f, int(frame.Line)
+			f := a.code.at(frame.Function.Filename, int(frame.Line))
+			if f == nil {
+				continue
+			}
+			if a.charges[f.id] == nil {
+				a.charges[f.id] = &charged{function: f, changed: other.lacks(f), byLine: map[string]float64{}}
+			}
+			if c := a.charges[f.id]; deepest == nil || c.changed && !deepest.changed {
+				deepest, line = c, f.Lines[int(frame.Line)-f.First]
 			}
 		}
 	}
@@ -220,11 +182,12 @@ func (a *account) spread(cost float64) {
 	}
 }
 
-func (a *account) scale(by float64) {
-	a.total *= by
-	a.sampled *= by
-	for _, c := range a.charges {
-		c.cost *= by
+func (a *account) scaleTo(total float64) {
+	if a.total > 0 {
+		for _, c := range a.charges {
+			c.cost *= total / a.total
+		}
+		a.sampled, a.total = a.sampled*total/a.total, total
 	}
 }
 
@@ -236,7 +199,8 @@ func (a *account) variance(cost float64) float64 {
 	return a.sampled * cost * (1 - cost/a.total)
 }
 
-func explain(base, head *account, baseCode *Code, rise float64) []compare.Cause {
+// explain returns the causes of a rise, of which the accounts can be expected to show a share.
+func explain(base, head *account, rise, share float64) []compare.Cause {
 	causes, explained := []compare.Cause{}, 0.0
 	for name, now := range head.charges {
 		before := cmp.Or(base.charges[name], &charged{})
@@ -246,14 +210,14 @@ func explain(base, head *account, baseCode *Code, rise float64) []compare.Cause 
 		if !now.changed && head.sampled > 0 {
 			doubt = max(3*doubt, layout*before.cost)
 		}
-		if gain > max(doubt, leastShare*rise) {
+		if gain > max(doubt, leastShare*share*rise) {
 			explained += gain
 			causes = append(causes, compare.Cause{
-				Function: name.name, File: now.file, Line: now.blame(before, baseCode), Delta: gain, Changed: now.changed,
+				Function: name.name, File: path.Join(name.dir, now.file), Line: now.blame(before, base.code), Delta: gain, Changed: now.changed,
 			})
 		}
 	}
-	if explained < leastExplained*rise {
+	if explained < leastExplained*share*rise {
 		return causes[:0]
 	}
 	slices.SortFunc(causes, func(a, b compare.Cause) int {
@@ -265,37 +229,32 @@ func explain(base, head *account, baseCode *Code, rise float64) []compare.Cause 
 		}
 		return 1
 	})
+	for i, c := range causes {
+		// A function that work was moved into gains all of that work, though the total does not.
+		// Three digits are more than a profile can vouch for.
+		causes[i].Delta, _ = strconv.ParseFloat(fmt.Sprintf("%.3g", c.Delta*min(1, rise/explained)), 64)
+	}
 	return causes
 }
 
-// blame returns the line to look at: the costliest that the change wrote or, if it wrote
-// none, the one that gained most. Lines are matched by their text, since their numbers shift.
-func (c *charged) blame(before *charged, baseCode *Code) int {
-	gains := map[string]float64{}
-	for n, cost := range c.byLine {
-		gains[c.line(n)] += cost
-	}
-	for n, cost := range before.byLine {
-		gains[before.line(n)] -= cost
-	}
+// blame returns the line to look at: the one that gained most, of those that the change
+// wrote if it wrote any.
+func (c *charged) blame(before *charged, baseCode *Code) (line int) {
 	old := map[string]int{}
-	for _, f := range baseCode.namesakes(c.function) {
-		for _, text := range f.lines {
-			old[text]++
+	for _, f := range baseCode.functions(c.dir) {
+		for _, text := range f.Lines {
+			if f.id == c.id {
+				old[text]++
+			}
 		}
 	}
-	var all, written []int
-	for i, text := range c.lines {
-		if text == "" {
-			continue
-		}
-		all = append(all, c.first+i)
-		if old[text]--; old[text] < 0 {
-			written = append(written, c.first+i)
+	most, wrote := math.Inf(-1), false
+	for i, text := range c.Lines {
+		old[text]--
+		gain, written := c.byLine[text]-before.byLine[text], old[text] < 0
+		if text != "" && (written && !wrote || written == wrote && gain > most) {
+			line, most, wrote = c.First+i, gain, written
 		}
 	}
-	if written == nil {
-		written = all
-	}
-	return slices.MaxFunc(written, func(a, b int) int { return cmp.Compare(gains[c.line(a)], gains[c.line(b)]) })
+	return line
 }

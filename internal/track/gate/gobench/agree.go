@@ -6,44 +6,56 @@ import (
 	"slices"
 )
 
+// These are all factors.
 const (
-	// tolerance is the factor within which two ratios of head to base are the same.
+	// tolerance is how far apart two ratios of head to base may be, and be the same.
 	tolerance = 1.15
-	// farthest is the factor within which some short run must give the time of a full one.
-	// Beyond it the two measure different work, such as set-up, even if their ratios agree.
+	// alarming is a slowdown that one run is never enough to put down to the machine.
+	alarming = 1.25
+	// mostNoise is the most that is put down to the machine where no regression is at stake.
+	mostNoise = 1.6
+	// Some short run must come within farthest of a full one's time. Beyond that the two
+	// measure different work, such as set-up, even if their ratios agree.
 	farthest = 3
 )
 
-// support counts the ways, of two, in which some full-length pairs agree with the
-// benchmark's short ones: by each side's fastest run, and by the typical pair. The first
-// holds up when the machine slows a run now and then, the second when it does for long.
-func (b *Benchmark) support(full []pair, noise float64) (ways int) {
-	for _, p := range []pair{fastest(full), typical(full)} {
-		if b.agrees(p, noise) {
-			ways++
-		}
-	}
-	return ways
+// trusted reports whether the readings bear out the short runs.
+func (b *Benchmark) trusted() bool {
+	return b.agrees(b.readings) && b.standsForReadings(typical(b.spare), b.readings)
 }
 
-// agrees reports whether the benchmark's short pairs show what a full-length one does.
-func (b *Benchmark) agrees(full pair, noise float64) bool {
+// agrees reports whether the benchmark's short pairs show what some at full length do.
+// The machine only ever slows a run, so each side's fastest is the one to believe.
+func (b *Benchmark) agrees(full []pair) bool {
 	if !b.method.short {
 		return false
 	}
+	best := fastest(full)
 	for side, times := range valuesOf(b.spare, secPerOp) {
-		if t := full[side][secPerOp]; times != nil && (t < slices.Min(times)/farthest || t > slices.Max(times)*farthest) {
+		if t := best[side][secPerOp]; times != nil && (t < slices.Min(times)/farthest || t > slices.Max(times)*farthest) {
 			return false
 		}
 	}
-	short := typical(b.spare)
-	// A reading that flatters a head which is not slower anyway has no regression to
-	// show. It is not worth taking again if noise can explain it.
-	slack := tolerance
-	if slowdown := change(short, secPerOp); change(full, secPerOp) < slowdown && slowdown <= tolerance {
-		slack = max(slack, noise)
+	// A head that is slow only at full length looks innocent beside a base that the machine
+	// slowed as much. So where the head is slow at full length, the base must run twice.
+	if len(full) == 1 && best[head][secPerOp] > alarming*fastest(b.spare)[head][secPerOp] {
+		return false
 	}
-	return alike(short, full, slack)
+	return alike(typical(b.spare), best, tolerance)
+}
+
+// standsForReadings reports whether no more than noise lies between the readings and a pair
+// that was taken by a shortcut. If not, the earlier benchmarks may matter. full has the
+// readings, and any other runs at full length.
+func (b *Benchmark) standsForReadings(shortcut pair, full []pair) bool {
+	read, only := typical(b.readings), len(b.readings) == 1
+	if only { // its base may have been slowed
+		read[base][secPerOp] = fastest(full)[base][secPerOp]
+	}
+	if slowdown := change(read, secPerOp); slowdown < change(shortcut, secPerOp) || only && slowdown < alarming {
+		return alike(shortcut, read, mostNoise)
+	}
+	return alike(shortcut, read, tolerance)
 }
 
 // alike reports whether two pairs have the same ratio of head to base in every unit, to
@@ -51,7 +63,7 @@ func (b *Benchmark) agrees(full pair, noise float64) bool {
 func alike(a, b pair, slack float64) bool {
 	for unit := range b[head] {
 		within := slack
-		if _, ok := grain[unit]; ok {
+		if grain[unit] > 0 {
 			within = tolerance
 		}
 		if x, y := change(a, unit), change(b, unit); x != y && !(math.Abs(math.Log(x/y)) <= math.Log(within)) {
@@ -66,14 +78,14 @@ var grain = map[string]float64{"allocs/op": 1, "B/op": 16}
 
 // change returns the ratio of head to base, or 1 if a side lacks the unit.
 func change(p pair, unit string) float64 {
-	values := valuesOf([]pair{p}, unit)
-	if values[base] == nil || values[base][0] == values[head][0] {
+	before, after := p[base][unit], p[head][unit]
+	if !p.has(unit) || before == after {
 		return 1
 	}
-	return (values[head][0] + grain[unit]) / (values[base][0] + grain[unit])
+	return (after + grain[unit]) / (before + grain[unit])
 }
 
-// fastest returns the run of each side that took the least time, and so was least disturbed.
+// fastest returns the run of each side that took the least time.
 func fastest(pairs []pair) (best pair) {
 	for _, p := range pairs {
 		for side, run := range p {
@@ -86,16 +98,14 @@ func fastest(pairs []pair) (best pair) {
 }
 
 // typical returns, in each unit, the figures of the pair with the median ratio. Of two
-// such pairs, it takes the mean.
+// such pairs, it takes the lower.
 func typical(pairs []pair) pair {
 	middle := pair{{}, {}}
+	pairs = slices.Clone(pairs)
 	for unit := range fastest(pairs)[head] {
-		whole := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return valuesOf([]pair{p}, unit)[base] == nil })
-		slices.SortFunc(whole, func(a, b pair) int { return cmp.Compare(change(a, unit), change(b, unit)) })
-		if n := len(whole); n > 0 {
-			for side := range middle {
-				middle[side][unit] = (whole[(n-1)/2][side][unit] + whole[n/2][side][unit]) / 2
-			}
+		slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(change(a, unit), change(b, unit)) })
+		if p := pairs[(len(pairs)-1)/2]; p.has(unit) {
+			middle[base][unit], middle[head][unit] = p[base][unit], p[head][unit]
 		}
 	}
 	return middle

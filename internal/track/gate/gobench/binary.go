@@ -22,7 +22,7 @@ import (
 
 // A binary is what "go test -c" made of a package on one side. A nil one has no benchmarks.
 type binary struct {
-	side    *side
+	side
 	pkg     *testPackage
 	program string
 	dir     string   // where go test would run it
@@ -43,22 +43,20 @@ type invocation struct {
 var verbose = []string{"-test.v=test2json"}
 
 func (b *binary) args(in invocation) []string {
-	flags := maps.Clone(b.side.flags.testing)
+	flags := maps.Clone(b.flags.testing)
 	flags["benchtime"] = cmp.Or(in.benchtime, flags["benchtime"])
-	flags["bench"] = cmp.Or(b.pattern(in.only), b.pkg.opts.Pattern)
+	flags["bench"] = cmp.Or(b.pattern(in.only), b.pkg.Pattern)
 	flags["benchmem"], flags["paniconexit0"], flags["count"] = "true", "true", "1"
 	skip := []string{flags["skip"], b.pattern(slices.Concat(in.skip, b.crashes, b.pkg.later))}
 	if len(in.only) == 1 {
 		skip = append(skip, flags["bench"]+"/.*") // a sibling may be named like a child: "a/b" beside "a"
 	}
-	if skip = slices.DeleteFunc(skip, func(s string) bool { return s == "" }); len(skip) > 0 {
-		flags["skip"] = strings.Join(skip, "|")
-	}
+	flags["skip"] = strings.Join(slices.DeleteFunc(skip, func(s string) bool { return s == "" }), "|")
 	var args []string
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
 		args = append(args, "-test."+name+"="+flags[name])
 	}
-	return slices.Concat(args, in.flags, b.side.flags.own)
+	return slices.Concat(args, in.flags, b.flags.own)
 }
 
 // pattern selects exactly some benchmarks. The testing package matches it level by level.
@@ -72,7 +70,7 @@ func (b *binary) pattern(names []string) string {
 
 // bare returns a name without the suffix that it has for its entry in -cpu.
 func (b *binary) bare(name string) string {
-	for procs := range strings.SplitSeq(b.side.flags.testing["cpu"], ",") {
+	for procs := range strings.SplitSeq(b.flags.testing["cpu"], ",") {
 		if bare, ok := strings.CutSuffix(name, "-"+strings.TrimSpace(procs)); ok && procs != "" && procs != "1" {
 			return bare
 		}
@@ -93,7 +91,7 @@ func (b *binary) run(ctx context.Context, in invocation) transcript {
 	if b == nil {
 		return transcript{}
 	}
-	limit := b.pkg.opts.Limit
+	limit := b.pkg.Limit
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stdout := watchedBuffer{limit: limit}
@@ -101,7 +99,7 @@ func (b *binary) run(ctx context.Context, in invocation) transcript {
 	defer stdout.timer.Stop()
 
 	var stderr bytes.Buffer
-	cmd := b.side.Command(ctx, b.dir, b.program, b.args(in)...)
+	cmd := b.Command(ctx, b.dir, b.program, b.args(in)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	var exit error
@@ -115,7 +113,7 @@ func (b *binary) run(ctx context.Context, in invocation) transcript {
 	if state := cmd.ProcessState; state != nil {
 		t.cpu = state.UserTime() + state.SystemTime()
 	}
-	t.parse(b.suffixes(cmd))
+	t.parse(b.suffixes(in))
 	switch {
 	case t.timedOut:
 		t.crash = context.Cause(ctx)
@@ -127,25 +125,16 @@ func (b *binary) run(ctx context.Context, in invocation) transcript {
 
 // suffixes returns the numbers that may end every name, to say what GOMAXPROCS is.
 // Under -cpu there are none to drop, since they tell a benchmark's results apart.
-func (b *binary) suffixes(cmd *exec.Cmd) []string {
-	switch procs := procsIn(cmd.Env); {
-	case b.side.flags.testing["cpu"] != "", procs == "1":
+func (b *binary) suffixes(in invocation) []string {
+	if in.oneCPU || b.flags.testing["cpu"] != "" {
 		return nil
-	case procs != "":
-		return []string{procs}
 	}
 	// Whether a container's limit counts depends on the Go version of the module.
-	return slices.DeleteFunc([]string{strconv.Itoa(runtime.GOMAXPROCS(0)), strconv.Itoa(runtime.NumCPU())}, func(s string) bool { return s == "1" })
-}
-
-// procsIn returns what an environment sets GOMAXPROCS to.
-func procsIn(env []string) string {
-	for _, setting := range slices.Backward(env) {
-		if procs, ok := strings.CutPrefix(setting, "GOMAXPROCS="); ok {
-			return procs
-		}
+	counts := []string{strconv.Itoa(runtime.GOMAXPROCS(0)), strconv.Itoa(runtime.NumCPU())}
+	if procs := b.Getenv("GOMAXPROCS"); procs != "" {
+		counts = []string{procs}
 	}
-	return ""
+	return slices.DeleteFunc(counts, func(s string) bool { return s == "1" })
 }
 
 // runOnOneCPU starts cmd from a thread that is pinned, so that the process is from its
@@ -220,16 +209,12 @@ func (b *binary) culprit(ctx context.Context, benchtime string, timedOut bool) s
 	return begun[len(begun)-1]
 }
 
-// skipped returns, with their reasons, those of some benchmarks that gave no result and
-// yet exist. ran has those that gave one.
-func (b *binary) skipped(ctx context.Context, lost, ran []string) map[string]string {
-	if b == nil {
-		return nil
-	}
-	declared := readSource(b.pkg.listed[head].testFiles()).benchmarks
+// skipReasons says why the head skips those of some benchmarks that it has, and that gave no result.
+func (p *testPackage) skipReasons(ctx context.Context, lost []string) map[string]string {
+	b, declared := p.binaries[head], p.source(head).benchmarks
 	lost = slices.DeleteFunc(slices.Clone(lost), func(name string) bool {
-		hasChildren := slices.ContainsFunc(ran, func(other string) bool { return strings.HasPrefix(other, b.bare(name)+"/") })
-		return hasChildren || !slices.Contains(declared, funcOf(name))
+		isChild := func(other string) bool { return strings.HasPrefix(other, b.bare(name)+"/") }
+		return !slices.Contains(declared, funcOf(name)) || slices.ContainsFunc(p.order, isChild)
 	})
 	if len(lost) == 0 {
 		return nil
@@ -249,13 +234,12 @@ func (b *binary) skipped(ctx context.Context, lost, ran []string) map[string]str
 	return reasons
 }
 
-// A usageError is a test binary's refusal of its flags.
-type usageError struct{ error }
+var errUsage = errors.New("refuses its flags")
 
 // crashReason says why a process ended as it did.
 func crashReason(stdout, stderr string, exit error) error {
 	if m := refusal.FindStringSubmatch(stderr); m != nil && stdout == "" {
-		return usageError{errors.New(strings.Replace(m[1]+m[2], "-test.bench ", "--bench ", 1))}
+		return fmt.Errorf("%w: %s", errUsage, strings.Replace(m[1]+m[2], "-test.bench ", "--bench ", 1))
 	}
 	if line := crashLine.FindString(stderr); line != "" {
 		return errors.New(line)

@@ -16,7 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/acp-bench/acp-bench/internal/checkout"
+	"github.com/acp-bench/acp-bench/internal/record"
+	"github.com/acp-bench/acp-bench/internal/stats"
 	"github.com/acp-bench/acp-bench/internal/track/compare"
+	"github.com/acp-bench/acp-bench/internal/track/gate/cause"
 )
 
 // enter makes a repository of an archive. Files under head/ are its uncommitted change,
@@ -51,11 +54,11 @@ func write(t *testing.T, name, text string) {
 	require.NoError(t, os.WriteFile(name, []byte(text), 0o666))
 }
 
-func copies(t *testing.T) [2]*checkout.Tree {
+func copies(t *testing.T) []*checkout.Tree {
 	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{})
 	require.NoError(t, err)
 	t.Cleanup(set.Close)
-	return [2]*checkout.Tree(set.Trees)
+	return set.Trees
 }
 
 // timed plans the whole suite, and takes two rounds: one that planning left over, and a new one.
@@ -66,19 +69,23 @@ func timed(t *testing.T, allowance time.Duration, flags ...string) (*Suite, *com
 	require.NoError(t, err)
 	require.NoError(t, s.Plan(t.Context(), allowance, io.Discard))
 	for _, b := range s.Benchmarks {
-		b.spare = b.spare[:1]
+		b.spare = b.spare[len(b.spare)-1:]
 	}
 	for range 2 {
-		require.NoError(t, s.Round(t.Context(), s.Benchmarks))
+		require.NoError(t, Round(t.Context(), s.Benchmarks))
 	}
 	return s, &outcome
+}
+
+func median(b *Benchmark, side int, unit string) float64 {
+	return stats.Median(valuesOf(b.samples, unit)[side])
 }
 
 // ratios returns each benchmark's time in the head over that in the base.
 func ratios(s *Suite) map[string]float64 {
 	ratios := map[string]float64{}
 	for _, b := range s.Benchmarks {
-		ratios[b.Name] = b.Median(head, secPerOp) / b.Median(base, secPerOp)
+		ratios[b.label()] = median(b, head, secPerOp) / median(b, base, secPerOp)
 	}
 	return ratios
 }
@@ -93,23 +100,24 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 			want := map[string]float64{
 				"Plain": 4, "FullCache": 2.5, "RareCall": 2, "FirstCall": 3.5, "SetUp": 1.03, "RareAllocation": 1,
 				"Background": 4, "Put": 1, "Get": 1, "Scan": 4, "SlightScan": 1.3,
+				"Masked": 1.5, "MaskedScan": 2, // their first readings say 1
 			}
 			want["Disturbed"] = 1 // its first reading says 4
 			assert.InDeltaMapValues(t, want, ratios(s), 0.01)
 
 			by := map[string]*Benchmark{}
 			for _, b := range s.Benchmarks {
-				by[b.Name] = b
+				by[b.label()] = b
 			}
-			assert.Equal(t, 4.0, by["RareAllocation"].Median(head, "allocs/op"))
+			assert.Equal(t, 4.0, median(by["RareAllocation"], head, "allocs/op"))
 			for _, name := range []string{"Plain", "Disturbed", "Put", "Get"} {
-				assert.True(t, by[name].Short(), name)
+				assert.True(t, by[name].method.short, name)
 			}
-			assert.Equal(t, allowance == 0, by["FullCache"].Alone(), "the earlier ones are spared where readings are dear")
+			assert.Equal(t, allowance == 0, by["FullCache"].method.alone, "the earlier ones are spared where readings are dear")
 
-			got, err := by["Scan"].Run(t.Context(), head, 600)
+			work, err := by["Scan"].Profile(t.Context(), head, cause.CPUProfile)
 			require.NoError(t, err)
-			assert.InDelta(t, 0.004, got[secPerOp], 1e-9)
+			assert.InDelta(t, 0.004, work.Elapsed.Seconds()/work.Ops, 1e-9, "a profile is taken after the earlier ones too")
 		})
 	}
 }
@@ -132,10 +140,10 @@ func TestEveryEndHasItsReason(t *testing.T) {
 	assert.Empty(t, outcome.OnlyNew)
 
 	require.Len(t, s.Benchmarks, 13)
-	assert.Equal(t, "Overtaken/innocent", s.Benchmarks[0].Name)
+	assert.Equal(t, "Overtaken/innocent", s.Benchmarks[0].label())
 	for i, b := range s.Benchmarks[1:] {
-		assert.True(t, b.Alone(), b.Name)
-		assert.Equal(t, float64(i), b.Median(head, "index"), b.Name)
+		assert.True(t, b.method.alone, b.label())
+		assert.Equal(t, float64(i), median(b, head, "index"), b.label())
 		assert.Equal(t, []string{b.name}, b.pkg.binaries[head].run(t.Context(), b.invocation(b.method)).names)
 	}
 }
@@ -161,12 +169,24 @@ func TestBothSidesRunTheHeadsTests(t *testing.T) {
 	}
 }
 
+func TestALentLinkLeadsToTheSidesOwnFile(t *testing.T) {
+	enter(t, "links")
+	target, err := filepath.Abs("table.txt")
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink(target, "testdata/table"))
+	s, _ := timed(t, 0, "-benchtime=2x")
+	assert.InDeltaMapValues(t, map[string]float64{"Table": 2}, ratios(s), 0.01)
+}
+
 // chooser returns a function that gives the benchmarks to time for a change and a shard.
-func chooser(t *testing.T, trees [2]*checkout.Tree, flags ...string) func(shard, shards int, changed ...string) string {
-	s := &Suite{opts: Options{Pattern: ".", Packages: []string{"./..."}, Flags: flags}}
+func chooser(t *testing.T, trees []*checkout.Tree, flags ...string) func(shard, shards int, changed ...string) string {
+	s := &Suite{Options: Options{Pattern: ".", Packages: []string{"./..."}, Flags: flags}}
 	require.NoError(t, s.list(t.Context(), trees))
 	return func(shard, shards int, changed ...string) (funcs string) {
-		s.packages, s.outcome, s.opts.Shard, s.opts.Shards = nil, &compare.Outcome{}, shard, shards
+		s.packages, s.Outcome, s.Shard = nil, &compare.Outcome{}, nil
+		if shards > 0 {
+			s.Shard = &record.Shard{Index: shard, Count: shards}
+		}
 		require.NoError(t, s.choosePackages(changed))
 		for _, p := range s.packages {
 			funcs += strings.ReplaceAll(strings.Join(p.funcs, ""), "Benchmark", "")
@@ -193,6 +213,11 @@ func TestOnlyWhatIsReachedIsTimed(t *testing.T) {
 	assert.Equal(t, "CDEFG", chooser(t, trees, "-tags", "extra")(0, 0, "lib/lib.go"))
 	trees[head].Side.Env = []string{"GOGC=50"}
 	assert.Equal(t, "ABCDEFG", choose(0, 0, "lib/lib.go"))
+}
+
+func TestSourceThatIsReadAsDataReachesItsReader(t *testing.T) {
+	enter(t, "reads")
+	assert.Equal(t, "ParsedNamedAbove", chooser(t, copies(t))(0, 0, "lib/lib.go"))
 }
 
 func TestShardsShareOutTheBenchmarks(t *testing.T) {
@@ -226,12 +251,11 @@ func TestNoiseDoesNotExcuseASlowReading(t *testing.T) {
 	s, err := Build(t.Context(), copies(t), opts, new(compare.Outcome))
 	require.NoError(t, err)
 	require.NoError(t, s.packages[0].firstReading(t.Context()))
-	slight := s.where(func(b *Benchmark) bool { return b.Name == "SlightScan" })
-	require.Len(t, slight, 1)
-	b := slight[0]
+	b := s.Benchmarks[3]
+	require.Equal(t, "SlightScan", b.label())
 	require.InDelta(t, 1.3, change(b.readings[0], secPerOp), 0.01)
 	b.tryShort(t.Context())
 	require.InDelta(t, 1, change(typical(b.spare), secPerOp), 0.01)
 
-	assert.False(t, b.retakeAlone(t.Context(), mostNoise), "only another reading may settle it")
+	assert.False(t, b.retakeAlone(t.Context()), "only another reading may settle it")
 }

@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/acp-bench/acp-bench/internal/render"
 	"github.com/acp-bench/acp-bench/internal/render/progress"
 	"github.com/acp-bench/acp-bench/internal/stats"
+	"github.com/acp-bench/acp-bench/internal/track/compare"
 )
 
 const (
@@ -23,19 +22,11 @@ const (
 	// Where readings are cheap a benchmark gets at least fewReadings, since a single one
 	// can agree with short runs by chance. One that disagrees gets up to mostReadings.
 	fewReadings, mostReadings = 3, stats.FirstLook
-	// mostNoise caps the factor that is put down to the machine without a second reading.
-	mostNoise = 1.6
-	// A reading in which the head is slower by the factor alarming is never put down to the
-	// machine. Only another reading can show that the earlier benchmarks played no part.
-	alarming = 1.25
 )
 
-// Plan takes the readings, and chooses each benchmark's method. It reads the whole suite
-// more than once only as far as that fits in the allowance.
+// Plan takes the readings, and chooses each benchmark's method. Beyond the allowance, it
+// reads a package again only where that alone can settle a method.
 func (s *Suite) Plan(ctx context.Context, allowance time.Duration, stderr io.Writer) error {
-	if len(s.packages) == 0 {
-		return nil
-	}
 	if err := s.announce(ctx, stderr); err != nil {
 		return err
 	}
@@ -54,36 +45,29 @@ func (s *Suite) Plan(ctx context.Context, allowance time.Duration, stderr io.Wri
 	bar.Add(0, "Trying short runs")
 	for range trialPairs { // in rounds, so that each benchmark meets the machine in several moods
 		for _, b := range s.Benchmarks {
-			if b.tryShort(ctx); ctx.Err() != nil {
-				return ctx.Err()
-			}
+			b.tryShort(ctx)
 		}
 	}
-	noise := s.noise()
-
 	for n := 2; n <= affordable; n++ {
 		bar.Add(0, fmt.Sprintf("Taking reading %d", n))
-		err := s.readAgain(ctx, func(b *Benchmark) bool { return n <= fewReadings || b.support(b.readings, tolerance) < 2 })
-		if err != nil {
-			return err
-		}
+		s.readAgain(ctx, func(b *Benchmark) bool { return n <= fewReadings || !b.trusted() })
 	}
 
-	var doubtful []*Benchmark
-	for _, b := range s.where(func(b *Benchmark) bool { return !b.trusted(noise) }) {
-		bar.Add(0, "Reading "+b.Name+" again")
-		if !b.retakeAlone(ctx, noise) {
-			doubtful = append(doubtful, b)
+	doubtful := map[*Benchmark]bool{}
+	for _, b := range s.Benchmarks {
+		if b.Counts() && !b.trusted() {
+			bar.Add(0, "Reading "+b.label()+" again")
+			doubtful[b] = !b.retakeAlone(ctx)
 		}
 	}
 	// Either the earlier benchmarks matter to these, or their one reading was disturbed.
-	err := s.readAgain(ctx, func(b *Benchmark) bool { return len(b.readings) == 1 && slices.Contains(doubtful, b) })
-	for _, b := range doubtful {
-		if len(b.readings) > 2 || b.support(b.readings, tolerance) == 0 {
+	s.readAgain(ctx, func(b *Benchmark) bool { return doubtful[b] && len(b.readings) == 1 })
+	for _, b := range s.Benchmarks {
+		if doubtful[b] && !b.trusted() {
 			b.method, b.spare, b.cost = method{}, b.readings, b.pkg.readTime/time.Duration(len(b.pkg.order))
 		}
 	}
-	return cmp.Or(err, ctx.Err())
+	return ctx.Err()
 }
 
 // announce counts the benchmarks by running one iteration of each, and says how long the
@@ -93,160 +77,129 @@ func (s *Suite) announce(ctx context.Context, stderr io.Writer) error {
 	var least time.Duration
 	for _, p := range s.packages {
 		t := p.binaries[head].run(ctx, invocation{flags: []string{"-test.benchtime=1x"}}) // after the user's, which is checked too
-		if _, refused := errors.AsType[usageError](t.crash); refused {
-			return fmt.Errorf("%s: %w", p.path, t.crash)
+		if errors.Is(t.crash, errUsage) {
+			return fmt.Errorf("%s %w", p.path, t.crash)
 		}
+		least += t.wall
 		for _, name := range t.names {
-			// The testing package aims a fifth past its -benchtime.
-			least += 2 * s.sides[head].benchtime() * 6 / 5
+			least += s.benchtime() * 6 / 5 // the testing package aims a fifth past it
 			if p.has(name) {
 				count++
-				least += 2 * trialPairs * shortRun
+				least += trialPairs * shortRun
 			}
 		}
-		least += 2 * t.wall
 	}
-	if count == 0 {
-		return ctx.Err()
+	if count > 0 {
+		fmt.Fprintf(stderr, "Reading %s on both sides as go test would takes at least %v, before the budget begins\n",
+			render.Plural(count, "benchmark"), max(time.Second, 2*least).Round(time.Second))
 	}
-	fmt.Fprintf(stderr, "Reading %s on both sides as go test would takes at least %v, before the budget begins\n",
-		render.Plural(count, "benchmark"), max(time.Second, least).Round(time.Second))
-	return ctx.Err()
+	return nil
 }
 
 // firstReading reads both sides, and adds to the suite the benchmarks that they share.
 func (p *testPackage) firstReading(ctx context.Context) error {
-	runs := [2]transcript{p.binaries[base].read(ctx, ""), p.binaries[head].read(ctx, "")}
+	before, after := p.binaries[base].read(ctx, ""), p.binaries[head].read(ctx, "")
 	// The head's tests may build against the base and yet expect what only the head does.
-	lost := func(name string) bool {
-		return runs[head].ran(name) && (!runs[base].ran(name) || runs[base].failure(name) != nil)
-	}
+	lost := func(name string) bool { return after.ran(name) && (!before.ran(name) || before.failure(name) != nil) }
 	if len(p.lent) > 0 && slices.ContainsFunc(p.ownNames, lost) {
 		if err := cmp.Or(p.takeBack(p.lent), p.buildLent(ctx)); err != nil {
 			return err
 		}
-		runs[base] = p.binaries[base].read(ctx, "")
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
+		before = p.binaries[base].read(ctx, "")
 	}
 
-	p.order, p.readTime = runs[head].names, runs[base].wall+runs[head].wall
-	benchmarks := p.account(ctx, runs)
+	p.order, p.readTime = after.names, before.wall+after.wall
+	benchmarks := p.account(ctx, before, after)
 	for _, b := range benchmarks {
-		b.take(&b.readings, runs)
+		b.iters = min(before.results[b.name].Iters, after.results[b.name].Iters)
+		b.units, b.declared = after.results[b.name].Units, compare.Units{before.units, after.units}
+		b.take(&b.readings, [2]transcript{before, after})
 	}
 	p.warnOfDifferences(benchmarks)
 	p.Benchmarks = append(p.Benchmarks, benchmarks...)
-	return nil
+	return ctx.Err()
 }
 
-func (s *Suite) where(keep func(*Benchmark) bool) []*Benchmark {
-	return slices.DeleteFunc(slices.Clone(s.Benchmarks), func(b *Benchmark) bool { return b.failed || !keep(b) })
-}
-
-// readAgain takes another reading of some benchmarks.
-func (s *Suite) readAgain(ctx context.Context, keep func(*Benchmark) bool) error {
-	return runAll(ctx, s.where(keep), func(b *Benchmark) (method, *[]pair) { return method{}, &b.readings })
+// readAgain takes another reading of the benchmarks that want one.
+func (s *Suite) readAgain(ctx context.Context, wants func(*Benchmark) bool) {
+	shared := sharedRuns{}
+	for _, b := range slices.Backward(s.Benchmarks) {
+		if b.Counts() && wants(b) {
+			b.take(&b.readings, shared.run(ctx, b, method{}))
+		}
+	}
 }
 
 // tryShort takes one more short pair. The first time, it finds the shortcuts with which
 // the benchmark runs at all.
 func (b *Benchmark) tryShort(ctx context.Context) {
-	if b.turns == 0 {
+	if b.turns == 0 && b.Counts() {
 		b.method = b.shortcuts(ctx)
 	}
 	if n := len(b.spare); !b.method.short || n >= trialPairs/2 && time.Duration(n)*b.cost > trialTime {
 		return
 	}
-	p, _, ok := b.try(ctx, b.method)
-	if b.spare = append(b.spare, p); !ok {
+	if runs, ok := b.try(ctx, b.method); ok {
+		b.take(&b.spare, runs)
+	} else {
 		b.method, b.spare = method{}, nil
 	}
 }
 
 func (b *Benchmark) shortcuts(ctx context.Context) method {
 	m := method{short: true, alone: true}
-	_, runs, ok := b.try(ctx, m)
+	runs, ok := b.try(ctx, m)
 	if !ok {
 		m.alone = false
-		_, runs, m.short = b.try(ctx, m)
+		runs, m.short = b.try(ctx, m)
 	}
 	// One CPU is steadier, but not for a user who chose how many, nor for a benchmark that
 	// uses more: its goroutines would never contend for a lock or share out the work.
-	for side, s := range b.pkg.sides {
-		if !m.short || s.flags.testing["cpu"] != "" || procsIn(append(os.Environ(), s.Env...)) != "" || runs[side].cpu > runs[side].wall*5/4 {
+	for i, s := range b.pkg.sides {
+		if !m.short || s.flags.testing["cpu"] != "" || s.Getenv("GOMAXPROCS") != "" || runs[i].cpu > runs[i].wall*5/4 {
 			return m
 		}
 	}
-	_, _, m.oneCPU = b.try(ctx, method{short: true, alone: m.alone, oneCPU: true})
+	m.oneCPU = true
+	_, m.oneCPU = b.try(ctx, m)
 	return m
 }
 
-// noise returns the factor by which this machine alone can slow a run, going by how far
-// apart short runs of the same code have been.
-func (s *Suite) noise() float64 {
-	spreads := []float64{1}
-	for _, b := range s.Benchmarks {
-		for _, times := range valuesOf(b.spare, secPerOp) {
-			if times != nil {
-				spreads = append(spreads, slices.Max(times)/slices.Min(times))
-			}
-		}
-	}
-	slices.Sort(spreads)
-	return min(spreads[len(spreads)*3/4], mostNoise)
-}
-
-// trusted reports whether the readings bear out the short runs.
-func (b *Benchmark) trusted(noise float64) bool {
-	if len(b.readings) == 1 {
-		return b.support(b.readings, noise) > 0
-	}
-	return b.support(b.readings, tolerance) == 2 || len(b.readings) == mostReadings && b.agrees(typical(b.readings), tolerance)
+// try runs each side by a method that may not suit the benchmark, which may then fail,
+// or wait for ever for what an earlier one would have done.
+func (b *Benchmark) try(ctx context.Context, m method) (runs [2]transcript, ok bool) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second+4*b.pkg.readTime)
+	defer cancel()
+	runs = b.runPair(ctx, m)
+	return runs, runs[base].check(b.name) == nil && runs[head].check(b.name) == nil
 }
 
 // retakeAlone runs a benchmark at full length without the earlier ones, which is far
-// cheaper than a reading, and reports whether that settles its method. Such runs stand
-// for the readings only if no more than noise lies between the two.
-func (b *Benchmark) retakeAlone(ctx context.Context, noise float64) bool {
+// cheaper than a reading, and reports whether that settles its method: short runs if they
+// now agree, and otherwise runs such as these.
+func (b *Benchmark) retakeAlone(ctx context.Context) bool {
 	if len(b.readings) == mostReadings || !b.method.alone {
 		return false
 	}
-	read := fastest(b.readings)
-	// The more readings there are, the less the best of them has been disturbed.
-	slack := max(tolerance, math.Pow(noise*tolerance, 1/float64(len(b.readings))))
-	if b.name == b.pkg.order[0] {
-		slack = math.Inf(1) // it has no earlier ones
-	} else if change(read, secPerOp) >= alarming {
-		slack = tolerance
-	}
-	m := method{alone: true}
-	var pairs []pair
-	var cost time.Duration
-	for range mostReadings - len(b.readings) {
-		// The side that the machine seems to have held up goes first, and may be enough.
-		first := head
-		if all := slices.Concat(b.readings, pairs); change(fastest(all), secPerOp) < change(typical(b.spare), secPerOp) {
-			first = base
-		}
-		pairs, cost = append(pairs, pair{}), 0
-		for _, side := range []int{first, 1 - first} {
-			t := b.pkg.binaries[side].run(ctx, b.invocation(m))
-			var err error
-			if pairs[len(pairs)-1][side], err = t.result(b.name); err != nil {
+	alone, full := method{alone: true}, slices.Clone(b.readings)
+	for i := len(full); i < mostReadings; i++ {
+		full, b.cost = append(full, pair{}), 0
+		// The base goes first, since it is a slow run of the base that can hide a regression.
+		for side, binary := range b.pkg.binaries {
+			t := binary.run(ctx, b.invocation(alone))
+			if t.check(b.name) != nil {
 				return false
 			}
-			cost += t.wall
-			all := slices.Concat(b.readings, pairs)
-			if b.support(all, noise) > 0 && alike(typical(b.spare), read, slack) {
-				return true
+			full[i][side] = t.figures(b.name)
+			b.cost += t.wall
+			if b.agrees(full) {
+				return b.standsForReadings(typical(b.spare), full)
 			}
 		}
-		if (len(pairs) > 1 || len(b.readings) > 1) && !alike(fastest(pairs), read, slack) {
-			return false
-		}
 	}
-	b.method, b.spare, b.cost = m, slices.Concat(b.readings, pairs), cost
+	if !b.standsForReadings(fastest(full[len(b.readings):]), full) {
+		return false
+	}
+	b.method, b.spare = alone, full
 	return true
 }

@@ -1,19 +1,17 @@
 package gobench
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/printer"
-	"go/token"
-	"go/types"
+	"path/filepath"
 	"regexp"
-	"strings"
+	"slices"
+
+	"github.com/acp-bench/acp-bench/internal/checkout"
 )
 
 // A source is what a package's test files declare.
 type source struct {
 	benchmarks []string          // in the order that they are run
-	text       map[string]string // by name, without comments; methods go with their type
+	text       map[string]string // by name; methods go with their type
 }
 
 var (
@@ -21,40 +19,24 @@ var (
 	identifier    = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 )
 
-// readSource reads as much of some files as can be parsed. The compiler reports the rest.
-func readSource(paths []string) source {
-	s := source{text: map[string]string{}}
-	add := func(name string, node any) {
-		var text strings.Builder
-		_ = printer.Fprint(&text, token.NewFileSet(), node) // with no positions, so no layout
-		s.text[name] += text.String()
-	}
-	for _, path := range paths {
-		file, _ := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if file == nil {
-			continue
-		}
-		ast.Inspect(file, func(node ast.Node) bool {
-			switch node := node.(type) {
-			case *ast.FuncDecl:
-				name := node.Name.Name
-				if node.Recv.NumFields() > 0 {
-					name = identifier.FindString(types.ExprString(node.Recv.List[0].Type))
-				} else if benchmarkName.MatchString(name) {
-					s.benchmarks = append(s.benchmarks, name)
-				}
-				add(name, node)
-			case *ast.TypeSpec:
-				add(node.Name.Name, node)
-			case *ast.ValueSpec:
-				for _, name := range node.Names {
-					add(name.Name, node)
-				}
-			default:
-				return true
+// source reads the test files that one side now has, which in the base may be the head's.
+func (p *testPackage) source(side int) source {
+	var names []string
+	for _, l := range slices.Backward(p.listed[side:]) {
+		for _, name := range slices.Concat(l.TestGoFiles, l.XTestGoFiles) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
 			}
-			return false
-		})
+		}
+	}
+	s := source{text: map[string]string{}}
+	for _, name := range names {
+		for _, d := range checkout.Declarations(filepath.Join(p.listed[side].Dir, name)) {
+			s.text[identifier.FindString(d.Name)] += d.Text()
+			if d.IsFunc && benchmarkName.MatchString(d.Name) {
+				s.benchmarks = append(s.benchmarks, d.Name)
+			}
+		}
 	}
 	return s
 }

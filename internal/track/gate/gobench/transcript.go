@@ -102,14 +102,16 @@ func covers(parent, name string) bool {
 	return ok && (parent == "" || rest == "" || rest[0] == '/' || procsSuffix.MatchString(rest))
 }
 
-// result returns the figures of one benchmark, from a process that must have ended well.
-func (t transcript) result(name string) (figures, error) {
-	if err := cmp.Or(t.crash, t.failure(name)); err != nil {
-		return nil, err
+// check returns an error unless a benchmark has a result, from a process that ended well.
+func (t transcript) check(name string) error {
+	if err := cmp.Or(t.crash, t.failure(name)); err != nil || t.ran(name) {
+		return err
 	}
-	if !t.ran(name) {
-		return nil, errors.New("it gave no result, as if it skipped itself")
-	}
+	return errors.New("it gave no result, as if it skipped itself")
+}
+
+// figures returns the result of a benchmark that ran.
+func (t transcript) figures(name string) figures {
 	f := figures{}
 	for unit, samples := range t.results[name].Samples {
 		f[unit] = samples[0]
@@ -117,7 +119,7 @@ func (t transcript) result(name string) (figures, error) {
 	if _, timed := f[secPerOp]; timed {
 		delete(f, "B/s") // it only restates the time
 	}
-	return f, nil
+	return f
 }
 
 // begun returns the benchmarks that began in a verbose run, in order.
