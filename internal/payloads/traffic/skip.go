@@ -105,7 +105,10 @@ func (l *ledger) messages(text *scanner) iter.Seq[*message] {
 			if !more {
 				return
 			}
-			wrecked := p.reason.outranks(used) || p.reason != used && p.first == l.line && l.reason.outranks(used)
+			if p.first == l.line && p.reason != used && l.reason != used && l.reason.outranks(p.reason) {
+				p.reason = l.reason // it is more of the same
+			}
+			wrecked := p.reason.outranks(used)
 			if wrecked && isShortened(p.text) {
 				p.reason = Shortened
 			}
