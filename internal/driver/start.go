@@ -79,10 +79,7 @@ func (p *Process) initializeAndGreet(ctx context.Context) error {
 	if !IsReply(err) {
 		return err
 	}
-	if l.initializing {
-		_ = l.await(ctx, FirstID, nil) // any outcome will do
-	}
-	if l.initializing {
+	if l.initializing && l.await(ctx, FirstID, nil) != nil {
 		return err
 	}
 	return p.greet(ctx)

@@ -17,21 +17,20 @@ const listedFunctions = 5
 // Doc gives the top functions of each profile, and then all their stages side by side.
 func (s *Summary) Doc() (doc render.Doc) {
 	doc = render.Doc{render.List{Title: "Provisional", Items: s.Provisional}}
-	stages := render.Table{Title: "CPU time by stage", Head: slices.Concat([]string{"profile"}, record.Stages, []string{"a reply"}), Keys: 1}
+	stages := render.Table{Title: "CPU time by stage", Head: []string{"profile"}, Keys: 1}
 	for _, p := range s.Profiles {
 		top := render.Table{Title: fmt.Sprintf("%s (%d samples)", title(p.Name), p.Samples), Head: []string{"function", "flat", "cum"}, Keys: 1}
 		for _, f := range p.Top[:min(len(p.Top), listedFunctions)] {
 			top.Add(f.Name, render.Percent(f.Flat), render.Percent(f.Cum))
 		}
 		doc = append(doc, top)
-		row, reply := []string{title(p.Name)}, "-"
+		row := []string{title(p.Name)}
 		for _, stage := range record.Stages {
-			row = append(row, render.Percent(p.Stages[stage]))
+			stages.Put(row, stage, render.Field{Text: render.Percent(p.Stages[stage])})
 		}
 		if p.CPUNs > 0 {
-			reply = render.Duration(p.CPUNs)
+			stages.Put(row, "a reply", render.Field{Text: render.Duration(p.CPUNs)})
 		}
-		stages.Add(append(row, reply)...)
 	}
 	doc = append(doc, stages)
 	for _, own := range s.Own {
@@ -49,13 +48,13 @@ func (s *Summary) Doc() (doc render.Doc) {
 // two strategies shared a cell and codec, one that shows what the second lacks.
 func (s *Summary) commands() []string {
 	file := func(p record.Profile) string { return render.Command(filepath.Join(s.Dir, p.Files["cpu"])) }
-	// The strategy with the least checking makes the most telling base.
 	first := s.Profiles[0]
-	peers, _, _ := strings.Cut(first.Name, "/strategy=")
-	rivals := slices.DeleteFunc(slices.Clone(s.Profiles[1:]), func(p record.Profile) bool { return !strings.HasPrefix(p.Name, peers+"/") })
 	lines := []string{`go tool pprof -top \`, "  " + file(first)}
-	if len(rivals) > 0 {
-		base := slices.MinFunc(rivals, func(a, b record.Profile) int { return cmp.Compare(a.Stages["check"], b.Stages["check"]) })
+	cellAndCodec, _, _ := strings.Cut(first.Name, "strategy=")
+	others := slices.DeleteFunc(slices.Clone(s.Profiles[1:]), func(p record.Profile) bool { return !strings.HasPrefix(p.Name, cellAndCodec) })
+	if len(others) > 0 {
+		// The strategy with the least checking makes the most telling base.
+		base := slices.MinFunc(others, func(a, b record.Profile) int { return cmp.Compare(a.Stages["check"], b.Stages["check"]) })
 		lines = append(lines, `go tool pprof -top -cum -diff_base \`, "  "+file(base)+` \`, "  "+file(first))
 	}
 	return lines

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -34,9 +33,8 @@ type source struct {
 	err    error // what ended the reading, if not the end of the file
 }
 
-// findSources expands folders, leaving out hidden files and repeats.
-func findSources(ctx context.Context, names []string, stdin io.Reader) ([]*source, error) {
-	var sources []*source
+// findSources expands folders, and leaves out repeats.
+func findSources(ctx context.Context, names []string, stdin io.Reader) (sources []*source, err error) {
 	seen := make(map[string]bool)
 	add := func(s *source) {
 		key, _ := filepath.Abs(s.name) // at worst, a repeat goes unnoticed
@@ -45,37 +43,41 @@ func findSources(ctx context.Context, names []string, stdin io.Reader) ([]*sourc
 		}
 	}
 	for _, name := range names {
-		if name == "-" {
+		switch info, err := os.Stat(name); {
+		case name == "-":
 			add(&source{name: "standard input", pipe: interruptible(ctx, stdin)})
-			continue
-		}
-		info, err := os.Stat(name)
-		if err != nil {
+		case err != nil:
 			return nil, cannotRead(name, err)
-		}
-		if !info.IsDir() {
+		case !info.IsDir():
 			add(&source{name: name})
-			continue
-		}
-		root := name + string(filepath.Separator) // so that a link to a folder is followed
-		err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return cannotRead(path, err)
+		default:
+			if err := walk(name, add); err != nil {
+				return nil, err
 			}
-			hidden := path != root && strings.HasPrefix(entry.Name(), ".")
-			if hidden && entry.IsDir() {
-				return filepath.SkipDir
-			}
-			if info, err := os.Stat(path); !hidden && err == nil && info.Mode().IsRegular() {
-				add(&source{name: path, inFolder: true})
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
 		}
 	}
 	return sources, nil
+}
+
+// walk adds the files in a folder and below it, but for those that are hidden.
+func walk(dir string, add func(*source)) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return cannotRead(dir, err)
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch info, err := os.Stat(path); {
+		case err != nil || strings.HasPrefix(entry.Name(), "."):
+		case info.Mode().IsRegular():
+			add(&source{name: path, inFolder: true})
+		case entry.IsDir(): // and no link, which might lead in a circle
+			if err := walk(path, add); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func cannotRead(name string, err error) error {
