@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/acp-bench/acp-bench/peer"
@@ -20,11 +21,14 @@ var pool = sync.Pool{New: func() any { return new([size]byte) }}
 // is a [*peer.FrameError], and r may be left partly read.
 func ReadFrame(r io.Reader, limit int) ([]byte, error) {
 	var pieces net.Buffers // all but the last are full
+	defer func() {
+		for _, piece := range pieces {
+			pool.Put((*[size]byte)(piece[:size]))
+		}
+	}()
 	for total := 0; total <= limit; {
 		if total == len(pieces)*size {
-			piece := pool.Get().(*[size]byte)
-			defer pool.Put(piece)
-			pieces = append(pieces, piece[:0])
+			pieces = append(pieces, pool.Get().(*[size]byte)[:0])
 		}
 		last := pieces[len(pieces)-1]
 		n, err := r.Read(last[len(last):size])
@@ -36,6 +40,6 @@ func ReadFrame(r io.Reader, limit int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	rest := pieces // a copy, so that only this case allocates for it
-	return nil, peer.Oversized(io.MultiReader(&rest, r))
+	held := slices.Clone(pieces) // reading uses it up
+	return nil, peer.Oversized(io.MultiReader(&held, r))
 }
