@@ -6,12 +6,12 @@
 package stats
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Confidence is the level of an interval unless something says otherwise.
@@ -94,11 +94,8 @@ func positive(before, after []float64) bool {
 // holm adjusts p-values so that, in rejecting those at or below some alpha, the
 // chance of even one false rejection is at most alpha.
 func holm(p []float64) []float64 {
-	order := make([]int, len(p))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(p[i], p[j]) })
+	ascending, order := slices.Clone(p), make([]int, len(p))
+	floats.Argsort(ascending, order)
 	adjusted := make([]float64, len(p))
 	highest := 0.0
 	for rank, i := range order {

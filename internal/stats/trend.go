@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -12,6 +13,7 @@ type Point struct {
 	Log      float64
 	Variance float64 // of Log, judging by the rounds alone
 	Rounds   int
+	Machine  string // the kind that it was measured on
 }
 
 // Ratio returns the point for samples over reference, which are paired by round.
@@ -36,6 +38,9 @@ func Ratio(reference, samples []float64) (Point, bool) {
 type Step struct {
 	At    int     // the first point at the new level
 	Delta float64 // 0.1 is 10% more
+	// NewMachine says that a change of machine could explain the step, which then
+	// counts for nothing.
+	NewMachine bool
 }
 
 // A Trend is the shape of a series of points.
@@ -70,13 +75,16 @@ func FindTrend(points []Point, threshold float64, family int) Trend {
 	}
 	steps := len(cuts) - 2
 
-	line := s.fitLine(alpha)
+	x := floats.Span(make([]float64, n), 0, 1)
+	start, slope := stat.LinearRegression(x, s.y, nil, false)
+	line := floats.Span(make([]float64, n), start, start+slope)
+	lineSquares := math.Pow(floats.Distance(s.y, line, 2), 2)
+	margin, p := s.test(slope, 1/(stat.Variance(x, nil)*float64(n-1)), lineSquares, n-2)
 	switch {
-	case line.significant && n > 2 && line.squares+penalty <= squares+float64(max(1, steps))*penalty:
-		trend.Levels, trend.Margin = line.levels, line.margin
-		return trend
+	case p <= alpha && n > 2 && lineSquares+penalty <= squares+float64(max(1, steps))*penalty:
+		return Trend{Levels: line, Margin: margin}
 	case steps == 0:
-		trend.Margin = math.Abs(line.levels[n-1]-line.levels[0]) + line.margin // a slope too faint to be sure of
+		trend.Margin = math.Abs(slope) + margin // a slope too faint to be sure of
 		return trend
 	}
 	trend.Margin, _ = s.test(0, 1/float64(cuts[1])+1/float64(n-cuts[steps]), squares, n-steps-1)
@@ -90,11 +98,11 @@ func FindTrend(points []Point, threshold float64, family int) Trend {
 		}
 	}
 	for _, cut := range cuts[1 : steps+1] {
-		rise := trend.Levels[cut] - trend.Levels[cut-1]
+		rise, jump := trend.Levels[cut]-trend.Levels[cut-1], s.y[cut]-s.y[cut-1]
 		// A ramp is fitted as stairs too, but there most of the rise is not at the cut.
-		sudden := (s.y[cut]-s.y[cut-1])/rise > 2.0/3 || math.Abs(rise-(s.y[cut]-s.y[cut-1])) < 3*math.Sqrt(2*s.within)
+		sudden := jump/rise > 2.0/3 || math.Abs(rise-jump) < 3*math.Sqrt(2*s.within)
 		if math.Abs(math.Expm1(rise)) > threshold && sudden {
-			trend.Steps = append(trend.Steps, Step{At: cut, Delta: math.Expm1(rise)})
+			trend.Steps = append(trend.Steps, Step{cut, math.Expm1(rise), machineExplains(points[:cut], points[cut], rise)})
 		}
 	}
 	return trend
@@ -209,28 +217,4 @@ func (s *series) test(estimate, weight, squares float64, freedoms int) (margin, 
 		margin, p = min(margin, m), min(p, q)
 	}
 	return margin, p
-}
-
-type line struct {
-	levels      []float64
-	squares     float64
-	margin      float64 // of the rise from first to last
-	significant bool
-}
-
-func (s *series) fitLine(alpha float64) line {
-	n := len(s.y)
-	x := make([]float64, n)
-	for i := range x {
-		x[i] = float64(i) / float64(n-1)
-	}
-	start, rise := stat.LinearRegression(x, s.y, nil, false)
-	var l line
-	for i, y := range s.y {
-		l.levels = append(l.levels, start+rise*x[i])
-		l.squares += (y - l.levels[i]) * (y - l.levels[i])
-	}
-	margin, p := s.test(rise, 1/(stat.Variance(x, nil)*float64(n-1)), l.squares, n-2)
-	l.margin, l.significant = margin, p <= alpha
-	return l
 }

@@ -206,17 +206,11 @@ func (t Test) decide(j *Judgement, rule Rule, alpha float64, firm bool) {
 // need returns the samples a side with which the test could reach a level of
 // significance, or 0 if it can already.
 func (t Test) need(level float64) int {
-	n := 2
-	if t.Paired {
-		if min(len(t.Old), len(t.New)) >= n {
-			return 0
-		}
-		return n
-	}
-	if leastP(len(t.Old), len(t.New)) <= level {
+	if t.Paired && min(len(t.Old), len(t.New)) >= 2 || !t.Paired && leastP(len(t.Old), len(t.New)) <= level {
 		return 0
 	}
-	for leastP(n, n) > level {
+	n := 2
+	for !t.Paired && leastP(n, n) > level {
 		n++
 	}
 	return n

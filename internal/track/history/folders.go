@@ -70,10 +70,10 @@ func groupShards(folders []folder) (runs [][]folder) {
 	return runs
 }
 
-// startOfLast returns the index from which n of the runs can be read.
+// startOfLast returns the index from which n of the runs can be read, or 0 if n is.
 func startOfLast(runs [][]folder, n int) int {
-	for i, shards := range slices.Backward(runs) {
-		if _, err := read(shards); err == nil {
+	for i := len(runs) - 1; i > 0 && n > 0; i-- {
+		if _, err := read(runs[i]); err == nil {
 			if n--; n == 0 {
 				return i
 			}

@@ -27,7 +27,6 @@ type History struct {
 	// Provisional says who had known failures when last timed.
 	Provisional []string `json:"provisional,omitempty"`
 
-	methods map[matrix.Cell][]string
 	index   map[Ratio]*Series
 	caveats map[string][]string // by subject
 }
@@ -45,18 +44,12 @@ type Run struct {
 // Load examines the runs under dir: the newest last of them, or all if last is 0. It
 // holds the samples of one run at a time, and reads none from before the last.
 func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
-	h := &History{
-		Threshold: threshold, Series: []*Series{},
-		methods: map[matrix.Cell][]string{}, index: map[Ratio]*Series{}, caveats: map[string][]string{},
-	}
+	h := &History{Threshold: threshold, index: map[Ratio]*Series{}, caveats: map[string][]string{}}
 	runs, err := h.list(dir)
 	if err != nil {
 		return nil, err
 	}
-	first := 0
-	if last > 0 {
-		first = startOfLast(runs, last)
-	}
+	first := startOfLast(runs, last)
 	if first > 0 {
 		h.skip("%s before the last %d", render.Plural(first, "run"), last)
 	}
@@ -79,15 +72,57 @@ func Load(dir string, threshold stats.Threshold, last int) (*History, error) {
 	for _, name := range slices.Sorted(maps.Keys(h.caveats)) {
 		h.Provisional = append(h.Provisional, h.caveats[name]...)
 	}
-	if slices.ContainsFunc(h.Series, h.methodChanged) {
-		h.Warnings = append(h.Warnings, "the method of timing changed, and ratios are followed for each method apart, "+
-			"so a change in the code at that moment is not seen")
-	}
+	h.namePlaces()
 	return h, nil
 }
 
-// methodChanged reports whether s's cell was also timed by another method.
-func (h *History) methodChanged(s *Series) bool { return len(h.methods[s.cell]) > 1 }
+// judge fills in a series' steps, drift and verdict.
+func (h *History) judge(s *Series) {
+	trend := stats.FindTrend(s.logs, float64(h.Threshold), len(h.Series))
+	for _, step := range trend.Steps {
+		before, run := s.Points[step.At-1].Run, s.Points[step.At].Run
+		s.Steps = append(s.Steps, Step{run, h.Runs[run].Commit, h.Runs[before].Commit, step.Delta, step.NewMachine, before})
+	}
+	verdict, drift := trend.Judge(float64(h.Threshold))
+	if s.Verdict = verdict; drift != nil {
+		s.Drift = &Drift{From: s.Points[drift.From].Run, To: s.newest().Run, Delta: drift.Delta}
+	}
+}
+
+// namePlaces gives each series its place, and warns if a cell was timed by several methods.
+func (h *History) namePlaces() {
+	method, changed := map[matrix.Cell]string{}, map[matrix.Cell]bool{}
+	for _, s := range h.Series {
+		if other, ok := method[s.cell]; ok && other != s.Method {
+			changed[s.cell] = true
+		}
+		method[s.cell] = s.Method
+	}
+	for _, s := range h.Series {
+		if s.place = s.cell.String(); s.Machine != "" {
+			s.place += " on " + s.Machine
+		}
+		if changed[s.cell] {
+			s.place += " (" + s.Method + ")"
+		}
+	}
+	if len(changed) > 0 {
+		h.Warnings = append(h.Warnings, "the method of timing changed, and ratios are followed for each method apart, "+
+			"so a change in the code at that moment is not seen")
+	}
+}
+
+// Fault says in one line what is worse in the newest run, or returns "".
+func (h *History) Fault() string {
+	var worse []string
+	for _, s := range h.Series {
+		// A series that has ended, with a retired machine or cell, could never recover.
+		if s.newest().Run == len(h.Runs)-1 && s.Verdict == stats.Worse {
+			worse = append(worse, s.Name+" has become worse in "+s.Unit)
+		}
+	}
+	return render.First(worse)
+}
 
 func (h *History) skip(format string, args ...any) {
 	h.Skipped = append(h.Skipped, fmt.Sprintf(format, args...))

@@ -25,8 +25,11 @@ type Series struct {
 
 	cell      matrix.Cell
 	contender matrix.Contender
+	place     string // the cell, and whatever else sets the series apart
 	logs      []stats.Point
 }
+
+func (s *Series) newest() Point { return s.Points[len(s.Points)-1] }
 
 // A Ratio names what a series follows.
 type Ratio struct {
@@ -43,8 +46,6 @@ type Ratio struct {
 type Point struct {
 	Run   int     `json:"run"` // an index of Runs
 	Ratio float64 `json:"ratio"`
-
-	machine string
 }
 
 // A Step is a sudden change of ratio, past the threshold.
@@ -69,99 +70,97 @@ type Drift struct {
 
 // add appends a run's ratios to the series.
 func (h *History) add(run wholeRun) {
-	index := len(h.Runs)
 	commit := cmp.Or(run.Project, run.Commit) // outside subjects change with their own repository
 	h.Runs = append(h.Runs, Run{
 		ID: run.ID, Commit: commit.Hash, Dirty: commit.Dirty,
 		Started: run.Started, Machine: run.Machine.Kind(), Go: run.Go,
 	})
 	h.Warnings = append(h.Warnings, run.Warnings...)
-	references := map[matrix.Cell][]record.Series{}
+	byCell := map[matrix.Cell][]record.Series{}
 	for _, s := range run.Series {
-		if s.Reference {
-			references[s.Cell] = append(references[s.Cell], s)
-		}
+		byCell[s.Cell] = append(byCell[s.Cell], s)
 	}
-	for _, s := range run.Series {
-		if isBaseline(run.Run, s) {
-			references[s.Cell] = append(references[s.Cell], s)
-		}
-	}
-
 	orphans := 0
 	for _, s := range run.Series {
-		if s.Reference && s.Strategy != matrix.Unchecked {
-			continue
-		}
-		reference, portable, ok := referenceFor(s, references[s.Cell])
-		if !ok {
-			if !s.Reference && !isBaseline(run.Run, s) { // some paths have no floor, and unchecked is nobody's result
-				orphans++
-			}
-			continue
-		}
-		machine := run.machines[s.Cell]
-		for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp} {
-			point, ok := stats.Ratio(reference.Values(unit), s.Values(unit))
-			if !ok {
-				continue
-			}
-			ratio := Ratio{Name: matrix.Name(s.Cell, s.Contender), Reference: reference.String(), Method: run.Method.In(s.Cell)}
-			_, ratio.Unit = benchunit.Tidy(1, string(unit))
-			if !portable {
-				ratio.Machine = machine
-			}
-			if !slices.Contains(h.methods[s.Cell], ratio.Method) {
-				h.methods[s.Cell] = append(h.methods[s.Cell], ratio.Method)
-			}
-			series := h.index[ratio]
-			if series == nil {
-				series = &Series{Ratio: ratio, Steps: []Step{}, cell: s.Cell, contender: s.Contender}
-				h.Series, h.index[ratio] = append(h.Series, series), series
-			}
-			series.Points = append(series.Points, Point{Run: index, Ratio: math.Exp(point.Log), machine: machine})
-			series.logs = append(series.logs, point)
-			series.Provisional = s.Provisional || reference.Provisional
+		reference := slices.MaxFunc(byCell[s.Cell], func(a, b record.Series) int { return run.suits(s, a) - run.suits(s, b) })
+		if suits := run.suits(s, reference); suits > unsuitable {
+			h.addPoints(run, s, reference, suits == sameWork)
+		} else if !s.Reference && !run.isBaseline(s) { // some paths have no floor, and unchecked is nobody's result
+			orphans++
 		}
 	}
+	label := h.Runs[len(h.Runs)-1].label()
 	if orphans > 0 {
-		h.skip("%s of %s had no reference or baseline in the same cell", render.Plural(orphans, "result"), h.Runs[index].label())
+		h.skip("%s of %s had no reference or baseline in the same cell", render.Plural(orphans, "result"), label)
 	}
 	for _, s := range run.Subjects {
 		h.caveats[s.String()] = s.Caveat(s.String())
 	}
 	for _, e := range run.Excluded {
 		if e.Failed {
-			h.skip("%s failed in %s: %s", e, h.Runs[index].label(), e.Reason)
+			h.skip("%s failed in %s: %s", e, label, e.Reason)
 		}
 	}
+}
+
+// addPoints appends the newest run's ratios of s to a reference. If portable, they carry
+// from one machine to another.
+func (h *History) addPoints(run wholeRun, s, reference record.Series, portable bool) {
+	ratio := Ratio{Name: matrix.Name(s.Cell, s.Contender), Reference: reference.String(), Method: run.Method.In(s.Cell)}
+	if !portable {
+		ratio.Machine = run.machines[s.Cell]
+	}
+	for _, unit := range []record.Unit{record.NsPerOp, record.CPUNsPerOp} {
+		point, ok := stats.Ratio(reference.Values(unit), s.Values(unit))
+		if !ok {
+			continue
+		}
+		point.Machine = run.machines[s.Cell]
+		_, ratio.Unit = benchunit.Tidy(1, string(unit))
+		series := h.index[ratio]
+		if series == nil {
+			series = &Series{Ratio: ratio, Steps: []Step{}, cell: s.Cell, contender: s.Contender}
+			h.Series, h.index[ratio] = append(h.Series, series), series
+		}
+		series.Points = append(series.Points, Point{len(h.Runs) - 1, math.Exp(point.Log)})
+		series.logs = append(series.logs, point)
+		series.Provisional = s.Provisional || reference.Provisional
+	}
+}
+
+// How well one series suits as what to divide another by.
+const (
+	unsuitable = iota
+	baseline
+	anyReference
+	// The floor shows a slower codec or peer. It does unlike work, which each CPU weighs
+	// in its own way.
+	floor
+	// A strategy does nearly the same work as unchecked under the same codec.
+	sameWork
+)
+
+// suits says how well r suits as the reference of s.
+func (run wholeRun) suits(s, r record.Series) int {
+	switch {
+	case r.Contender == s.Contender, s.Reference && s.Strategy != matrix.Unchecked:
+	case r.Reference && r.Strategy == matrix.Unchecked && r.Codec == s.Codec:
+		return sameWork
+	case r.Reference && r.Strategy == matrix.Floor:
+		return floor
+	case s.Reference:
+	case r.Reference:
+		return anyReference
+	case run.isBaseline(r):
+		return baseline
+	}
+	return unsuitable
 }
 
 // isBaseline reports whether s is of the first of several subjects that were
 // timed with no built-in contender or reference.
-func isBaseline(run *record.Run, s record.Series) bool {
-	return len(run.Subjects) > 1 && s.Outside() && !s.Reference && s.Contender == run.Subjects[0].Contender
-}
-
-// referenceFor picks what to divide s by, and says whether the ratio carries
-// from one machine to another.
-//
-// A strategy does nearly the same work as unchecked under the same codec, so
-// their ratio carries. It cannot show a slower codec or peer, which slows both;
-// for that, unchecked is followed against the floor. Those two do unlike work,
-// which each CPU weighs in its own way.
-func referenceFor(s record.Series, references []record.Series) (_ record.Series, portable, ok bool) {
-	choices := []func(record.Series) bool{
-		func(r record.Series) bool { return r.Strategy == matrix.Unchecked && r.Codec == s.Codec },
-		func(r record.Series) bool { return r.Strategy == matrix.Floor },
-		func(record.Series) bool { return !s.Reference },
-	}
-	for rank, choice := range choices {
-		if i := slices.IndexFunc(references, choice); i >= 0 && references[i].Contender != s.Contender {
-			return references[i], rank == 0, true
-		}
-	}
-	return record.Series{}, false, false
+func (run wholeRun) isBaseline(s record.Series) bool {
+	return len(run.Subjects) > 1 && s.Outside() && s.Contender == run.Subjects[0].Contender
 }
 
 func (r Run) label() string {

@@ -16,21 +16,18 @@ import (
 func (h *History) Doc() render.Doc {
 	ratios := render.Table{Head: []string{"cell", "ratio", "unit", "first", "last", "trend", "verdict"}, Keys: 3}
 	for _, s := range h.byPlace() {
-		first, last := s.Points[0].Ratio, s.Points[len(s.Points)-1].Ratio
-		ratios.Add(h.place(s), s.ratio(), s.Unit, fmt.Sprintf("%.3f", first), fmt.Sprintf("%.3f", last), h.sparkline(s), string(s.Verdict))
+		first, last := fmt.Sprintf("%.3f", s.Points[0].Ratio), fmt.Sprintf("%.3f", s.newest().Ratio)
+		ratios.Add(s.place, s.ratio(), s.Unit, first, last, h.sparkline(s), string(s.Verdict))
 	}
-	return slices.Concat(
-		render.Doc{
-			render.Paragraph{Text: h.span()},
-			render.List{Title: "Provisional", Items: h.Provisional},
-			render.Fold{Title: "Every ratio", Body: render.Doc{ratios}},
-		},
-		h.changes(),
-		render.Doc{
-			render.List{Title: "Skipped", Items: h.Skipped},
-			render.List{Title: "Warnings", Items: h.Warnings},
-			render.Paragraph{Text: h.tally(), Tone: render.Bold},
-		})
+	doc := render.Doc{
+		render.Say("%s, from %s to %s.", render.Plural(len(h.Runs), "run"), h.Runs[0].dated(), h.Runs[len(h.Runs)-1].dated()),
+		render.List{Title: "Provisional", Items: h.Provisional},
+		render.Fold{Title: "Every ratio", Body: render.Doc{ratios}},
+	}
+	return append(append(doc, h.changes()...),
+		render.List{Title: "Skipped", Items: h.Skipped},
+		render.List{Title: "Warnings", Items: h.Warnings},
+		render.Paragraph{Text: h.tally(), Tone: render.Bold})
 }
 
 // byPlace returns the series with those of a cell together, and within it those of a place.
@@ -40,15 +37,11 @@ func (h *History) byPlace() []*Series {
 		cells[s.cell] = i
 	}
 	return slices.SortedStableFunc(slices.Values(h.Series), func(a, b *Series) int {
-		return cmp.Or(cells[a.cell]-cells[b.cell], cmp.Compare(h.place(a), h.place(b)))
+		return cmp.Or(cells[a.cell]-cells[b.cell], cmp.Compare(a.place, b.place))
 	})
 }
 
-func (h *History) span() string {
-	first, last := h.Runs[0], h.Runs[len(h.Runs)-1]
-	return fmt.Sprintf("%s, from %s (%s) to %s (%s).", render.Plural(len(h.Runs), "run"),
-		first.label(), first.Started.UTC().Format(time.DateOnly), last.label(), last.Started.UTC().Format(time.DateOnly))
-}
+func (r Run) dated() string { return r.label() + " (" + r.Started.UTC().Format(time.DateOnly) + ")" }
 
 func (h *History) tally() string {
 	if len(h.Runs) == 1 {
@@ -66,7 +59,7 @@ func (h *History) changes() (doc render.Doc) {
 	steps := make([][]string, len(h.Runs))
 	var drift []string
 	for _, s := range h.Series {
-		what := fmt.Sprintf("%s of %s in %s", s.Unit, s.ratio(), h.place(s))
+		what := fmt.Sprintf("%s of %s in %s", s.Unit, s.ratio(), s.place)
 		for _, step := range s.Steps {
 			steps[step.Run] = append(steps[step.Run], fmt.Sprintf("%s %s, %s", render.Change(step.Delta), what, h.context(step)))
 		}
@@ -96,31 +89,19 @@ func (h *History) context(step Step) string {
 
 func (s *Series) ratio() string { return s.contender.String() + " over " + s.Reference }
 
-func (h *History) place(s *Series) string {
-	place := s.cell.String()
-	if s.Machine != "" {
-		place += " on " + s.Machine
-	}
-	if h.methodChanged(s) {
-		place += " (" + s.Method + ")"
-	}
-	return place
-}
-
 // sparkline draws the newest points. Its height is at least twice the threshold,
 // so that noise looks flat.
-func (h *History) sparkline(s *Series) string {
+func (h *History) sparkline(s *Series) (line string) {
 	const width = 24
 	bars := []rune("▁▂▃▄▅▆▇█")
-	points := s.logs[max(0, len(s.logs)-width):]
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, p := range points {
-		low, high = min(low, p.Log), max(high, p.Log)
+	var logs []float64
+	for _, p := range s.logs[max(0, len(s.logs)-width):] {
+		logs = append(logs, p.Log)
 	}
-	height := max(high-low, 2*float64(h.Threshold), 1e-9)
-	var line []rune
-	for _, p := range points {
-		line = append(line, bars[int(math.Round((p.Log-low)/height*float64(len(bars)-1)))])
+	low := slices.Min(logs)
+	height := max(slices.Max(logs)-low, 2*float64(h.Threshold), 1e-9)
+	for _, log := range logs {
+		line += string(bars[int(math.Round((log-low)/height*float64(len(bars)-1)))])
 	}
-	return string(line)
+	return line
 }
