@@ -48,7 +48,10 @@ var manifests = []string{"go.mod", "go.work", "Cargo.toml", "package.json", "pyp
 func (s *Set) CheckCommand(ctx context.Context, words []string) error {
 	paths := pathsIn(strings.Join(words, "\n"))
 	for _, t := range s.Trees {
-		if err := cmp.Or(t.checkPaths(paths), t.checkPrograms(ctx, words[0], paths), walk(t.Root, t.checkFile)); err != nil {
+		if err := cmp.Or(t.checkPaths(paths), walk(t.Root, t.checkFile)); err != nil {
+			return err
+		}
+		if err := t.checkPrograms(ctx, words[0], paths); err != nil { // last, since it runs some
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // revisions are the flags of run that make an outside subject of each of some revisions.
 type revisions struct {
 	named          []string // NAME=REV
+	sides          []checkout.Side
 	command, setup string
 }
 
@@ -27,14 +28,18 @@ func revisionFlags(cmd *cobra.Command) *revisions {
 
 // subjects returns each revision as --subject would give it.
 func (r *revisions) subjects() (subjects []string, err error) {
-	if (r.named == nil) != (r.command+r.setup == "") || r.named != nil && r.command == "" {
+	if (r.named == nil) != (r.command == "") || r.named == nil && r.setup != "" {
 		return nil, errors.New("--rev and --cmd go together, as in --rev old=main --rev new=my-branch --cmd 'python3 subject.py'")
 	}
 	for _, text := range r.named {
 		name, rev, _ := strings.Cut(text, "=")
-		if rev == "" {
+		switch rev {
+		case "":
 			return nil, fmt.Errorf("%q is not NAME=REV, such as old=origin/main", text)
+		case ".":
+			rev = ""
 		}
+		r.sides = append(r.sides, checkout.Side{Rev: rev})
 		subjects = append(subjects, name+"="+r.command)
 	}
 	return subjects, nil
@@ -46,14 +51,8 @@ func (r *revisions) place(cmd *cobra.Command, specs []driver.Spec) (remove func(
 	if r.named == nil {
 		return func() {}, nil
 	}
-	sides := make([]checkout.Side, len(r.named))
-	for i, text := range r.named {
-		if _, rev, _ := strings.Cut(text, "="); rev != "." {
-			sides[i].Rev = rev
-		}
-	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "Preparing a copy of each revision")
-	copies, err := checkout.Copy(cmd.Context(), sides...)
+	copies, err := checkout.Copy(cmd.Context(), r.sides...)
 	if err != nil {
 		return nil, err
 	}

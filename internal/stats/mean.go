@@ -17,16 +17,17 @@ func JudgeWithMeans(family []Test, rule Rule) []Judgement {
 	}
 	judged := Judge(family, rule)
 	for i, mean := range Judge(means, rule) {
-		if judged[i].Need > 0 && mean.Changed {
+		t, robust := means[i], judged[i]
+		if robust.Need > 0 && mean.Changed {
 			continue // with so few samples, a t-test shows only what it assumes
 		}
-		t, robust := means[i], judged[i]
 		_, estimate, _ := t.Worsening(mean.Change)
+		doubt := rule.passedBy(estimate)
 		// Steady samples with a few slow ones among them are too few to tell whose fault that is.
-		if robust.Cleared && mean.Verdict == Unsure && rule.passedBy(estimate) && t.recurs(rule) {
+		if robust.Cleared && mean.Verdict == Unsure && doubt && t.recurs(rule) {
 			mean.Undecided = true
 		}
-		judged[i] = family[i].overrule(robust, mean, rule, rule.passedBy(estimate))
+		judged[i] = family[i].overrule(robust, mean, rule, doubt)
 	}
 	return judged
 }

@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -21,19 +20,15 @@ func paired(before, after []float64, logs bool, trim int, confidence float64) Ch
 	if n < 2 {
 		return c
 	}
-	type round struct{ before, difference float64 }
-	rounds := make([]round, n)
-	for i := range rounds {
-		rounds[i] = round{before[i], after[i] - before[i]}
-		if logs {
-			rounds[i].difference = math.Log(after[i] / before[i])
+	differences := floats.SubTo(make([]float64, n), after[:n], before[:n])
+	if logs {
+		for i := range n {
+			differences[i] = math.Log(after[i] / before[i])
 		}
 	}
-	slices.SortFunc(rounds, func(a, b round) int { return cmp.Compare(a.difference, b.difference) })
-	var olds, differences []float64
-	for _, r := range rounds[trim : n-trim] {
-		olds, differences = append(olds, r.before), append(differences, r.difference)
-	}
+	olds := slices.Clone(before[:n])
+	stat.SortWeighted(differences, olds) // each stays with its round
+	differences, olds = differences[trim:n-trim], olds[trim:n-trim]
 	mean := stat.Mean(differences, nil)
 	// Yuen has n-2*trim-1 degrees of freedom, but far out in the tail, where a large
 	// family is judged, that errs up to twice as often as it claims.

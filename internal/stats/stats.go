@@ -6,12 +6,12 @@
 package stats
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
 
 	"golang.org/x/perf/benchmath"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Confidence is the level of an interval unless something says otherwise.
@@ -91,18 +91,15 @@ func positive(before, after []float64) bool {
 	return !slices.ContainsFunc(slices.Concat(before, after), func(x float64) bool { return x <= 0 })
 }
 
-// holm adjusts p-values so that, in rejecting those at or below some alpha, the
-// chance of even one false rejection is at most alpha.
-func holm(p []float64) []float64 {
-	ascending, order := slices.Clone(p), make([]int, len(p))
-	floats.Argsort(ascending, order)
-	adjusted := make([]float64, len(p))
+// holm corrects a family's p-values so that, in rejecting those at or below some alpha,
+// the chance of even one false rejection is at most alpha.
+func holm(family []*Judgement) {
+	slices.SortFunc(family, func(a, b *Judgement) int { return cmp.Compare(a.Adjusted, b.Adjusted) })
 	highest := 0.0
-	for rank, i := range order {
-		highest = max(highest, min(1, p[i]*float64(len(p)-rank)))
-		adjusted[i] = highest
+	for rank, j := range family {
+		highest = max(highest, min(1, j.Adjusted*float64(len(family)-rank)))
+		j.Adjusted = highest
 	}
-	return adjusted
 }
 
 // Finite returns x for JSON, which has no infinities: they become null.

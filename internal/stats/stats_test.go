@@ -31,7 +31,9 @@ func TestPairedByHand(t *testing.T) {
 }
 
 func TestHolm(t *testing.T) {
-	assert.InDeltaSlice(t, []float64{0.09, 0.04, 0.09, 0.9}, holm([]float64{0.04, 0.01, 0.03, 0.9}), 1e-12)
+	a, b, c, d := Judgement{Adjusted: 0.04}, Judgement{Adjusted: 0.01}, Judgement{Adjusted: 0.03}, Judgement{Adjusted: 0.9}
+	holm([]*Judgement{&a, &b, &c, &d})
+	assert.InDeltaSlice(t, []float64{0.09, 0.04, 0.09, 0.9}, []float64{a.Adjusted, b.Adjusted, c.Adjusted, d.Adjusted}, 1e-12)
 }
 
 func TestCriticalU(t *testing.T) {

@@ -89,16 +89,13 @@ func (j *Judgement) Withdraw() {
 func Judge(family []Test, rule Rule) []Judgement {
 	judged := make([]Judgement, len(family))
 	var chancy []*Judgement // only these can raise a false alarm
-	var p []float64
 	for i, t := range family {
 		var certain bool
 		if judged[i], certain = t.measure(Confidence, 0); !certain {
-			chancy, p = append(chancy, &judged[i]), append(p, judged[i].Adjusted)
+			chancy = append(chancy, &judged[i])
 		}
 	}
-	for i, adjusted := range holm(p) {
-		chancy[i].Adjusted = adjusted
-	}
+	holm(chancy)
 	for i, t := range family {
 		j := &judged[i]
 		if t.decide(j, rule, Alpha, false); j.Verdict == Unsure {

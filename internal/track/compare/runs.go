@@ -28,18 +28,15 @@ func (c comparer) doubtOtherMethods() {
 // noteReferences says when a change is not the strategies' doing. Two runs of one
 // program can differ by half on a shared machine, and significantly.
 func (c comparer) noteReferences() {
-	old := map[string]record.Series{}
+	old := map[string]float64{}
 	for _, s := range c.before.run.Series {
-		old[matrix.Name(s.Cell, s.Contender)] = s
+		old[matrix.Name(s.Cell, s.Contender)] = stats.Median(s.Values(record.NsPerOp))
 	}
 	var logs []float64
 	for _, s := range c.after.run.Series {
-		if before, after := c.methods(s.Cell); s.Reference && before == after {
-			was := old[matrix.Name(s.Cell, s.Contender)]
-			log := math.Log(stats.Median(s.Values(record.NsPerOp)) / stats.Median(was.Values(record.NsPerOp)))
-			if stats.Finite(log) != nil { // the old run has it too
-				logs = append(logs, log)
-			}
+		was, now := old[matrix.Name(s.Cell, s.Contender)], stats.Median(s.Values(record.NsPerOp))
+		if before, after := c.methods(s.Cell); s.Reference && before == after && was > 0 && now > 0 {
+			logs = append(logs, math.Log(now/was))
 		}
 	}
 	if logs != nil {

@@ -14,8 +14,8 @@ import (
 type folder struct {
 	dir     string
 	started time.Time
-	commit  record.Commit
-	shard   *record.Shard
+	plan    string // the same for the shards of one plan at one commit; empty for a whole run
+	shard   int
 }
 
 // list returns the runs under root, oldest first, each as the folders of its shards.
@@ -39,7 +39,11 @@ func (h *History) list(root string) ([][]folder, error) {
 		case seen[run.ID] != "" && len(run.Warnings) == 0:
 			h.skip("%s is a copy of %s", dir, seen[run.ID])
 		default:
-			seen[run.ID], folders = dir, append(folders, folder{dir, run.Started, cmp.Or(run.Project, run.Commit), run.Shard})
+			f := folder{dir: dir, started: run.Started}
+			if s := run.Shard; s != nil {
+				f.plan, f.shard = fmt.Sprintln(s.Plan, s.Count, cmp.Or(run.Project, run.Commit)), s.Index
+			}
+			seen[run.ID], folders = dir, append(folders, f)
 		}
 	}
 	slices.SortStableFunc(folders, func(a, b folder) int { return a.started.Compare(b.started) })
@@ -49,23 +53,14 @@ func (h *History) list(root string) ([][]folder, error) {
 // groupShards joins the shards that belong together, and leaves other runs alone. A
 // plan may be run many times, so a shard that comes again begins a new run.
 func groupShards(folders []folder) (runs [][]folder) {
-	type plan struct {
-		digest string
-		count  int
-		commit record.Commit
-	}
-	newest := map[plan]int{}
+	newest := map[string]int{} // by plan
 	for _, f := range folders {
-		if f.shard != nil {
-			p := plan{f.shard.Plan, f.shard.Count, f.commit}
-			again := func(other folder) bool { return other.shard.Index == f.shard.Index }
-			if i, ok := newest[p]; ok && !slices.ContainsFunc(runs[i], again) {
-				runs[i] = append(runs[i], f)
-				continue
-			}
-			newest[p] = len(runs)
+		again := func(other folder) bool { return other.shard == f.shard } // as one whole run is of another
+		if i, ok := newest[f.plan]; ok && !slices.ContainsFunc(runs[i], again) {
+			runs[i] = append(runs[i], f)
+		} else {
+			newest[f.plan], runs = len(runs), append(runs, []folder{f})
 		}
-		runs = append(runs, []folder{f})
 	}
 	return runs
 }

@@ -151,7 +151,7 @@ func (b *Benchmark) take(list *[]pair, runs [2]transcript) {
 		}
 		p[side] = run.figures(b.name)
 	}
-	if list != &b.readings {
+	if list != &b.readings { // which may not be by its method
 		b.cost = runs[base].wall + runs[head].wall
 	}
 	*list = append(*list, p)

@@ -79,35 +79,27 @@ func (b *binary) bare(name string) string {
 }
 
 // funcOf returns the function that a benchmark belongs to.
-func funcOf(name string) string {
-	if i := strings.IndexAny(name, "/-"); i >= 0 {
-		return name[:i]
-	}
-	return name
-}
+func funcOf(name string) string { return name[:strings.IndexAny(name+"/", "/-")] }
 
 // run runs one process.
 func (b *binary) run(ctx context.Context, in invocation) transcript {
 	if b == nil {
 		return transcript{}
 	}
-	limit := b.pkg.Limit
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stdout := watchedBuffer{limit: limit}
-	stdout.timer = time.AfterFunc(limit, func() { cancel(fmt.Errorf("no result in %v (see --timeout)", limit)) })
+	stdout := watchedBuffer{limit: b.pkg.Limit}
+	stdout.timer = time.AfterFunc(stdout.limit, func() { cancel(fmt.Errorf("no result in %v (see --timeout)", b.pkg.Limit)) })
 	defer stdout.timer.Stop()
 
 	var stderr bytes.Buffer
 	cmd := b.Command(ctx, b.dir, b.program, b.args(in)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	start := time.Now()
-	var exit error
+	start, run := time.Now(), checkout.Run
 	if in.oneCPU {
-		exit = runOnOneCPU(cmd)
-	} else {
-		exit = checkout.Run(cmd)
+		run = runOnOneCPU
 	}
+	exit := run(cmd)
 
 	t := transcript{stdout: stdout.text.String(), wall: time.Since(start), timedOut: ctx.Err() != nil}
 	if state := cmd.ProcessState; state != nil {

@@ -46,27 +46,26 @@ func (s *Suite) testFiles(changed []string) (tests []string) {
 }
 
 // lend puts the head's version of some files into the base, which keeps its own aside.
-func (s *Suite) lend(names []string) error {
-	var errs []error
+func (s *Suite) lend(names []string) (err error) {
+	to := s.sides[base]
 	for _, name := range names {
-		errs = append(errs, move(name, s.sides[base].Root, s.sides[base].aside()))
+		err = cmp.Or(err, move(name, to.Root, to.aside()))
 	}
 	for _, name := range names {
-		errs = append(errs, s.sides[base].CopyFrom(s.sides[head].Root, name))
+		err = cmp.Or(err, to.CopyFrom(s.sides[head].Root, name))
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 // takeBack returns some of the files lent to the package to the base's own version.
-func (p *testPackage) takeBack(names []string) error {
-	var errs []error
+func (p *testPackage) takeBack(names []string) (err error) {
 	s := p.sides[base]
 	for _, name := range names {
-		errs = append(errs, os.RemoveAll(filepath.Join(s.Root, name)), move(name, s.aside(), s.Root))
+		err = cmp.Or(err, os.RemoveAll(filepath.Join(s.Root, name)), move(name, s.aside(), s.Root))
 	}
 	p.lent = slices.DeleteFunc(slices.Clone(p.lent), func(name string) bool { return slices.Contains(names, name) })
 	p.takenBack = append(p.takenBack, names...)
-	return errors.Join(errs...)
+	return err
 }
 
 func (s side) aside() string { return filepath.Join(s.Scratch, "own") }

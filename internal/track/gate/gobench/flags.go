@@ -14,8 +14,8 @@ var (
 	testingFlags = strings.Fields(`artifacts bench= benchmem benchtime= blockprofile= blockprofilerate= count= cpu= cpuprofile=
 		failfast fullpath memprofile= memprofilerate= mutexprofile= mutexprofilefraction= outputdir= parallel= run= short
 		shuffle= skip= timeout= trace= v`)
-	// These change nothing that is timed.
-	idleFlags = strings.Fields(`json vet= work x`)
+	// The last few change nothing that is timed.
+	knownFlags = slices.Concat(buildFlags, testingFlags, strings.Fields(`json vet= work x`))
 )
 
 // testFlags are go test's flags, sorted as it would sort them. A binary from
@@ -30,50 +30,50 @@ type testFlags struct {
 func parseFlags(goflags string, args []string) (testFlags, error) {
 	f := testFlags{testing: map[string]string{"run": "^$", "benchtime": "1s"}}
 	for word := range strings.FieldsSeq(goflags) {
-		if name, value, known := lookUp(testingFlags, word); known {
+		if name, value := splitFlag(word); among(testingFlags, name) {
 			f.testing[name] = value
 		}
 	}
-	for len(args) > 0 {
+	for ; len(args) > 0; args = args[1:] {
 		word := args[0]
-		args = args[1:]
-		name, _, known := lookUp(slices.Concat(buildFlags, testingFlags, idleFlags), word)
+		name, value := splitFlag(word)
+		if !strings.Contains(word, "=") && slices.Contains(knownFlags, name+"=") {
+			if args = args[1:]; len(args) == 0 {
+				return f, fmt.Errorf("%s needs a value", word)
+			}
+			word, value = word+"="+args[0], args[0]
+		}
 		switch {
 		case name == "args":
-			f.own = append(f.own, args...)
+			f.own = append(f.own, args[1:]...)
 			return f, nil
 		case name == "" && f.own == nil:
 			return f, fmt.Errorf("%s is not a flag; packages go before --", word)
 		case name == "bench":
 			return f, errors.New("give the pattern to --bench, not to -bench after --")
-		case !known:
-			f.own = append(f.own, word)
-			continue
-		}
-		if !strings.Contains(word, "=") && slices.Contains(slices.Concat(buildFlags, testingFlags, idleFlags), name+"=") {
-			if len(args) == 0 {
-				return f, fmt.Errorf("%s needs a value", word)
-			}
-			word, args = word+"="+args[0], args[1:]
-		}
-		if _, value, ok := lookUp(testingFlags, word); ok {
+		case among(testingFlags, name):
 			f.testing[name] = value
-		} else if _, _, ok := lookUp(buildFlags, word); ok {
+		case among(buildFlags, name):
 			f.build = append(f.build, word)
+		case !among(knownFlags, name):
+			f.own = append(f.own, word)
 		}
 	}
 	return f, nil
 }
 
-// lookUp takes a flag apart, and reports whether it is one of those listed.
-// A word that is no flag has no name.
-func lookUp(list []string, word string) (name, value string, ok bool) {
+// splitFlag takes a flag apart. A word that is no flag has no name.
+func splitFlag(word string) (name, value string) {
 	if !strings.HasPrefix(word, "-") {
-		return "", "", false
+		return "", ""
 	}
 	name, value, found := strings.Cut(strings.TrimPrefix(strings.TrimLeft(word, "-"), "test."), "=")
 	if !found {
 		value = "true"
 	}
-	return name, value, slices.Contains(list, name) || slices.Contains(list, name+"=")
+	return name, value
+}
+
+func among(list []string, name string) bool {
+	return slices.Contains(list, name) || slices.Contains(list, name+"=")
 }
