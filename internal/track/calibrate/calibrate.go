@@ -115,7 +115,7 @@ func (l *lab) prepare(ctx context.Context, cat catalog.Catalog, scratch string, 
 	if l.runner, err = measure.NewTimer(measure.Timing{Effort: gate.Effort, Seed: l.Seed}); err != nil {
 		return err
 	}
-	g.Runner, g.Tasks = l.runner, append(l.surveyed, &l.task)
+	g.Runner, g.Tasks = l.runner, append([]*measure.Task{&l.task}, l.surveyed...)
 	if l.sides, err = g.Admit(ctx, g.Specs()); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package gobench
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 )
@@ -10,7 +11,7 @@ import (
 const (
 	// tolerance is how far apart two ratios of head to base may be, and be the same.
 	tolerance = 1.15
-	// alarming is a slowdown that one run is never enough to put down to the machine.
+	// alarming is a slowdown that is never put down to the machine without another run.
 	alarming = 1.25
 	// mostNoise is the most that is put down to the machine where no regression is at stake.
 	mostNoise = 1.6
@@ -41,18 +42,25 @@ func (b *Benchmark) agrees(full []pair) bool {
 	if len(full) == 1 && best[head][secPerOp] > alarming*fastest(b.spare)[head][secPerOp] {
 		return false
 	}
-	return alike(typical(b.spare), best, tolerance)
+	// One side may have had a quiet moment that the other never gets, so the
+	// middle one of an odd number of pairs will do too.
+	short, whole := typical(b.spare), full[len(full)-1][head] != nil
+	return alike(short, best, tolerance) || whole && len(full)%2 == 1 && alike(short, typical(full), tolerance)
 }
 
 // standsForReadings reports whether no more than noise lies between the readings and a pair
 // that was taken by a shortcut. If not, the earlier benchmarks may matter. full has the
 // readings, and any other runs at full length.
 func (b *Benchmark) standsForReadings(shortcut pair, full []pair) bool {
-	read, only := typical(b.readings), len(b.readings) == 1
-	if only { // its base may have been slowed
+	read, few := typical(b.readings), len(b.readings) < fewReadings
+	if few { // too few to have a typical one
+		read = fastest(b.readings)
+	}
+	if len(b.readings) == 1 { // whose base may have been slowed
+		read[base] = maps.Clone(read[base])
 		read[base][secPerOp] = fastest(full)[base][secPerOp]
 	}
-	if slowdown := change(read, secPerOp); slowdown < change(shortcut, secPerOp) || only && slowdown < alarming {
+	if slowdown := change(read, secPerOp); slowdown < change(shortcut, secPerOp) || few && slowdown < alarming {
 		return alike(shortcut, read, mostNoise)
 	}
 	return alike(shortcut, read, tolerance)

@@ -102,7 +102,7 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 				"Background": 4, "Put": 1, "Get": 1, "Scan": 4, "SlightScan": 1.3,
 				"Masked": 1.5, "MaskedScan": 2, // their first readings say 1
 			}
-			want["Disturbed"] = 1 // its first reading says 4
+			want["Disturbed"], want["Unsteady"] = 1, 1 // their first readings say 4 and 2
 			assert.InDeltaMapValues(t, want, ratios(s), 0.01)
 
 			by := map[string]*Benchmark{}
@@ -110,7 +110,7 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 				by[b.label()] = b
 			}
 			assert.Equal(t, 4.0, median(by["RareAllocation"], head, "allocs/op"))
-			for _, name := range []string{"Plain", "Disturbed", "Put", "Get"} {
+			for _, name := range []string{"Plain", "Disturbed", "Unsteady", "Put", "Get"} {
 				assert.True(t, by[name].method.short, name)
 			}
 			assert.Equal(t, allowance == 0, by["FullCache"].method.alone, "the earlier ones are spared where readings are dear")

@@ -63,7 +63,8 @@ func (s *Suite) Plan(ctx context.Context, allowance time.Duration, stderr io.Wri
 	// Either the earlier benchmarks matter to these, or their one reading was disturbed.
 	s.readAgain(ctx, func(b *Benchmark) bool { return doubtful[b] && len(b.readings) == 1 })
 	for _, b := range s.Benchmarks {
-		if doubtful[b] && !b.trusted() {
+		// Every sample after the earlier ones costs a whole reading, so that is the last resort.
+		if doubtful[b] && !b.trusted() && !b.retakeAlone(ctx) {
 			b.method, b.spare, b.cost = method{}, b.readings, b.pkg.readTime/time.Duration(len(b.pkg.order))
 		}
 	}
