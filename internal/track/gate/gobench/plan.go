@@ -198,7 +198,8 @@ func (b *Benchmark) retakeAlone(ctx context.Context) bool {
 			}
 		}
 	}
-	if !b.standsForReadings(fastest(full[len(b.readings):]), full) {
+	// The first of a package has no earlier ones, so these runs are readings.
+	if b.name != b.pkg.order[0] && !b.standsForReadings(fastest(full[len(b.readings):]), full) {
 		return false
 	}
 	b.method, b.spare = alone, full
