@@ -62,7 +62,6 @@ $(LINT):
 	command -v micromamba >/dev/null && micromamba create -y -q -p "$(CURDIR)/$(LINT_DIR)" -c conda-forge golangci-lint=$(LINT_VERSION) || \
 		GOBIN="$(CURDIR)/$(@D)" go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
-# In this order: the encoders are generated from the types.
 generate:
 	go generate ./acp
 
