@@ -23,15 +23,22 @@ type sampler struct {
 	session  *Session
 	group    *groupTimer
 	handicap contract.Handicap
-	right    *replies
-	wire     *wire // nil on an in-process path
+	*learnt
+	wire *wire // nil on an in-process path
 
-	pinned  bool
-	fastest float64   // ns/op, by which bursts are sized
-	bursts  []float64 // the ns/op of each
-	warm    tally     // the bursts, less the operation that leads each
-	whole   tally     // all of them, if the subject says
-	usage   map[record.Unit]float64
+	pinned bool
+	bursts []float64 // the ns/op of each
+	warm   tally     // the bursts, less the operation that leads each
+	whole  tally     // all of them, if the subject says
+	usage  map[record.Unit]float64
+}
+
+// learnt is what is known of a subject at a task, from round to round.
+type learnt struct {
+	right replies
+	// fastest is the least ns/op so far, by which bursts are sized. A warm-up alone
+	// would make the first too short, since it shares the machine with others.
+	fastest float64
 }
 
 // A tally is some operations and their time.
@@ -56,7 +63,7 @@ func (s *sampler) load(ctx context.Context) error {
 	if task.Own { // whose values may differ from one process to the next
 		s.right.digests = plainDigests(set.want, task.Cell.Path)
 	}
-	set.right, s.SealNs = s.right, set.sealNs
+	set.right, s.SealNs = &s.right, set.sealNs
 	return nil
 }
 
@@ -77,12 +84,15 @@ func (s *sampler) begin(ctx context.Context) (err error) {
 	if !s.session.replied {
 		s.session.replied, s.ColdNs = true, float64(begun.FirstNs)
 	}
-	s.pinned, s.fastest = begun.Pinned, begun.OpNs
+	if s.pinned = begun.Pinned; begun.OpNs > 0 {
+		s.fastest = min(s.fastest, begun.OpNs)
+	}
 	return err
 }
 
-func (s *sampler) warmUpWire(ctx context.Context) (err error) {
-	s.fastest, err = s.wire.warmUp(ctx)
+func (s *sampler) warmUpWire(ctx context.Context) error {
+	opNs, err := s.wire.warmUp(ctx)
+	s.fastest = min(s.fastest, opNs)
 	return err
 }
 

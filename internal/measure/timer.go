@@ -61,9 +61,8 @@ type Timing struct {
 type Timer struct {
 	opts Timing
 	rng  *rand.Rand
-	// right holds each entry's replies that were found right, from round to round.
-	// It is nil until the first round.
-	right map[Entry]*replies
+	// learnt is nil until the first round.
+	learnt map[Entry]*learnt
 
 	cpu    int
 	ticks  host.Ticks // as of the first round
@@ -99,7 +98,7 @@ func (t *Timer) Describe(run *record.Run) {
 }
 
 func (t *Timer) begin() {
-	t.cpu, t.right = host.Claim(), map[Entry]*replies{}
+	t.cpu, t.learnt = host.Claim(), map[Entry]*learnt{}
 	t.ticks, t.pinned = host.ReadTicks(t.cpu), t.cpu != host.AnyCPU
 	t.method = record.Method{Fresh: true, OneCPU: t.pinned && !t.opts.Free, ClockStepNs: int64(host.ClockStep())}
 }
@@ -110,7 +109,7 @@ const groupPatience, roundPatience = 150, 150
 
 // Round implements [Runner].
 func (t *Timer) Round(ctx context.Context, groups []Group, after func(Group, time.Duration)) (map[Entry]Measurement, error) {
-	if t.right == nil {
+	if t.learnt == nil {
 		t.begin()
 	}
 	groups = byPayloads(groups)
@@ -190,11 +189,11 @@ func (t *Timer) newGroupTimer(group Group, sessions map[*Subject]*Session) *grou
 			continue
 		}
 		entry := Entry{s, task}
-		if t.right[entry] == nil {
-			t.right[entry] = &replies{digests: slices.Clone(plain())}
+		if t.learnt[entry] == nil {
+			t.learnt[entry] = &learnt{right: replies{digests: slices.Clone(plain())}, fastest: math.Inf(1)}
 		}
 		g.samplers = append(g.samplers, &sampler{
-			subject: s, session: sessions[s], group: g, handicap: group.Handicaps[s], right: t.right[entry],
+			subject: s, session: sessions[s], group: g, handicap: group.Handicaps[s], learnt: t.learnt[entry],
 		})
 	}
 	return g

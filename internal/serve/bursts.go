@@ -59,6 +59,7 @@ func beginBursts(op func(), renew func(from, n int), params contract.Begin) (*bu
 		took = b.run(n)
 		garbage, begun.OpNs = readAllocated().since(before), float64(took)/float64(n)
 	}
+	b.renew(0, 1) // the first takes longest, and here it holds up no rival
 	if garbage.bytes > 0 {
 		touchHeap(usualRunway())
 	}

@@ -24,6 +24,7 @@ type Held struct {
 	into    reflect.Type // what a caller takes the result as
 	own     bool         // it is of a user's type, which may not come back whole from its JSON
 	code    int          // of the error that is due, or 0 for a result
+	inert   bool         // renewing it would only take time
 	result  any
 	failure error
 	stamp   *peer.Stamp

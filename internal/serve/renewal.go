@@ -34,14 +34,31 @@ type mover struct{ codec.Codec }
 
 func (mover) Append(dst []byte, _ any) ([]byte, error) { return elsewhere(dst, cap(dst)), nil }
 
+// uncached is the size as JSON from which a value's objects outgrow a core's own
+// cache. Reading those beforehand was measured to change an encode by about 1%.
+const uncached = 1 << 20
+
+// renew reads h's value and moves its long strings, unless it has found both to be of no use.
+func (h *Held) renew() {
+	if h.inert {
+		return
+	}
+	w := renewal{steps: 2 * h.Size}
+	h.result = w.dynamic(h.result)
+	w.dynamic(h.failure)
+	h.inert = h.Size >= uncached && !w.long
+}
+
 // A renewal reads all of a value, and puts moved copies in the place of its long
 // strings. It runs none of an encoder's code, so it teaches the processor nothing.
 type renewal struct {
 	steps int  // left to take, since a user's type may hide a cycle or a whole cache
+	long  bool // it has met a long string
 	sum   byte // keeps the reads from being optimised away
 }
 
 func touch[T ~string | ~[]byte](w *renewal, b T) {
+	w.long = w.long || len(b) >= longText
 	for i := 0; i < len(b); i += cacheLine {
 		w.sum += b[i]
 	}
@@ -52,6 +69,7 @@ func (w *renewal) text(s string) string {
 		touch(w, s)
 		return s
 	}
+	w.long = true
 	return unsafe.String(unsafe.SliceData(elsewhere(s, len(s))), len(s))
 }
 

@@ -42,9 +42,6 @@ func (r *Rotation) Renew(from, n int) {
 	r.next = (from%len(r.set) + len(r.set)) % len(r.set)
 	moveBuffer()
 	for i := min(n, len(r.set)) - 1; i >= 0; i-- { // backwards, so that the first needed is the last touched
-		h := r.set[(r.next+i)%len(r.set)]
-		w := renewal{steps: 2 * h.Size}
-		h.result = w.dynamic(h.result)
-		w.dynamic(h.failure)
+		r.set[(r.next+i)%len(r.set)].renew()
 	}
 }

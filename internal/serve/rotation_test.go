@@ -61,6 +61,27 @@ func TestRenewalMovesLongText(t *testing.T) {
 	}
 }
 
+func TestOnlyALargeValueWithNothingToMoveIsLeftAlone(t *testing.T) {
+	for _, test := range []struct {
+		shape matrix.Shape
+		size  matrix.Size
+		want  bool
+	}{
+		{matrix.Raw, matrix.MB, true},
+		{matrix.Raw, 100 * matrix.KB, false},
+		{matrix.File, matrix.MB, false},
+		{matrix.Blob, matrix.MB, false},
+		{matrix.Preencoded, matrix.MB, false},
+	} {
+		payload, err := payloads.Generate(test.shape, test.size, 1)
+		require.NoError(t, err)
+		held, err := Hold(payload, peer.Options{Codec: codec.Std()})
+		require.NoError(t, err)
+		held.renew()
+		assert.Equal(t, test.want, held.inert, "%s at %s", test.shape, test.size)
+	}
+}
+
 func TestRenewalEndsOnAUsersCycle(t *testing.T) {
 	type node struct{ parent *node }
 	loop := new(node)
