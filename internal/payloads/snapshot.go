@@ -20,8 +20,8 @@ import (
 const SnapshotFormat = "d83e9cce"
 
 // Snapshot returns the values of a generated set, in a form that [Restore] reads
-// three to ten times as fast as JSON is decoded. Every fresh process needs them, and
-// decoding was the largest cost of a run.
+// at least twice as fast as JSON is decoded. That counts, since every fresh process
+// needs them.
 func Snapshot(set []Payload) (b []byte, err error) {
 	for _, p := range set {
 		value, err := p.Value()
@@ -53,7 +53,7 @@ const (
 	anInteger
 )
 
-var dynamicTypes = []reflect.Type{
+var dynamicTypes = append([]reflect.Type{
 	aString:   reflect.TypeFor[string](),
 	aList:     reflect.TypeFor[[]any](),
 	anObject:  reflect.TypeFor[map[string]any](),
@@ -64,9 +64,13 @@ var dynamicTypes = []reflect.Type{
 	reflect.TypeFor[chan int](),
 	reflect.TypeFor[json.RawMessage](),
 	reflect.TypeFor[*hookedList](),
-	reflect.TypeFor[*acp.ReadTextFileResponse](),
-	reflect.TypeFor[*acp.TerminalOutputResponse](),
-	reflect.TypeFor[*acp.ListSessionsResponse](),
+}, resultTypes()...)
+
+func resultTypes() (types []reflect.Type) {
+	for _, s := range Shapes {
+		types = append(types, reflect.TypeOf(acp.NewResult(s.Method)))
+	}
+	return types
 }
 
 func appendNumber[N int | int64 | uint64](b []byte, n N) []byte {
