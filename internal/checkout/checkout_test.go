@@ -217,6 +217,21 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 	}
 }
 
+func TestNothingIsCopiedThroughALink(t *testing.T) {
+	newRepository(t)
+	outside := t.TempDir()
+	require.NoError(t, os.Symlink(outside, "data"))
+	commit(t, ".")
+	runGit(t, "rm", "--quiet", "data")
+	write(t, ".gitignore", "/data\n")
+	write(t, "data/corpus", "text")
+
+	set := copies(t, "HEAD")
+	require.NoError(t, set.CopyIgnored(t.Context()))
+	assert.Empty(t, contents(t, outside))
+	assert.FileExists(t, filepath.Join(set.Trees[1].Dir, "data", "corpus"))
+}
+
 func TestASideRunsWhatItsOwnPathNames(t *testing.T) {
 	root := newRepository(t)
 	other := filepath.Join(root, "..", "other")

@@ -13,14 +13,15 @@ import (
 )
 
 // CopyFrom copies a file or link from below root, which is the working tree's or another
-// copy's. It does nothing if root lacks that name, or the copy has it already.
+// copy's. It does nothing if root lacks that name, or the copy has it already or
+// has a link on the way to it.
 func (t *Tree) CopyFrom(root, name string) error {
 	from, to := filepath.Join(root, name), filepath.Join(t.Root, name)
 	info, err := os.Lstat(from)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return err
-	case err != nil, exists(to):
+	case err != nil, exists(to), BehindLink(t.Root, name):
 		return nil
 	case info.IsDir():
 		return os.MkdirAll(to, 0o777)
@@ -77,6 +78,17 @@ func Within(root, path string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// BehindLink reports whether a folder on the way from root to name is a link. Such a name
+// must not be written to, since a link in a copy may lead to the user's own files.
+func BehindLink(root, name string) bool {
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(root, dir)); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func exists(path string) bool {

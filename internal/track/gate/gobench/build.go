@@ -61,7 +61,12 @@ func (s *Suite) lend(names []string) (err error) {
 func (p *testPackage) takeBack(names []string) (err error) {
 	s := p.sides[base]
 	for _, name := range names {
-		err = cmp.Or(err, os.RemoveAll(filepath.Join(s.Root, name)), move(name, s.aside(), s.Root))
+		if !checkout.BehindLink(s.Root, name) {
+			err = cmp.Or(err, os.RemoveAll(filepath.Join(s.Root, name)))
+		}
+	}
+	for _, name := range names { // only now, since one name may be the folder of another
+		err = cmp.Or(err, move(name, s.aside(), s.Root))
 	}
 	p.lent = slices.DeleteFunc(slices.Clone(p.lent), func(name string) bool { return slices.Contains(names, name) })
 	p.takenBack = append(p.takenBack, names...)
@@ -70,10 +75,10 @@ func (p *testPackage) takeBack(names []string) (err error) {
 
 func (s side) aside() string { return filepath.Join(s.Scratch, "own") }
 
-// move moves a file, if it exists, from below one folder to below another.
+// move moves a file, if it exists, from below one folder to below another. It follows no link.
 func move(name, from, to string) error {
 	source, target := filepath.Join(from, name), filepath.Join(to, name)
-	if _, err := os.Lstat(source); err != nil {
+	if _, err := os.Lstat(source); err != nil || checkout.BehindLink(from, name) || checkout.BehindLink(to, name) {
 		return nil
 	}
 	err := cmp.Or(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(source, target))

@@ -34,14 +34,18 @@ func enter(t *testing.T, name string) {
 			write(t, f.Name, string(f.Data))
 		}
 	}
-	for _, args := range []string{"init", "add .", "-c user.name=t -c user.email=t@example.com commit -m base"} {
-		out, err := exec.Command("git", strings.Fields(args)...).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
+	git(t, "init", "add .", "commit -m base")
 	for _, f := range archive.Files {
 		if name, ok := strings.CutPrefix(f.Name, "head/"); ok {
 			write(t, name, string(f.Data))
 		}
+	}
+}
+
+func git(t *testing.T, commands ...string) {
+	for _, args := range commands {
+		out, err := exec.Command("git", strings.Fields("-c user.name=t -c user.email=t@example.com "+args)...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
 	}
 }
 
@@ -176,6 +180,29 @@ func TestALentLinkLeadsToTheSidesOwnFile(t *testing.T) {
 	require.NoError(t, os.Symlink(target, "testdata/table"))
 	s, _ := timed(t, 0, "-benchtime=2x")
 	assert.InDeltaMapValues(t, map[string]float64{"Table": 2}, ratios(s), 0.01)
+}
+
+func TestLendingLeavesAloneWhatALinkLeadsTo(t *testing.T) {
+	enter(t, "outside")
+	outside := t.TempDir()
+	require.NoError(t, os.Symlink(outside, "testdata"))
+	require.NoError(t, os.Symlink(outside, "lib"))
+	git(t, "add testdata lib", "commit -m links", "rm testdata lib")
+	write(t, filepath.Join(outside, "table"), "old\n")
+	write(t, filepath.Join(outside, "old_test.go"), "package old\n")
+	write(t, "testdata/table", "new\n")
+	write(t, "lib/old_test.go", "package lib\n")
+	write(t, "lib/new_test.go", "package lib\n")
+
+	s, _ := timed(t, 0, "-benchtime=2x")
+	assert.Equal(t, map[string]float64{"Table": 1}, ratios(s))
+	left := map[string]string{}
+	entries, _ := os.ReadDir(outside)
+	for _, e := range entries {
+		text, _ := os.ReadFile(filepath.Join(outside, e.Name()))
+		left[e.Name()] = string(text)
+	}
+	assert.Equal(t, map[string]string{"table": "old\n", "old_test.go": "package old\n"}, left)
 }
 
 // chooser returns a function that gives the benchmarks to time for a change and a shard.
