@@ -85,6 +85,10 @@ func onThisMachine(params []byte) []byte {
 
 // withMember returns a compact object with another value for a member, if it has that.
 func withMember(object []byte, name string, value []byte) []byte {
+	old := jsonscan.Lookup(object, name)
+	if old == nil {
+		return object
+	}
 	member := func(value []byte) []byte { return fmt.Appendf(nil, "%q:%s", name, value) }
-	return bytes.ReplaceAll(object, member(jsonscan.Lookup(object, name)), member(value))
+	return bytes.ReplaceAll(object, member(old), member(value))
 }
