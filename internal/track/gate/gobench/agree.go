@@ -13,7 +13,7 @@ const (
 	tolerance = 1.15
 	// alarming is a slowdown that is never put down to the machine without another run.
 	alarming = 1.25
-	// mostNoise is the most that is put down to the machine where no regression is at stake.
+	// mostNoise is the most that is put down to the machine, however noisy it is seen to be.
 	mostNoise = 1.6
 	// Some short run must come within farthest of a full one's time. Beyond that the two
 	// measure different work, such as set-up, even if their ratios agree.
@@ -61,9 +61,33 @@ func (b *Benchmark) standsForReadings(shortcut pair, full []pair) bool {
 		read[base][secPerOp] = fastest(full)[base][secPerOp]
 	}
 	if slowdown := change(read, secPerOp); slowdown < change(shortcut, secPerOp) || few && slowdown < alarming {
-		return alike(shortcut, read, mostNoise)
+		return alike(shortcut, read, b.noise())
 	}
 	return alike(shortcut, read, tolerance)
+}
+
+// noise returns the factor by which the machine alone may have moved a ratio. It goes by
+// how far apart runs of the same code have been: the suite's short ones, and these readings.
+func (b *Benchmark) noise() float64 {
+	short := []float64{1}
+	for _, other := range b.pkg.Benchmarks {
+		if other.method.short {
+			short = append(short, spread(other.spare))
+		}
+	}
+	slices.Sort(short)
+	return min(max(tolerance, short[len(short)*3/4], spread(b.readings)), mostNoise)
+}
+
+// spread returns the slowest run over the fastest, on the side where that is more.
+func spread(pairs []pair) float64 {
+	most := 1.0
+	for _, times := range valuesOf(pairs, secPerOp) {
+		if times != nil {
+			most = max(most, slices.Max(times)/slices.Min(times))
+		}
+	}
+	return most
 }
 
 // alike reports whether two pairs have the same ratio of head to base in every unit, to

@@ -103,7 +103,7 @@ func TestSamplesShowWhatGoTestWould(t *testing.T) {
 			assert.Empty(t, outcome.Failures)
 			want := map[string]float64{
 				"Plain": 4, "FullCache": 2.5, "RareCall": 2, "FirstCall": 3.5, "SetUp": 1.03, "RareAllocation": 1,
-				"Background": 4, "Put": 1, "Get": 1, "Scan": 4, "SlightScan": 1.3,
+				"Background": 4, "Put": 1, "Get": 1, "Scan": 4, "SlightScan": 1.3, "FaintScan": 1.2,
 				"Masked": 1.5, "MaskedScan": 2, // their first readings say 1
 			}
 			want["Disturbed"], want["Unsteady"] = 1, 1 // their first readings say 4 and 2
@@ -283,6 +283,9 @@ func TestNoiseDoesNotExcuseASlowReading(t *testing.T) {
 	require.InDelta(t, 1.3, change(b.readings[0], secPerOp), 0.01)
 	b.tryShort(t.Context())
 	require.InDelta(t, 1, change(typical(b.spare), secPerOp), 0.01)
+
+	b.spare = append(b.spare, pair{{secPerOp: 2e-3}, {secPerOp: 2e-3}}) // as on a machine whose speed swings twofold
+	require.Equal(t, mostNoise, b.noise())
 
 	assert.False(t, b.retakeAlone(t.Context()), "only another reading may settle it")
 }
