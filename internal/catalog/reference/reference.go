@@ -30,7 +30,7 @@ type ready struct{ json []byte }
 
 // Ready encodes v now, and returns a value for which Append need only copy.
 func (Floor) Ready(v any) (any, error) {
-	encoded, err := direct.New().Append(nil, v)
+	encoded, err := codec.Std().Append(nil, v)
 	return &ready{encoded}, err
 }
 
