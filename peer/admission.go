@@ -28,11 +28,11 @@ type admission struct {
 	waking    bool      // the first of those is on its way
 	expiring  bool      // the end of the round is set
 
-	unanswered load
-	rooms      [4]list.List  // of *waiter: large callbacks, small ones, large calls of other kinds, small ones
-	parked     int           // the bytes that those calls hold
-	moved      time.Duration // when a callback that waited last got room
-	jam        time.Time     // when callbacks were last found to wait in vain
+	unanswered  load
+	rooms       [4]list.List  // of *waiter: large callbacks, small ones, large calls of other kinds, small ones
+	parked      int           // the bytes that those calls hold
+	moved       time.Duration // when a callback that waited last got room
+	jammedUntil time.Time     // before which a callback with no room fails at once
 }
 
 var (
@@ -163,7 +163,7 @@ func (c *Conn) takeRoom(ctx context.Context, weight int, callback bool) error {
 		i++
 	}
 	if line := &a.rooms[i]; line.Len() > 0 || !a.hasRoom(i, weight) {
-		if callback && a.jammed() {
+		if callback && time.Now().Before(a.jammedUntil) {
 			return errJammed
 		}
 		defer c.offerRoom() // to those who were behind it
@@ -208,27 +208,28 @@ func (c *Conn) offerRoom() {
 	}
 }
 
-// failJammedCallbacks fails all callbacks that wait for room, once none has got
-// any for too long: those that hold it may each be waiting for a deeper one.
-func (c *Conn) failJammedCallbacks() {
+// findJam declares a jam, here and at the other side, once no callback has got
+// room for too long: those that hold it may each be waiting for a deeper one.
+func (c *Conn) findJam() {
 	a := &c.admission
 	for i := range callbackLines {
-		line := &a.rooms[i]
-		if line.Len() > 0 && c.clock.now-max(first(line).since, a.moved) > jamTimeout {
-			a.jam, a.moved = time.Now(), c.watch()
-		}
-		for line.Len() > 0 && a.jammed() {
-			serve(line, errJammed)
+		if line := &a.rooms[i]; line.Len() > 0 && c.clock.now-max(first(line).since, a.moved) > jamTimeout {
+			a.jam()
+			go c.notify(context.Background(), jamMethod, nil) //nolint:errcheck // a failure ends the connection
 		}
 	}
 }
 
-// jammed reports whether a callback with no room fails at once. That lasts a
-// while, or other chains would fill the room and wait again. It begins after a
-// grace period, in which the other side can find that it is jammed too.
-func (a *admission) jammed() bool {
-	age := time.Since(a.jam)
-	return gracePeriod <= age && age < stallTimeout
+// jam fails the callbacks that wait for room, and for a while any that would.
+// Otherwise the chains that were behind them would fill the room, on either
+// side, and wait as long again.
+func (a *admission) jam() {
+	a.jammedUntil = time.Now().Add(stallTimeout)
+	for i := range callbackLines {
+		for line := &a.rooms[i]; line.Len() > 0; {
+			serve(line, errJammed)
+		}
+	}
 }
 
 // A waiter is a place in a line.

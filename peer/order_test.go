@@ -502,3 +502,15 @@ func TestManyChainsOfCallbacksFailInGoodTime(t *testing.T) {
 		assert.Equal(t, len(failures), strings.Count(errors.Join(failures...).Error(), "nest too deeply"))
 	})
 }
+
+// A chain fills the room of the side that began it, and the other side never waits.
+func TestOneSidesJamSparesTheOtherTheWait(t *testing.T) {
+	peer.ShrinkLimits(t, 4, 12)
+	overBoth(t, func(t *testing.T, connect connector) {
+		near, far := connect(calling("m"), calling("m"))
+		began := time.Now()
+		assert.ErrorContains(t, near.Call(t.Context(), "m", nil, nil), "nest too deeply")
+		assert.ErrorContains(t, far.Call(t.Context(), "m", nil, nil), "nest too deeply")
+		assert.Less(t, time.Since(began), 20*time.Second)
+	})
+}

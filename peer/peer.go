@@ -25,6 +25,7 @@ const (
 const (
 	cancelMethod = "$/cancel_request" // withdraws a request
 	pauseMethod  = "_acp-bench/pause" // asks that notifications be held back for gracePeriod
+	jamMethod    = "_acp-bench/jam"   // says that callbacks have waited for room in vain
 )
 
 // A Handler answers a request, or acts on a notification.

@@ -59,6 +59,10 @@ func (c *Conn) accept(m *Message) error {
 		c.cancelRequest(r)
 	case m.Method == pauseMethod:
 		c.pausedUntil.Store(new(time.Now().Add(gracePeriod)))
+	case m.Method == jamMethod:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.admission.jam()
 	default:
 		return c.admitNotification(r)
 	}

@@ -68,7 +68,7 @@ func (c *Conn) onTick() {
 	k := &c.clock
 	k.now += tick
 	c.changed.Broadcast()
-	c.failJammedCallbacks()
+	c.findJam()
 	c.advance()
 
 	var overdue []string
