@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,29 +55,37 @@ func (g *Gate) findCauses(ctx context.Context, t *tracked) {
 	ctx, cancel := context.WithTimeout(ctx, profileLimit)
 	defer cancel()
 
-	kind := "" // of the profiles that sides hold
-	// Backward, since allocations come last and are the quicker to profile.
+	err := g.explain(ctx, t, sides)
+	switch refusal, _ := errors.AsType[*peer.Error](err); {
+	case err == nil:
+	case ctx.Err() != nil:
+		g.Note("%s could not be profiled: it needs more than %v.", name, profileLimit.Round(time.Second))
+	case refusal != nil && refusal.Code == peer.CodeMethodNotFound: // the subject has no profiler
+	default:
+		g.Note("%s could not be profiled: %v.", name, err)
+	}
+}
+
+// explain begins with allocations, which come last and are the quicker to profile.
+func (g *Gate) explain(ctx context.Context, t *tracked, sides [2]cause.Side) (err error) {
+	held := "" // the kind of the profiles in sides
 	for i, c := range slices.Backward(t.rows) {
 		e, ok := explainers[c.Unit]
 		if !ok || c.Verdict != stats.Worse {
 			continue
 		}
-		var err error
-		for side := 0; side < len(sides) && e.kind != kind && err == nil; side++ {
-			sides[side].Work, err = t.Profile(ctx, side, e.kind)
+		if e.kind != held {
+			for side := range sides {
+				sides[side].Work, err = t.Profile(ctx, side, e.kind)
+				if err := cmp.Or(ctx.Err(), err); err != nil {
+					return err
+				}
+			}
+			held = e.kind
 		}
-		switch refusal, _ := errors.AsType[*peer.Error](err); {
-		case ctx.Err() != nil:
-			g.Note("%s could not be profiled: it needs more than %v.", name, profileLimit.Round(time.Second))
-		case refusal != nil && refusal.Code == peer.CodeMethodNotFound: // the subject has no profiler
-		case err != nil:
-			g.Note("%s could not be profiled: %v.", name, err)
-		default:
-			kind, sides[base].Figure, sides[head].Figure = e.kind, c.Old, c.New
-			t.rows[i].Causes = e.find(sides[base], sides[head])
-			g.evidence.addProfiles(name, e, sides)
-			continue
-		}
-		return
+		sides[base].Figure, sides[head].Figure = c.Old, c.New
+		t.rows[i].Causes = e.find(sides[base], sides[head])
+		g.evidence.addProfiles(c.Name, e, sides)
 	}
+	return nil
 }

@@ -140,22 +140,21 @@ func (b *Benchmark) runPair(ctx context.Context, m method) (runs [2]transcript) 
 	return runs
 }
 
-// take adds the benchmark's results in some runs to a list, or records its failure.
-func (b *Benchmark) take(list *[]pair, runs [2]transcript) {
+// appendPair appends the benchmark's results in some runs, or records its failure.
+func (b *Benchmark) appendPair(pairs []pair, runs [2]transcript) []pair {
 	var p pair
 	for side, run := range slices.Backward(runs[:]) { // a failure on both sides is the head's
 		if err := run.check(b.name); err != nil {
 			b.failed = true
 			b.pkg.fail(side, b.name, err)
-			return
+			return pairs
 		}
 		p[side] = run.figures(b.name)
 	}
-	if list != &b.readings { // which may not be by its method
-		b.cost = runs[base].wall + runs[head].wall
-	}
-	*list = append(*list, p)
+	return append(pairs, p)
 }
+
+func wallTime(runs [2]transcript) time.Duration { return runs[base].wall + runs[head].wall }
 
 // Round adds a pair of samples to each of some benchmarks, which are in the suite's order.
 func Round(ctx context.Context, benchmarks []*Benchmark) error {
@@ -164,7 +163,8 @@ func Round(ctx context.Context, benchmarks []*Benchmark) error {
 		if len(b.spare) > 0 {
 			b.samples, b.spare = append(b.samples, b.spare[0]), b.spare[1:]
 		} else {
-			b.take(&b.samples, shared.run(ctx, b, b.method))
+			runs := shared.run(ctx, b, b.method)
+			b.samples, b.cost = b.appendPair(b.samples, runs), wallTime(runs)
 		}
 	}
 	return ctx.Err()

@@ -114,7 +114,7 @@ func (p *testPackage) firstReading(ctx context.Context) error {
 	for _, b := range benchmarks {
 		b.iters = min(before.results[b.name].Iters, after.results[b.name].Iters)
 		b.units, b.declared = after.results[b.name].Units, compare.Units{before.units, after.units}
-		b.take(&b.readings, [2]transcript{before, after})
+		b.readings = b.appendPair(nil, [2]transcript{before, after})
 	}
 	p.warnOfDifferences(benchmarks)
 	p.Benchmarks = append(p.Benchmarks, benchmarks...)
@@ -126,7 +126,7 @@ func (s *Suite) readAgain(ctx context.Context, wants func(*Benchmark) bool) {
 	shared := sharedRuns{}
 	for _, b := range slices.Backward(s.Benchmarks) {
 		if b.Counts() && wants(b) {
-			b.take(&b.readings, shared.run(ctx, b, method{}))
+			b.readings = b.appendPair(b.readings, shared.run(ctx, b, method{}))
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (b *Benchmark) tryShort(ctx context.Context) {
 		return
 	}
 	if runs, ok := b.try(ctx, b.method); ok {
-		b.take(&b.spare, runs)
+		b.spare, b.cost = b.appendPair(b.spare, runs), wallTime(runs)
 	} else {
 		b.method, b.spare = method{}, nil
 	}
