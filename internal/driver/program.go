@@ -46,6 +46,9 @@ func Initializing(params string) *Program {
 	return &Program{Protocol: ACP, Ping: "session/list", NullID: version == "1", opening: initialize, params: params}
 }
 
+// ListMethods are those that MCP or ACP defines as listing things, with no side effects.
+var ListMethods = []string{"tools/list", "prompts/list", "resources/list", "resources/templates/list", "session/list"}
+
 // Discover is what MCP has had in place of both initialize and ping since 2026-07-28.
 const Discover = "server/discover"
 

@@ -6,11 +6,12 @@ import (
 	"sync"
 
 	"github.com/acp-bench/acp-bench/internal/contract"
+	"github.com/acp-bench/acp-bench/internal/driver"
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// wireCases are sent by the driver. They use only the four methods that every
+// wireCases are sent by the driver. They need only the four methods that every
 // subject has, so none can be skipped. Those that want silence come before those
 // that want an error with a null id, so that a stray one fails the case that caused it.
 var wireCases = []*testCase{
@@ -78,6 +79,12 @@ var wireCases = []*testCase{
 		Echoes: true,
 	},
 	{
+		Name:   "wire/lists",
+		Why:    "a list is made of whatever was registered, which JSON may not hold",
+		Script: askForLists(),
+		On:     ofBytes,
+	},
+	{
 		Name:   "wire/silent-notification",
 		Why:    "a notification has nobody to answer, even if its handler fails",
 		Ground: protocol,
@@ -101,8 +108,8 @@ var wireCases = []*testCase{
 	},
 	{
 		Name:   "wire/cancel",
-		Why:    "a cancellation often crosses the reply, and must not bring another",
-		Script: slices.Concat(cancelling("$/cancel_request", 80), cancelling("notifications/cancelled", 90)),
+		Why:    "a cancellation often crosses the reply, and must neither lose it nor bring another",
+		Script: slices.Concat(cancelling(cancelACP, 80), cancelling(cancelMCP, 90)),
 		On:     ofBytes,
 	},
 	{
@@ -151,7 +158,11 @@ var wireCases = []*testCase{
 	interleavedCase,
 }
 
-const methodUnknown = "_bench/unknown"
+const (
+	methodUnknown = "_bench/unknown"
+	cancelACP     = "$/cancel_request"
+	cancelMCP     = "notifications/cancelled"
+)
 
 var (
 	unknownMethod = request{method: methodUnknown, want: code(peer.CodeMethodNotFound)}
@@ -182,6 +193,14 @@ func copesWithUnknown(s *session) bool {
 	return s.outcomes[unknownCase] == nil || s.outcomes[unknownCase].passed()
 }
 
+// askForLists takes any reply, since a peer may have none of them.
+func askForLists() (s script) {
+	for _, method := range driver.ListMethods {
+		s = append(s, []request{{method: method, want: anyReply, only: copesWithUnknown}})
+	}
+	return s
+}
+
 // stray is a response to nothing that the peer asked.
 func stray(id, outcome string) request {
 	r := unanswered(`{"jsonrpc":"2.0","id":$ID,`+outcome+`}`, "", "")
@@ -190,13 +209,13 @@ func stray(id, outcome string) request {
 }
 
 // cancelling cancels a request that has been answered, one that was never sent, and
-// one that may still be running. MCP lets the last go unanswered.
+// one that may still be running. MCP lets the last go unanswered, and ACP does not.
 func cancelling(method string, id int) script {
 	cancel := func(id int) request {
 		frame := fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"requestId":%d}}`, method, id)
 		return unanswered(frame, "", "").when(copesWithUnknown)
 	}
-	running := request{method: contract.MethodHello, id: fmt.Sprint(id + 2), silent: true, allowed: 1, want: anyReply}
+	running := request{method: contract.MethodHello, id: fmt.Sprint(id + 2), silent: method != cancelACP, allowed: 1, want: anyReply}
 	return append(inTurn(withID(fmt.Sprint(id)), cancel(id), cancel(id+1)), []request{running, cancel(id + 2), probe})
 }
 

@@ -137,6 +137,10 @@ var (
 		"dies of a surrogate": {say: when(`\ud83d"}`, dying), caught: map[string]string{"wire/surrogate": `cannot code it`}},
 		"dies of a bad byte":  {say: when("\xff", dying), caught: map[string]string{"wire/bad-utf8": `cannot code it`}},
 		"echoes a bad byte":   {say: replacing("\ufffd", "\xff"), caught: map[string]string{"wire/bad-utf8": `not UTF-8`}},
+		"loses the id of a surrogate": {
+			say:    when(`\ud83d"}`, func(exchange) string { return errorIf(true, "null", -32603) }),
+			caught: map[string]string{"wire/surrogate": `under its id`},
+		},
 		"cannot parse a bad byte": {
 			say: func(x exchange) string { return cmp.Or(errorIf(!utf8.ValidString(x.line), "null", -32700), x.reply) },
 		},
@@ -167,6 +171,12 @@ var (
 		"cancels what it never had": {
 			say:    when(`"requestId":81`, func(exchange) string { return errorIf(true, "81", -32800) }),
 			caught: map[string]string{"wire/cancel": `never sent`},
+		},
+		"strands a request that ACP cancelled": {
+			say: when(`"id":82,`, func(exchange) string { return "" }), caught: map[string]string{"wire/cancel": `no reply`},
+		},
+		"strands a request for a list": {
+			say: when(`"resources/list"`, func(exchange) string { return "" }), caught: map[string]string{"wire/lists": `no reply`},
 		},
 		"drops a cancelled request": {say: when(`"id":92,`, func(exchange) string { return "" })},
 		"drops null members":        {say: replacing(`"a":null,`, ``), caught: map[string]string{"wire/nulls": `"a":null`}},

@@ -77,6 +77,10 @@ func serveProgram(name string) error {
 			say(`"result":{"supportedVersions":["2026-07-28"],"capabilities":{}}`)
 		case protocol != "stateless" && !open:
 			refuse(-32600)
+		case defect == "no tools" && m.Method == "tools/list":
+			return errors.New("a tool's schema has no JSON form")
+		case defect == "lost id" && strings.Contains(line, `cut \ud83d`):
+			fmt.Print(errorIf(true, "null", -32603))
 		case protocol == "mcp" && m.Method == "ping":
 			say(`"result":{}`)
 		default:
@@ -88,6 +92,7 @@ func serveProgram(name string) error {
 func TestProgramsAreCheckedAsTheyAre(t *testing.T) {
 	harmless := []string{
 		"", "initialize", "notifications/initialized", "server/discover", "ping", "session/list",
+		"tools/list", "prompts/list", "resources/list", "resources/templates/list",
 		"bench/unknown", "bench/\ufffd", "$/cancel_request", "notifications/cancelled",
 	}
 	for name, c := range map[string]struct {
@@ -100,7 +105,9 @@ func TestProgramsAreCheckedAsTheyAre(t *testing.T) {
 		"acp, short lines": {"ACP", map[string]string{
 			"wire/large": `…7\d{4} bytes….*too long`, "wire/interleaved": `too long`,
 		}},
-		"neither": {caught: map[string]string{"subject/start": `no ACP or MCP handshake`, "subject/stop": `did not start`}},
+		"mcp, no tools": {"MCP", map[string]string{"wire/lists": `no JSON form`}},
+		"mcp, lost id":  {"MCP", map[string]string{"wire/surrogate": `under its id`}},
+		"neither":       {caught: map[string]string{"subject/start": `no ACP or MCP handshake`, "subject/stop": `did not start`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -56,7 +56,7 @@ func (r request) encode(id string) json.RawMessage {
 func (r request) forProgram(p *driver.Program) request {
 	if slices.Contains([]string{contract.MethodHello, contract.MethodLoad, contract.MethodGet}, r.method) {
 		r.method = p.Ping
-		if !strings.HasPrefix(r.frame, "[") {
+		if !r.mayBeNull { // or else its want says which errors may lose the id
 			r.want = anyReply
 		}
 	}

@@ -115,7 +115,7 @@ var (
 	replyOrParseError = want{
 		text:    "one valid reply: under its id, or error -32700 with id null",
 		accepts: func(r reply) bool { return !jsonscan.IsNull(r.ID) || r.failedWith(peer.CodeParse) },
-		style:   anError,
+		fair:    code(peer.CodeInvalidRequest).accepts, // JSON-RPC's one other ground for a null id
 	}
 )
 

@@ -13,15 +13,12 @@ import (
 	"github.com/acp-bench/acp-bench/internal/payloads/traffic"
 )
 
-// harmless are the methods that MCP or ACP defines as having no side effects.
-var harmless = []string{"ping", "tools/list", "prompts/list", "resources/list", "resources/templates/list", "session/list"}
-
 // permitted returns those of a request's params that may be sent, thousands of times,
 // to each program. Nothing else decides what is sent after the handshake, and it
 // never goes by a tool's name, which says nothing of what the tool does.
 func (t *Trial) permitted(req *traffic.Request) (params [][]byte) {
 	for _, p := range req.Params {
-		ok := slices.Contains(harmless, req.Method) || slices.Contains(t.allowed, req.Method)
+		ok := req.Method == "ping" || slices.Contains(driver.ListMethods, req.Method) || slices.Contains(t.allowed, req.Method)
 		switch req.Method {
 		case "resources/read":
 			ok = ok || isLocal(soleText(p, "uri"))
