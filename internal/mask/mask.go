@@ -17,7 +17,7 @@ import (
 const Hidden = "***"
 
 const (
-	secretName = `[\w.-]*(?i:token|key|secret|passw|passphrase|credential|authorization|cookie)[\w.-]*`
+	secretName = `[\w.-]*(?i:token|key|secret|passw|pwd|passphrase|credential|authorization|cookie)[\w.-]*`
 	// tokenPrefix begins a JWT, or a token of GitHub, GitLab, OpenAI, Anthropic,
 	// Stripe, Slack, Hugging Face, npm, PyPI, Google or AWS.
 	tokenPrefix = `(?:eyJ|gh[opsur]_|github_pat_|glpat-|sk-[\w-]{12}|[rs]k_(?:live|test)_|xox[a-z]-|` +
@@ -31,7 +31,7 @@ var (
 	// toolchain matches the variables that bear on a result, which its reader needs
 	// to see. Go's have no underscore, unlike GOOGLE_CLOUD_PROJECT.
 	toolchain = regexp.MustCompile(`^(?:GO[A-Z0-9]+|CGO_\w+|CC|CXX|PYTHON[A-Z]+|NODE_(?:OPTIONS|ENV)|RUSTFLAGS)$`)
-	secret    = regexp.MustCompile(`^(?:` + secretName + `|GOAUTH)$`)
+	secret    = regexp.MustCompile(`^(?:` + secretName + `|GOAUTH|-e[A-Z]\w*)$`) // the last is docker's -eK=V
 	header    = regexp.MustCompile(`(?s)^(([\w-]+):( *))(.+)`)
 	shellFlag = regexp.MustCompile(`^-[a-z]*c$`)
 	shellWord = regexp.MustCompile(`(?s)(?:[^\s'"\\]|\\.|'[^']*'?|"(?:[^"\\]|\\.)*"?)+`)
@@ -40,7 +40,7 @@ var (
 	embedded = []*regexp.Regexp{
 		regexp.MustCompile(`://([^\s/]+|[^\s/:]+:\d*[^\s\d/@][^\s@]*)@`),
 		regexp.MustCompile(`\b` + secretName + `=([^\s&"']+)`),
-		regexp.MustCompile(`"` + secretName + `": ?"([^"]+)"`),
+		regexp.MustCompile(`"` + secretName + `"\s*:\s*"([^"]+)"`),
 		regexp.MustCompile(`\bBearer +([^\s"']+)`),
 		regexp.MustCompile(`\w:([^\s:]+)@(?:tcp|unix)\(`), // a MySQL address, which has no scheme
 		regexp.MustCompile(`(?:^|[^\w-]|\\[nt])(` + tokenPrefix + `[\w-]{12,}(?:\.[\w-]+)*)`),

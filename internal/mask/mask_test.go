@@ -22,6 +22,8 @@ func TestCommand(t *testing.T) {
 		`env GOGC=off GOOGLE_PROJECT=p GOAUTH=x go run .`:                        `env GOGC=off GOOGLE_PROJECT=*** GOAUTH=*** go run .`,
 		`env GOPROXY=https://u:p@w@example.org/x prog`:                           `env GOPROXY=https://***@example.org/x prog`,
 		`prog --api-key abc --Password=def -token g --n=3`:                       `prog --api-key *** --Password=*** -token *** --n=3`,
+		`docker run -eDB=x image -env=prod`:                                      `docker run -eDB=*** image -env=prod`,
+		`prog 'db://h?user=a&pwd=b' '{"token" : "c"}'`:                           `prog 'db://h?user=a&pwd=***' '{"token" : "***"}'`,
 		`prog --no-secrets --port 80`:                                            `prog --no-secrets --port 80`,
 		`docker run -e DB=x --env=DB2=y image`:                                   `docker run -e DB=*** --env=DB2=*** image`,
 		`prog "http://example.org/?a=1&api_key=abc&b=2"`:                         `prog 'http://example.org/?a=1&api_key=***&b=2'`,
