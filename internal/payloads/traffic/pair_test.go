@@ -70,6 +70,16 @@ func TestRequestLeftByAnEarlierConnection(t *testing.T) {
 	assert.Equal(t, c.truth(), summaryOf(t, c.tee(client), c.tee(agent)).byMethod())
 }
 
+func TestReplyWithAnotherMethodsMemberKeepsItsRequest(t *testing.T) {
+	load := ask(client, 1, "session/load")
+	c := slices.Concat(sample[:2], conversation{load, load.gets(`{"sessionId":"s"}`)})
+	for _, log := range []string{c.bare(), c.wrapped()} {
+		summary := summaryOf(t, log)
+		assert.Equal(t, c.truth(), summary.byMethod())
+		assert.Empty(t, summary.Warnings)
+	}
+}
+
 // Alone, the agent's file would pass for a whole conversation.
 func TestDirectionThatAnswersItselfByChance(t *testing.T) {
 	c := sample[2:6]

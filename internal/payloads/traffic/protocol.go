@@ -111,7 +111,7 @@ func guessMethod(result []byte) (guess string) {
 type fit int
 
 const (
-	contrary fit = iota // they are plainly another method's
+	contrary fit = iota // they are those of a method that the other side calls
 	unlikely
 	possible
 	match
@@ -121,7 +121,7 @@ func (m *message) fit(method string) fit {
 	switch known := signatures[method] != ""; {
 	case m.guess == method:
 		return match
-	case m.guess != "" && (known || acp.NewParams(method) != nil):
+	case m.guess != "" && caller(m.guess) != caller(method) && (known || acp.NewParams(method) != nil):
 		return contrary
 	case m.kind == result && known:
 		return unlikely
