@@ -57,7 +57,7 @@ func anyProgram() {
 			time.Sleep(*nap)
 			outcome = fmt.Sprintf(`"result":{"content":[{"type":"text","text":%q}],"isError":%t}`, text, failed)
 		case m.Method == *refuse, m.Params.SessionID != "" && m.Params.SessionID != session, m.Method == "session/new" && counts[what] > 1:
-			outcome = `"error":{"code":-32603,"message":"no"}`
+			outcome = fmt.Sprintf(`"error":{"code":-32603,"message":%q}`, "no "+lines.Text())
 		case m.Method == "initialize":
 			outcome = fmt.Sprintf(`"result":{"protocolVersion":%s,"capabilities":{}}`, m.Params.ProtocolVersion)
 		case m.Method == "tools/list":

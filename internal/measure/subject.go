@@ -47,11 +47,12 @@ func (f Fault) String() string {
 
 var firstClause = regexp.MustCompile(`^[\w /.]*[\w.]`)
 
-// Withhold cuts short the subject's errors on recorded traffic, which past their first
-// clause may quote it. It returns them whole, to be shown and never stored.
+// Withhold cuts short the subject's errors on recorded traffic, of which a program's
+// handshake is part. Past their first clause they may quote it. It returns them whole,
+// to be shown and never stored.
 func (s *Subject) Withhold() (whole []string) {
 	cut := func(task *Task, err error) error {
-		if task == nil || !task.Recorded {
+		if s.Program == nil && (task == nil || !task.Recorded) {
 			return err
 		}
 		whole = append(whole, Fault{task, err}.String())

@@ -44,6 +44,8 @@ type Run struct {
 	Traffic  *Traffic    `json:"traffic,omitempty"`
 	Loads    []Load      `json:"loads,omitempty"`
 	Notes    []string    `json:"notes,omitempty"` // what a reader of the figures should know
+	// Different names, in sentences, the replayed requests to which programs gave different replies.
+	Different []string `json:"different_replies,omitempty"`
 
 	Series   []Series  `json:"-"`
 	Profiles []Profile `json:"-"` // from the folder's profiles, if it has any

@@ -63,6 +63,9 @@ type headline struct {
 func (r *report) headline(picks ...advice.Pick) headline {
 	var said, uses prose
 	winners := []matrix.Contender{}
+	if r.run.Different != nil {
+		return headline{"No winner: the programs give different replies, so they may not do the same work.", winners, true}
+	}
 	if len(picks) > 0 {
 		winners = picks[0].Winners()
 		if g := picks[0].Worth; g != nil && g.Change.Untested() {

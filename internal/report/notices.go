@@ -17,7 +17,7 @@ func (r *report) notices(most int) (all []render.Paragraph) {
 	add := func(mark, format string, args ...any) {
 		all = append(all, render.Paragraph{Mark: mark, Text: fmt.Sprintf(format, args...), Tone: render.Bad})
 	}
-	for _, warning := range r.run.Warnings {
+	for _, warning := range slices.Concat(r.run.Warnings, r.run.Different) {
 		add("WARNING", "%s", warning)
 	}
 	known := func(c matrix.Contender) []string { return r.run.Subject(c.String()).Known }

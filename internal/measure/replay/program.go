@@ -40,6 +40,11 @@ func (r *Replay) start(ctx context.Context, p *program) (err error) {
 	return p.listTools(ctx)
 }
 
+func (p *program) lists(tool string) bool {
+	_, listed := p.tools[tool]
+	return listed
+}
+
 func (p *program) stop() {
 	if p.process != nil {
 		p.process.Kill()

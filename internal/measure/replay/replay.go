@@ -93,6 +93,6 @@ func (r *Replay) Run(ctx context.Context, opts measure.Options, stderr io.Writer
 	if err != nil {
 		return nil, err
 	}
-	run.Notes = slices.Concat(trial.Different, trial.Notes, trial.Lost, trial.Untimed)
+	run.Different, run.Notes = trial.Different, slices.Concat(trial.Notes, trial.Lost, trial.Untimed)
 	return run, nil
 }

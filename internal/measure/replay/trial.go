@@ -72,7 +72,7 @@ func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Dura
 	var flags []string
 	for _, req := range r.Requests {
 		params := t.permitted(req)
-		if len(params) < len(req.Params) && !t.explain(req.Tool) {
+		if !t.lost(req.Tool) && len(params) < len(req.Params) && !t.explain(req.Tool) {
 			flags = append(flags, "--allow", nameOf(req))
 		}
 		if err := t.try(ctx, req, params); err != nil {
@@ -91,20 +91,28 @@ func (r *Replay) Try(ctx context.Context, specs []driver.Spec, timeout time.Dura
 	return t, cmp.Or(t.confirm(ctx), ctx.Err())
 }
 
-// explain notes how programs differ over a tool that is not sent, and reports whether
-// one lacks it, in which case allowing it would be no help.
-func (t *Trial) explain(tool string) (lacked bool) {
+// lost notes and reports whether the first program lists a tool and another does not.
+func (t *Trial) lost(tool string) bool {
 	first := t.programs[0]
 	for _, p := range t.programs {
-		switch marked, listed := p.tools[tool]; {
-		case tool == "":
-		case !listed && p == first:
-			t.Notes = append(t.Notes, fmt.Sprintf("Left out the tool %s, which %s does not list.", tool, p.name))
-			return true
-		case !listed:
+		if first.lists(tool) && !p.lists(tool) {
 			t.Lost = append(t.Lost, fmt.Sprintf("%s does not list the tool %s, which %s has", p.name, tool, first.name))
 			return true
-		case !marked && first.tools[tool]:
+		}
+	}
+	return false
+}
+
+// explain notes why a tool is not sent, and reports whether the first program lacks it,
+// in which case allowing it would be no help.
+func (t *Trial) explain(tool string) (lacked bool) {
+	first := t.programs[0]
+	if tool != "" && !first.lists(tool) {
+		t.Notes = append(t.Notes, fmt.Sprintf("Left out the tool %s, which %s does not list.", tool, first.name))
+		return true
+	}
+	for _, p := range t.programs {
+		if first.tools[tool] && !p.tools[tool] {
 			t.Untimed = append(t.Untimed, fmt.Sprintf("%s is not timed, since %s does not mark it as safe", tool, p.name))
 		}
 	}
