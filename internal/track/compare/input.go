@@ -46,10 +46,8 @@ func loadLog(r io.Reader, name string) (*input, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
-	case len(log.Benchmarks) > 0:
+	case len(log.Benchmarks)+len(log.Failures) > 0:
 		return &input{name: name, Log: log}, nil
-	case len(log.Failures) > 0:
-		return nil, fmt.Errorf("%s has no benchmark results, only the failure of %s", name, render.First(log.Failures))
 	case len(log.Warnings) > 0:
 		return nil, fmt.Errorf("%s has no benchmark results that can be read: %s", name, render.First(log.Warnings))
 	}

@@ -43,6 +43,7 @@ func TestStatuses(t *testing.T) {
 	}{
 		"the same":              {usual, usual, Passed, true},
 		"faster":                {usual, lines("A", 20, 500), Passed, true},
+		"only a failure":        {usual, "--- FAIL: BenchmarkA\nFAIL\n", Failed, false},
 		"slower":                {usual, lines("A", 20, 1200), Failed, false},
 		"one slow sample":       {lines("A", 1, 1000), lines("A", 1, 100000), Undecided, false},
 		"one like sample":       {lines("A", 1, 1000), lines("A", 1, 1010), Passed, false},

@@ -27,8 +27,9 @@ type History struct {
 	// Provisional says who had known failures when last timed.
 	Provisional []string `json:"provisional,omitempty"`
 
-	index   map[Ratio]*Series
-	caveats map[string][]string // by subject
+	index    map[Ratio]*Series
+	caveats  map[string][]string // by subject
+	failures []string            // in the newest run
 }
 
 // A Run identifies a stored run.
@@ -112,9 +113,9 @@ func (h *History) namePlaces() {
 	}
 }
 
-// Fault says in one line what is worse in the newest run, or returns "".
+// Fault says in one line what failed or is worse in the newest run, or returns "".
 func (h *History) Fault() string {
-	var worse []string
+	worse := slices.Clone(h.failures)
 	for _, s := range h.Series {
 		// A series that has ended, with a retired machine or cell, could never recover.
 		if s.newest().Run == len(h.Runs)-1 && s.Verdict == stats.Worse {

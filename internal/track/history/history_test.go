@@ -87,6 +87,19 @@ func TestStories(t *testing.T) {
 	}
 }
 
+func TestAFailureCountsOnlyInTheNewestRun(t *testing.T) {
+	for failing, want := range []string{"", "typed/std failed in the newest run"} {
+		h, _ := load(t, 2, func(i int) *record.Run {
+			r := run(i, matrix.KB, usual)
+			if i == failing {
+				r.Suite = []record.Finding{{Subject: "typed/std", Case: "result/nan", Status: record.Fail, Required: true}}
+			}
+			return r
+		})
+		assert.Equal(t, want, h.Fault())
+	}
+}
+
 func TestLastReadsNoEarlierSamples(t *testing.T) {
 	dir := t.TempDir()
 	for i := range 6 {

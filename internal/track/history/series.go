@@ -96,6 +96,10 @@ func (h *History) add(run wholeRun) {
 	for _, s := range run.Subjects {
 		h.caveats[s.String()] = s.Caveat(s.String())
 	}
+	h.failures = nil
+	for _, f := range run.Failed() {
+		h.failures = append(h.failures, f.Subject+" failed in the newest run")
+	}
 	for _, e := range run.Excluded {
 		if e.Failed {
 			h.skip("%s failed in %s: %s", e, label, e.Reason)
