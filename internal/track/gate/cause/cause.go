@@ -148,7 +148,7 @@ func charge(s Side, other *Code, kind string, mark func(*pprof.Sample) bool) *ac
 func (a *account) culprit(sample *pprof.Sample, other *Code) (deepest *charged, line string) {
 	for _, location := range sample.Location {
 		for _, frame := range location.Line {
-			f := a.code.at(frame.Function.Filename, int(frame.Line))
+			f, text := a.code.at(frame)
 			if f == nil {
 				continue
 			}
@@ -156,7 +156,7 @@ func (a *account) culprit(sample *pprof.Sample, other *Code) (deepest *charged, 
 				a.charges[f.id] = &charged{function: f, changed: other.lacks(f), byLine: map[string]float64{}}
 			}
 			if c := a.charges[f.id]; deepest == nil || c.changed && !deepest.changed {
-				deepest, line = c, f.Lines[int(frame.Line)-f.First]
+				deepest, line = c, text
 			}
 		}
 	}

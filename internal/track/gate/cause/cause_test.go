@@ -96,6 +96,16 @@ func TestTime(t *testing.T) {
 			figure: 3 * ms, stacks: samples{"9 4": 200, "13 5": 100},
 			want: []compare.Cause{{Function: "w.Inner", Line: 9, Delta: ms}},
 		},
+		"a new name is no cause": {
+			edits: []string{"Inner", "Deeper", "work(2)", "work(3)"}, figure: 3 * ms,
+			stacks: samples{"9 4": 100, "13 5": 200},
+			want:   []compare.Cause{{Function: "w.(*T).Method", Line: 13, Delta: ms, Changed: true}},
+		},
+		"a frame that a line directive has moved is known by its name": {
+			edits: []string{"work(1)", "work(3)"}, figure: 3 * ms,
+			stacks: samples{"example.com/m/w.Inner.func1 4": 200, "13 5": 100},
+			want:   []compare.Cause{{Function: "w.Inner", Line: 9, Delta: ms, Changed: true}},
+		},
 		"layout has no cause": {figure: 2.3 * ms, stacks: samples{"9 4": 115, "13 5": 115}},
 		"waiting has no cause": {
 			edits: []string{"work(1)", "work(1); sleep()"}, figure: 4 * ms,

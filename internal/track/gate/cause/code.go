@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	pprof "github.com/google/pprof/profile"
+
 	"github.com/acp-bench/acp-bench/internal/checkout"
 )
 
@@ -44,21 +46,40 @@ type id struct{ dir, name string }
 // moduleVersion is what -trimpath puts in the file names of a replaced module.
 var moduleVersion = regexp.MustCompile(`@v[^/]*`)
 
-// at returns the function at a place that a profile names, or nil if that is not the user's.
-func (c *Code) at(file string, line int) *function {
+// at returns the function and the text of the line at a profile's frame, or nil if that is not the user's.
+func (c *Code) at(frame pprof.Line) (*function, string) {
+	file, line := frame.Function.Filename, int(frame.Line)
 	dir := cmp.Or(c.dirs[path.Dir(file)], c.dirs[moduleVersion.ReplaceAllString(path.Dir(file), "")])
 	for _, f := range c.functions(dir) {
 		if f.First <= line && line < f.First+len(f.Lines) && f.file == path.Base(file) {
-			return f
+			return f, f.Lines[line-f.First]
 		}
 	}
-	return nil
+	// Under a line directive, as a generated parser has, only the name is true.
+	if m := symbol.FindStringSubmatch(frame.Function.Name); m != nil {
+		for _, f := range c.functions(c.dirs[m[1]]) {
+			if strings.HasPrefix(m[2]+".", f.Name+".") && (f.IsFunc || strings.Contains(f.Name, ".")) {
+				return f, f.Lines[0]
+			}
+		}
+	}
+	return nil, ""
 }
 
+// symbol splits a function's name after its package's import path.
+var symbol = regexp.MustCompile(`^((?:[^[]*/)?[^.]*)\.(.*)`)
+
 // lacks reports whether f, of the other side, is missing here or written otherwise.
-// Several functions have its name if they are for different platforms.
+// Several functions have its name if they are for different platforms. If none has,
+// it may only have been renamed.
 func (c *Code) lacks(f *function) bool {
-	return !slices.ContainsFunc(c.functions(f.dir), func(g *function) bool { return g.id == f.id && g.Text() == f.Text() })
+	here := c.functions(f.dir)
+	named := slices.ContainsFunc(here, func(g *function) bool { return g.id == f.id })
+	return !slices.ContainsFunc(here, func(g *function) bool { return (g.id == f.id || !named) && g.nameless() == f.nameless() })
+}
+
+func (f *function) nameless() string {
+	return strings.ReplaceAll(f.Text(), " "+f.Name[strings.LastIndex(f.Name, ".")+1:]+" ", " ")
 }
 
 func (c *Code) functions(dir string) []*function {
