@@ -31,6 +31,9 @@ type Set struct {
 	prefix string // the current directory, from root
 	dir    string // holds the copies
 	made   time.Time
+
+	generated map[string]bool // the ignored Go source that all copies got from the working tree
+	changed   []string        // between the first copy and the last, if there is any such source
 }
 
 // Copy copies each side of the repository that holds the current directory.
@@ -79,6 +82,9 @@ func (s *Set) add(ctx context.Context, side Side) error {
 			t.Env = append(t.Env, name+"="+t.redirect(value))
 		}
 	}
+	// What "go install" or "cargo install" builds is each side's own too.
+	bin := filepath.Join(t.Scratch, "bin")
+	t.Env = append(t.Env, "GOBIN="+bin, "CARGO_INSTALL_ROOT="+t.Scratch, "PATH="+bin+string(filepath.ListSeparator)+t.Getenv("PATH"))
 	t.Env = append(t.Env, side.Env...)
 	if err := errors.Join(os.MkdirAll(t.Dir, 0o777), os.Mkdir(temp, 0o777)); err != nil {
 		return err

@@ -187,7 +187,7 @@ func TestEachSideHasItsOwnSubmodules(t *testing.T) {
 	before := contents(t, root)
 
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.CopyIgnored(t.Context(), true))
 	base, head := contents(t, set.Trees[0].Dir), contents(t, set.Trees[1].Dir)
 	assert.Equal(t, []string{"old", "old", "ignored"}, []string{base["kept/in.txt"], base["removed/in.txt"], base["kept/made.bin"]})
 	assert.Equal(t, []string{"new", "", "ignored"}, []string{head["kept/in.txt"], head["removed/in.txt"], head["kept/made.bin"]})
@@ -208,12 +208,60 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 
 	set := copies(t, "HEAD")
 	assert.NoFileExists(t, filepath.Join(set.Trees[1].Dir, "go.work"))
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.CopyIgnored(t.Context(), true))
 	for i, tree := range set.Trees {
 		files := contents(t, tree.Dir)
 		assert.Equal(t, []string{"use .", "data", []string{"tracked", "made"}[i]}, []string{files["go.work"], files["out/corpus"], files["once.txt"]})
 		assert.Equal(t, []string{"module/huge", "module/out/tool", "module/out/tool.sh"}, set.LeftOut)
 		assert.NoFileExists(t, filepath.Join(tree.Dir, "out", "tool"))
+	}
+}
+
+func TestIgnoredSourceServesOnlyAChangeThatCannotHaveMadeIt(t *testing.T) {
+	newRepository(t)
+	write(t, ".gitignore", "*_gen.go\n")
+	write(t, "cmd/word_gen.go", "package main\n")
+	commit(t, ".")
+	build := func(withSource bool) (*Set, error) {
+		set := copies(t, "HEAD")
+		require.NoError(t, set.CopyIgnored(t.Context(), withSource))
+		_, err := set.Trees[0].Build(t.Context(), "./cmd")
+		return set, err
+	}
+
+	write(t, "cmd/main.go", prints("edited"))
+	set, err := build(true)
+	require.NoError(t, err)
+	assert.FileExists(t, filepath.Join(set.Trees[0].Dir, "cmd", "word_gen.go"))
+
+	write(t, "generator/main.go", prints("code"))
+	_, err = build(true)
+	require.ErrorContains(t, err, "word_gen.go, which git ignores and the change to module/generator/main.go may affect")
+	set, err = build(false)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"module/cmd/word_gen.go"}, set.LeftOut)
+}
+
+func TestALinkToTheRootIsNoSubmodule(t *testing.T) {
+	newRepository(t)
+	require.NoError(t, os.Symlink("..", "root"))
+	commit(t, ".")
+	set := copies(t, "HEAD")
+	require.NoError(t, set.CopyIgnored(t.Context(), true))
+	target, err := os.Readlink(filepath.Join(set.Trees[1].Dir, "root"))
+	require.NoError(t, err)
+	assert.Equal(t, "..", target)
+}
+
+func TestEachSideRunsWhatItInstalled(t *testing.T) {
+	newRepository(t)
+	t.Setenv("GOBIN", t.TempDir())
+	set := copies(t, "HEAD")
+	require.NoError(t, set.Setup(t.Context(), "go install -buildvcs=false ./cmd"))
+	for i, tree := range set.Trees {
+		said, err := tree.Command(t.Context(), tree.Dir, "cmd").CombinedOutput()
+		require.NoError(t, err)
+		assert.Equal(t, []string{"second", "unstaged"}[i], string(said))
 	}
 }
 
@@ -227,7 +275,7 @@ func TestNothingIsCopiedThroughALink(t *testing.T) {
 	write(t, "data/corpus", "text")
 
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.CopyIgnored(t.Context(), true))
 	assert.Empty(t, contents(t, outside))
 	assert.FileExists(t, filepath.Join(set.Trees[1].Dir, "data", "corpus"))
 }

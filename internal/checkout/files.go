@@ -91,6 +91,12 @@ func BehindLink(root, name string) bool {
 	return false
 }
 
+// isRepository reports whether name, below root, is a repository and not a link to one.
+func isRepository(root, name string) bool {
+	name = filepath.Join(name, ".git")
+	return exists(filepath.Join(root, name)) && !BehindLink(root, name)
+}
+
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -132,7 +132,7 @@ func (t *Tree) copyWorkingTree(ctx context.Context, dir string) error {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			break
 		}
-		if exists(filepath.Join(from, name, ".git")) {
+		if isRepository(from, name) {
 			err = t.copyWorkingTree(ctx, filepath.Join(dir, name))
 		} else {
 			err = t.CopyFrom(t.set.root, filepath.Join(dir, name))

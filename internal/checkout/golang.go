@@ -1,11 +1,13 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"go/version"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -40,13 +42,14 @@ type Package struct {
 	Match, Deps                     []string
 	GoFiles, CgoFiles, EmbedFiles   []string
 	TestGoFiles, XTestGoFiles       []string
+	InvalidGoFiles                  []string
 	TestEmbedFiles, XTestEmbedFiles []string
 	Error                           *struct{ Err string }
 }
 
 // packageFields spares go list the rest, some of which are slow to work out.
 const packageFields = "ImportPath,Dir,ForTest,Standard,Match,Deps,GoFiles,CgoFiles,EmbedFiles," +
-	"TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,Error"
+	"TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,InvalidGoFiles,Error"
 
 // List returns the packages that "go list" makes of args, and all that they import, by
 // import path. It fails if one would come from the working tree.
@@ -90,8 +93,8 @@ func (t *Tree) Build(ctx context.Context, pkg string) (string, error) {
 	if _, err := t.Go(ctx, slices.Concat(build, t.BuildFlags(ctx), []string{pkg})...); err != nil {
 		return "", &BuildError{t, fmt.Errorf("cannot build %s in %s: %w", pkg, t.Name, err)}
 	}
-	_, err := t.List(ctx, pkg)
-	return program, err
+	listed, err := t.List(ctx, pkg)
+	return program, cmp.Or(err, t.CheckGenerated(slices.Collect(maps.Values(listed))))
 }
 
 // Program returns where to build a program, whose name may begin with folders.

@@ -58,8 +58,17 @@ func (s *Suite) lend(names []string) (err error) {
 }
 
 // takeBack returns some of the files lent to the package to the base's own version.
-func (p *testPackage) takeBack(names []string) (err error) {
-	s := p.sides[base]
+func (p *testPackage) takeBack(names []string) error {
+	p.noteTakenBack(names)
+	return p.sides[base].restore(names)
+}
+
+func (p *testPackage) noteTakenBack(names []string) {
+	p.lent = slices.DeleteFunc(slices.Clone(p.lent), func(name string) bool { return slices.Contains(names, name) })
+	p.takenBack = append(p.takenBack, names...)
+}
+
+func (s side) restore(names []string) (err error) {
 	for _, name := range names {
 		if !checkout.BehindLink(s.Root, name) {
 			err = cmp.Or(err, os.RemoveAll(filepath.Join(s.Root, name)))
@@ -68,9 +77,32 @@ func (p *testPackage) takeBack(names []string) (err error) {
 	for _, name := range names { // only now, since one name may be the folder of another
 		err = cmp.Or(err, move(name, s.aside(), s.Root))
 	}
-	p.lent = slices.DeleteFunc(slices.Clone(p.lent), func(name string) bool { return slices.Contains(names, name) })
-	p.takenBack = append(p.takenBack, names...)
 	return err
+}
+
+// trySharedData takes test data back from every package if, for all that can be told, it
+// makes a benchmark of another package fail in the base. No file says who reads it.
+func (s *Suite) trySharedData(ctx context.Context, tests []string) error {
+	for _, p := range s.packages {
+		suspects := slices.DeleteFunc(slices.Clone(tests), func(name string) bool {
+			// What p was lent itself is a likelier cause than another package's own data.
+			return !isData(name) || slices.ContainsFunc(s.packages, func(q *testPackage) bool {
+				return slices.Contains(q.takenBack, name) || len(p.lent) > 0 && q.owns(name)
+			})
+		})
+		if len(suspects) == 0 || !slices.ContainsFunc(p.ownNames, p.tryBase(ctx).failedIn) {
+			continue
+		}
+		err := s.sides[base].restore(suspects)
+		for _, q := range s.packages {
+			q.noteTakenBack(suspects)
+			err = cmp.Or(err, q.buildLent(ctx)) // it may embed some
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s side) aside() string { return filepath.Join(s.Scratch, "own") }
@@ -134,12 +166,16 @@ func (p *testPackage) buildOwn(ctx context.Context, tests []string) (err error) 
 		return nil
 	}
 	p.ownErr, err = p.build(ctx, base)
-	t := p.binaries[base].read(ctx, "1x")
-	if t.failures != nil { // one iteration may be too few
-		t = p.binaries[base].read(ctx, "")
-	}
-	p.ownNames = t.names
+	p.ownNames = p.tryBase(ctx).names
 	return err
+}
+
+// tryBase finds which benchmarks the base can run, as quickly as it can.
+func (p *testPackage) tryBase(ctx context.Context) transcript {
+	if t := p.binaries[base].read(ctx, "1x"); t.failures == nil {
+		return t
+	}
+	return p.binaries[base].read(ctx, "") // one iteration may be too few
 }
 
 // isData tells test data from test files.

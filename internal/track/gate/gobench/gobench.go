@@ -84,7 +84,10 @@ func Build(ctx context.Context, trees []*checkout.Tree, opts Options, outcome *c
 			err = p.buildLent(ctx)
 		}
 	}
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, s.trySharedData(ctx, tests)
 }
 
 // fail records that a benchmark, or with no name its package, failed on one side.
@@ -162,8 +165,8 @@ func (s *Suite) Remark(leftOut []string) {
 	if full != nil {
 		s.Note("Timed at full length, since short runs did not agree with go test: %s.", render.Join(full, 5))
 	}
-	if (s.anyFailed || s.skipped != nil) && leftOut != nil {
-		s.Note("A benchmark may need what git ignores and the copies lack, being a program or too large: %s. "+
+	if (s.anyFailed || s.Failures != nil || s.skipped != nil) && leftOut != nil {
+		s.Note("A benchmark may need what git ignores and the copies lack, being a program, Go source or too large: %s. "+
 			"--setup can make it in each copy.", render.Join(leftOut, 10))
 	}
 }

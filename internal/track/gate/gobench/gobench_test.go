@@ -62,6 +62,7 @@ func copies(t *testing.T) []*checkout.Tree {
 	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{})
 	require.NoError(t, err)
 	t.Cleanup(set.Close)
+	require.NoError(t, set.CopyIgnored(t.Context(), true))
 	return set.Trees
 }
 
@@ -170,6 +171,39 @@ func TestBothSidesRunTheHeadsTests(t *testing.T) {
 	assert.Contains(t, outcome.Warnings[0], "example.com/w/mended is not compared")
 	for i, differ := range []string{"Call", "Expects"} {
 		assert.True(t, strings.HasSuffix(outcome.Warnings[i+1], ": "+differ), outcome.Warnings[i+1])
+	}
+}
+
+func TestTheBaseKeepsSharedDataThatItCannotDoWithout(t *testing.T) {
+	enter(t, "shared")
+	s, outcome := timed(t, 0, "-benchtime=2x")
+	assert.InDeltaMapValues(t, map[string]float64{"Parse": 1.5}, ratios(s), 0.01)
+	require.Len(t, outcome.Warnings, 1)
+	assert.Contains(t, outcome.Warnings[0], "in.txt, and keeps what it had")
+}
+
+func TestAPackageThatGoCannotReadFailsTheHead(t *testing.T) {
+	enter(t, "shared")
+	write(t, "p/p.go", "")
+	write(t, "p/p_test.go", "//go:build (\n\npackage p\n")
+	_, outcome := timed(t, 0, "-benchtime=2x")
+	require.Len(t, outcome.Failures, 1)
+	assert.Contains(t, outcome.Failures[0], "cannot build example.com/w/p")
+}
+
+func TestWhatCouldNotBeComparedRightlyIsRefused(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"declare BenchmarkParse twice": {"p/x_test.go": "package p_test\nimport \"testing\"\nfunc BenchmarkParse(*testing.B) {}\n"},
+		"gen.go, which git ignores":    {".gitignore": "gen.go\n", "p/gen.go": "package p\n"},
+	} {
+		t.Run(want, func(t *testing.T) {
+			enter(t, "shared")
+			for name, text := range files {
+				write(t, name, text)
+			}
+			_, err := Build(t.Context(), copies(t), Options{Pattern: ".", Packages: []string{"./..."}}, new(compare.Outcome))
+			assert.ErrorContains(t, err, want)
+		})
 	}
 }
 

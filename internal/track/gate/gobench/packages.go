@@ -66,6 +66,9 @@ func (s *Suite) choosePackages(changed []string) error {
 	total := 0
 	s.reaching = map[*checkout.Package]bool{}
 	for _, p := range all {
+		if err := s.sides[head].CheckGenerated(p.dependencies()); err != nil {
+			return err
+		}
 		// Gating no change at all is how one tries for false alarms.
 		if len(changed) == 0 || p.reached(changed) {
 			s.packages = append(s.packages, p)
@@ -93,8 +96,11 @@ func (s *Suite) choosePackages(changed []string) error {
 			place++
 		}
 	}
-	if s.packages = slices.DeleteFunc(s.packages, func(p *testPackage) bool { return p.funcs == nil }); len(s.packages) == 0 {
-		s.Excuse = fmt.Sprintf("shard %d/%d was given no benchmark", s.Shard.Index, s.Shard.Count)
+	shared := func(p *testPackage) bool { return p.in(base) && p.in(head) }
+	anyShared := slices.ContainsFunc(s.packages, shared)
+	s.packages = slices.DeleteFunc(s.packages, func(p *testPackage) bool { return p.funcs == nil })
+	if len(s.packages) == 0 || anyShared && !slices.ContainsFunc(s.packages, shared) {
+		s.Excuse = fmt.Sprintf("shard %s was given no benchmark that both sides have", s.Shard)
 	}
 	return nil
 }
@@ -108,7 +114,7 @@ func (s *Suite) matchPackages() (all []*testPackage, err error) {
 	byDir, found := map[string]*testPackage{}, map[string]bool{}
 	for i, side := range s.sides {
 		for _, l := range side.listed {
-			if l.Match == nil || l.ForTest != "" || l.Error != nil && slices.Concat(l.GoFiles, l.TestGoFiles, l.XTestGoFiles) == nil {
+			if l.Match == nil || l.ForTest != "" || l.Error != nil && slices.Concat(l.GoFiles, l.TestGoFiles, l.XTestGoFiles, l.InvalidGoFiles) == nil {
 				continue
 			}
 			for _, pattern := range l.Match {
@@ -137,10 +143,15 @@ func (s *Suite) matchPackages() (all []*testPackage, err error) {
 	s.namesakes = map[string]int{}
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
 		p := byDir[dir]
-		for _, name := range append(p.source(head).benchmarks, p.source(base).benchmarks...) {
-			if (invalid != nil || topLevel.MatchString(name)) && !slices.Contains(p.funcs, name) {
+		inHead := p.source(head).benchmarks
+		for i, name := range append(inHead, p.source(base).benchmarks...) {
+			switch {
+			case invalid == nil && !topLevel.MatchString(name):
+			case !slices.Contains(p.funcs, name):
 				p.funcs = append(p.funcs, name)
 				s.namesakes[name]++
+			case i < len(inHead):
+				return nil, fmt.Errorf("the tests of %s declare %s twice, so its results cannot be told apart; rename one", p.path, name)
 			}
 		}
 		if p.funcs != nil {

@@ -1,6 +1,7 @@
 package gobench
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,18 +19,9 @@ func (p *testPackage) reached(changed []string) bool {
 	if !p.in(base) || !p.in(head) || !slices.Equal(s.Side.Env, p.sides[base].Side.Env) {
 		return true
 	}
-	// The test's main package is left out, since it imports os/exec for fuzzing.
-	var deps []string
-	forTest := " [" + p.path + ".test]"
-	for _, path := range []string{p.path, p.path + forTest, p.path + "_test" + forTest} {
-		if l := s.listed[path]; l != nil {
-			deps = append(append(deps, path), l.Deps...)
-		}
-	}
 	inputs := map[string]bool{} // folders, and files that lie elsewhere
-	for _, path := range deps {
-		l := s.listed[path]
-		if l == nil || l.Error != nil || p.reachesOut(l) {
+	for _, l := range p.dependencies() {
+		if l.Error != nil || p.reachesOut(l) {
 			return true
 		}
 		if _, ok := checkout.Within(s.Root, l.Dir); ok {
@@ -51,6 +43,23 @@ func (p *testPackage) reached(changed []string) bool {
 		return inputs[filepath.Dir(path)]
 	})
 }
+
+// dependencies returns what the head's tests are built from. Their main package is left
+// out, since it imports os/exec for fuzzing.
+func (p *testPackage) dependencies() (all []*checkout.Package) {
+	listed, forTest := p.sides[head].listed, " ["+p.path+".test]"
+	for _, path := range []string{p.path, p.path + forTest, p.path + "_test" + forTest} {
+		if l := listed[path]; l != nil {
+			all = append(all, l)
+			for _, path := range l.Deps {
+				all = append(all, cmp.Or(listed[path], unlisted))
+			}
+		}
+	}
+	return all
+}
+
+var unlisted = &checkout.Package{Error: &struct{ Err string }{"go list left it out"}}
 
 var (
 	startsProgram = regexp.MustCompile(`StartProcess|ForkExec`)
