@@ -2,9 +2,11 @@ package peer_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -96,6 +98,32 @@ func TestCallbacksThatNestForEverFail(t *testing.T) {
 		}}
 		start(t, a, opts)
 		assert.ErrorContains(t, start(t, b, opts).Call(t.Context(), "m", nil, nil), "callbacks at once, 16384 or 112 MiB")
+	})
+}
+
+// Past the bytes that may wait for room, a call is encoded a second time. Its hook
+// may then wait too, and must not keep the holder of its lock from sending.
+func TestAHookThatWaitsTheSecondTimeHoldsNobodyUp(t *testing.T) {
+	peer.ShrinkLimits(t, 8, 8)
+	overBoth(t, func(t *testing.T, connect connector) {
+		near, _ := connect(nil, sleeping(time.Second))
+		mutex := make(lock, 1)
+		params := hook(func() ([]byte, error) {
+			mutex <- struct{}{}
+			<-mutex
+			return json.Marshal(strings.Repeat("x", 10<<10))
+		})
+		called := inBackground(func() error { return callAtOnce(8, "m", params, near) })
+		time.Sleep(time.Second / 2)
+		mutex <- struct{}{}
+		time.Sleep(5 * time.Second)
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		assert.NoError(t, near.Notify(ctx, "n", nil))
+		<-mutex
+		assert.NoError(t, <-called)
+		time.Sleep(time.Second)
 	})
 }
 

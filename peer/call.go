@@ -112,7 +112,7 @@ func (c *Conn) sendCall(ctx context.Context, call *call, params any) error {
 	}
 	var err error
 	if d.frame == nil {
-		err = d.compose(call.id, call.method, params)
+		err = d.encode(ctx, call.from, call.id, call.method, params)
 	}
 	if err == nil {
 		err = c.out.lock(ctx)
@@ -139,28 +139,29 @@ func (c *Conn) register(ctx context.Context, call *call, d *draft) error {
 
 	// A call that waits must not hold up smaller messages, so it does not count as
 	// unwritten. If many wait, it gives up its bytes too, and is encoded again later.
-	a, parked := &c.admission, d.weight
-	if a.parked >= maxCalls.bytes && !isSmall(d.weight) {
+	a, weight := &c.admission, d.weight
+	if a.parked >= maxCalls.bytes && !isSmall(weight) {
 		d.frame.release()
-		d.frame, d.message, parked = nil, nil, 0
+		*d = draft{conn: c}
 	}
-	c.written(d.weight)
-	a.parked += parked
-	err := c.takeRoom(ctx, d.weight, callback)
-	a.parked -= parked
-	a.unwritten.add(d.weight)
+	c.written(weight)
+	a.parked += d.weight
+	err := c.takeRoom(ctx, weight, callback)
+	if a.parked -= d.weight; d.weight > 0 {
+		a.unwritten.add(weight)
+	}
 
 	switch {
 	case errors.Is(err, errJammed):
-		return fmt.Errorf("%s: the limit on calls and callbacks at once, %v, is reached, and no room came in %v; do callbacks nest too deeply?",
+		return fmt.Errorf("%s: the limit on calls and callbacks at once, %v, is reached, and a callback has waited %v for room; do callbacks nest too deeply?",
 			call.method, maxRequests, jamTimeout)
 	case err != nil:
 		return err
 	case c.noMoreCalls != nil:
-		c.freeRoom(d.weight)
+		c.freeRoom(weight)
 		return c.noMoreCalls
 	}
-	call.weight, call.since = d.weight, c.watch()
+	call.weight, call.since = weight, c.watch()
 	c.calls[call.id.key()] = call
 	if call.from != nil {
 		c.changed.Broadcast()

@@ -34,7 +34,7 @@ func TestModel(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			peer.ShrinkLimits(t, 1+r.IntN(12), 2*callers)
 			synctest.Test(t, func(t *testing.T) {
-				m := &model{t: t, lock: make(chan struct{}, 1)}
+				m := &model{t: t, locks: map[*peer.Conn]lock{}}
 				a, b := pipes()
 				if seed%2 == 1 {
 					a, b = transport.Memory()
@@ -44,6 +44,7 @@ func TestModel(t *testing.T) {
 				for i, end := range []peer.Transport{a, b} {
 					sides[i] = &side{Transport: end, t: t, pauses: rand.New(rand.NewPCG(seed, uint64(i))), unanswered: map[peer.ID]bool{}}
 					sides[i].conn = start(t, sides[i], peer.Options{Handler: m.handle, Strategy: strategy})
+					m.locks[sides[i].conn] = make(lock, 1)
 				}
 				var all sync.WaitGroup
 				for range callers {
@@ -68,7 +69,7 @@ func TestModel(t *testing.T) {
 
 type model struct {
 	t               *testing.T
-	lock            chan struct{} // hooks wait for it, and its holder sends
+	locks           map[*peer.Conn]lock // a side's hooks wait for its own, whose holder sends
 	notified, noted atomic.Int64
 }
 
@@ -80,10 +81,10 @@ type order struct {
 }
 
 // waiting returns v behind a hook that needs the lock.
-func (m *model) waiting(v order) any {
+func (m *model) waiting(conn *peer.Conn, v order) any {
 	return hook(func() ([]byte, error) {
-		m.lock <- struct{}{}
-		<-m.lock
+		m.locks[conn] <- struct{}{}
+		<-m.locks[conn]
 		return codecs[0].Append(nil, v)
 	})
 }
@@ -98,7 +99,7 @@ func (m *model) handle(ctx context.Context, req *peer.Request) (any, error) {
 	}
 	m.act(ctx, req.Conn(), o.Script, o.Depth)
 	if o.Script%3 == 0 {
-		return m.waiting(o), nil
+		return m.waiting(req.Conn(), o), nil
 	}
 	return o, nil
 }
@@ -119,16 +120,16 @@ func (m *model) act(ctx context.Context, conn *peer.Conn, script uint64, depth i
 		case step == 1:
 			notify(o)
 		case step == 2:
-			m.lock <- struct{}{}
+			m.locks[conn] <- struct{}{}
 			time.Sleep(pause())
 			notify(order{})
-			<-m.lock
+			<-m.locks[conn]
 		case step == 3:
 			ctx, cancel := context.WithTimeout(ctx, pause())
 			m.call(ctx, conn, o, o)
 			cancel()
 		case step == 4:
-			m.call(ctx, conn, m.waiting(o), o)
+			m.call(ctx, conn, m.waiting(conn, o), o)
 		default:
 			m.call(ctx, conn, o, o)
 		}
