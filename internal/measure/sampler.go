@@ -107,20 +107,28 @@ func (s *sampler) audit(ctx context.Context) error {
 // enough to dwarf the clock's step and to outlast the handing over of a turn.
 func burstLength() time.Duration { return max(time.Millisecond, 30*host.ClockStep()) }
 
-func (s *sampler) burst(ctx context.Context) (err error) {
-	const leastNs = 20 // in case a coarse clock reads zero
-	burst := s.group.draw(int(float64(burstLength()) / max(s.fastest, leastNs)))
-	var timed contract.Timed
+func (s *sampler) burst(ctx context.Context) error {
+	const leastNs = 20
+	run := s.session.sets[Key].burst
 	if s.wire != nil {
-		timed, err = s.wire.burst(ctx, burst)
-	} else {
-		timed, err = s.session.sets[Key].burst(ctx, burst)
+		run = s.wire.burst
 	}
-	ns := float64(timed.Ns) / float64(burst.N)
-	s.bursts, s.fastest = append(s.bursts, ns), min(s.fastest, ns)
-	s.warm.add(burst.N, timed.Ns)
-	s.whole.add(timed.AllOps, timed.AllNs)
-	return err
+	for {
+		burst := s.group.draw(int(float64(burstLength()) / max(s.fastest, leastNs)))
+		timed, err := run(ctx, burst)
+		if err != nil {
+			return err
+		}
+		// After a slow warm-up, a coarse clock may read next to nothing, which is no figure.
+		step := int64(host.ClockStep())
+		s.fastest = min(s.fastest, float64(timed.Ns+step)/float64(burst.N))
+		if timed.Ns >= 10*step {
+			s.bursts = append(s.bursts, float64(timed.Ns)/float64(burst.N))
+			s.warm.add(burst.N, timed.Ns)
+			s.whole.add(timed.AllOps, timed.AllNs)
+			return nil
+		}
+	}
 }
 
 // A stall in one reply of a hundred shows only if that many are timed, so an outside
