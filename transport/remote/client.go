@@ -70,8 +70,7 @@ type clientConn struct {
 
 	mu       sync.Mutex
 	id       string                    // the connection's, once initialize is answered
-	mayShare bool                      // the server bounds the streams, so nothing need be risked by closing one
-	sharing  bool                      // sessions that have no stream by now use the connection's
+	sharing  bool                      // all sessions use the connection's stream
 	followed map[string]*sessionStream // by session
 	calls    map[string]call           // by id, those unanswered that bear on a session's stream
 }
@@ -137,8 +136,8 @@ func (c *clientConn) post(m *peer.Message) error {
 
 	req := c.request(c.ctx, http.MethodPost, session)
 	req.Header.Set("Content-Type", jsonType)
-	if m.Method == "session/load" {
-		req.Header.Set("Prefer", preferSessionStream)
+	if !connected {
+		req.Header.Set("Prefer", preferSharing)
 	}
 	defer lend(req, m.Frame).recall()
 	resp, err := c.do(req)

@@ -23,7 +23,7 @@ import (
 func behind(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) string {
 	s := NewServer(serveAgent)
 	s.http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !intercept(w, r) {
+		if r.Header.Del("Prefer"); !intercept(w, r) { // as another server would ignore it
 			s.serveHTTP(w, r)
 		}
 	})

@@ -28,7 +28,7 @@ func (c *clientConn) begin(resp *http.Response) error {
 		return fmt.Errorf("the response to the first POST has no %s header; is this an ACP server?", connectionHeader)
 	}
 	c.mu.Lock()
-	c.id = id
+	c.id, c.sharing = id, mentions(resp.Header, "Preference-Applied", preferSharing)
 	c.mu.Unlock()
 
 	frame, rejection := readFrame(resp.Body)
@@ -73,7 +73,7 @@ func (c *clientConn) follow(session string) error {
 	}
 
 	events, err := c.open(ctx, session) //nolint:bodyclose // pump closes it
-	if events == nil {
+	if err != nil {
 		unfollow()
 		return err
 	}
@@ -93,27 +93,15 @@ func (c *clientConn) unfollow(session string, f *sessionStream) {
 	}
 }
 
-// open returns nil, with no error, if the session is to use the connection's stream.
 func (c *clientConn) open(ctx context.Context, session string) (*http.Response, error) {
 	req := c.request(ctx, http.MethodGet, session)
 	req.Header.Set("Accept", eventsType)
-	req.Header.Set("Prefer", preferSharing)
 	resp, err := c.do(req.Clone(ctx))
 	for retries := 4; retries > 0 && hasStatus(err, http.StatusConflict); retries-- {
 		time.Sleep(reopenDelay)
 		resp, err = c.do(req.Clone(ctx)) // a request that is sent gains cookies
 	}
-	if err != nil || !mentions(resp.Header, "Preference-Applied", preferSharing) {
-		return resp, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.mayShare = true
-	if session == "" || resp.StatusCode != http.StatusNoContent {
-		return resp, nil
-	}
-	c.sharing = true
-	return nil, resp.Body.Close()
+	return resp, err
 }
 
 func hasStatus(err error, status int) bool {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
@@ -282,7 +281,6 @@ func TestStreamsAreBoundedInAll(t *testing.T) {
 
 		v.call("1", "m", "{}", "b")
 		drop = v.open("b")
-		assert.Equal(t, 204, v.do("GET", "", sessionHeader, "c", "Prefer", preferSharing).Code)
 		assert.Equal(t, events(`"id":1,"result":{}`), drop())
 	})
 }
@@ -299,17 +297,5 @@ func TestWhatIsKeptIsBoundedInAll(t *testing.T) {
 		time.AfterFunc(time.Second, first.close)
 		require.NoError(t, second.Write(large))
 		assert.Equal(t, time.Second, time.Since(start))
-	})
-}
-
-func TestSessionsShareWhenNoMoreCanBeKept(t *testing.T) {
-	visit(t, func(t *testing.T, v *visitor) {
-		c, _ := v.server.find(v.request("GET", ""))
-		w := httptest.NewRecorder()
-		go v.server.serveHTTP(w, v.request("GET", "", "Prefer", preferSharing))
-		synctest.Wait()
-		require.NoError(t, c.out.send("a", []byte("first")))
-		require.NoError(t, c.out.send("a", make([]byte, maxKeptBytes)))
-		assert.Equal(t, "data: first\n\ndata: \x00", string(w.Body.Bytes()[:20]))
 	})
 }

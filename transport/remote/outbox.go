@@ -12,29 +12,20 @@ import (
 const (
 	maxKeptBytes = 64 << 20 // of a connection's messages whose streams are not open
 	keptOverhead = 512      // counted on top of a message's length, so that tiny ones are bounded too
-
-	// maxOwnStreams is how many sessions get a stream of their own, on a
-	// connection whose client lets the rest share.
-	maxOwnStreams = 64
 )
 
 // An outbox holds a connection's event streams, by session; that of the
 // connection itself is under "". It keeps what is sent before its stream opens.
-//
-// If the client allows it, a connection that runs short of streams or of room
-// starts sharing: from then on, a session with no stream uses the connection's.
-// That is never undone, so no session's events can overtake each other.
 type outbox struct {
 	closed <-chan struct{}
 	opened chan struct{} // wakes a send that waits for room
 	slots  *slots        // the server's, for sessions' streams
 
-	mu                sync.Mutex
-	streams           map[string]*eventStream
-	kept              map[string][][]byte
-	keptBytes         int
-	room              account
-	mayShare, sharing bool
+	mu        sync.Mutex
+	streams   map[string]*eventStream
+	kept      map[string][][]byte
+	keptBytes int
+	room      account
 }
 
 // send writes frame on the caller's own goroutine, and so copies it only if it must be kept.
@@ -71,58 +62,26 @@ func (o *outbox) send(session string, frame []byte) error {
 func (o *outbox) streamOrKeep(session string, frame []byte) (_ *eventStream, kept bool, retry <-chan struct{}) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for !isClosed(o.closed) {
-		if o.sharing && o.streams[session] == nil {
-			session = ""
-		}
-		if stream := o.streams[session]; stream != nil {
-			return stream, false, nil
-		}
-		if total := o.keptBytes + len(frame) + keptOverhead; o.keptBytes == 0 || total <= maxKeptBytes {
-			if retry = o.room.hold(total); retry == nil {
-				o.kept[session], o.keptBytes = append(o.kept[session], bytes.Clone(frame)), total
-				return nil, true, nil
-			}
-		}
-		if !o.mayShare || o.sharing {
-			break
-		}
-		o.share() // the reply that would have the client open the stream may be behind this
+	total := o.keptBytes + len(frame) + keptOverhead
+	switch stream := o.streams[session]; {
+	case isClosed(o.closed):
+		return nil, false, nil
+	case stream != nil, o.keptBytes > 0 && total > maxKeptBytes:
+		return stream, false, nil
 	}
-	return nil, false, retry
-}
-
-// share moves to the connection's stream what is kept for sessions that have none.
-func (o *outbox) share() {
-	o.sharing = true
-	moved := false
-	for session, frames := range o.kept {
-		if session != "" && o.streams[session] == nil {
-			o.kept[""] = append(o.kept[""], frames...)
-			delete(o.kept, session)
-			moved = true
-		}
+	if retry = o.room.hold(total); retry == nil {
+		o.kept[session], o.keptBytes = append(o.kept[session], bytes.Clone(frame)), total
 	}
-	if stream := o.streams[""]; stream != nil && moved {
-		go stream.send(nil)
-	}
+	return nil, retry == nil, retry
 }
 
 // serve answers a GET with a stream, until the client or the connection goes.
 // Any session is served, since a client opens its stream before session/load.
 func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
 	stream := &eventStream{out: o, session: r.Header.Get(sessionHeader), w: w, broken: make(chan struct{})}
-	mayShare := mentions(r.Header, "Prefer", preferSharing)
-	if mayShare {
-		w.Header().Set("Preference-Applied", preferSharing)
-	}
 	w.Header().Set("Content-Type", eventsType)
 	w.Header().Set("Cache-Control", "no-cache")
-	switch refusal := o.attach(stream, mayShare); {
-	case refusal == errShare:
-		w.WriteHeader(refusal.status)
-		return nil
-	case refusal != nil:
+	if refusal := o.attach(stream); refusal != nil {
 		return refusal
 	}
 	defer o.detach(stream)
@@ -138,24 +97,14 @@ func (o *outbox) serve(w http.ResponseWriter, r *http.Request) *statusError {
 	return nil
 }
 
-// errShare tells a client that a session uses the connection's stream.
-var errShare = &statusError{status: http.StatusNoContent}
-
-func (o *outbox) attach(stream *eventStream, mayShare bool) *statusError {
+func (o *outbox) attach(stream *eventStream) *statusError {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.streams[stream.session] != nil {
 		return &statusError{http.StatusConflict, "that stream is open already"}
 	}
-	o.mayShare = o.mayShare || mayShare
 	if stream.session != "" {
-		if !o.mayShare || !o.sharing && len(o.streams) <= maxOwnStreams {
-			stream.slot = o.slots.take()
-		}
-		if stream.slot == nil && o.mayShare {
-			o.share()
-			return errShare
-		} else if stream.slot == nil {
+		if stream.slot = o.slots.take(); stream.slot == nil {
 			return &statusError{http.StatusTooManyRequests,
 				fmt.Sprintf("the server's limit of %d streams of sessions is reached; close those of sessions that have ended", o.slots.limit)}
 		}
@@ -174,9 +123,6 @@ func (o *outbox) detach(stream *eventStream) {
 	delete(o.streams, stream.session)
 	if stream.slot != nil {
 		stream.slot.release()
-	}
-	if o.sharing {
-		o.share()
 	}
 }
 

@@ -64,6 +64,9 @@ func (s *Server) initialize(w http.ResponseWriter, r *http.Request, body *upload
 	body.slot.release() // it counts as a connection now
 	id := rand.Text()
 	c := s.newConn(id, slot)
+	if c.sharing = mentions(r.Header, "Prefer", preferSharing); c.sharing {
+		w.Header().Set("Preference-Applied", preferSharing)
+	}
 	defer c.hold()()
 	s.admit(id, c, slot, c.close)
 	defer context.AfterFunc(r.Context(), c.close)() // nobody would know its id
@@ -124,7 +127,7 @@ func replyStream(r *http.Request, m *peer.Message) (string, *statusError) {
 	if named := sessionIn(m.Body.JSON); named != "" && named != session {
 		return "", &statusError{http.StatusBadRequest, sessionHeader + " must be the sessionId in the params"}
 	}
-	if m.Method == "session/load" && !mentions(r.Header, "Prefer", preferSessionStream) {
+	if m.Method == "session/load" {
 		return "", nil
 	}
 	return session, nil

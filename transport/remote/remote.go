@@ -35,13 +35,10 @@ const (
 	jsonType   = "application/json"
 	eventsType = "text/event-stream"
 
-	// preferSessionStream, in a Prefer header, asks for the reply to session/load
-	// on the session's stream. On the connection's it could overtake the replay.
-	preferSessionStream = "reply=session-stream"
-
-	// preferSharing, in the Prefer header of a GET, lets the server put sessions'
-	// events on the connection's stream. It then answers the GET for theirs with 204.
-	preferSharing = "sessions=may-share"
+	// preferSharing, in the Prefer header of initialize, asks for all events on the
+	// connection's stream. Order then holds across sessions, and nothing waits for a
+	// stream that only a later reply would have the client open.
+	preferSharing = "sessions=shared"
 
 	// closeTimeout is how long the other side gets to take part in a clean close.
 	closeTimeout = 500 * time.Millisecond

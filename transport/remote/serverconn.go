@@ -21,6 +21,7 @@ type serverConn struct {
 	initReply chan []byte // receives the reply to initialize
 	routes    routes      // of the client's requests
 	asked     routes      // of the server's own, until they are cancelled
+	sharing   bool        // all events go on the connection's stream
 
 	mu    sync.Mutex
 	holds int
@@ -74,6 +75,9 @@ func (c *serverConn) Write(m *peer.Message) error {
 	if session == toInitReply {
 		c.initReply <- bytes.Clone(m.Frame)
 		return nil
+	}
+	if c.sharing {
+		session = ""
 	}
 	return c.out.send(session, m.Frame)
 }

@@ -55,7 +55,7 @@ func (c *clientConn) answered(id string, succeeded bool) call {
 	sent := c.calls[id]
 	delete(c.calls, id)
 	f := c.followed[sent.session]
-	if f == nil || c.mayShare {
+	if f == nil {
 		return sent
 	}
 	if succeeded {

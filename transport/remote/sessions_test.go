@@ -22,10 +22,10 @@ type update struct {
 	N         int    `json:"n"`
 }
 
-// Each session has updates from before the reply to session/new, which the
-// server must keep, to after that to session/close, which nobody asked for.
+// Each session has updates from before the reply to session/new to after that to
+// session/close, which nobody asked for.
 func TestAnyNumberOfSessionsKeepTheirOrder(t *testing.T) {
-	const sessions, updates = 5 * maxOwnStreams, 6
+	const sessions, updates = 320, 6
 	overEach(t, func(t *testing.T, dial dialer) {
 		accepted := make(chan *peer.Conn, 1)
 		s := NewServer(func(t peer.Transport) {
@@ -43,7 +43,7 @@ func TestAnyNumberOfSessionsKeepTheirOrder(t *testing.T) {
 				return u, req.Conn().Notify(ctx, "session/update", update{u.SessionID, u.N + 1})
 			}})
 		})
-		s.streams.limit = 2 * maxOwnStreams
+		s.streams.limit = 1
 
 		next, done := map[string]int{}, make(chan struct{}, sessions)
 		near := initialized(t, dial(t, s), func(_ context.Context, req *peer.Request) (any, error) {
@@ -77,6 +77,22 @@ func TestAnyNumberOfSessionsKeepTheirOrder(t *testing.T) {
 				t.Fatal("an update is missing")
 			}
 		}
+	})
+}
+
+func TestACallbackMayComeBeforeItsSessionIsKnown(t *testing.T) {
+	overEach(t, func(t *testing.T, dial dialer) {
+		near := initialized(t, dial(t, NewServer(func(t peer.Transport) {
+			peer.New(t, peer.Options{Handler: func(ctx context.Context, req *peer.Request) (any, error) {
+				if req.Method == "initialize" {
+					return nil, nil
+				}
+				return update{SessionID: "s"}, req.Conn().Call(ctx, "echo", update{SessionID: "s"}, nil)
+			}})
+		})), agent)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		assert.NoError(t, near.Call(ctx, "session/new", nil, nil))
 	})
 }
 
@@ -136,7 +152,7 @@ func TestCallsInBothDirectionsAtOnce(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 
-		const sessions = 2 * maxOwnStreams
+		const sessions = 128
 		for i := range sessions {
 			require.NoError(t, near.Call(ctx, "session/load", object{"sessionId": fmt.Sprint(i)}, nil))
 		}

@@ -236,8 +236,5 @@ func (s *site) connect(t *testing.T, f *fuse) *client {
 	}
 	require.NoError(t, c.Call(t.Context(), "initialize", nil, nil))
 	c.server = <-s.accepted
-	for _, session := range sessions { // over http, a client follows only the sessions that it has named
-		require.NoError(t, c.Call(t.Context(), "echo", ticket{SessionID: session}, nil))
-	}
 	return c
 }
