@@ -2,11 +2,14 @@ package serve
 
 import (
 	"encoding/json"
+	"io"
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/hook"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
@@ -33,6 +36,19 @@ func moveBuffer() {
 type mover struct{ codec.Codec }
 
 func (mover) Append(dst []byte, _ any) ([]byte, error) { return elsewhere(dst, cap(dst)), nil }
+
+// stdWidener returns what gives encoding/json's pooled buffer room to spare, as varied
+// traffic would, or nil if h needs none. On Go 1.27 an Encoder copies a value that exactly
+// fills its buffer, to add the newline. With payloads of one round size, a process would
+// pay that for every reply or for none, by the luck of its last collection.
+func stdWidener(h *Held) func() {
+	if !hook.StdIsV2() || h.codec != codec.Std() || h.Size%1024 != 0 {
+		return nil
+	}
+	var longer any = strings.Repeat("x", h.Size)
+	encoder := json.NewEncoder(io.Discard)
+	return func() { _ = encoder.Encode(longer) } // a string always encodes
+}
 
 // uncached is the size as JSON from which a value's objects outgrow a core's own
 // cache. Reading those beforehand was measured to change an encode by about 1%.

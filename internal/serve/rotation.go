@@ -8,12 +8,13 @@ type Rotation struct {
 
 	set   []*Held
 	next  int
+	widen func()
 	tries atomic.Uint64
 }
 
 // Rotate returns the work of answering with a set. Call it before any Op runs.
 func (p *Peer) Rotate(set []*Held) *Rotation {
-	r := &Rotation{set: set}
+	r := &Rotation{set: set, widen: stdWidener(set[0])}
 	for _, h := range set {
 		r.Ops = append(r.Ops, p.Op(h))
 	}
@@ -40,6 +41,9 @@ func (r *Rotation) Try() error { return r.Ops[r.tries.Add(1)%uint64(len(r.Ops))]
 // One place can be a fifth slower than another, and a process would keep its luck.
 func (r *Rotation) Renew(from, n int) {
 	r.next = (from%len(r.set) + len(r.set)) % len(r.set)
+	if r.widen != nil {
+		r.widen()
+	}
 	moveBuffer()
 	for i := min(n, len(r.set)) - 1; i >= 0; i-- { // backwards, so that the first needed is the last touched
 		r.set[(r.next+i)%len(r.set)].renew()

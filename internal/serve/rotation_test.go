@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"runtime"
 	"testing"
 	"unsafe"
 
@@ -9,14 +10,15 @@ import (
 
 	"github.com/acp-bench/acp-bench/acp"
 	"github.com/acp-bench/acp-bench/codec"
+	"github.com/acp-bench/acp-bench/internal/host"
 	"github.com/acp-bench/acp-bench/internal/matrix"
 	"github.com/acp-bench/acp-bench/internal/payloads"
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-func rotationOf(t *testing.T, shape matrix.Shape) (*Rotation, payloads.Payload) {
+func rotationOf(t *testing.T, shape matrix.Shape, size matrix.Size) (*Rotation, payloads.Payload) {
 	opts := peer.Options{Codec: codec.Std()}
-	payload, err := payloads.Generate(shape, 10*matrix.KB, 1)
+	payload, err := payloads.Generate(shape, size, 1)
 	require.NoError(t, err)
 	held, err := Hold(payload, opts)
 	require.NoError(t, err)
@@ -40,10 +42,26 @@ func TestARotationTakesItsPayloadsInTurn(t *testing.T) {
 
 func TestRenewalChangesNoReply(t *testing.T) {
 	for _, shape := range payloads.Names(payloads.Shapes) {
-		r, payload := rotationOf(t, shape)
+		r, payload := rotationOf(t, shape, 10*matrix.KB)
 		r.Renew(0, 1)
 		assert.NoError(t, payload.Verify(r.Ops[0].Sample()), shape)
 	}
+}
+
+func TestARoundSizeAllocatesAsOftenAsAnOddOne(t *testing.T) {
+	if host.Instrumented() != "" {
+		t.Skip("under the race detector, a pool drops some of what it is given")
+	}
+	defer beQuiet()()
+	allocs := func(size matrix.Size) float64 {
+		r, _ := rotationOf(t, matrix.File, size)
+		runtime.GC()
+		runtime.GC() // which empties the pools
+		r.Run()
+		r.Renew(0, 1)
+		return testing.AllocsPerRun(10, r.Run)
+	}
+	assert.Equal(t, allocs(matrix.KB-1), allocs(matrix.KB))
 }
 
 func TestRenewalMovesLongText(t *testing.T) {
@@ -51,7 +69,7 @@ func TestRenewalMovesLongText(t *testing.T) {
 		matrix.File: func(result any) string { return result.(*acp.ReadTextFileResponse).Content },
 		matrix.Blob: func(result any) string { return result.(map[string]any)["blob"].(string) },
 	} {
-		r, _ := rotationOf(t, shape)
+		r, _ := rotationOf(t, shape, 10*matrix.KB)
 		offsets := map[uintptr]bool{}
 		for range 20 {
 			r.Renew(0, 1)
