@@ -30,6 +30,7 @@ type testCase struct {
 	Essential bool          // no subject may skip it
 	Costly    bool          // too slow to repeat many times over
 	Echoes    bool          // it is about values that come back, which only a subject keeps
+	Standard  bool          // it sends the protocols' own methods, which an outside subject need not serve
 }
 
 // The grounds on which a case may be required of anyone's peer.

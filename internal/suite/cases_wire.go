@@ -11,8 +11,8 @@ import (
 	"github.com/acp-bench/acp-bench/peer"
 )
 
-// wireCases are sent by the driver. They need only the four methods that every
-// subject has, so none can be skipped. Those that want silence come before those
+// wireCases are sent by the driver. Most use only the four methods that every
+// subject has, and cannot be skipped. Those that want silence come before those
 // that want an error with a null id, so that a stray one fails the case that caused it.
 var wireCases = []*testCase{
 	unknownCase,
@@ -79,10 +79,11 @@ var wireCases = []*testCase{
 		Echoes: true,
 	},
 	{
-		Name:   "wire/lists",
-		Why:    "a list is made of whatever was registered, which JSON may not hold",
-		Script: askForLists(),
-		On:     ofBytes,
+		Name:     "wire/lists",
+		Why:      "a list is made of whatever was registered, which JSON may not hold",
+		Script:   askForLists(),
+		Standard: true,
+		On:       ofBytes,
 	},
 	{
 		Name:   "wire/silent-notification",

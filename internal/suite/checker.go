@@ -104,6 +104,8 @@ func (k *checker) plan(listed []string) {
 		case slices.Contains(endCases, c):
 		case k.spec.Program != nil && (unlisted || c.Echoes):
 			k.outcomes[c].skipped = "it needs a subject"
+		case c.Standard && k.outside && k.spec.Program == nil:
+			k.outcomes[c].skipped = "it is for a program as it is"
 		case unlisted && (c.Essential || !k.outside):
 			k.fail(c, fault{wanted: "the case, which cannot be skipped", came: "a hello that does not list it", severity: broken})
 		case unlisted:

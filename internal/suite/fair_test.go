@@ -175,9 +175,7 @@ var (
 		"strands a request that ACP cancelled": {
 			say: when(`"id":82,`, func(exchange) string { return "" }), caught: map[string]string{"wire/cancel": `no reply`},
 		},
-		"strands a request for a list": {
-			say: when(`"resources/list"`, func(exchange) string { return "" }), caught: map[string]string{"wire/lists": `no reply`},
-		},
+		"has no list methods":       {say: when(`/list"`, dying)},
 		"drops a cancelled request": {say: when(`"id":92,`, func(exchange) string { return "" })},
 		"drops null members":        {say: replacing(`"a":null,`, ``), caught: map[string]string{"wire/nulls": `"a":null`}},
 		"drops null elements":       {say: replacing(`[null,1,null]`, `[1]`), caught: map[string]string{"wire/nulls": `\[1\]`}},

@@ -312,6 +312,7 @@ func TestOutsideSubjectPasses(t *testing.T) {
 			require.Contains(t, f.Detail, "does not list the path")
 		case f.Case == "extra/steady-memory":
 			continue // it has a test of its own
+		case f.Case == "wire/lists":
 		case f.Case == "extra/hook-once":
 			want = record.Fail
 		case ownWords[f.Case] != "" || slices.Contains(driversQuestions, f.Case) || strings.HasPrefix(f.Case, "wire/") || strings.HasPrefix(f.Case, "subject/"):
