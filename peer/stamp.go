@@ -22,7 +22,8 @@ const metaName = "_meta"
 // It is written to a shallow copy, never to anything that the handler owns. A
 // result that is not an object, or whose _meta is not a string-keyed map, goes
 // unstamped. One that has no place for it (raw JSON, a type with its own
-// encoder, a struct with no _meta field of its own) is encoded to be stamped.
+// encoder, a struct with no _meta field of its own) is encoded to be stamped, as is
+// one that holds by value a type whose pointer has the encoder.
 type Stamp struct {
 	Key   string
 	Value any
@@ -136,7 +137,7 @@ func metaField(t reflect.Type) int {
 		return i.(int)
 	}
 	i := -1
-	if t.Kind() == reflect.Struct && !encodesItself(t) {
+	if t.Kind() == reflect.Struct && !encodesItself(t) && !hook.NeedsAddress(t) { // whose lock must not be copied
 		i = slices.IndexFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
 			name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 			return name == metaName && f.IsExported() && reflect.TypeFor[map[string]any]().AssignableTo(f.Type)

@@ -81,6 +81,23 @@ func TestStamp(t *testing.T) {
 	}
 }
 
+// A guarded value encodes only where it was made, as one with a lock that is held does.
+type guarded struct{ self *guarded }
+
+func (g *guarded) MarshalJSON() ([]byte, error) { return json.Marshal(g == g.self) }
+
+func TestStampCopiesNothingThatEncodesByItsAddress(t *testing.T) {
+	result := new(struct {
+		Meta  map[string]any `json:"_meta"`
+		State [1]guarded
+	})
+	result.State[0].self = &result.State[0]
+	stamped, err := (&peer.Stamp{Key: "k", Value: 1}).Apply(codecs[0], result)
+	require.NoError(t, err)
+	text, _ := json.Marshal(stamped)
+	assert.JSONEq(t, `{"_meta":{"k":1},"State":[true]}`, string(text))
+}
+
 func TestStampKeepsTheResultsType(t *testing.T) {
 	stamp := peer.Stamp{Key: "k", Value: "v"}
 	for _, result := range []any{Known{}, &Known{}, object{}} {

@@ -58,3 +58,22 @@ func takesStdEncoder(method reflect.Type) bool {
 	}
 	return false
 }
+
+// NeedsAddress reports whether t, or a field or an array's element within it, has
+// a hook that is called only if the encoder has its address.
+func NeedsAddress(t reflect.Type) bool {
+	switch {
+	case Of(reflect.PointerTo(t))&^Of(t) != 0:
+		return true
+	case Of(t) != 0:
+	case t.Kind() == reflect.Array:
+		return NeedsAddress(t.Elem())
+	case t.Kind() == reflect.Struct:
+		for f := range t.Fields() {
+			if NeedsAddress(f.Type) {
+				return true
+			}
+		}
+	}
+	return false
+}
