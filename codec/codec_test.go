@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -160,6 +161,8 @@ func TestDifferences(t *testing.T) {
 		}{}, "[]", "[]", refused},
 		{map[json.Number]int{"1": 1}, `{"1":1}`, `{"1":1}`, refused},
 		{[]any{map[json.Number]int{"1": 1}}, `[{"1":1}]`, `[{"1":1}]`, refused},
+		{map[*time.Time]int{nil: 1}, `{"":1}`, refused, `{"":1}`},
+		{[]secretTree{}, "[]", refused, refused},
 		{&marshaler, "1", refused, "1"},
 		{[]any{&marshaler}, "[1]", refused, "[1]"},
 	} {
@@ -172,12 +175,16 @@ func TestDifferences(t *testing.T) {
 	assert.NoError(t, err, "sonic writes float keys")
 }
 
-// For the last of these, goccy would call the hook on the wrong address.
+// For the last two of these, goccy would call the hook on the wrong address.
 func TestAMiswrittenTypeNeverReachesTheLibrary(t *testing.T) {
 	var calls int
 	var marshaler json.Marshaler = &countedHook{&calls}
 	lone := map[int]struct{ C **countedHook }{1: {new(&countedHook{&calls})}}
-	for _, v := range []any{&marshaler, []any{hook{marshaler.MarshalJSON}, &marshaler}, lone} {
+	first := &struct {
+		C **countedHook
+		D struct{ E []any }
+	}{C: lone[1].C}
+	for _, v := range []any{&marshaler, []any{hook{marshaler.MarshalJSON}, &marshaler}, lone, first} {
 		_, err := goccy.New().Append(nil, v)
 		require.ErrorContains(t, err, "goccy cannot write")
 	}

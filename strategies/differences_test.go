@@ -25,8 +25,8 @@ var differences = []difference{
 		keyed(func(k reflect.Type) bool {
 			return k.Kind() != reflect.String && !reflect.Zero(k).CanInt() && !reflect.Zero(k).CanUint() && !k.Implements(textMarshaler)
 		})},
-	{"a string key with MarshalText: goccy and Go 1.27 call it", "goccy sonic direct", keyed(func(k reflect.Type) bool {
-		return k.Kind() == reflect.String && k.Implements(textMarshaler) || newJSON && k == textMarshaler
+	{"a key that is an interface with MarshalText: Go 1.27 looks at what it holds", "goccy sonic direct", keyed(func(k reflect.Type) bool {
+		return newJSON && k == textMarshaler
 	})},
 	{"a hook on the pointer: each library has its own idea of when it has the address", "goccy sonic direct", func(t reflect.Type) bool {
 		p := reflect.PointerTo(t)
@@ -48,13 +48,12 @@ var defects = []difference{
 	{"a json.Number or interface key", "sonic", keyed(func(k reflect.Type) bool {
 		return k == reflect.TypeFor[json.Number]() || k.Kind() == reflect.Interface
 	})},
-	{"a struct whose one field points to a pointer with a hook", "goccy direct", func(t reflect.Type) bool {
-		if t.Kind() != reflect.Struct || t.NumField() != 1 {
-			return false
-		}
-		f := t.Field(0).Type
-		return f.Kind() == reflect.Pointer && f.Elem().Kind() == reflect.Pointer &&
-			(f.Elem().Implements(jsonMarshaler) || f.Elem().Implements(textMarshaler))
+	{"a pointer key with MarshalText", "goccy direct", keyed(func(k reflect.Type) bool {
+		return k.Kind() == reflect.Pointer && k.Implements(textMarshaler)
+	})},
+	{"a pointer to a pointer with a hook", "goccy direct", func(t reflect.Type) bool {
+		return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Pointer &&
+			(t.Elem().Implements(jsonMarshaler) || t.Elem().Implements(textMarshaler))
 	}},
 	{"a pointer to an interface that names a hook", "goccy direct", func(t reflect.Type) bool {
 		return t == reflect.PointerTo(jsonMarshaler) || t == reflect.PointerTo(textMarshaler)

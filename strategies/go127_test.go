@@ -47,9 +47,13 @@ func TestAStampDoesNotGoAroundANewHook(t *testing.T) {
 	assert.JSONEq(t, `{"_meta":{}}`, string(got))
 }
 
+type embedding struct {
+	Rest map[string]any `json:",embed"`
+}
+
 func TestNewHooksAreCalledOrRefused(t *testing.T) {
 	secret := redacted{"hunter2"}
-	values := []any{struct{ User redacted }{secret}, []redactedByAddress{{"hunter2"}}, struct{ Users []halfRedacted }{}}
+	values := []any{struct{ User redacted }{secret}, []redactedByAddress{{"hunter2"}}, struct{ Users []halfRedacted }{}, []embedding{{map[string]any{"k": 1}}}}
 	for _, part := range []any{
 		secret, &secret, &redactedByAddress{"hunter2"}, redactedText{"hunter2"}, map[redactedKey]int{1234: 1}, halfRedacted{secret},
 	} {
@@ -70,7 +74,7 @@ func TestNewHooksAreCalledOrRefused(t *testing.T) {
 			if err == nil {
 				assert.True(t, sameJSON(want, got), "%s: %T: %.100s", c.Name(), v, got)
 			} else {
-				assert.Regexp(t, `sonic cannot write|goccy cannot write .*redacted(Text|Key)`, err.Error(), "%s: %T", c.Name(), v)
+				assert.Regexp(t, `sonic cannot write|goccy cannot write .*(redacted(Text|Key)|embedding)`, err.Error(), "%s: %T", c.Name(), v)
 			}
 			assert.NoError(t, agreement(c, v, got, err == nil), "%s: %T", c.Name(), v)
 		}

@@ -27,12 +27,13 @@ var goccy = adapter.New("goccy", jsonscan.MaxDepth, gojson.Unmarshal, func(out *
 	return adapter.Guard(encode, "goccy", &miswritten)
 })
 
-// goccy does not call AppendText. It writes null for a pointer to an interface
-// that names a hook. In a struct whose one field is a **T, it can call the hook of
-// *T on the wrong address, which ends the process.
+// goccy does not call AppendText. It writes null for a pointer to an interface that
+// names a hook, and a nil key with a hook without quotes. Given a **T, it can call the
+// hook of *T on the wrong address, which ends the process.
 var miswritten = adapter.Search{Is: func(t reflect.Type) bool {
-	return adapter.NewHook(t) == hook.AppendText || pointsToHook(t, reflect.Interface) ||
-		t.Kind() == reflect.Struct && t.NumField() == 1 && !adapter.IsHook(t) && pointsToHook(t.Field(0).Type, reflect.Pointer)
+	return adapter.NewHook(t) == hook.AppendText || adapter.MissesHook(t) || adapter.Embeds(t) ||
+		pointsToHook(t, reflect.Interface) || pointsToHook(t, reflect.Pointer) ||
+		t.Kind() == reflect.Map && !adapter.IsHook(t) && t.Key().Kind() == reflect.Pointer && adapter.IsHook(t.Key())
 }}
 
 func pointsToHook(t reflect.Type, kind reflect.Kind) bool {

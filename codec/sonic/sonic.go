@@ -51,7 +51,7 @@ var sonicCodec = adapter.New("sonic", safeDepth, decoder.Unmarshal, func(out *ad
 // sonic calls neither of the new hooks. It writes a json.Number key, and a nil
 // interface key, without quotes.
 var miswritten = adapter.Search{Is: func(t reflect.Type) bool {
-	return adapter.NewHook(t) != 0 || t.Kind() == reflect.Map && !adapter.IsHook(t) &&
+	return adapter.NewHook(t) != 0 || adapter.MissesHook(t) || adapter.Embeds(t) || t.Kind() == reflect.Map && !adapter.IsHook(t) &&
 		(t.Key() == reflect.TypeFor[json.Number]() || t.Key().Kind() == reflect.Interface)
 }}
 

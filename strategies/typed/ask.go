@@ -3,6 +3,7 @@ package typed
 import (
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/acp-bench/acp-bench/internal/jsonscan"
 )
@@ -60,6 +61,9 @@ func (w *walker) keys(keySet reflect.Type, m reflect.Value) *fault {
 
 // hook checks a value that encodes itself, by having it do so.
 func (w *walker) hook(v reflect.Value, room int) *fault {
+	if isPlainTime(v) {
+		return nil
+	}
 	switch v.Kind() {
 	case reflect.Map, reflect.Func, reflect.Chan:
 		if v.IsNil() {
@@ -76,4 +80,16 @@ func (w *walker) hook(v reflect.Value, room int) *fault {
 		return undecided
 	}
 	return nil
+}
+
+// isPlainTime reports whether v is a time, or points to one, that RFC 3339 can express.
+// That is the commonest hook, and has no other way to fail.
+func isPlainTime(v reflect.Value) bool {
+	const day = 24 * 60 * 60
+	if v.Type() == reflect.TypeFor[*time.Time]() && !v.IsNil() {
+		v = v.Elem()
+	}
+	t, ok := reflect.TypeAssert[time.Time](v)
+	_, offset := t.Zone()
+	return ok && 0 <= t.Year() && t.Year() <= 9999 && -day < offset && offset < day
 }

@@ -60,13 +60,17 @@ func prove(t reflect.Type) *proof {
 	c := compiler{proof: new(proof), plans: map[reflect.Type]*plan{}}
 	c.root = c.plan(t)
 	c.levels = len(c.plans)
+	if c.needsAddress { // a codec that could miss the hook refuses the type
+		c.probes = append(c.probes, reflect.Zero(reflect.SliceOf(t)).Interface())
+	}
 	proofs.Store(t, c.proof)
 	return c.proof
 }
 
 type compiler struct {
 	*proof
-	plans map[reflect.Type]*plan
+	plans        map[reflect.Type]*plan
+	needsAddress bool // some part has a hook on its pointer alone
 }
 
 func (c *compiler) plan(t reflect.Type) *plan {
@@ -87,13 +91,15 @@ func (c *compiler) plan(t reflect.Type) *plan {
 		byValue != 0 && t.Kind() == reflect.Interface: // its place decides which hook is called
 		p.op, c.odd = opUnsure, true
 	case byAddr&^byValue != 0:
-		p.op, p.elem = opAddrHook, &plan{op: opHook}
+		p.op, p.elem, c.needsAddress = opAddrHook, &plan{op: opHook}, true
 		if byValue == 0 {
 			c.byKind(p.elem, t)
 		}
 	case byValue != 0:
 		p.op = opHook
 	default:
+		// goccy refuses a **T if *T has a hook.
+		c.odd = c.odd || t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Pointer && hook.Of(t.Elem()) != 0
 		c.byKind(p, t)
 	}
 	return p
@@ -145,10 +151,6 @@ func (c *compiler) structure(p *plan, t reflect.Type) {
 	for i, f := range all { // a codec may compile even the hidden ones
 		all[i].plan = c.plan(f.typ)
 		c.odd = c.odd || f.omitEmpty && !hasEmpty(f.typ.Kind())
-	}
-	if t.NumField() == 1 { // goccy refuses a lone **T where *T has a hook
-		f := t.Field(0).Type
-		c.odd = c.odd || f.Kind() == reflect.Pointer && f.Elem().Kind() == reflect.Pointer && hook.Of(f.Elem()) != 0
 	}
 	p.op, p.fields = opStruct, dominant(all)
 	for _, f := range p.fields {

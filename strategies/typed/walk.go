@@ -110,9 +110,9 @@ func (w *walker) value(p *plan, v reflect.Value, room int) *fault {
 	case opHook:
 		return w.hook(v, room)
 	case opAddrHook:
-		// Codecs differ on when they have a value's address, so it must be safe
-		// both ways. If it is not, only the whole value can settle it.
-		if v.CanAddr() && w.hook(v.Addr(), room) == nil && w.value(p.elem, v, room) == nil {
+		// Codecs differ on when they have a value's address, so it must be safe both
+		// ways. Only its type can say so of its fields, which the hook may guard with a lock.
+		if v.CanAddr() && p.elem.op == opClosed && w.hook(v.Addr(), room) == nil {
 			return nil
 		}
 		return undecided

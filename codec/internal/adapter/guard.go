@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-
-	"github.com/acp-bench/acp-bench/internal/hook"
 )
 
 // Guard returns encode, made to refuse a value that holds a type for which the
@@ -20,23 +18,6 @@ func Guard(encode EncodeFunc, library string, miswritten *Search) EncodeFunc {
 		}
 		return encode(v)
 	}
-}
-
-// NewHook returns the hook by which encoding/json encodes a value of type t, or
-// its keys, if that is one of those that it calls only from Go 1.27.
-func NewHook(t reflect.Type) hook.Set {
-	hooks := hook.Of(t) | hook.Of(reflect.PointerTo(t))
-	switch {
-	case !hook.StdIsV2():
-		return 0
-	case hooks&hook.JSONTo != 0:
-		return hook.JSONTo
-	case hooks&hook.JSON != 0:
-		return 0
-	case hooks == 0 && t.Kind() == reflect.Map:
-		hooks = hook.Of(t.Key())
-	}
-	return hooks & hook.AppendText
 }
 
 type guard struct {
@@ -65,6 +46,7 @@ type reference struct {
 // A route leads from a value of one type to the interfaces in it.
 type route struct {
 	refusal error  // set if the type itself will not do
+	hooked  bool   // with its address a value encodes itself, and what it holds may be behind a lock
 	steps   []step // one for a container, and for a struct one for each field
 }
 
@@ -77,7 +59,7 @@ func (g *guard) route(t reflect.Type) *route {
 	if r := g.routes[t]; r != nil {
 		return r
 	}
-	r := new(route)
+	r := &route{hooked: IsHook(reflect.PointerTo(t))}
 	g.routes[t] = r
 	if part := g.miswritten.In(t); part != nil {
 		r.refusal = fmt.Errorf("%s cannot write %v as encoding/json does", g.library, part)
@@ -128,7 +110,7 @@ func (g *guard) dynamic(v any, depth int) error {
 }
 
 func (g *guard) follow(r *route, v reflect.Value, depth int) (err error) {
-	if depth++; (g.seen != nil || depth > cycleDepth) && g.revisits(r, v) {
+	if depth++; r.hooked && v.CanAddr() || (g.seen != nil || depth > cycleDepth) && g.revisits(r, v) {
 		return nil
 	}
 	if depth > maxDepth {
