@@ -78,11 +78,15 @@ func (r *report) headline(picks ...advice.Pick) headline {
 		said.say("%s, %s", lead, r.simplestWillDo())
 		winners = append(winners[:0], r.Whole.Strategies...)
 		picks, lead = picks[min(1, len(picks)):], "For the replies alone"
+	case len(picks) == 0 && len(r.Rows) > 0 && !slices.ContainsFunc(r.Cells, func(c matrix.Cell) bool { return c.Shape != matrix.Sealed }):
+		said.say("The shape sealed is never ranked, since only typed can use a seal; --details has its times.")
 	case len(picks) == 0:
 		said.say("Nothing can be ranked: no contender that passed has times for these replies.")
 	}
 	for _, p := range picks {
 		switch {
+		case !r.ofSubjects() && len(p.Unsure) > 0 && len(p.Winners()) == len(p.Standings) && !p.Worth.Change.Untested():
+			said.say("Undecided %s, with %s, though %s leads (%s).", where(p), r.setting(), p.Use.Strategy, grounds(p.Choice))
 		case !r.ofSubjects():
 			uses.say("%s if you %s (%s)", p.Use.Strategy, readers[p.Situation].you, grounds(p.Choice))
 		case p.Worth == nil:

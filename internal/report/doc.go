@@ -21,10 +21,8 @@ func (r *report) text() render.Doc {
 		sweeps = advice.Sweeps(r.Picks[0].Cells())
 	}
 	legend, kinds, points, most := r.legend(), r.kindTable(), r.allPoints(), 256
-	outside := r.outsideTable()
-	if !slices.ContainsFunc(r.Rows, func(row advice.Row) bool { return row.Outside() && !row.Reference }) {
-		outside.Rows = nil // references are for the full report
-	}
+	ranked := func(g advice.Gap) bool { return g.Outside() && !r.isReference(g.Contender) } // references are for the full report
+	outside := r.rankingTable("Outside subjects", ranked, r.Outside...)
 	for cut := ""; ; {
 		added := r.addedTable(slices.Concat(sweeps...))
 		added.Title += cut
@@ -41,7 +39,7 @@ func (r *report) text() render.Doc {
 			legend = ""
 		case kinds.Rows != nil:
 			kinds.Rows = nil
-		case most > 4:
+		case most > 0:
 			most /= 2
 		case len(sweeps) > 0 && len(sweeps[0]) > 5:
 			sweeps[0], cut = slices.Delete(sweeps[0], 2, 3), " (in part)"

@@ -12,7 +12,7 @@ import (
 )
 
 // notices are what a reader must know before any figure. They name at most so
-// many of a subject's known failures.
+// many of a subject's known failures, and with none put all who have any together.
 func (r *report) notices(most int) (all []render.Paragraph) {
 	add := func(mark, format string, args ...any) {
 		all = append(all, render.Paragraph{Mark: mark, Text: fmt.Sprintf(format, args...), Tone: render.Bad})
@@ -21,12 +21,21 @@ func (r *report) notices(most int) (all []render.Paragraph) {
 		add("WARNING", "%s", warning)
 	}
 	known := func(c matrix.Contender) []string { return r.run.Subject(c.String()).Known }
-	for _, alike := range groupBy(r.provisional(), func(c matrix.Contender) string { return fmt.Sprint(known(c)) }) {
-		if cases := known(alike[0]); len(cases) > 0 {
+	kind := func(c matrix.Contender) string {
+		if most == 0 {
+			return fmt.Sprint(len(known(c)) > 0)
+		}
+		return fmt.Sprint(known(c))
+	}
+	for _, alike := range groupBy(r.provisional(), kind) {
+		switch cases := known(alike[0]); {
+		case len(cases) == 0:
+			add("PROVISIONAL", "The suite was not played against %s.", strategies(alike))
+		case most == 0:
+			add("PROVISIONAL", "%s failed required cases, listed as known.", strategies(alike))
+		default:
 			add("PROVISIONAL", "%s failed %s, listed as known: %s.",
 				strategies(alike), render.Plural(len(cases), "required case"), render.Join(cases, most))
-		} else {
-			add("PROVISIONAL", "The suite was not played against %s.", strategies(alike))
 		}
 	}
 	if failed := r.run.Failed(); failed != nil {

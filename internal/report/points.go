@@ -21,6 +21,7 @@ func (r *report) points(picks ...advice.Pick) (said prose) {
 	for _, p := range picks {
 		r.cautions(&said, p)
 	}
+	r.otherShapes(&said, picks)
 	first := picks[0]
 	if r.opts.Rate > 0 {
 		r.price(&said, first)
@@ -66,6 +67,26 @@ func (r *report) cautions(said *prose, p advice.Pick) {
 	if g := p.CPUWinner; g != nil {
 		said.say("CPU time, which includes garbage collection, disagrees %s: %s takes %s.",
 			where(p), g.Strategy, than(g.Change, p.Use.Strategy))
+	}
+}
+
+// otherShapes names the kinds of result that were timed only under another codec. Without
+// them, the difference between two codecs' answers would look like the codecs' own.
+func (r *report) otherShapes(said *prose, picks []advice.Pick) {
+	var paths, shapes []string
+	for _, p := range picks {
+		for _, cell := range r.Cells {
+			timed := slices.ContainsFunc(r.Rows, func(row advice.Row) bool {
+				return row.Path == cell.Path && row.Shape == cell.Shape && row.Codec == r.Codec
+			})
+			if cell.Path == p.Path && !timed && !r.ofSubjects() {
+				paths, shapes = append(paths, string(cell.Path)), append(shapes, string(cell.Shape))
+			}
+		}
+	}
+	if slices.Sort(shapes); shapes != nil {
+		said.say("On %s, %s was not timed on %s, so another codec's answer there is not comparable.",
+			render.Join(slices.Compact(paths), 3), r.Codec, render.Join(slices.Compact(shapes), 5))
 	}
 }
 

@@ -115,10 +115,17 @@ func TestAnswersFitOneScreen(t *testing.T) {
 	for i, s := range oneRound.Series {
 		oneRound.Series[i].Samples = s.Samples[:1]
 	}
+	noisy := runtest.Run(4, twoCells[:1], runtest.Under("std", "gate", "single"), plausible)
+	for i, ns := range []float64{500, 2000, 700, 1400} {
+		noisy.Series[0].Samples[i].Values[record.NsPerOp], noisy.Series[1].Samples[i].Values[record.NsPerOp] = ns, 1000
+	}
+	sealed := runtest.Run(6, []matrix.Cell{{Path: matrix.Encode, Shape: matrix.Sealed, Size: matrix.KB}}, runtest.Under("std", "gate", "typed"), plausible)
 	for name, tt := range map[string]struct {
 		run  *record.Run
 		opts Options
 	}{
+		"noisy":         {run: noisy},
+		"sealed":        {run: sealed},
 		"default":       {run: defaultRun()},
 		"mix-and-rate":  {defaultRun(), Options{Rate: advice.DefaultRate, Mix: advice.Mix{{Shape: matrix.File, Weight: 9}, {Shape: matrix.List, Weight: 1}}}},
 		"part-of-a-mix": {defaultRun(), Options{Mix: advice.Mix{{Size: matrix.KB, Weight: 99}, {Size: matrix.MB, Weight: 1}}}},
