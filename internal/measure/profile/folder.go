@@ -44,7 +44,7 @@ func OpenFolder(out string, draw func(record.Profile) []byte) (*Folder, error) {
 	index := filepath.Join(f.Dir, indexName)
 	data, err := os.ReadFile(index)
 	if err == nil {
-		if err := json.Unmarshal(data, &f.Index); err != nil {
+		if err := f.decode(data); err != nil {
 			return nil, fmt.Errorf("%s is not an index of profiles (%w); move it, or choose another --out", index, err)
 		}
 	} else if errors.Is(err, fs.ErrNotExist) {
@@ -57,6 +57,19 @@ func OpenFolder(out string, draw func(record.Profile) []byte) (*Folder, error) {
 		return nil, fmt.Errorf("cannot keep profiles in %s: %w", f.Dir, err)
 	}
 	return f, nil
+}
+
+// decode takes only what [Folder.writeIndex] wrote, since the file is about to be replaced.
+func (x *Index) decode(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(x)
+	for _, p := range x.Profiles {
+		if _, _, unparsed := matrix.ParseName(p.Name); err == nil {
+			err = unparsed
+		}
+	}
+	return err
 }
 
 // add saves an entry's profiles, in place of any earlier ones, and returns their digest.

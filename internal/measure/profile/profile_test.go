@@ -112,3 +112,14 @@ func TestProfilesUnderLoadAreSavedForPprof(t *testing.T) {
 		assert.NotContains(t, p.String(), "internal/payloads.", "loading is left out of %s", kind)
 	}
 }
+
+func TestAnotherProgramsIndexIsLeftAlone(t *testing.T) {
+	for _, text := range []string{`{"dev":{"region":"eu"}}`, `{"profiles":[{"name":"dev"}]}`} {
+		path := filepath.Join(t.TempDir(), indexName)
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
+		_, err := OpenFolder(filepath.Dir(path), nil)
+		assert.ErrorContains(t, err, "not an index of profiles")
+		left, _ := os.ReadFile(path)
+		assert.Equal(t, text, string(left))
+	}
+}
