@@ -30,7 +30,7 @@ var (
 	joined     = regexp.MustCompile(`(?s)^(--?[\w.-]+)=(.+)`)
 	// toolchain matches the variables that bear on a result, which its reader needs
 	// to see. Go's have no underscore, unlike GOOGLE_CLOUD_PROJECT.
-	toolchain = regexp.MustCompile(`^(?:GO[A-Z0-9]+|CGO_\w+|CC|CXX|PYTHON[A-Z]+|NODE_(?:OPTIONS|ENV)|RUSTFLAGS)$`)
+	toolchain = regexp.MustCompile(`^(?:GO[A-Z0-9]+|CGO_\w+|CC|CXX|PYTHON[A-Z]+|NODE_(?:OPTIONS|ENV)|RUSTFLAGS|CARGO_INSTALL_ROOT)$`)
 	secret    = regexp.MustCompile(`^(?:` + secretName + `|GOAUTH|-e[A-Z]\w*)$`) // the last is docker's -eK=V
 	header    = regexp.MustCompile(`(?s)^(([\w-]+):( *))(.+)`)
 	shellFlag = regexp.MustCompile(`^-[a-z]*c$`)
@@ -63,11 +63,18 @@ func Command(words []string) []string { return new(masker).command(words) }
 func Line(command string) string { return new(masker).line(command) }
 
 // Text masks what was said by or about a command: an error, or its stderr. It
-// hides whatever is plainly a secret, and repeats of what [Command] hides.
+// hides whatever is plainly a secret, and repeats of what [Command] hides or of an
+// inherited variable that is named like a secret.
 func Text(text string, command ...string) string {
 	const shortest = 6 // hiding every "1" or "true" would only garble the text
 	var m masker
 	m.command(command)
+	for _, setting := range os.Environ() {
+		name, value, _ := strings.Cut(setting, "=")
+		if strings.Contains(text, value) && name != "PWD" && name != "OLDPWD" && secret.MatchString(name) {
+			m.hide(value)
+		}
+	}
 	slices.SortFunc(m.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, s := range m.secrets {
 		if quoted := strconv.Quote(s); len(s) >= shortest {

@@ -82,3 +82,9 @@ func TestTokenIsKnownByItsPrefix(t *testing.T) {
 		assert.Equal(t, `refused "***".`, Text(`refused "`+token+`".`))
 	}
 }
+
+func TestTextHidesAnInheritedSecretAndNoFolder(t *testing.T) {
+	t.Setenv("SERVICE_TOKEN", "hunter2")
+	t.Setenv("PWD", "/srv/project")
+	assert.Equal(t, "bad *** in /srv/project", Text("bad hunter2 in /srv/project", "CARGO_INSTALL_ROOT=/srv/project"))
+}
