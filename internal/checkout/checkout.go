@@ -31,9 +31,6 @@ type Set struct {
 	prefix string // the current directory, from root
 	dir    string // holds the copies
 	made   time.Time
-
-	generated map[string]bool // the ignored Go source that all copies got from the working tree
-	changed   []string        // between the first copy and the last, if there is any such source
 }
 
 // Copy copies each side of the repository that holds the current directory.

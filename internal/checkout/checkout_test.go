@@ -3,10 +3,12 @@ package checkout
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -187,7 +189,7 @@ func TestEachSideHasItsOwnSubmodules(t *testing.T) {
 	before := contents(t, root)
 
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context(), true))
+	require.NoError(t, set.CopyIgnored(t.Context()))
 	base, head := contents(t, set.Trees[0].Dir), contents(t, set.Trees[1].Dir)
 	assert.Equal(t, []string{"old", "old", "ignored"}, []string{base["kept/in.txt"], base["removed/in.txt"], base["kept/made.bin"]})
 	assert.Equal(t, []string{"new", "", "ignored"}, []string{head["kept/in.txt"], head["removed/in.txt"], head["kept/made.bin"]})
@@ -208,7 +210,7 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 
 	set := copies(t, "HEAD")
 	assert.NoFileExists(t, filepath.Join(set.Trees[1].Dir, "go.work"))
-	require.NoError(t, set.CopyIgnored(t.Context(), true))
+	require.NoError(t, set.CopyIgnored(t.Context()))
 	for i, tree := range set.Trees {
 		files := contents(t, tree.Dir)
 		assert.Equal(t, []string{"use .", "data", []string{"tracked", "made"}[i]}, []string{files["go.work"], files["out/corpus"], files["once.txt"]})
@@ -217,29 +219,51 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 	}
 }
 
-func TestIgnoredSourceServesOnlyAChangeThatCannotHaveMadeIt(t *testing.T) {
-	newRepository(t)
-	write(t, ".gitignore", "*_gen.go\n")
-	write(t, "cmd/word_gen.go", "package main\n")
-	commit(t, ".")
-	build := func(withSource bool) (*Set, error) {
-		set := copies(t, "HEAD")
-		require.NoError(t, set.CopyIgnored(t.Context(), withSource))
-		_, err := set.Trees[0].Build(t.Context(), "./cmd")
-		return set, err
+func TestAnIgnoredFileIsBuiltInOnlyIfTheChangeCannotHaveMadeIt(t *testing.T) {
+	const main, embeds = "package main\nfunc main() {}\n", "package main\nimport _ \"embed\"\n//go:embed made.txt\nvar made string\n"
+	for name, c := range map[string]struct {
+		files        map[string]string // of the working tree
+		setup, cause string
+	}{
+		"a function and a test": {files: map[string]string{"cmd/main.go": main + "// Prose.\nfunc more() {}\n", "a_test.go": "package m\n"}},
+		"a type":                {files: map[string]string{"cmd/main.go": main + "type T int\n"}, cause: "main.go"},
+		"a directive":           {files: map[string]string{"cmd/main.go": main + "//go:generate gen 2\n"}, cause: "main.go"},
+		"another program":       {files: map[string]string{"gen/gen.go": main}, cause: "gen.go"},
+		"only the source made":  {files: map[string]string{"input": "2"}, setup: "touch cmd/made.go", cause: "made.txt"},
+		"all that is out of date made": {
+			files: map[string]string{"input": "2"}, setup: "find cmd -name 'made.*' ! -newer go.mod -exec touch {} +",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			newRepository(t)
+			for name, text := range map[string]string{".gitignore": "made.*\n", "cmd/main.go": main, "cmd/made.go": embeds, "cmd/made.txt": "1"} {
+				write(t, name, text)
+			}
+			commit(t, ".")
+			for name, text := range c.files {
+				write(t, name, text)
+			}
+			set := copies(t, "HEAD")
+			require.NoError(t, set.CopyIgnored(t.Context()))
+			require.NoError(t, set.Setup(t.Context(), c.setup))
+			listed, err := set.Trees[1].List(t.Context(), "./cmd")
+			require.NoError(t, err)
+			if err := set.Trees[1].CheckGenerated(slices.Collect(maps.Values(listed))); c.cause == "" {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, c.cause)
+			}
+		})
 	}
+}
 
-	write(t, "cmd/main.go", prints("edited"))
-	set, err := build(true)
-	require.NoError(t, err)
-	assert.FileExists(t, filepath.Join(set.Trees[0].Dir, "cmd", "word_gen.go"))
-
-	write(t, "generator/main.go", prints("code"))
-	_, err = build(true)
-	require.ErrorContains(t, err, "word_gen.go, which git ignores and the change to module/generator/main.go may affect")
-	set, err = build(false)
-	require.NoError(t, err)
-	assert.Equal(t, []string{"module/cmd/word_gen.go"}, set.LeftOut)
+func TestSetupMayFetchFromTheWorkingTreeOnlyWhatACopyLacks(t *testing.T) {
+	root := newRepository(t)
+	write(t, ".gitignore", "corpus\n")
+	write(t, "corpus", "data")
+	set := copies(t, "HEAD")
+	assert.NoError(t, set.Setup(t.Context(), "cp '"+root+"/module/corpus' ."))
+	assert.ErrorContains(t, set.Setup(t.Context(), "cp '"+root+"/module/cmd/main.go' ."), "working tree's code")
 }
 
 func TestALinkToTheRootIsNoSubmodule(t *testing.T) {
@@ -247,7 +271,7 @@ func TestALinkToTheRootIsNoSubmodule(t *testing.T) {
 	require.NoError(t, os.Symlink("..", "root"))
 	commit(t, ".")
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context(), true))
+	require.NoError(t, set.CopyIgnored(t.Context()))
 	target, err := os.Readlink(filepath.Join(set.Trees[1].Dir, "root"))
 	require.NoError(t, err)
 	assert.Equal(t, "..", target)
@@ -263,6 +287,10 @@ func TestEachSideRunsWhatItInstalled(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{"second", "unstaged"}[i], string(said))
 	}
+	stale := filepath.Join(os.Getenv("GOBIN"), "cmd")
+	write(t, stale, "installed long ago")
+	assert.NoError(t, set.CheckCommand(t.Context(), []string{"cmd"}))
+	assert.ErrorContains(t, set.CheckCommand(t.Context(), []string{stale}), "without a folder")
 }
 
 func TestNothingIsCopiedThroughALink(t *testing.T) {
@@ -275,7 +303,7 @@ func TestNothingIsCopiedThroughALink(t *testing.T) {
 	write(t, "data/corpus", "text")
 
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context(), true))
+	require.NoError(t, set.CopyIgnored(t.Context()))
 	assert.Empty(t, contents(t, outside))
 	assert.FileExists(t, filepath.Join(set.Trees[1].Dir, "data", "corpus"))
 }

@@ -3,7 +3,6 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -28,63 +27,28 @@ type ignored struct {
 
 // CopyIgnored gives every copy the same files that git ignores, such as a go.work or a
 // corpus, and names the rest in LeftOut. Programs are always left out: one that was built
-// from the working tree would be the head's, whichever side ran it. So would generated
-// Go source, which is left out unless withSource, and then needs [Tree.CheckGenerated].
-func (s *Set) CopyIgnored(ctx context.Context, withSource bool) error {
+// from the working tree would be the head's, whichever side ran it. So may a file that is
+// built into one, which is for [Tree.CheckGenerated] to find.
+func (s *Set) CopyIgnored(ctx context.Context) error {
 	entries, err := s.ignored(ctx, "")
 	slices.SortStableFunc(entries, func(a, b ignored) int { return cmp.Compare(a.bytes, b.bytes) })
 	var size int64
 	var count int
-	s.generated = map[string]bool{}
 	for _, entry := range entries {
-		if !withSource && slices.ContainsFunc(entry.files, isSource) || size+entry.bytes > maxIgnoredBytes || count+len(entry.files) > maxIgnoredFiles {
+		if size+entry.bytes > maxIgnoredBytes || count+len(entry.files) > maxIgnoredFiles {
 			s.LeftOut = append(s.LeftOut, entry.name)
 			continue
 		}
 		size, count = size+entry.bytes, count+len(entry.files)
 		s.LeftOut = append(s.LeftOut, entry.programs...)
 		for _, name := range entry.files {
-			if slices.ContainsFunc(s.Trees, func(t *Tree) bool { return t.CopyFrom(s.root, name) != nil }) {
+			if slices.ContainsFunc(s.Trees, func(t *Tree) bool { return t.borrow(name) != nil }) {
 				s.LeftOut = append(s.LeftOut, name)
-			} else if isSource(name) {
-				s.generated[name] = true
 			}
 		}
 	}
 	slices.Sort(s.LeftOut)
-	if err == nil && len(s.generated) > 0 {
-		s.changed, err = Changed(s.Trees[0], s.Trees[len(s.Trees)-1])
-	}
 	return cmp.Or(err, ctx.Err())
-}
-
-func isSource(name string) bool {
-	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go")
-}
-
-// CheckGenerated takes all the packages of one program. If git ignores any of their source,
-// it fails unless the change is all in their Go files or in tests. Any other file may be
-// what that source is generated from, or by, and the base would then have the head's.
-func (t *Tree) CheckGenerated(packages []*Package) error {
-	var generated []string
-	dirs := map[string]bool{}
-	for _, p := range packages {
-		if dir, ok := Within(t.Root, p.Dir); ok {
-			dirs[dir] = true
-			for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
-				if name = filepath.Join(dir, name); t.set.generated[name] {
-					generated = append(generated, name)
-				}
-			}
-		}
-	}
-	for _, name := range t.set.changed {
-		if generated != nil && !strings.HasSuffix(name, "_test.go") && !(isSource(name) && dirs[filepath.Dir(name)]) {
-			return fmt.Errorf("every side would run the working tree's %s, which git ignores and the change to %s may affect; "+
-				"have --setup make it in each copy, as with 'go generate ./...' or 'go mod vendor'", slices.Min(generated), name)
-		}
-	}
-	return nil
 }
 
 // ignored lists what git ignores in the folder dir, and in the submodules below it.

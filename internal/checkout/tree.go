@@ -60,6 +60,11 @@ func (s *Set) Setup(ctx context.Context, command string) error {
 		shell, flag = "cmd", "/c"
 	}
 	for _, t := range s.Trees {
+		// What a copy lacks, such as a large corpus that git ignores, may be fetched.
+		twins := slices.DeleteFunc(pathsIn(command), func(path string) bool { return !exists(t.redirect(path)) })
+		if err := t.own("a path in --setup; name it from the current directory", twins...); err != nil {
+			return err
+		}
 		var said bytes.Buffer
 		cmd := t.Command(ctx, t.Dir, shell, flag, command)
 		cmd.Stdout, cmd.Stderr = &said, &said

@@ -101,7 +101,7 @@ func (g *Gate) judgeCopies(ctx context.Context, copies *checkout.Set) (err error
 	// For a command, what git ignores is the head's build: dist, target or .venv.
 	command := g.Commands[head]
 	if command == nil {
-		if err := copies.CopyIgnored(ctx, g.Setup == ""); err != nil {
+		if err := copies.CopyIgnored(ctx); err != nil {
 			return err
 		}
 	}

@@ -80,8 +80,8 @@ func (s side) restore(names []string) (err error) {
 	return err
 }
 
-// trySharedData takes test data back from every package if, for all that can be told, it
-// makes a benchmark of another package fail in the base. No file says who reads it.
+// trySharedData takes test data back from every package if it makes a benchmark of
+// another package fail in the base. No file says who reads it.
 func (s *Suite) trySharedData(ctx context.Context, tests []string) error {
 	for _, p := range s.packages {
 		suspects := slices.DeleteFunc(slices.Clone(tests), func(name string) bool {
@@ -94,9 +94,13 @@ func (s *Suite) trySharedData(ctx context.Context, tests []string) error {
 			continue
 		}
 		err := s.sides[base].restore(suspects)
-		for _, q := range s.packages {
-			q.noteTakenBack(suspects)
-			err = cmp.Or(err, q.buildLent(ctx)) // it may embed some
+		if slices.ContainsFunc(p.ownNames, p.tryBase(ctx).failedIn) { // so they were not to blame
+			err = cmp.Or(err, s.lend(suspects))
+		} else {
+			for _, q := range s.packages {
+				q.noteTakenBack(suspects)
+				err = cmp.Or(err, q.buildLent(ctx)) // it may embed some
+			}
 		}
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ package gobench
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -156,6 +157,9 @@ func (s *Suite) Remark(leftOut []string) {
 	} else if s.skipped != nil {
 		s.Note("Skipped on both sides: %s.", skipped)
 	}
+	if s.Shard != nil && s.Shard.Count > 1 && s.Benchmarks == nil && s.OnlyNew != nil && s.Warnings == nil {
+		s.Excuse = fmt.Sprintf("shard %s was given only new benchmarks", s.Shard)
+	}
 	var full []string
 	for _, b := range s.Benchmarks {
 		if b.Counts() && !b.method.short {
@@ -166,7 +170,7 @@ func (s *Suite) Remark(leftOut []string) {
 		s.Note("Timed at full length, since short runs did not agree with go test: %s.", render.Join(full, 5))
 	}
 	if (s.anyFailed || s.Failures != nil || s.skipped != nil) && leftOut != nil {
-		s.Note("A benchmark may need what git ignores and the copies lack, being a program, Go source or too large: %s. "+
+		s.Note("A benchmark may need what git ignores and the copies lack, being a program or too large: %s. "+
 			"--setup can make it in each copy.", render.Join(leftOut, 10))
 	}
 }

@@ -62,7 +62,7 @@ func copies(t *testing.T) []*checkout.Tree {
 	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{})
 	require.NoError(t, err)
 	t.Cleanup(set.Close)
-	require.NoError(t, set.CopyIgnored(t.Context(), true))
+	require.NoError(t, set.CopyIgnored(t.Context()))
 	return set.Trees
 }
 
@@ -180,6 +180,16 @@ func TestTheBaseKeepsSharedDataThatItCannotDoWithout(t *testing.T) {
 	assert.InDeltaMapValues(t, map[string]float64{"Parse": 1.5}, ratios(s), 0.01)
 	require.Len(t, outcome.Warnings, 1)
 	assert.Contains(t, outcome.Warnings[0], "in.txt, and keeps what it had")
+}
+
+func TestSharedDataIsNotBlamedForATestFile(t *testing.T) {
+	enter(t, "shared")
+	write(t, "p/p_test.go", "package p\nimport \"testing\"\nfunc BenchmarkParse(b *testing.B) { if len(format) == 4 { b.Fatal() } }\n")
+	var outcome compare.Outcome
+	s, err := Build(t.Context(), copies(t), Options{Pattern: ".", Packages: []string{"./..."}, Flags: []string{"-benchtime=2x"}, Limit: time.Minute}, &outcome)
+	require.NoError(t, err)
+	data, _ := os.ReadFile(filepath.Join(s.sides[base].Root, "testdata", "in.txt"))
+	assert.Equal(t, "newer\n", string(data))
 }
 
 func TestAPackageThatGoCannotReadFailsTheHead(t *testing.T) {

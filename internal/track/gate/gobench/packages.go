@@ -96,11 +96,8 @@ func (s *Suite) choosePackages(changed []string) error {
 			place++
 		}
 	}
-	shared := func(p *testPackage) bool { return p.in(base) && p.in(head) }
-	anyShared := slices.ContainsFunc(s.packages, shared)
-	s.packages = slices.DeleteFunc(s.packages, func(p *testPackage) bool { return p.funcs == nil })
-	if len(s.packages) == 0 || anyShared && !slices.ContainsFunc(s.packages, shared) {
-		s.Excuse = fmt.Sprintf("shard %s was given no benchmark that both sides have", s.Shard)
+	if s.packages = slices.DeleteFunc(s.packages, func(p *testPackage) bool { return p.funcs == nil }); len(s.packages) == 0 {
+		s.Excuse = fmt.Sprintf("shard %s was given no benchmark", s.Shard)
 	}
 	return nil
 }
