@@ -141,6 +141,10 @@ type addrHook struct{}
 
 func (*addrHook) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
 
+type mapHook map[int]int
+
+func (m mapHook) MarshalText() ([]byte, error) { return fmt.Append(nil, len(m)), nil }
+
 // These are rows of the table in docs/strategies.md that no Go release changes.
 func TestDifferences(t *testing.T) {
 	if !sonic.Native() {
@@ -163,6 +167,8 @@ func TestDifferences(t *testing.T) {
 		{[]any{map[json.Number]int{"1": 1}}, `[{"1":1}]`, `[{"1":1}]`, refused},
 		{map[*time.Time]int{nil: 1}, `{"":1}`, refused, `{"":1}`},
 		{[]secretTree{}, "[]", refused, refused},
+		{new(mapHook), `"0"`, "null", `"0"`},
+		{[]unencodedTree{}, "[]", "[]", "[]"},
 		{&marshaler, "1", refused, "1"},
 		{[]any{&marshaler}, "[1]", refused, "[1]"},
 	} {

@@ -22,6 +22,11 @@ type (
 		S    secret
 		Kids []secretTree
 	}
+	unencodedTree struct {
+		_    secret
+		S    secret `json:"-"`
+		Kids []unencodedTree
+	}
 )
 
 // holders returns v inside each kind of container.

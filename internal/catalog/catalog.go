@@ -55,7 +55,7 @@ var Builtin = Catalog{
 		{"gate", gate.Strategy{}, "encodes the whole reply as a check, then again to send it", 11, 1},
 		{"persite", persite.Strategy{}, "checks by encoding only the parts that could be bad", 296, 54},
 		{"single", single.Strategy{}, "encodes once, and sends the bytes that it checked", 9, 1},
-		{"typed", typed.Strategy{}, "checks each Go type once, then only the values that could be bad", 778, 5},
+		{"typed", typed.Strategy{}, "checks each Go type once, then only the values that could be bad", 792, 5},
 	},
 	Codecs: []Codec{
 		{"std", codec.Std, "encoding/json"},

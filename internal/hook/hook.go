@@ -59,7 +59,7 @@ func takesStdEncoder(method reflect.Type) bool {
 	return false
 }
 
-// NeedsAddress reports whether t, or a field or an array's element within it, has
+// NeedsAddress reports whether t, or an encoded field or an array's element within it, has
 // a hook that is called only if the encoder has its address.
 func NeedsAddress(t reflect.Type) bool {
 	switch {
@@ -70,7 +70,7 @@ func NeedsAddress(t reflect.Type) bool {
 		return NeedsAddress(t.Elem())
 	case t.Kind() == reflect.Struct:
 		for f := range t.Fields() {
-			if NeedsAddress(f.Type) {
+			if (f.IsExported() || f.Anonymous) && f.Tag.Get("json") != "-" && NeedsAddress(f.Type) {
 				return true
 			}
 		}
