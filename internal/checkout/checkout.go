@@ -25,12 +25,14 @@ type Side struct {
 // A Set is the copies made for one job.
 type Set struct {
 	Trees   []*Tree  // in the order of the sides
-	LeftOut []string // what git ignores and [Set.CopyIgnored] did not copy
+	LeftOut []string // what git ignores and [Set.SetupWithIgnored] did not copy
 
 	root   string // of the user's working tree, which is only ever read
 	prefix string // the current directory, from root
 	dir    string // holds the copies
 	made   time.Time
+
+	changed []string // between the first copy and the last, before either got what git ignores
 }
 
 // Copy copies each side of the repository that holds the current directory.

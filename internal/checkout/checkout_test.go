@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -189,7 +190,7 @@ func TestEachSideHasItsOwnSubmodules(t *testing.T) {
 	before := contents(t, root)
 
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.SetupWithIgnored(t.Context(), ""))
 	base, head := contents(t, set.Trees[0].Dir), contents(t, set.Trees[1].Dir)
 	assert.Equal(t, []string{"old", "old", "ignored"}, []string{base["kept/in.txt"], base["removed/in.txt"], base["kept/made.bin"]})
 	assert.Equal(t, []string{"new", "", "ignored"}, []string{head["kept/in.txt"], head["removed/in.txt"], head["kept/made.bin"]})
@@ -210,7 +211,7 @@ func TestIgnoredFilesComeWithoutPrograms(t *testing.T) {
 
 	set := copies(t, "HEAD")
 	assert.NoFileExists(t, filepath.Join(set.Trees[1].Dir, "go.work"))
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.SetupWithIgnored(t.Context(), ""))
 	for i, tree := range set.Trees {
 		files := contents(t, tree.Dir)
 		assert.Equal(t, []string{"use .", "data", []string{"tracked", "made"}[i]}, []string{files["go.work"], files["out/corpus"], files["once.txt"]})
@@ -225,18 +226,21 @@ func TestAnIgnoredFileIsBuiltInOnlyIfTheChangeCannotHaveMadeIt(t *testing.T) {
 		files        map[string]string // of the working tree
 		setup, cause string
 	}{
-		"a function and a test": {files: map[string]string{"cmd/main.go": main + "// Prose.\nfunc more() {}\n", "a_test.go": "package m\n"}},
-		"a type":                {files: map[string]string{"cmd/main.go": main + "type T int\n"}, cause: "main.go"},
-		"a directive":           {files: map[string]string{"cmd/main.go": main + "//go:generate gen 2\n"}, cause: "main.go"},
-		"another program":       {files: map[string]string{"gen/gen.go": main}, cause: "gen.go"},
-		"only the source made":  {files: map[string]string{"input": "2"}, setup: "touch cmd/made.go", cause: "made.txt"},
-		"all that is out of date made": {
-			files: map[string]string{"input": "2"}, setup: "find cmd -name 'made.*' ! -newer go.mod -exec touch {} +",
+		"a function and a test":     {files: map[string]string{"cmd/main.go": main + "// Prose.\nfunc more() {}\n", "a_test.go": "package m\n"}},
+		"a type":                    {files: map[string]string{"cmd/main.go": main + "type T int\n"}, cause: "main.go"},
+		"a directive":               {files: map[string]string{"cmd/main.go": main + "//go:generate gen 2\n"}, cause: "main.go"},
+		"another program":           {files: map[string]string{"gen/gen.go": main}, cause: "gen.go"},
+		"a generator in the folder": {files: map[string]string{"cmd/gen.go": "//go:build ignore\n\n" + main}, cause: "gen.go"},
+		"only the source made":      {files: map[string]string{"input": "2"}, setup: "cp made.in cmd/made.go", cause: "made.txt"},
+		"made only if missing or old": {
+			files: map[string]string{"input": "2"},
+			setup: "test -e cmd/made.go || cp made.in cmd/made.go; test cmd/made.txt -nt go.mod || touch cmd/made.txt",
 		},
+		"what the setup leaves is no change": {setup: "pwd > where"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			newRepository(t)
-			for name, text := range map[string]string{".gitignore": "made.*\n", "cmd/main.go": main, "cmd/made.go": embeds, "cmd/made.txt": "1"} {
+			for name, text := range map[string]string{".gitignore": "made.*\n", "cmd/main.go": main, "cmd/made.go": embeds, "cmd/made.txt": "1", "made.in": embeds, "cmd/gen.go": "//go:build ignore\n\npackage main\n"} {
 				write(t, name, text)
 			}
 			commit(t, ".")
@@ -244,8 +248,7 @@ func TestAnIgnoredFileIsBuiltInOnlyIfTheChangeCannotHaveMadeIt(t *testing.T) {
 				write(t, name, text)
 			}
 			set := copies(t, "HEAD")
-			require.NoError(t, set.CopyIgnored(t.Context()))
-			require.NoError(t, set.Setup(t.Context(), c.setup))
+			require.NoError(t, set.SetupWithIgnored(t.Context(), c.setup))
 			listed, err := set.Trees[1].List(t.Context(), "./cmd")
 			require.NoError(t, err)
 			if err := set.Trees[1].CheckGenerated(slices.Collect(maps.Values(listed))); c.cause == "" {
@@ -271,7 +274,7 @@ func TestALinkToTheRootIsNoSubmodule(t *testing.T) {
 	require.NoError(t, os.Symlink("..", "root"))
 	commit(t, ".")
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.SetupWithIgnored(t.Context(), ""))
 	target, err := os.Readlink(filepath.Join(set.Trees[1].Dir, "root"))
 	require.NoError(t, err)
 	assert.Equal(t, "..", target)
@@ -289,6 +292,8 @@ func TestEachSideRunsWhatItInstalled(t *testing.T) {
 	}
 	stale := filepath.Join(os.Getenv("GOBIN"), "cmd")
 	write(t, stale, "installed long ago")
+	assert.NoError(t, set.CheckCommand(t.Context(), []string{"cmd", stale}), "it is only data")
+	require.NoError(t, errors.Join(os.Chmod(stale, 0o777), os.Chtimes(stale, borrowed, borrowed)))
 	assert.NoError(t, set.CheckCommand(t.Context(), []string{"cmd"}))
 	assert.ErrorContains(t, set.CheckCommand(t.Context(), []string{stale}), "without a folder")
 }
@@ -303,7 +308,7 @@ func TestNothingIsCopiedThroughALink(t *testing.T) {
 	write(t, "data/corpus", "text")
 
 	set := copies(t, "HEAD")
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.SetupWithIgnored(t.Context(), ""))
 	assert.Empty(t, contents(t, outside))
 	assert.FileExists(t, filepath.Join(set.Trees[1].Dir, "data", "corpus"))
 }

@@ -27,20 +27,24 @@ func (t *Tree) borrow(name string) error {
 	return err
 }
 
+func isBorrowed(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.ModTime().Equal(borrowed)
+}
+
 // CheckGenerated takes all the packages of one program. It fails if the first copy would
 // build them from a file that is still the working tree's, and that may have been generated
 // from something that changed, or by it. That copy would be running the head's code.
 func (t *Tree) CheckGenerated(packages []*Package) error {
 	first, last := t.set.Trees[0], t.set.Trees[len(t.set.Trees)-1]
 	var generated []string
-	dirs := map[string]bool{}
+	built := map[string]bool{}
 	for _, p := range packages {
 		if dir, ok := Within(t.Root, p.Dir); ok {
-			dirs[dir] = true
-			for _, name := range slices.Concat(p.GoFiles, p.CgoFiles, p.EmbedFiles) {
-				info, err := os.Lstat(filepath.Join(first.Root, dir, name))
-				if err == nil && info.ModTime().Equal(borrowed) && !strings.HasSuffix(name, "_test.go") {
-					generated = append(generated, filepath.Join(dir, name))
+			for _, name := range slices.Concat(p.GoFiles, p.CgoFiles, p.EmbedFiles, p.SFiles, p.CFiles, p.CXXFiles, p.HFiles) {
+				name = filepath.Join(dir, name)
+				if built[name] = true; isBorrowed(filepath.Join(first.Root, name)) && !strings.HasSuffix(name, "_test.go") {
+					generated = append(generated, name)
 				}
 			}
 		}
@@ -48,16 +52,16 @@ func (t *Tree) CheckGenerated(packages []*Package) error {
 	if generated == nil {
 		return nil
 	}
-	changed, err := Changed(first, last)
-	for _, name := range changed {
+	for _, name := range t.set.changed {
 		harmless := strings.HasSuffix(name, "_test.go") ||
-			strings.HasSuffix(name, ".go") && dirs[filepath.Dir(name)] && first.outline(name) == last.outline(name)
+			strings.HasSuffix(name, ".go") && built[name] && first.outline(name) == last.outline(name)
 		if !harmless {
 			return fmt.Errorf("every side would have the working tree's %s, which git ignores and the change to %s may affect; "+
-				"have --setup make it in each copy, as with 'go generate ./...', or touch it if no change can", slices.Min(generated), name)
+				"have --setup make it in each copy, as with 'go generate ./...' or 'go mod vendor', or copy it there if no change can",
+				slices.Min(generated), name)
 		}
 	}
-	return err
+	return nil
 }
 
 var directive = regexp.MustCompile(`(?m)^\s*//(?:\S| \+).*`)

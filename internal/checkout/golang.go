@@ -37,18 +37,20 @@ func (t *Tree) BuildFlags(ctx context.Context) []string {
 
 // A Package is what "go list" says of one.
 type Package struct {
-	ImportPath, Dir, ForTest        string
-	Standard                        bool
-	Match, Deps                     []string
-	GoFiles, CgoFiles, EmbedFiles   []string
-	TestGoFiles, XTestGoFiles       []string
-	InvalidGoFiles                  []string
-	TestEmbedFiles, XTestEmbedFiles []string
-	Error                           *struct{ Err string }
+	ImportPath, Dir, ForTest         string
+	Standard                         bool
+	Match, Deps                      []string
+	GoFiles, CgoFiles, EmbedFiles    []string
+	SFiles, CFiles, CXXFiles, HFiles []string
+	TestGoFiles, XTestGoFiles        []string
+	InvalidGoFiles                   []string
+	TestEmbedFiles, XTestEmbedFiles  []string
+	Error                            *struct{ Err string }
 }
 
 // packageFields spares go list the rest, some of which are slow to work out.
 const packageFields = "ImportPath,Dir,ForTest,Standard,Match,Deps,GoFiles,CgoFiles,EmbedFiles," +
+	"SFiles,CFiles,CXXFiles,HFiles," +
 	"TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,InvalidGoFiles,Error"
 
 // List returns the packages that "go list" makes of args, and all that they import, by

@@ -113,10 +113,12 @@ func (t *Tree) checkPrograms(ctx context.Context, first string, paths []string) 
 			return err
 		}
 		_, inside := Within(t.Scratch, program)
-		if info, err := os.Stat(program); err == nil && !inside && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && info.ModTime().After(t.set.made) {
+		info, err := os.Stat(program)
+		shared := err == nil && !inside && info.Mode().IsRegular() && info.Mode()&0o100 != 0
+		if shared && info.ModTime().After(t.set.made) {
 			return fmt.Errorf("--setup wrote %s, which all sides would share; have it build in the current directory", program)
 		}
-		if filepath.IsAbs(name) && !inside && exists(t.Program(filepath.Join("bin", filepath.Base(name)))) {
+		if shared && filepath.IsAbs(name) && exists(t.Program(filepath.Join("bin", filepath.Base(name)))) {
 			return fmt.Errorf("%s is not the one that --setup installed for each side; name the program without a folder", name)
 		}
 		if !pythonName.MatchString(filepath.Base(name)) {

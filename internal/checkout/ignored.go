@@ -25,15 +25,22 @@ type ignored struct {
 	bytes    int64
 }
 
-// CopyIgnored gives every copy the same files that git ignores, such as a go.work or a
-// corpus, and names the rest in LeftOut. Programs are always left out: one that was built
-// from the working tree would be the head's, whichever side ran it. So may a file that is
-// built into one, which is for [Tree.CheckGenerated] to find.
-func (s *Set) CopyIgnored(ctx context.Context) error {
+// SetupWithIgnored is [Set.Setup] for copies that also get the files that git ignores, such
+// as a go.work or a corpus. It names the rest in LeftOut. Programs are always left out: one
+// that was built from the working tree would be the head's, whichever side ran it. So may
+// be a file that is built into one, which is for [Tree.CheckGenerated] to find.
+func (s *Set) SetupWithIgnored(ctx context.Context, command string) error {
 	entries, err := s.ignored(ctx, "")
+	if err == nil && entries != nil {
+		s.changed, err = Changed(s.Trees[0], s.Trees[len(s.Trees)-1])
+	}
+	if err != nil {
+		return err
+	}
 	slices.SortStableFunc(entries, func(a, b ignored) int { return cmp.Compare(a.bytes, b.bytes) })
 	var size int64
 	var count int
+	var source []string // a generator may leave alone a file that it finds, so it must find none
 	for _, entry := range entries {
 		if size+entry.bytes > maxIgnoredBytes || count+len(entry.files) > maxIgnoredFiles {
 			s.LeftOut = append(s.LeftOut, entry.name)
@@ -41,14 +48,31 @@ func (s *Set) CopyIgnored(ctx context.Context) error {
 		}
 		size, count = size+entry.bytes, count+len(entry.files)
 		s.LeftOut = append(s.LeftOut, entry.programs...)
+		isSource := slices.ContainsFunc(entry.files, func(name string) bool { return strings.HasSuffix(name, ".go") })
 		for _, name := range entry.files {
-			if slices.ContainsFunc(s.Trees, func(t *Tree) bool { return t.borrow(name) != nil }) {
-				s.LeftOut = append(s.LeftOut, name)
+			if isSource && !s.anyHas(name) {
+				source = append(source, name)
+			} else {
+				s.share(name)
 			}
 		}
 	}
+	err = s.Setup(ctx, command)
+	for _, name := range slices.DeleteFunc(source, s.anyHas) {
+		s.share(name)
+	}
 	slices.Sort(s.LeftOut)
 	return cmp.Or(err, ctx.Err())
+}
+
+func (s *Set) anyHas(name string) bool {
+	return slices.ContainsFunc(s.Trees, func(t *Tree) bool { return exists(filepath.Join(t.Root, name)) })
+}
+
+func (s *Set) share(name string) {
+	if slices.ContainsFunc(s.Trees, func(t *Tree) bool { return t.borrow(name) != nil }) {
+		s.LeftOut = append(s.LeftOut, name)
+	}
 }
 
 // ignored lists what git ignores in the folder dir, and in the submodules below it.

@@ -61,8 +61,8 @@ func (s *Set) Setup(ctx context.Context, command string) error {
 	}
 	for _, t := range s.Trees {
 		// What a copy lacks, such as a large corpus that git ignores, may be fetched.
-		twins := slices.DeleteFunc(pathsIn(command), func(path string) bool { return !exists(t.redirect(path)) })
-		if err := t.own("a path in --setup; name it from the current directory", twins...); err != nil {
+		twins := slices.DeleteFunc(pathsIn(command), func(path string) bool { return !exists(t.redirect(path)) || isBorrowed(t.redirect(path)) })
+		if err := t.own("a path in --setup; name it from the current directory, or name only what git ignores in it", twins...); err != nil {
 			return err
 		}
 		var said bytes.Buffer

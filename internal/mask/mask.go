@@ -185,6 +185,11 @@ func (m *masker) text(text string) string {
 			text = text[:at[2]] + m.hide(text[at[2]:at[3]]) + text[at[3]:]
 		}
 	}
+	return Home(text)
+}
+
+// Home writes the home folder as ~, and hides nothing else.
+func Home(text string) string {
 	home, _ := os.UserHomeDir() // with none, there is none to hide
 	if home = strings.TrimRight(home, `/\`); home == "" || !strings.Contains(text, home) {
 		return text

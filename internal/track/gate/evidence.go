@@ -71,7 +71,7 @@ func (ev *evidence) addProfiles(name string, e explainer, sides [2]cause.Side) {
 		p.Scale(ops / side.Ops)
 		for _, f := range p.Function {
 			// The copy will be gone, and pprof finds such a name from the repository's root.
-			f.Filename = mask.Text(strings.TrimPrefix(f.Filename, filepath.ToSlash(side.Code.Root)+"/"))
+			f.Filename = mask.Home(strings.TrimPrefix(f.Filename, filepath.ToSlash(side.Code.Root)+"/"))
 		}
 		file := fmt.Sprintf("%d-%.100s.%s.%s.pprof", ev.benchmarks, notInAName.ReplaceAllString(name, "_"), e.kind, sideFiles[i])
 		ev.profiles[file], frames[i] = p, profile.Flame(p, e.valueType)

@@ -99,13 +99,11 @@ func (g *Gate) judgeInPlace(ctx context.Context) error {
 
 func (g *Gate) judgeCopies(ctx context.Context, copies *checkout.Set) (err error) {
 	// For a command, what git ignores is the head's build: dist, target or .venv.
-	command := g.Commands[head]
+	command, setUp := g.Commands[head], copies.Setup
 	if command == nil {
-		if err := copies.CopyIgnored(ctx); err != nil {
-			return err
-		}
+		setUp = copies.SetupWithIgnored
 	}
-	if err := copies.Setup(ctx, g.Setup); err != nil {
+	if err := setUp(ctx, g.Setup); err != nil {
 		return err
 	}
 	switch {

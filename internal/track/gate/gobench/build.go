@@ -80,33 +80,29 @@ func (s side) restore(names []string) (err error) {
 	return err
 }
 
-// trySharedData takes test data back from every package if it makes a benchmark of
-// another package fail in the base. No file says who reads it.
-func (s *Suite) trySharedData(ctx context.Context, tests []string) error {
+// trySharedData takes all test data back from every package, if a benchmark fails in the
+// base even with its package's own files. No file says who reads it.
+func (s *Suite) trySharedData(ctx context.Context, tests []string) (err error) {
+	data := slices.DeleteFunc(slices.Clone(tests), func(name string) bool { return !isData(name) })
 	for _, p := range s.packages {
-		suspects := slices.DeleteFunc(slices.Clone(tests), func(name string) bool {
-			// What p was lent itself is a likelier cause than another package's own data.
-			return !isData(name) || slices.ContainsFunc(s.packages, func(q *testPackage) bool {
-				return slices.Contains(q.takenBack, name) || len(p.lent) > 0 && q.owns(name)
-			})
-		})
-		if len(suspects) == 0 || !slices.ContainsFunc(p.ownNames, p.tryBase(ctx).failedIn) {
+		fails := func() bool { return err == nil && slices.ContainsFunc(p.ownNames, p.tryBase(ctx).failedIn) }
+		if !slices.ContainsFunc(data, func(name string) bool { return !p.owns(name) }) || !fails() {
 			continue
 		}
-		err := s.sides[base].restore(suspects)
-		if slices.ContainsFunc(p.ownNames, p.tryBase(ctx).failedIn) { // so they were not to blame
-			err = cmp.Or(err, s.lend(suspects))
-		} else {
-			for _, q := range s.packages {
-				q.noteTakenBack(suspects)
-				err = cmp.Or(err, q.buildLent(ctx)) // it may embed some
-			}
+		if err = cmp.Or(p.takeBack(p.lent), p.buildLent(ctx)); !fails() {
+			continue
 		}
-		if err != nil {
-			return err
+		for _, q := range s.packages {
+			data = slices.DeleteFunc(data, func(name string) bool { return slices.Contains(q.takenBack, name) })
 		}
+		err = s.sides[base].restore(data)
+		for _, q := range s.packages {
+			q.noteTakenBack(data)
+			err = cmp.Or(err, q.buildLent(ctx)) // it may embed some
+		}
+		break
 	}
-	return nil
+	return err
 }
 
 func (s side) aside() string { return filepath.Join(s.Scratch, "own") }

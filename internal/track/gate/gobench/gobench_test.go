@@ -62,7 +62,7 @@ func copies(t *testing.T) []*checkout.Tree {
 	set, err := checkout.Copy(t.Context(), checkout.Side{Rev: "HEAD"}, checkout.Side{})
 	require.NoError(t, err)
 	t.Cleanup(set.Close)
-	require.NoError(t, set.CopyIgnored(t.Context()))
+	require.NoError(t, set.SetupWithIgnored(t.Context(), ""))
 	return set.Trees
 }
 
@@ -176,15 +176,24 @@ func TestBothSidesRunTheHeadsTests(t *testing.T) {
 
 func TestTheBaseKeepsSharedDataThatItCannotDoWithout(t *testing.T) {
 	enter(t, "shared")
-	s, outcome := timed(t, 0, "-benchtime=2x")
-	assert.InDeltaMapValues(t, map[string]float64{"Parse": 1.5}, ratios(s), 0.01)
-	require.Len(t, outcome.Warnings, 1)
-	assert.Contains(t, outcome.Warnings[0], "in.txt, and keeps what it had")
+	for range 2 {
+		s, outcome := timed(t, 0, "-benchtime=2x")
+		assert.InDeltaMapValues(t, map[string]float64{"Parse": 1.5}, ratios(s), 0.01)
+		require.Len(t, outcome.Warnings, 1)
+		assert.Contains(t, outcome.Warnings[0], "in.txt, and keeps what it had")
+
+		// The second time, the head's test expects the head's code too.
+		test, _ := os.ReadFile("p/p_test.go")
+		write(t, "p/p_test.go", strings.Replace(string(test), "!= format", `!= format || len(format) == 4`, 1))
+	}
 }
 
 func TestSharedDataIsNotBlamedForATestFile(t *testing.T) {
 	enter(t, "shared")
-	write(t, "p/p_test.go", "package p\nimport \"testing\"\nfunc BenchmarkParse(b *testing.B) { if len(format) == 4 { b.Fatal() } }\n")
+	const test = "package p\nimport \"testing\"\nfunc BenchmarkParse(b *testing.B) { if len(format) != 4 { b.Fatal() } }\n"
+	write(t, "p/p_test.go", test)
+	git(t, "commit -m test p/p_test.go")
+	write(t, "p/p_test.go", strings.Replace(test, "4", "6", 1))
 	var outcome compare.Outcome
 	s, err := Build(t.Context(), copies(t), Options{Pattern: ".", Packages: []string{"./..."}, Flags: []string{"-benchtime=2x"}, Limit: time.Minute}, &outcome)
 	require.NoError(t, err)
