@@ -34,9 +34,9 @@ func TestModel(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			peer.ShrinkLimits(t, 1+r.IntN(12), 2*callers)
 			synctest.Test(t, func(t *testing.T) {
-				m := &model{t: t, locks: map[*peer.Conn]lock{}}
+				m := &model{t: t, locks: map[*peer.Conn]lock{}, overMemory: seed%2 == 1}
 				a, b := pipes()
-				if seed%2 == 1 {
+				if m.overMemory {
 					a, b = transport.Memory()
 				}
 				strategy := []peer.Strategy{gate.Strategy{}, persite.Strategy{}, single.Strategy{}, typed.Strategy{}}[seed/2%4]
@@ -70,6 +70,7 @@ func TestModel(t *testing.T) {
 type model struct {
 	t               *testing.T
 	locks           map[*peer.Conn]lock // a side's hooks wait for its own, whose holder sends
+	overMemory      bool
 	notified, noted atomic.Int64
 }
 
@@ -80,11 +81,16 @@ type order struct {
 	Padding string
 }
 
-// waiting returns v behind a hook that needs the lock.
+// waiting returns v behind a hook that needs the sender's lock. Over memory the receiver runs
+// it again, and then takes none: a peer cannot see a wait for the other side's lock, and
+// would get out of it only by its limits on stalls.
 func (m *model) waiting(conn *peer.Conn, v order) any {
+	var runs atomic.Int32
 	return hook(func() ([]byte, error) {
-		m.locks[conn] <- struct{}{}
-		<-m.locks[conn]
+		if runs.Add(1) == 1 || !m.overMemory {
+			m.locks[conn] <- struct{}{}
+			<-m.locks[conn]
+		}
 		return codecs[0].Append(nil, v)
 	})
 }
