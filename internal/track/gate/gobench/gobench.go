@@ -157,7 +157,7 @@ func (s *Suite) Remark(leftOut []string) {
 	} else if s.skipped != nil {
 		s.Note("Skipped on both sides: %s.", skipped)
 	}
-	if s.Shard != nil && s.Shard.Count > 1 && s.Benchmarks == nil && s.OnlyNew != nil && s.Warnings == nil {
+	if s.Shard != nil && s.Shard.Count > 1 && s.Benchmarks == nil && s.OnlyNew != nil && s.OnlyOld == nil && s.Warnings == nil {
 		s.Excuse = fmt.Sprintf("shard %s was given only new benchmarks", s.Shard)
 	}
 	var full []string
