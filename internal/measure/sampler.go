@@ -108,7 +108,7 @@ func (s *sampler) audit(ctx context.Context) error {
 func burstLength() time.Duration { return max(time.Millisecond, 30*host.ClockStep()) }
 
 func (s *sampler) burst(ctx context.Context) error {
-	const leastNs = 20
+	const leastNs = 20 // which bounds a burst, whatever a subject reports
 	run := s.session.sets[Key].burst
 	if s.wire != nil {
 		run = s.wire.burst

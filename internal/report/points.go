@@ -73,13 +73,16 @@ func (r *report) cautions(said *prose, p advice.Pick) {
 // otherShapes names the kinds of result that were timed only under another codec. Without
 // them, the difference between two codecs' answers would look like the codecs' own.
 func (r *report) otherShapes(said *prose, picks []advice.Pick) {
+	if r.ofSubjects() {
+		return
+	}
 	var paths, shapes []string
 	for _, p := range picks {
 		for _, cell := range r.Cells {
-			timed := slices.ContainsFunc(r.Rows, func(row advice.Row) bool {
+			times := func(row advice.Row) bool {
 				return row.Path == cell.Path && row.Shape == cell.Shape && row.Codec == r.Codec
-			})
-			if cell.Path == p.Path && !timed && !r.ofSubjects() {
+			}
+			if cell.Path == p.Path && !slices.ContainsFunc(r.Rows, times) {
 				paths, shapes = append(paths, string(cell.Path)), append(shapes, string(cell.Shape))
 			}
 		}
